@@ -1,0 +1,1 @@
+"""The identity core, its model, the enrolment store and the daemon."""

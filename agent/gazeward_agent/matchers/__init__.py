@@ -1,0 +1,1 @@
+"""Matchers: each owns its extractor, template, comparison and part of the model."""

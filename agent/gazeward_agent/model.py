@@ -1,0 +1,87 @@
+"""A model: a folder of JSON and ONNX files under a manifest."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from gazeward_protocol.errors import GazewardError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+SHIPPED = Path(__file__).parent / "shipped_model"
+
+_Part = TypeVar("_Part")
+
+
+class ModelError(GazewardError):
+    """A model is missing, damaged, too new, or lacks what was asked of it."""
+
+
+class _Versioned(msgspec.Struct, frozen=True):
+    format_version: int
+
+
+class Manifest(_Versioned, frozen=True):
+    fitted_on: list[str]  # people, so that no evaluation tests on them
+    parts: dict[str, Any]  # each matcher's settings and fitted values, under its own key
+    sha256: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def of(
+        cls, parts: Mapping[str, object], files: Mapping[str, bytes], fitted_on: Iterable[str]
+    ) -> "Model":
+        """Assemble a model from freshly fitted parts."""
+        sha256 = {name: _sha256(content) for name, content in sorted(files.items())}
+        manifest = Manifest(
+            FORMAT_VERSION, sorted(set(fitted_on)), msgspec.to_builtins(dict(parts)), sha256
+        )
+        return cls(manifest, dict(files))
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever anything in the model does."""
+        return _sha256(msgspec.json.encode(self.manifest))
+
+    def part(self, name: str, shape: type[_Part]) -> _Part:
+        if name not in self.manifest.parts:
+            raise ModelError(f"This model has no '{name}' part: pick another --matcher or --model.")
+        try:
+            return msgspec.convert(self.manifest.parts[name], shape)
+        except msgspec.ValidationError as error:
+            raise ModelError(
+                f"The model's '{name}' part is damaged ({error}): restore it or train it again."
+            ) from error
+
+
+def load_model(folder: Path | None = None) -> Model:
+    """Read and check the model in `folder`, by default the shipped one."""
+    folder = folder or SHIPPED
+    try:
+        text = (folder / MANIFEST).read_bytes()
+        version = msgspec.json.decode(text, type=_Versioned).format_version
+        if version > FORMAT_VERSION:
+            raise ModelError(f"The model in {folder} has format {version}: upgrade gazeward.")
+        manifest = msgspec.json.decode(text, type=Manifest)
+        files = {name: (folder / Path(name).name).read_bytes() for name in manifest.sha256}
+    except (OSError, msgspec.DecodeError) as error:
+        raise ModelError(
+            f"Cannot read a model in {folder} ({error}): give a folder made by `gazeward train`."
+        ) from error
+    for name, content in files.items():
+        if _sha256(content) != manifest.sha256[name]:
+            raise ModelError(f"{folder / name} fails its checksum: restore it or train it again.")
+    return Model(manifest, files)
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

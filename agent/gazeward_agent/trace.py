@@ -1,0 +1,94 @@
+"""One eye's samples on a clock that only moves forwards: the input of every extractor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.compiled import kernel
+from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
+
+# A clock that ran backwards says nothing of how long the pause was, so it counts as a long one.
+UNKNOWN_GAP_MS = 60_000.0
+# No eye turns this far, so a larger value is a tracking fault.
+MAX_GAZE_DEG = 90.0
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Contiguous arrays of equal length.
+
+    `time_ms` counts from the stream's first sample. Where the eye is lost, x and y are both NaN.
+    `breaks` marks every sample that does not continue the one before, the stream's first included.
+    """
+
+    rate_hz: float
+    time_ms: NDArray[np.float64]
+    x_deg: NDArray[np.float64]
+    y_deg: NDArray[np.float64]
+    breaks: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.time_ms)
+
+    def __getitem__(self, span: slice) -> "Trace":
+        return Trace(
+            self.rate_hz, self.time_ms[span], self.x_deg[span], self.y_deg[span], self.breaks[span]
+        )
+
+
+class Tracer:
+    """Turns one stream's blocks into traces of one eye."""
+
+    def __init__(self, stream: StreamInfo, eye: Eye) -> None:
+        self._rate_hz = float(stream.rate_hz)
+        self._column = stream.eyes.index(eye)
+        self._clock_ms = np.full(2, np.nan)  # the last tracker time, and its offset to ours
+
+    def push(self, block: SampleBlock) -> Trace:
+        arrays = _follow(
+            np.array(block.time_ms, np.float64),
+            np.array(block.gaze_deg[:, self._column], np.float32, order="C"),
+            np.array(block.breaks, np.bool_),
+            1000.0 / self._rate_hz,
+            self._clock_ms,
+        )
+        return Trace(self._rate_hz, *arrays)
+
+
+def best_eye(recording: SampleBlock) -> Eye:
+    """The eye with more valid samples; the left one on a tie."""
+    valid = np.isfinite(recording.gaze_deg).all(axis=2).sum(axis=0)
+    return "L" if recording.stream.eyes[int(valid.argmax())] == "L" else "R"
+
+
+def trace_of(recording: SampleBlock, eye: Eye | None = None) -> Trace:
+    """A whole recording as one trace, by default of its better eye."""
+    return Tracer(recording.stream, eye or best_eye(recording)).push(recording)
+
+
+@kernel
+def _follow(
+    time_ms: NDArray[np.float64],
+    gaze_deg: NDArray[np.float32],
+    breaks: NDArray[np.bool_],
+    period_ms: float,
+    clock_ms: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
+    x_deg = np.empty(len(time_ms))
+    y_deg = np.empty(len(time_ms))
+    last_ms, offset_ms = clock_ms[0], clock_ms[1]
+    for i in range(len(time_ms)):
+        step_ms = time_ms[i] - last_ms
+        if np.isnan(last_ms):
+            offset_ms = -time_ms[i]
+        elif step_ms < 0:
+            offset_ms += UNKNOWN_GAP_MS - step_ms
+        breaks[i] |= not 0.4 * period_ms < step_ms < 1.6 * period_ms
+        last_ms = time_ms[i]
+        time_ms[i] += offset_ms
+        valid = abs(gaze_deg[i, 0]) < MAX_GAZE_DEG and abs(gaze_deg[i, 1]) < MAX_GAZE_DEG
+        x_deg[i] = gaze_deg[i, 0] if valid else np.nan
+        y_deg[i] = gaze_deg[i, 1] if valid else np.nan
+    clock_ms[0], clock_ms[1] = last_ms, offset_ms
+    return time_ms, x_deg, y_deg, breaks

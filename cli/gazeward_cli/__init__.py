@@ -1,0 +1,1 @@
+"""The `gazeward` command, and whatever joins the other packages."""

@@ -1,0 +1,3 @@
+from gazeward_cli.main import main
+
+main()

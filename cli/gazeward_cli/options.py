@@ -1,0 +1,40 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+import msgspec
+
+from gazeward_agent.settings import CoreSettings, FusionName, MatcherName
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+
+
+def model_options(command: _Command) -> _Command:
+    """Add --model, --matcher and --fusion; pass their values on to `with_overrides`."""
+    for option in (
+        click.option("--fusion", type=click.Choice(get_args(FusionName)), help="CEM-B's fusion."),
+        click.option(
+            "--matcher",
+            type=click.Choice(get_args(MatcherName)),
+            help="fused (the default), or one paper's method alone.",
+        ),
+        click.option("--model", type=FOLDER, help="A model other than the shipped one."),
+    ):
+        command = option(command)
+    return command
+
+
+def with_overrides(settings: CoreSettings, **given: object) -> CoreSettings:
+    """The configured settings, with each option that was given in its place."""
+    return msgspec.structs.replace(
+        settings, **{name: value for name, value in given.items() if value is not None}
+    )

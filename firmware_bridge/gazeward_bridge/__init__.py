@@ -1,0 +1,1 @@
+"""Everything that yields gaze samples: trackers, files and the simulator."""

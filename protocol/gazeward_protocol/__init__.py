@@ -1,0 +1,1 @@
+"""Identity events and the means to receive them."""

@@ -1,0 +1,84 @@
+"""What the agent tells apps."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+import msgspec
+
+VERSION = 1
+MAX_LEASE_S = 2.0
+
+
+class _Word(str, Enum):
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+class State(_Word):
+    OFFLINE = "offline"
+    ABSENT = "absent"
+    UNSURE = "unsure"
+    VERIFIED = "verified"
+    REJECTED = "rejected"
+
+
+class Source(_Word):
+    LIVE = "live"
+    REPLAY = "replay"
+    SIMULATED = "simulated"
+
+
+class Reason(_Word):
+    """Why the state is what it is; docs/protocol.md explains each word."""
+
+    NO_AGENT = "no_agent"
+    NO_SAMPLES = "no_samples"
+    NO_EYE = "no_eye"
+    NO_USER = "no_user"
+    NOT_ENROLLED = "not_enrolled"
+    BAD_ENROLMENT = "bad_enrolment"
+    NOT_LIVE = "not_live"
+    OTHER_EYE = "other_eye"
+    UNSUPPORTED_RATE = "unsupported_rate"
+    POOR_SIGNAL = "poor_signal"
+    GATHERING = "gathering"
+    UNFAMILIAR_SETUP = "unfamiliar_setup"
+    AFTER_GAP = "after_gap"
+    GAZE_CHANGED = "gaze_changed"
+    NO_MOVEMENT = "no_movement"
+    MATCH = "match"
+    MISMATCH = "mismatch"
+    STILL_EYE = "still_eye"
+    LOOPED_GAZE = "looped_gaze"
+    ENROLMENT_REPLAYED = "enrolment_replayed"
+
+
+class Quality(msgspec.Struct, frozen=True):
+    """The signal over the last few seconds."""
+
+    valid_share: float = 0.0
+    noise_deg: float | None = None
+    saccades_per_s: float = 0.0
+
+
+class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
+    """One statement by the agent, true for `valid_for_s` from when it was sent."""
+
+    v: int = VERSION
+    run_id: str
+    seq: int
+    time: float
+    stream_id: str | None
+    stream_s: float | None
+    tracker_ms: float | None
+    user: str | None
+    state: State
+    state_since: float
+    reason: Reason
+    score: float | None
+    confidence: float
+    evidence_s: float
+    quality: Quality
+    source: Source | None
+    valid_for_s: float

@@ -1,0 +1,1 @@
+"""Data sets, fitting, export and evaluation."""
