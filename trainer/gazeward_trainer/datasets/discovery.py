@@ -1,0 +1,92 @@
+"""Find the recordings under some paths."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
+
+from gazeward_bridge.files import recordings_in
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.datasets.entry import Entry, opened_zip
+from gazeward_trainer.datasets.manifest import read_manifest
+from gazeward_trainer.datasets.names import origin_of
+
+log = logging.getLogger(__name__)
+
+
+def discover(paths: Iterable[Path | str]) -> list[Entry]:
+    """The entries of each folder, zip or manifest, sorted, and each recording once."""
+    entries: dict[object, Entry] = {}
+    for path in map(Path, paths):
+        found = _entries_at(path.absolute())
+        if not found:
+            raise GazewardError(
+                f"Found no recordings of known people in {path}: give GazeBase or BioEye files,"
+                " a folder with a subfolder for each person, or a manifest CSV."
+            )
+        for entry in found:
+            first = entries.setdefault(entry.origin or entry.path.resolve(), entry)
+            if first.person != entry.person:
+                raise GazewardError(
+                    f"{entry.name} is given as both {first.person} and {entry.person}:"
+                    " list each recording once."
+                )
+    return sorted(entries.values())
+
+
+def _entries_at(path: Path) -> list[Entry]:
+    if path.is_file():
+        is_manifest = path.suffix.lower() == ".csv" and not origin_of(path)
+        return read_manifest(path) if is_manifest else list(_published(path))
+    if (path / "manifest.csv").is_file():
+        return read_manifest(path / "manifest.csv")
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    published = [entry for file in files for entry in _published_or_skipped(file)]
+    if not published:
+        return list(_by_person(path)) if files else []
+    # Folders that lie beside a published data set are not people.
+    others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
+    if others > 1:  # BioEye has a copyright notice
+        log.info("Passed over %d files in %s that are neither GazeBase nor BioEye.", others, path)
+    return published
+
+
+def _published_or_skipped(file: Path) -> list[Entry]:
+    try:
+        return list(_published(file))
+    except GazewardError as error:
+        log.warning("Skipped: %s", error)
+        return []
+
+
+def _published(path: Path, members: tuple[str, ...] = ()) -> Iterator[Entry]:
+    """GazeBase comes as a zip of zips, so look two deep."""
+    place = PurePath(path, *members)
+    if origin := origin_of(place):
+        yield Entry(**origin._asdict(), path=path, members=members)
+    elif place.suffix == ".zip" and len(members) < 2 and not place.name.startswith("."):
+        try:
+            with opened_zip(path, members) as archive:
+                names = archive.namelist()
+        except GazewardError as error:
+            if not members:
+                raise
+            log.warning("Skipped: %s", error)
+            return
+        for name in names:
+            yield from _published(path, (*members, name))
+
+
+def _by_person(folder: Path) -> Iterator[Entry]:
+    """PERSON/FILE, or PERSON/DAY/FILE. Each file is a session."""
+    for file in recordings_in([folder]):
+        *folders, name = file.relative_to(folder).parts
+        if not folders:
+            log.warning("Skipped %s: it lies in no person's folder.", file)
+            continue
+        yield Entry(
+            dataset=folder.resolve().name,
+            person=folders[0],
+            day="/".join(folders[1:]) or "1",
+            session=name,
+            path=file,
+        )

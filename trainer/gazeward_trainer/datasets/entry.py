@@ -1,0 +1,84 @@
+"""One recording of a data set."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from gazeward_bridge.files import read_recording
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
+
+_DEFAULTS = BridgeSettings()
+
+
+@dataclass(frozen=True, order=True, kw_only=True)
+class Entry:
+    """Where a recording lies, and whose it is. Entries sort by person, then by time."""
+
+    dataset: str
+    person: str
+    day: str = "1"
+    session: str = "1"
+    task: str = UNKNOWN_TASK
+    path: Path
+    members: tuple[str, ...] = ()  # the way down through `path`, if that is a zip
+    groups: tuple[tuple[str, str], ...] = ()  # such as ("gender", "f")
+
+    @property
+    def name(self) -> str:
+        return str(self.path.joinpath(*self.members))
+
+    @property
+    def origin(self) -> Origin | None:
+        return origin_of(PurePath(self.name))
+
+    @property
+    def identities(self) -> frozenset[str]:
+        """Every id of this person: a manifest may have its own name for a GazeBase file's."""
+        return frozenset([self.person, *([self.origin.person] if self.origin else [])])
+
+    def load(self, settings: BridgeSettings = _DEFAULTS) -> SampleBlock:
+        with self._file() as file:
+            return read_recording(file, settings)
+
+    def digest(self) -> str:
+        """The same for copies of a file, wherever they lie."""
+        with self._file() as file, file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    @contextmanager
+    def _file(self) -> Iterator[Path | zipfile.Path]:
+        if not self.members:
+            yield self.path
+            return
+        with opened_zip(self.path, self.members[:-1]) as archive:
+            yield zipfile.Path(archive, self.members[-1])
+
+
+@contextmanager
+def opened_zip(path: Path, members: tuple[str, ...] = ()) -> Iterator[zipfile.ZipFile]:
+    """The zip at `path`, or the one that `members` lead to inside it."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in members:
+                # In memory, because every seek in a compressed member starts over.
+                archive = zipfile.ZipFile(io.BytesIO(archive.read(member)))
+            yield archive
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise GazewardError(
+            f"{path.joinpath(*members)} is a damaged zip ({error}): download it again."
+        ) from error
+
+
+def same_recording(a: Entry, b: Entry) -> bool:
+    """True for one file, and for a BioEye file and the GazeBase file that it was made from."""
+    if a.origin and b.origin:
+        return a.origin._replace(dataset="") == b.origin._replace(dataset="")
+    return a.name == b.name

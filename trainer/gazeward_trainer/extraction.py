@@ -1,0 +1,117 @@
+"""Run one function over many recordings: across cores, cached, and past the bad ones."""
+
+import functools
+import hashlib
+import io
+import logging
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import joblib
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+import gazeward_agent
+import gazeward_bridge
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import write_private
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets import Entry
+
+log = logging.getLogger(__name__)
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Extracted(Generic[_Result]):
+    results: dict[Entry, _Result]
+    failures: dict[Entry, str]  # with the cause
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How to read recordings, and how to spread the work."""
+
+    settings: BridgeSettings = field(default_factory=BridgeSettings)
+    jobs: int = -1  # as in joblib: -1 is every core
+    cache: Path | None = None  # a private folder, since features are biometric data
+
+    def map(
+        self, function: Callable[[_Item], _Result], items: Sequence[_Item], label: str
+    ) -> Iterator[_Result]:
+        """Results in order, under a progress bar. `joblib.parallel_config` picks the backend."""
+        parallel = joblib.Parallel(self.jobs, return_as="generator")
+        results: Iterable[_Result] = parallel(map(joblib.delayed(function), items))
+        yield from tqdm(results, label, len(items), leave=False, disable=None)
+
+    def extract(
+        self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
+    ) -> Extracted[_Result]:
+        """`function` of each recording. One that cannot be read, or is a copy, is a failure."""
+        return self._gather(entries, lambda entry, _: function(entry.load(self.settings)), label)
+
+    def extract_cached(
+        self, entries: Sequence[Entry], function: Callable[[SampleBlock], Arrays], label: str
+    ) -> Extracted[Arrays]:
+        """The same, kept in the cache. `label` must say all that `function` depends on but code."""
+        if self.cache is None:
+            return self.extract(entries, function, label)
+        folder = self.cache
+        folder.mkdir(mode=0o700, exist_ok=True)
+        recipe = repr((label, msgspec.to_builtins(self.settings, enc_hook=str), _code_digest()))
+
+        def recall(entry: Entry, digest: str) -> Arrays:
+            file = folder / f"{hashlib.sha256((digest + recipe).encode()).hexdigest()}.npz"
+            try:
+                with np.load(file) as stored:
+                    return dict(stored)
+            except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+                arrays = function(entry.load(self.settings))
+            np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
+            write_private(file, content.getvalue())
+            return arrays
+
+        return self._gather(entries, recall, label)
+
+    def _gather(
+        self, entries: Sequence[Entry], function: Callable[[Entry, str], _Result], label: str
+    ) -> Extracted[_Result]:
+        def attempt(entry: Entry) -> tuple[str, _Result] | str:
+            try:
+                digest = entry.digest()
+                return digest, function(entry, digest)
+            except (GazewardError, OSError) as error:
+                return str(error)
+
+        extracted: Extracted[_Result] = Extracted({}, {})
+        originals: dict[str, Entry] = {}
+        for entry, outcome in zip(entries, self.map(attempt, entries, label), strict=True):
+            if isinstance(outcome, str):
+                extracted.failures[entry] = outcome
+            elif (original := originals.setdefault(outcome[0], entry)) != entry:
+                # It would match its original perfectly, and flatter every figure.
+                extracted.failures[entry] = f"It is a copy of {original.name}."
+            else:
+                extracted.results[entry] = outcome[1]
+        for entry, cause in extracted.failures.items():
+            log.warning("Skipped %s: %s", entry.name, cause)
+        return extracted
+
+
+@functools.cache
+def _code_digest() -> str:
+    """Changes with the code that reads and extracts, so that no cached feature is ever stale."""
+    digest = hashlib.sha256()
+    for module in (gazeward_agent.__file__, gazeward_bridge.__file__, __file__):
+        for source in sorted(Path(module).parent.rglob("*.py")):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
