@@ -1,0 +1,1 @@
+"""The daemon: the core, with sockets, a clock and a lease around it."""
