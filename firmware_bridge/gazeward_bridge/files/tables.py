@@ -1,0 +1,126 @@
+"""CSV and TSV with a header: GazeBase, BioEye, Data Viewer's sample reports, and plain tables."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gazeward_bridge import geometry
+from gazeward_bridge.files.cells import Cells, Header, find_header, read_cells
+from gazeward_bridge.files.columns import Layout, is_header, layout_of
+from gazeward_bridge.files.source import AnyPath, read_lines
+from gazeward_bridge.geometry import Pair, Projection
+from gazeward_bridge.native import Chunk, NativeFile, checked_rate, rate_of
+from gazeward_bridge.settings import BridgeSettings, FileSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import Eyes
+
+_HEADER_WITHIN_BYTES = 1 << 15
+
+
+def header_of(path: AnyPath, settings: FileSettings) -> Header | None:
+    start = next(read_lines(path, settings.encoding, _HEADER_WITHIN_BYTES), b"")
+    return find_header(start, lambda keys: is_header(keys, settings))
+
+
+def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
+    header = header_of(path, settings.files)
+    if header is None:
+        raise GazewardError(
+            "found no header that names gaze columns. A table needs time_ms with x_deg and y_deg "
+            "(or x_px and y_px), as UTF-8 text; for other names or another encoding, such as "
+            "utf-16, set x_column, y_column and time_column, or encoding, under [bridge.files]"
+        )
+    layout = layout_of(header.keys, settings.files)
+
+    def rows() -> Iterator[Cells]:
+        return rows_of(path, header, layout, settings.files)
+
+    px_per_deg = None
+    if layout.format == "Data Viewer":
+        layout, px_per_deg = _survey(rows(), layout)
+    projection = _projection(layout, settings, px_per_deg)
+    remaining = rows()
+    first = next(remaining, None)
+    if first is None:
+        raise GazewardError("it has a header but no samples; export the samples too")
+    stated = {name: first.numbers(name)[0] for name in layout.extras}
+    chunks = (chunk_of(cells, layout, projection) for cells in itertools.chain([first], remaining))
+    opening = list(itertools.islice(chunks, 2))
+    rate_hz = stated.get("rate_hz") or rate_of(np.concatenate([c.time_ms for c in opening]))
+    level = stated.get("filter_level")
+    return NativeFile(
+        layout.format,
+        checked_rate(float(rate_hz)),
+        eyes_of(layout),
+        itertools.chain(opening, chunks),
+        filter_level=int(level) if level in (0, 1, 2) else None,
+    )
+
+
+def eyes_of(layout: Layout) -> Eyes:
+    return "LR" if len(layout.gaze) == 2 else next(iter(layout.gaze))
+
+
+def rows_of(
+    path: AnyPath, header: Header, layout: Layout, settings: FileSettings
+) -> Iterator[Cells]:
+    wanted = [layout.time, *itertools.chain(*layout.gaze.values()), *layout.extras]
+    wanted += [layout.valid[0]] if layout.valid else []
+    wanted += [layout.person] if layout.person else []
+    people: set[str] = set()
+    for cells in read_cells(read_lines(path, settings.encoding), header, [*dict.fromkeys(wanted)]):
+        people.update(filter(None, cells.distinct(layout.person)) if layout.person else ())
+        if len(people) > 1:
+            raise GazewardError(
+                f"its column '{layout.person}' shows more than one person's recording; "
+                "export one file for each"
+            )
+        yield cells
+
+
+def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
+    time_ms = cells.numbers(layout.time) * layout.ms_per_unit
+    if not (np.abs(time_ms) < 2.0**53).all():
+        raise GazewardError(f"a row has gaze but no time in '{layout.time}'; fill or remove it")
+    gaze = np.empty((len(time_ms), len(layout.gaze), 2))
+    for eye, columns in enumerate(layout.gaze.values()):
+        for axis, column in enumerate(columns):
+            gaze[:, eye, axis] = cells.numbers(column)
+            if layout.unit != "deg":
+                cells.refuse_grouped_digits(column)
+    if layout.valid:
+        gaze[~cells.equal(*layout.valid)] = np.nan
+    marked = "break" in layout.extras
+    breaks = cells.equal("break", "1") if marked else np.zeros(len(time_ms), np.bool_)
+    return Chunk(time_ms, gaze, projection, breaks)
+
+
+def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]:
+    """A report has columns for both eyes, tracked or not, and a scale for each sample."""
+    tracked = np.zeros(len(layout.gaze), np.bool_)
+    scale_sum, scale_count = np.zeros(2), 0
+    for cells in rows:
+        seen = ~chunk_of(cells, layout, geometry.DEGREES).lost()
+        tracked |= seen.any(axis=0)
+        if len(layout.extras) == 2:
+            scales = np.column_stack([cells.numbers(name) for name in layout.extras])
+            scales = scales[seen.any(axis=1) & (scales > 0).all(axis=1)]
+            scale_sum += scales.sum(axis=0)
+            scale_count += len(scales)
+    gaze = dict(itertools.compress(layout.gaze.items(), tracked)) or layout.gaze
+    scale = (scale_sum[0] / scale_count, scale_sum[1] / scale_count) if scale_count else None
+    return replace(layout, gaze=gaze, extras=()), scale
+
+
+def _projection(layout: Layout, settings: BridgeSettings, px_per_deg: Pair | None) -> Projection:
+    if layout.unit == "deg":
+        return geometry.DEGREES
+    if layout.unit == "px":
+        scale = None if settings.files.prefer_screen else px_per_deg
+        return geometry.from_resolution(settings.screen, None, scale)
+    return geometry.Unknown(
+        "its gaze columns do not give their unit; rename them x_deg and y_deg (or x_px and y_px), "
+        'or set units = "deg" or "px" under [bridge.files]'
+    )

@@ -1,0 +1,109 @@
+"""From a source's own units to degrees: x rightwards and y upwards from the screen's centre."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_bridge.settings import ScreenSettings
+from gazeward_protocol.errors import GazewardError
+
+Gaze = NDArray[np.float64]  # the last axis is (x, y)
+Projection = Callable[[Gaze], Gaze]
+Pair = tuple[float, float]
+PixelRange = tuple[float, float, float, float]  # left, top, right, bottom, as in GAZE_COORDS
+
+HREF_DISTANCE = 15_000.0
+
+
+class UnknownGeometryError(GazewardError):
+    """The samples are readable, but nothing says how they become degrees."""
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands in for a projection, so that a file can be counted even if it cannot be converted."""
+
+    remedy: str
+
+    def __call__(self, gaze: Gaze) -> Gaze:
+        raise UnknownGeometryError(self.remedy)
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A flat surface that faces the eye, its distance given in each axis's own signed unit."""
+
+    centre: Pair
+    distance: Pair
+
+    def __call__(self, gaze: Gaze) -> Gaze:
+        degrees: Gaze = np.degrees(np.arctan((gaze - self.centre) / self.distance))
+        return degrees
+
+
+@dataclass(frozen=True)
+class Linear:
+    """A fixed, signed number of units per degree."""
+
+    centre: Pair
+    per_degree: Pair
+
+    def __call__(self, gaze: Gaze) -> Gaze:
+        degrees: Gaze = (gaze - self.centre) / self.per_degree
+        return degrees
+
+
+DEGREES = Linear((0.0, 0.0), (1.0, 1.0))
+HREF = Plane((0.0, 0.0), (HREF_DISTANCE, -HREF_DISTANCE))
+
+
+def from_screen(screen: ScreenSettings, pixels: PixelRange | None = None) -> Projection:
+    """Pixels to degrees by the measured screen. The source's own pixel range comes first."""
+    pixels = pixels or _configured_range(screen)
+    if not (pixels and screen.width_mm and screen.height_mm and screen.distance_mm):
+        needed = ["width_mm", "height_mm", "distance_mm"]
+        needed += [] if pixels else ["width_px", "height_px"]
+        return _ask_for([name for name in needed if getattr(screen, name) is None])
+    left, top, right, bottom = pixels
+    x_per_mm = (right - left + 1) / screen.width_mm
+    y_per_mm = (bottom - top + 1) / screen.height_mm
+    return Plane(_centre(pixels), (screen.distance_mm * x_per_mm, -screen.distance_mm * y_per_mm))
+
+
+def from_resolution(
+    screen: ScreenSettings, pixels: PixelRange | None, px_per_deg: Pair | None
+) -> Projection:
+    """Pixels to degrees by the tracker's own mean scale, or by the screen where it gave none."""
+    if px_per_deg is None:
+        return from_screen(screen, pixels)
+    pixels = pixels or _configured_range(screen)
+    if pixels is None:
+        return _ask_for(["width_px", "height_px"])
+    return Linear(_centre(pixels), (px_per_deg[0], -px_per_deg[1]))
+
+
+def pixel_range(numbers: list[float]) -> PixelRange | None:
+    """The four numbers of GAZE_COORDS or screen_pixel_coords, if they enclose an area."""
+    if len(numbers) != 4:
+        return None
+    left, top, right, bottom = numbers
+    return (left, top, right, bottom) if right > left and bottom > top else None
+
+
+def _configured_range(screen: ScreenSettings) -> PixelRange | None:
+    if screen.width_px is None or screen.height_px is None:
+        return None
+    return (0.0, 0.0, screen.width_px - 1.0, screen.height_px - 1.0)
+
+
+def _centre(pixels: PixelRange) -> Pair:
+    return (pixels[0] + pixels[2]) / 2, (pixels[1] + pixels[3]) / 2
+
+
+def _ask_for(names: list[str]) -> Unknown:
+    return Unknown(
+        "gaze is in pixels, and turning it into degrees needs the screen's geometry: "
+        f"set {', '.join(names)} under [bridge.screen] in the configuration"
+    )

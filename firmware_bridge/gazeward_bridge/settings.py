@@ -1,0 +1,59 @@
+"""The [bridge] section of the configuration: what neither a file nor a tracker says itself."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+Millimetres = Annotated[float, msgspec.Meta(ge=50, le=20_000)]
+Pixels = Annotated[int, msgspec.Meta(ge=100, le=32_000)]
+GazeUnit = Literal["deg", "px"]
+TimeUnit = Literal["s", "ms", "us"]
+
+MIN_RATE_HZ = 20.0
+MAX_RATE_HZ = 2_500.0
+
+
+class ScreenSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The picture's size, and the distance from the eye to its centre."""
+
+    width_mm: Millimetres | None = None
+    height_mm: Millimetres | None = None
+    distance_mm: Millimetres | None = None
+    width_px: Pixels | None = None  # only for sources that do not give their pixel range
+    height_px: Pixels | None = None
+
+
+class FileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    units: GazeUnit | None = None
+    time_unit: TimeUnit | None = None
+    eyes: Literal["L", "R", "LR"] | None = None  # None: a single unnamed eye counts as the left
+    missing: float | None = None  # a number that stands for lost gaze, besides the EyeLink's own
+    time_column: str | None = None
+    x_column: str | None = None
+    y_column: str | None = None
+    valid_column: str | None = None
+    valid_value: str | None = None
+    encoding: str = "utf-8-sig"
+    prefer_screen: bool = False  # trust [bridge.screen] over a file's own pixels per degree
+
+
+class EyeLinkSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    address: str = "100.1.1.1"
+
+
+class LslSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str | None = None  # None: the only stream of type Gaze
+    # Channel numbers from 0, as [x, y], for a stream that does not describe its channels.
+    left: tuple[int, int] | None = None
+    right: tuple[int, int] | None = None
+    units: Literal["deg", "px", "normalized"] | None = None
+
+
+class BridgeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    screen: ScreenSettings = ScreenSettings()
+    files: FileSettings = FileSettings()
+    eyelink: EyeLinkSettings = EyeLinkSettings()
+    lsl: LslSettings = LslSettings()
+
+
+DEFAULTS = BridgeSettings()
