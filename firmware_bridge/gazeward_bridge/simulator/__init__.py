@@ -1,0 +1,50 @@
+"""Seeded, simulated people. They exercise the plumbing, and say nothing about accuracy."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from gazeward_bridge.native import checked_rate, new_stream
+from gazeward_bridge.simulator import tasks
+from gazeward_bridge.simulator.eye import Eye
+from gazeward_bridge.simulator.person import Person
+from gazeward_protocol.events import Source
+from gazeward_protocol.samples import SampleBlock, concatenate
+
+Task = Literal["reading", "dots"]
+
+_TASKS = {"reading": tasks.reading, "dots": tasks.dots}
+_BLOCK_S = 2.0
+
+
+def simulate(
+    person: int, seconds: float, *, take: int = 0, rate_hz: float = 1000.0, task: Task = "reading"
+) -> SampleBlock:
+    """One recording. Another `take` is the same person at another sitting."""
+    return concatenate(simulate_blocks(person, seconds, take=take, rate_hz=rate_hz, task=task))
+
+
+def simulate_blocks(
+    person: int,
+    seconds: float | None = None,
+    *,
+    take: int = 0,
+    rate_hz: float = 1000.0,
+    task: Task = "reading",
+) -> Iterator[SampleBlock]:
+    """The same samples as `simulate`, a few seconds at a time; endless unless `seconds` is given."""
+    stream = new_stream(checked_rate(rate_hz), "L", Source.SIMULATED)
+    traits = Person.numbered(person)
+    rng = np.random.default_rng([1, person, take])
+    eye, looks = Eye(traits, rate_hz, rng), _TASKS[task](traits, rng)
+    total = None if seconds is None else max(1, round(seconds * rate_hz))
+    done = 0
+    while done != total:
+        parts = [eye.look(next(looks))]
+        while sum(map(len, parts)) < _BLOCK_S * rate_hz:
+            parts.append(eye.look(next(looks)))
+        gaze_deg = np.concatenate(parts, dtype=np.float32)[: total and total - done, np.newaxis]
+        time_ms = (done + np.arange(len(gaze_deg))) * (1000 / rate_hz)
+        done += len(gaze_deg)
+        yield SampleBlock(stream, time_ms, gaze_deg, np.zeros(len(gaze_deg), np.bool_))
