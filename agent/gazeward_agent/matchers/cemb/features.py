@@ -1,0 +1,109 @@
+"""The 18 features of Rigas et al.'s Table 1, and their distributions over a window."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.distributions import SIMILARITIES, Statistic
+from gazeward_agent.signal import columns as c
+from gazeward_agent.signal.equations import vigor
+
+# Vigor depends on a fit, so `with_vigor` appends it to the event table.
+VIGOR_X, VIGOR_Y = c.WIDTH, c.WIDTH + 1
+
+
+class Feature(NamedTuple):
+    name: str
+    kind: int
+    column: int
+    group: Literal["original", "vigor", "acceleration"] = "original"
+
+
+FEATURES = (
+    Feature("fixation_start_ms", c.FIXATION, c.START_MS),
+    Feature("fixation_duration_ms", c.FIXATION, c.DURATION_MS),
+    Feature("fixation_centroid_x_deg", c.FIXATION, c.CENTROID_X),
+    Feature("fixation_centroid_y_deg", c.FIXATION, c.CENTROID_Y),
+    Feature("saccade_start_ms", c.SACCADE, c.START_MS),
+    Feature("saccade_duration_ms", c.SACCADE, c.DURATION_MS),
+    Feature("amplitude_x_deg", c.SACCADE, c.AMPLITUDE_X),
+    Feature("amplitude_y_deg", c.SACCADE, c.AMPLITUDE_Y),
+    Feature("mean_velocity_x_deg_s", c.SACCADE, c.MEAN_VELOCITY_X),
+    Feature("mean_velocity_y_deg_s", c.SACCADE, c.MEAN_VELOCITY_Y),
+    Feature("peak_velocity_x_deg_s", c.SACCADE, c.PEAK_VELOCITY_X),
+    Feature("peak_velocity_y_deg_s", c.SACCADE, c.PEAK_VELOCITY_Y),
+    Feature("vigor_x_deg_s", c.SACCADE, VIGOR_X, "vigor"),
+    Feature("vigor_y_deg_s", c.SACCADE, VIGOR_Y, "vigor"),
+    Feature("mean_acceleration_x_deg_s2", c.SACCADE, c.MEAN_ACCELERATION_X, "acceleration"),
+    Feature("mean_acceleration_y_deg_s2", c.SACCADE, c.MEAN_ACCELERATION_Y, "acceleration"),
+    Feature("acceleration_ratio_x", c.SACCADE, c.ACCELERATION_RATIO_X, "acceleration"),
+    Feature("acceleration_ratio_y", c.SACCADE, c.ACCELERATION_RATIO_Y, "acceleration"),
+)
+# What the matcher fuses, as indices into FEATURES: a start time says nothing in a rolling window.
+LIVE = tuple(i for i, feature in enumerate(FEATURES) if feature.column != c.START_MS)
+
+
+@kernel
+def with_vigor(rows: Rows, b_avg_deg: tuple[float, float]) -> Rows:
+    """The event table with the columns VIGOR_X and VIGOR_Y."""
+    out = np.empty((len(rows), c.WIDTH + 2))
+    for i in range(len(rows)):
+        for column in range(c.WIDTH):
+            out[i, column] = rows[i, column]
+        for axis in range(2):
+            out[i, VIGOR_X + axis] = vigor(
+                rows[i, c.PEAK_VELOCITY_X + axis], rows[i, c.AMPLITUDE_X + axis], b_avg_deg[axis]
+            )
+    return out
+
+
+class FeatureSet:
+    """Some of the features, in the table's order, which has the fixations' first."""
+
+    def __init__(self, features: Sequence[Feature] = FEATURES, statistic: Statistic = "ks") -> None:
+        self._columns = [
+            np.array([feature.column for feature in features if feature.kind == kind], np.int64)
+            for kind in (c.FIXATION, c.SACCADE)
+        ]
+        self._count = len(features)
+        self._compare = SIMILARITIES[statistic]
+
+    def distributions(self, rows: Rows) -> Template:
+        """Each feature's sorted values, from rows that have their vigor."""
+        fixations = _gather(rows, c.FIXATION, self._columns[0])
+        saccades = _gather(rows, c.SACCADE, self._columns[1])
+        fixations.sort()  # numpy sorts with vector instructions; numba does not
+        saccades.sort()
+        return {"fixations": fixations, "saccades": saccades}
+
+    def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        """Shape (templates, features); a row of NaN where either side has too few events."""
+        out = np.empty((len(templates), self._count))
+        split, scorable = len(self._columns[0]), _enough(probe)
+        for i, template in enumerate(templates):
+            if scorable and _enough(template):
+                self._compare(probe["fixations"], template["fixations"], out[i, :split])
+                self._compare(probe["saccades"], template["saccades"], out[i, split:])
+            else:
+                out[i] = np.nan
+        return out
+
+
+def _enough(distributions: Template) -> bool:
+    fixations: int = distributions["fixations"].shape[1]
+    saccades: int = distributions["saccades"].shape[1]
+    return fixations >= c.MIN_EVENTS and saccades >= c.MIN_EVENTS
+
+
+@kernel
+def _gather(rows: Rows, kind: int, columns: NDArray[np.int64]) -> Floats:
+    chosen = np.flatnonzero(rows[:, c.KIND] == kind)
+    values = np.empty((len(columns), len(chosen)))
+    for feature, column in enumerate(columns):
+        for event, row in enumerate(chosen):
+            values[feature, event] = rows[row, column]
+    return values

@@ -1,0 +1,84 @@
+"""Two-sample statistics on sorted values, as similarities from 0 to 1."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.matchers.base import Floats
+
+Statistic = Literal["ks", "cvm"]
+
+_BLOCK = 8
+
+
+@kernel
+def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
+    """D, the widest gap between the two empirical distribution functions."""
+    lead = _widest_lead(b, a, _widest_lead(a, b, 0))
+    return lead / (len(a) * len(b))
+
+
+@kernel
+def _widest_lead(a: Floats, b: Floats, best: int) -> int:
+    """How far a's distribution function gets above b's, in units of 1/nm; at least `best`.
+
+    A merge would branch unpredictably at every value. This asks only whether `best` can be beaten,
+    which takes one look at `b`, and rules out most blocks of `a` at once.
+    """
+    n, m = len(a), len(b)
+    per_n = 1 / n
+    for start in range(0, n, _BLOCK):
+        stop = min(start + _BLOCK, n)
+        room = stop * m - best
+        if room <= 0 or b[int((room - 0.5) * per_n)] <= a[start]:
+            continue
+        for i in range(stop - 1, start - 1, -1):
+            room = (i + 1) * m - best
+            if room <= 0:
+                break
+            below = int((room - 0.5) * per_n)  # the most values up to a[i] that b may have
+            if b[below] > a[i]:
+                while below > 0 and b[below - 1] > a[i]:
+                    below -= 1
+                best = (i + 1) * m - below * n
+    return best
+
+
+@kernel
+def cramer_von_mises(a: Floats, b: Floats) -> float:
+    """The mean squared gap between the distribution functions over the pooled values.
+
+    Anderson's T is this times nm/(n+m), a factor that grows with the window and not with likeness.
+    """
+    n, m = len(a), len(b)
+    i, j, total = 0, 0, 0.0
+    while i < n or j < m:
+        before = i + j
+        value = a[i] if j == m or (i < n and a[i] < b[j]) else b[j]
+        while i < n and not a[i] > value:
+            i += 1
+        while j < m and not b[j] > value:
+            j += 1
+        total += (i + j - before) * float(i * m - j * n) ** 2
+    return total / ((n + m) * float(n * m) ** 2)
+
+
+@kernel
+def _ks_similarities(a: Floats, b: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row] = 1 - kolmogorov_smirnov(a[row], b[row])
+
+
+@kernel
+def _cvm_similarities(a: Floats, b: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row] = 1 - np.sqrt(cramer_von_mises(a[row], b[row]))
+
+
+# Each compares two arrays of sorted, non-empty rows, row by row, into its third argument.
+SIMILARITIES: dict[Statistic, Callable[[Floats, Floats, Floats], None]] = {
+    "ks": _ks_similarities,
+    "cvm": _cvm_similarities,
+}

@@ -1,0 +1,55 @@
+"""The four ways in which Rigas et al. turn per-feature similarities into one score."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from gazeward_agent.matchers.base import Floats
+from gazeward_agent.model import Model, ModelError
+from gazeward_agent.onnx_runner import Graph
+
+# Similarities of shape (pairs, features) to a score for each pair; NaN where any of them is.
+Fusion: TypeAlias = Callable[[Floats], Floats]
+
+FOREST_FILE = "cemb_forest.onnx"
+GENUINE_FILE = "cemb_genuine.onnx"
+IMPOSTOR_FILE = "cemb_impostor.onnx"
+
+
+def weighted_mean(weights: Sequence[float] | Floats) -> Fusion:
+    """WM, and with equal weights SM."""
+    shares = np.asarray(weights, np.float64) / np.sum(weights)
+    return lambda similarities: similarities @ shares
+
+
+def random_forest(model: Model) -> Fusion:
+    """RF: the forest's probability that a pair is genuine."""
+    forest = _graph(model, FOREST_FILE, "probabilities")
+    return where_complete(lambda similarities: forest(similarities)[:, 1].astype(np.float64))
+
+
+def likelihood_ratio(model: Model) -> Fusion:
+    """LR (Nandakumar et al., 2008): the log ratio of two Gaussian mixtures' densities."""
+    genuine = _graph(model, GENUINE_FILE, "score_samples")
+    impostor = _graph(model, IMPOSTOR_FILE, "score_samples")
+    return where_complete(lambda s: (genuine(s) - impostor(s))[:, 0].astype(np.float64))
+
+
+def where_complete(fusion: Fusion) -> Fusion:
+    """Keep NaN from a fitted fusion, which would make a score of it."""
+
+    def fuse(similarities: Floats) -> Floats:
+        complete = ~np.isnan(similarities).any(axis=1)
+        scores = np.full(len(similarities), np.nan)
+        if complete.any():
+            scores[complete] = fusion(similarities[complete])
+        return scores
+
+    return fuse
+
+
+def _graph(model: Model, name: str, output: str) -> Graph:
+    if name not in model.files:
+        raise ModelError(f"This model has no {name}: pick another --fusion, or train it again.")
+    return Graph(model.files[name], output)
