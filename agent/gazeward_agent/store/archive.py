@@ -1,0 +1,149 @@
+"""The file that holds an enrolment or a site calibration; docs/privacy.md gives its layout."""
+
+import io
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import SampleBlock, StreamInfo
+
+FORMAT_VERSION = 1
+MAX_RECORDINGS = 100
+MAX_GAZE_S = 3600.0
+MAX_RATE_HZ = 2500.0
+
+_MANIFEST = "manifest.json"
+_MAX_MANIFEST_BYTES = 1 << 20
+# What zipfile, zlib, msgspec and numpy raise between them when bytes are wrong.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    msgspec.DecodeError,
+)
+
+
+class DamagedEnrolmentError(GazewardError):
+    """A stored file cannot be used: it is damaged, or from a newer gazeward."""
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolment:
+    name: str | None  # None in a site calibration, which names nobody
+    created: datetime
+    recordings: Sequence[SampleBlock]
+
+
+class _Versioned(msgspec.Struct, frozen=True):
+    format_version: int
+
+
+class Listed(msgspec.Struct, frozen=True):
+    stream: StreamInfo
+    samples: Annotated[int, msgspec.Meta(ge=1)]
+
+
+class Manifest(_Versioned, frozen=True):
+    name: str | None
+    created: datetime
+    recordings: list[Listed]
+
+    @property
+    def gaze_s(self) -> float:
+        return sum(each.samples / each.stream.rate_hz for each in self.recordings)
+
+    @property
+    def within_limits(self) -> bool:
+        return (
+            0 < len(self.recordings) <= MAX_RECORDINGS
+            and all(0 < each.stream.rate_hz <= MAX_RATE_HZ for each in self.recordings)
+            and self.gaze_s <= MAX_GAZE_S
+        )
+
+
+def encode(enrolment: Enrolment) -> bytes:
+    listed = [Listed(each.stream, len(each)) for each in enrolment.recordings]
+    manifest = Manifest(FORMAT_VERSION, enrolment.name, enrolment.created, listed)
+    if not manifest.within_limits or not all(enrolment.recordings):
+        raise GazewardError(
+            f"An enrolment or calibration holds 1 to {MAX_RECORDINGS} recordings and at most "
+            f"{MAX_GAZE_S / 60:.0f} minutes of gaze: start afresh with fewer or shorter ones."
+        )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
+        for index, each in enumerate(enrolment.recordings):
+            archive.writestr(f"{index}/time_ms", each.time_ms.astype("<f8").tobytes())
+            archive.writestr(f"{index}/gaze_deg", each.gaze_deg.astype("<f4").tobytes())
+            archive.writestr(f"{index}/breaks", each.breaks.astype("u1").tobytes())
+    return content.getvalue()
+
+
+def read(path: Path, remedy: str) -> Enrolment:
+    """Read and check a whole file. `remedy` ends the message if it is damaged."""
+    with _opened(path, remedy) as (archive, manifest):
+        recordings = [_recording(archive, *each) for each in enumerate(manifest.recordings)]
+    return Enrolment(manifest.name, manifest.created, recordings)
+
+
+def read_manifest(path: Path, remedy: str) -> Manifest:
+    """What a file holds, without its gaze."""
+    with _opened(path, remedy) as (_, manifest):
+        return manifest
+
+
+@contextmanager
+def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open(_MANIFEST) as member:
+                text = member.read(_MAX_MANIFEST_BYTES)
+            version = msgspec.json.decode(text, type=_Versioned).format_version
+            if version > FORMAT_VERSION:
+                raise DamagedEnrolmentError(
+                    f"{path} has format {version}, and this gazeward reads up to "
+                    f"{FORMAT_VERSION}: upgrade gazeward."
+                )
+            manifest = msgspec.json.decode(text, type=Manifest)
+            if not manifest.within_limits:
+                raise ValueError("it lists no gaze, or more than is allowed")
+            yield archive, manifest
+    except FileNotFoundError:
+        raise
+    except _DAMAGE as error:
+        raise DamagedEnrolmentError(f"{path} cannot be read ({error}): {remedy}") from error
+
+
+def _recording(archive: zipfile.ZipFile, index: int, listed: Listed) -> SampleBlock:
+    samples, eyes = listed.samples, len(listed.stream.eyes)
+    time_ms = _array(archive, f"{index}/time_ms", "<f8", (samples,))
+    if not np.isfinite(time_ms).all():
+        raise ValueError("a sample has no time")
+    return SampleBlock(
+        listed.stream,
+        time_ms.astype(np.float64),
+        _array(archive, f"{index}/gaze_deg", "<f4", (samples, eyes, 2)).astype(np.float32),
+        _array(archive, f"{index}/breaks", "u1", (samples,)).astype(np.bool_),
+    )
+
+
+def _array(archive: zipfile.ZipFile, name: str, dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    with archive.open(name) as member:
+        # One byte more reaches the checksum, and a member that unpacks to gigabytes stops there.
+        return np.frombuffer(member.read(size + 1), dtype).reshape(shape)

@@ -1,0 +1,210 @@
+"""Who is enrolled, and the site's calibration.
+
+Each is one file, replaced whole, so readers need no lock and a killed writer loses nothing.
+Writers take turns.
+"""
+
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gazeward_agent.store import archive, cache
+from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment, Manifest
+from gazeward_agent.store.names import checked_name, file_name, name_in
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import BusyError, Home, locked, private_folder, write_private
+from gazeward_protocol.samples import SampleBlock
+
+if TYPE_CHECKING:
+    from gazeward_agent.core.scorer import Scorer
+
+_WAIT_S = 60.0
+_USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
+_SITE_REMEDY = "restore it from a copy, or run `gazeward calibrate --clear` and calibrate again."
+
+
+class NotEnrolledError(GazewardError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"Nobody is enrolled as {name}: see `gazeward users list`, or run `gazeward enroll`."
+        )
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        self._enrolments = home.enrolments
+        self._profiles = home.cache / "profiles"
+        self._site = home.site / "calibration.gaze"
+        self._earlier_site = home.site / "earlier.gaze"
+        self._gathered = home.site / "gathered.gaze"
+
+    def names(self) -> list[str]:
+        return sorted(filter(None, (name_in(path.name) for path in self._enrolments.iterdir())))
+
+    def __contains__(self, name: str) -> bool:
+        return self._path(name).exists()
+
+    def load(self, name: str) -> Enrolment:
+        try:
+            enrolment = archive.read(self._path(name), _USER_REMEDY)
+        except FileNotFoundError:
+            raise NotEnrolledError(name) from None
+        self._check_owner(name, enrolment.name)
+        return enrolment
+
+    def describe(self, name: str) -> Manifest:
+        try:
+            manifest = archive.read_manifest(self._path(name), _USER_REMEDY)
+        except FileNotFoundError:
+            raise NotEnrolledError(name) from None
+        self._check_owner(name, manifest.name)
+        return manifest
+
+    def stamp(self, name: str | None) -> str:
+        """Cheap, and different once this enrolment or the site calibration has changed."""
+        return f"{_stamp(self._path(name)) if name is not None else ''}/{_stamp(self._site)}"
+
+    def profile(self, name: str, scorer: "Scorer") -> cache.Arrays:
+        """The scorer's view of an enrolment, from the cache if it is there."""
+        stamp = self.stamp(name)
+        model = hashlib.sha256(scorer.fingerprint.encode()).hexdigest()[:32]
+        path = self._profiles / file_name(name) / model
+        if (profile := cache.read(path, stamp)) is not None:
+            return profile
+        profile = scorer.profile([scorer.observe(each) for each in self.load(name).recordings])
+        # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
+        with suppress(OSError, BusyError), self._turn(wait_s=0.0):
+            if self.stamp(name) == stamp:
+                private_folder(self._profiles)
+                private_folder(path.parent)
+                write_private(path, cache.encode(profile, stamp))
+        return profile
+
+    def create(
+        self,
+        name: str,
+        recordings: Sequence[SampleBlock],
+        *,
+        replace: bool = False,
+        created: datetime | None = None,
+    ) -> None:
+        enrolment = Enrolment(checked_name(name), created or datetime.now(UTC), recordings)
+        with self._turn():
+            if name in self:
+                self.load(name)  # a damaged or newer file is left alone
+                if not replace:
+                    raise GazewardError(f"{name} is already enrolled: use --add or --replace.")
+            self._write(name, enrolment)
+
+    def add(self, name: str, recordings: Sequence[SampleBlock], *, onto: Enrolment) -> None:
+        """Extend the enrolment that `onto` was loaded from, and no other of the same name."""
+        with self._turn():
+            now = self.load(name)
+            if now.created != onto.created:
+                raise GazewardError(f"{name} was enrolled afresh meanwhile: add the gaze again.")
+            self._write(name, Enrolment(now.name, now.created, [*now.recordings, *recordings]))
+
+    def remove(self, name: str) -> None:
+        """Erase an enrolment, readable or not, with its profiles and any half-written copy."""
+        with self._turn():
+            _erase(self._profiles / file_name(name))
+            try:
+                self._path(name).unlink()
+            except FileNotFoundError:
+                raise NotEnrolledError(name) from None
+
+    def site(self) -> list[SampleBlock]:
+        """The calibration's recordings, one for each person; none if there is no calibration."""
+        return _others(self._site)
+
+    def gathered(self) -> list[SampleBlock]:
+        """Colleagues recorded so far, while they are too few for a calibration."""
+        return _others(self._gathered)
+
+    def gather(self, recording: SampleBlock) -> None:
+        with self._turn():
+            write_private(self._gathered, _encode_others([*self.gathered(), recording]))
+
+    def calibrate(self, recordings: Sequence[SampleBlock], *, gathered: bool = False) -> None:
+        """Set the calibration, keeping the one before for `undo_calibration`.
+
+        `gathered` says that the colleagues who were waiting are among the recordings.
+        """
+        content = _encode_others(recordings)
+        with self._turn():
+            if self.site():
+                write_private(self._earlier_site, self._site.read_bytes())
+            write_private(self._site, content)
+            if gathered:
+                self._gathered.unlink(missing_ok=True)
+            _erase(self._profiles)
+
+    def undo_calibration(self) -> None:
+        """Go back to the calibration before this one, or to none."""
+        with self._turn():
+            if not self.site():
+                raise GazewardError("There is no calibration to undo: `calibrate` makes one.")
+            if self._earlier_site.exists():
+                self._earlier_site.replace(self._site)
+            else:
+                self._site.unlink()
+            _erase(self._profiles)
+
+    def clear_calibration(self) -> None:
+        """Erase every colleague's gaze, readable or not."""
+        with self._turn():
+            for path in (self._earlier_site, self._gathered, self._site):
+                path.unlink(missing_ok=True)
+            _erase(self._profiles)
+
+    def _path(self, name: str) -> Path:
+        return self._enrolments / file_name(name)
+
+    def _check_owner(self, name: str, owner: str | None) -> None:
+        if owner != checked_name(name):
+            raise DamagedEnrolmentError(
+                f"{self._path(name)} holds someone else's gaze: {_USER_REMEDY}"
+            )
+
+    def _write(self, name: str, enrolment: Enrolment) -> None:
+        content = archive.encode(enrolment)
+        _erase(self._profiles / file_name(name))
+        write_private(self._path(name), content)
+
+    @contextmanager
+    def _turn(self, wait_s: float = _WAIT_S) -> Iterator[None]:
+        busy = "Another gazeward is changing the enrolments: try again when it has finished."
+        with locked(self._enrolments / ".lock", busy, wait_s):
+            # With the lock held, any half-written gaze is that of a writer who was killed.
+            for folder in (self._enrolments, self._site.parent):
+                for partial in folder.glob(".*.partial"):
+                    partial.unlink()
+            yield
+
+
+def _stamp(path: Path) -> str:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return "none"
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def _others(path: Path) -> list[SampleBlock]:
+    try:
+        return list(archive.read(path, _SITE_REMEDY).recordings)
+    except FileNotFoundError:
+        return []
+
+
+def _encode_others(recordings: Sequence[SampleBlock]) -> bytes:
+    return archive.encode(Enrolment(None, datetime.now(UTC), recordings))
+
+
+def _erase(folder: Path) -> None:
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
