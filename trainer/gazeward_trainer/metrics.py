@@ -31,21 +31,38 @@ def lowest_for_nan(scores: ArrayLike) -> Floats:
 
 
 def roc(genuine: ArrayLike, impostor: ArrayLike) -> Roc:
-    own, other = (np.sort(lowest_for_nan(scores), axis=None) for scores in (genuine, impostor))
-    if not own.size or not other.size:
-        raise ValueError("error rates need both genuine and impostor scores")
-    thresholds = np.unique(np.concatenate([own, other]))
-    far = 1 - np.searchsorted(other, thresholds) / other.size
-    frr = np.searchsorted(own, thresholds) / own.size
-    return Roc(np.append(thresholds, np.inf), np.append(far, 0.0), np.append(frr, 1.0))
+    own, other = _sorted(genuine), _sorted(impostor)
+    return _rates_at(np.union1d(own, other), own, other)
 
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """As in FVC2000: the mean of FAR and FRR, on the better side of their crossing."""
-    _, far, frr = roc(genuine, impostor)
-    after = int(np.argmax(far <= frr + 1e-12))
-    before = after if abs(far[after] - frr[after]) < 1e-12 else after - 1
-    return float(min(far[before] + frr[before], far[after] + frr[after]) / 2)
+    own, other = _sorted(genuine), _sorted(impostor)
+    # The few genuine scores bracket the crossing, so most impostor scores are never visited.
+    coarse = _rates_at(np.append(-np.inf, own), own, other)
+    high = _crossing(coarse)
+    bracket = coarse.thresholds[high - 1 : high + 1]
+    inside = other[np.searchsorted(other, bracket[0]) : np.searchsorted(other, bracket[1])]
+    fine = _rates_at(np.union1d(bracket, inside), own, other)
+    after = _crossing(fine)
+    before = after if fine.far[after] == fine.frr[after] else after - 1
+    return float((fine.far + fine.frr)[before : after + 1].min() / 2)
+
+
+def _sorted(scores: ArrayLike) -> Floats:
+    if not np.size(scores):
+        raise ValueError("error rates need both genuine and impostor scores")
+    return np.sort(lowest_for_nan(scores), axis=None)
+
+
+def _rates_at(thresholds: Floats, own: Floats, other: Floats) -> Roc:
+    far = (other.size - np.searchsorted(other, thresholds)) / other.size
+    frr = np.searchsorted(own, thresholds) / own.size
+    return Roc(np.append(thresholds, np.inf), np.append(far, 0.0), np.append(frr, 1.0))
+
+
+def _crossing(curve: Roc) -> int:
+    return int(np.argmax(curve.far <= curve.frr))
 
 
 def threshold_at_far(impostor: ArrayLike, far: float) -> float:
@@ -97,15 +114,17 @@ def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
     Here NaN is a ratio of 1, since a window that cannot be scored is no evidence either way.
     """
-    own, other = (np.where(np.isnan(s), 0.0, s) for s in map(np.asarray, (genuine, impostor)))
+    own, other = _even_for_nan(genuine), _even_for_nan(impostor)
     return float((np.logaddexp(0, -own).mean() + np.logaddexp(0, other).mean()) / (2 * np.log(2)))
 
 
 def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """`cllr` after the best monotonic calibration, so what `cllr` adds to it is miscalibration."""
-    _, far, frr = roc(
-        *(np.where(np.isnan(s), 0.0, s) for s in map(np.asarray, (genuine, impostor)))
-    )
+    _, far, frr = roc(_even_for_nan(genuine), _even_for_nan(impostor))
     own, other = np.diff(frr), -np.diff(far)  # each class's share at each distinct score
     posterior = isotonic_regression(own / (own + other), weights=own + other).x
     return float(-(xlogy(own, posterior) + xlogy(other, 1 - posterior)).sum() / (2 * np.log(2)))
+
+
+def _even_for_nan(log_ratios: ArrayLike) -> Floats:
+    return np.where(np.isnan(log_ratios), 0.0, log_ratios)

@@ -1,0 +1,1 @@
+"""The papers' protocols, and the benchmarks of a model."""

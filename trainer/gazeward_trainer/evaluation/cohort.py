@@ -1,0 +1,56 @@
+"""The people of a paper's protocol, and their random halves."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.matchers.base import Rows
+from gazeward_agent.matchers.cemb import CembExtractor
+from gazeward_agent.matchers.cemp import CempExtractor
+from gazeward_agent.trace import trace_of
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.pairing import Block
+from gazeward_trainer.extraction import Arrays
+
+EXTRACTORS = {"cemb": CembExtractor, "cemp": CempExtractor}
+
+
+def events_of(recording: SampleBlock) -> Arrays:
+    """Each paper's table of events under its matcher's name, and the sampling rate."""
+    trace = trace_of(recording)
+    tables = {name: extractor(trace.rate_hz).push(trace) for name, extractor in EXTRACTORS.items()}
+    return {**tables, "rate_hz": np.array(trace.rate_hz)}
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Two tables of events for each person."""
+
+    people: list[str]
+    gallery: list[Rows]
+    probes: list[Rows]
+
+    @classmethod
+    def of(cls, block: Block, events: Mapping[Entry, Arrays], matcher: str) -> "Cohort":
+        return cls(
+            [entry.person for entry in block.gallery],
+            [events[entry][matcher] for entry in block.gallery],
+            [events[entry][matcher] for entry in block.probes],
+        )
+
+    def halves(self, splits: int, seed: int) -> list[tuple["Cohort", "Cohort"]]:
+        """For each split, the people to fit on and the people to test on."""
+        random, half = np.random.default_rng(seed), len(self.people) // 2
+        orders = [random.permutation(len(self.people)) for _ in range(splits)]
+        return [(self._only(order[half:]), self._only(order[:half])) for order in orders]
+
+    def _only(self, indices: NDArray[np.int64]) -> "Cohort":
+        chosen = sorted(indices)
+        return Cohort(
+            [self.people[i] for i in chosen],
+            [self.gallery[i] for i in chosen],
+            [self.probes[i] for i in chosen],
+        )
