@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import copysign
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ Pair = tuple[float, float]
 PixelRange = tuple[float, float, float, float]  # left, top, right, bottom, as in GAZE_COORDS
 
 HREF_DISTANCE = 15_000.0
+_SIZES = ["width_mm", "height_mm", "distance_mm"]
+_COUNTS = ["width_px", "height_px"]
 
 
 class UnknownGeometryError(GazewardError):
@@ -63,13 +66,10 @@ def from_screen(screen: ScreenSettings, pixels: PixelRange | None = None) -> Pro
     """Pixels to degrees by the measured screen. The source's own pixel range comes first."""
     pixels = pixels or _configured_range(screen)
     if not (pixels and screen.width_mm and screen.height_mm and screen.distance_mm):
-        needed = ["width_mm", "height_mm", "distance_mm"]
-        needed += [] if pixels else ["width_px", "height_px"]
-        return _ask_for([name for name in needed if getattr(screen, name) is None])
-    left, top, right, bottom = pixels
-    x_per_mm = (right - left + 1) / screen.width_mm
-    y_per_mm = (bottom - top + 1) / screen.height_mm
-    return Plane(_centre(pixels), (screen.distance_mm * x_per_mm, -screen.distance_mm * y_per_mm))
+        return _ask_for(screen, _SIZES if pixels else _SIZES + _COUNTS)
+    across, up = _extent(pixels)
+    x_per_mm, y_per_mm = across / screen.width_mm, up / screen.height_mm
+    return Plane(_centre(pixels), (screen.distance_mm * x_per_mm, screen.distance_mm * y_per_mm))
 
 
 def from_resolution(
@@ -80,8 +80,22 @@ def from_resolution(
         return from_screen(screen, pixels)
     pixels = pixels or _configured_range(screen)
     if pixels is None:
-        return _ask_for(["width_px", "height_px"])
-    return Linear(_centre(pixels), (px_per_deg[0], -px_per_deg[1]))
+        return _ask_for(screen, _COUNTS)
+    across, up = _extent(pixels)
+    return Linear(_centre(pixels), (copysign(px_per_deg[0], across), copysign(px_per_deg[1], up)))
+
+
+def from_fractions(screen: ScreenSettings) -> Projection:
+    """To degrees from shares of the screen's width and height, counted from the top left."""
+    width_mm, height_mm, distance_mm = require_measured(screen)
+    return Plane((0.5, 0.5), (distance_mm / width_mm, -distance_mm / height_mm))
+
+
+def require_measured(screen: ScreenSettings) -> tuple[float, float, float]:
+    """The screen's width, height and distance in millimetres."""
+    if not (screen.width_mm and screen.height_mm and screen.distance_mm):
+        raise UnknownGeometryError(_ask_for(screen, _SIZES).remedy)
+    return screen.width_mm, screen.height_mm, screen.distance_mm
 
 
 def pixel_range(numbers: list[float]) -> PixelRange | None:
@@ -89,7 +103,7 @@ def pixel_range(numbers: list[float]) -> PixelRange | None:
     if len(numbers) != 4:
         return None
     left, top, right, bottom = numbers
-    return (left, top, right, bottom) if right > left and bottom > top else None
+    return (left, top, right, bottom) if right != left and bottom != top else None
 
 
 def _configured_range(screen: ScreenSettings) -> PixelRange | None:
@@ -98,12 +112,19 @@ def _configured_range(screen: ScreenSettings) -> PixelRange | None:
     return (0.0, 0.0, screen.width_px - 1.0, screen.height_px - 1.0)
 
 
+def _extent(pixels: PixelRange) -> Pair:
+    """Pixels rightwards and upwards across the screen: negative if they count the other way."""
+    across, up = pixels[2] - pixels[0], pixels[1] - pixels[3]
+    return across + copysign(1, across), up + copysign(1, up)
+
+
 def _centre(pixels: PixelRange) -> Pair:
     return (pixels[0] + pixels[2]) / 2, (pixels[1] + pixels[3]) / 2
 
 
-def _ask_for(names: list[str]) -> Unknown:
+def _ask_for(screen: ScreenSettings, names: list[str]) -> Unknown:
+    unset = [name for name in names if getattr(screen, name) is None]
     return Unknown(
-        "gaze is in pixels, and turning it into degrees needs the screen's geometry: "
-        f"set {', '.join(names)} under [bridge.screen] in the configuration"
+        "turning screen positions into degrees needs the screen's geometry: "
+        f"set {', '.join(unset)} under [bridge.screen] in the configuration"
     )

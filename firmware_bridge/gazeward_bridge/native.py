@@ -1,5 +1,6 @@
 """Samples as a source gives them, and the one step that makes sample blocks of them."""
 
+import itertools
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +16,12 @@ from gazeward_protocol.samples import Eyes, SampleBlock, StreamInfo
 
 LINK_MISSING = -32_768.0
 EDF_MISSING = 1e8
+_SAMPLES_FOR_RATE = 2_000
 _USUAL_RATES_HZ = (30, 60, 90, 120, 150, 200, 240, 250, 300, 500, 600, 1000, 1200, 2000)
+
+
+class NoSamplesError(GazewardError):
+    """A recording holds no samples. The message says how to get them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +32,12 @@ class Chunk:
     gaze: Gaze
     to_degrees: Projection
     breaks: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.time_ms)
+
+    def __getitem__(self, span: slice) -> "Chunk":
+        return Chunk(self.time_ms[span], self.gaze[span], self.to_degrees, self.breaks[span])
 
     def lost(self, missing: float | None = None) -> NDArray[np.bool_]:
         """For each sample and eye, whether it holds no position."""
@@ -83,6 +95,16 @@ def on_half_milliseconds(blocks: Iterable[SampleBlock]) -> Iterator[SampleBlock]
         yield SampleBlock(
             block.stream, block.time_ms + 0.5 * repeated, block.gaze_deg, block.breaks
         )
+
+
+def peek(chunks: Iterable[Chunk]) -> tuple[NDArray[np.float64], Iterator[Chunk]]:
+    """Enough of the first times to tell the rate, and all the chunks still."""
+    remaining, opening, count = iter(chunks), [], 0
+    while count < _SAMPLES_FOR_RATE and (chunk := next(remaining, None)):
+        opening.append(chunk)
+        count += len(chunk)
+    time_ms = np.concatenate([np.empty(0), *(chunk.time_ms for chunk in opening)])
+    return time_ms, itertools.chain(opening, remaining)
 
 
 def rate_of(time_ms: NDArray[np.float64]) -> float:

@@ -6,6 +6,7 @@ import msgspec
 
 Millimetres = Annotated[float, msgspec.Meta(ge=50, le=20_000)]
 Pixels = Annotated[int, msgspec.Meta(ge=100, le=32_000)]
+Channel = Annotated[int, msgspec.Meta(ge=0)]
 GazeUnit = Literal["deg", "px"]
 TimeUnit = Literal["s", "ms", "us"]
 
@@ -44,9 +45,12 @@ class EyeLinkSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class LslSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str | None = None  # None: the only stream of type Gaze
     # Channel numbers from 0, as [x, y], for a stream that does not describe its channels.
-    left: tuple[int, int] | None = None
-    right: tuple[int, int] | None = None
+    left: tuple[Channel, Channel] | None = None
+    right: tuple[Channel, Channel] | None = None
     units: Literal["deg", "px", "normalized"] | None = None
+    time_channel: Channel | None = None  # the tracker's own clock in ms, if the stream has it
+    jitter_ms: Annotated[float, msgspec.Meta(ge=0, le=100)] = 10.0
+    network: bool = False  # look beyond this computer
 
 
 class BridgeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -1,19 +1,16 @@
 """Recordings on disk, in any of the formats that docs/recordings.md lists."""
 
-import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from gazeward_bridge.files import tables
-from gazeward_bridge.files.source import AnyPath, plain_name
+from gazeward_bridge.files import bids, tables
+from gazeward_bridge.files.source import AnyPath, plain_name, read_lines
 from gazeward_bridge.native import NativeFile, new_stream, on_half_milliseconds, to_block
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, concatenate
-
-log = logging.getLogger(__name__)
 
 MAX_SAMPLES_AT_ONCE = 60_000_000  # eight hours at 2000 Hz
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls"}  # Data Viewer names its text reports .xls
@@ -60,7 +57,8 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
 def opened(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> Iterator[NativeFile]:
     """A recording in its own units. Whatever goes wrong with it inside the block names the file."""
     try:
-        yield _open(path, settings)
+        with _open(path, settings) as file:
+            yield file
     except GazewardError as error:
         error.args = (f"{path}: {error}",)
         raise
@@ -72,13 +70,27 @@ def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBloc
     return on_half_milliseconds(blocks) if file.rate_hz > 1000 else blocks
 
 
-def _open(path: AnyPath, settings: BridgeSettings) -> NativeFile:
-    return tables.open_table(path, settings)
+def _open(path: AnyPath, settings: BridgeSettings) -> AbstractContextManager[NativeFile]:
+    # Imported here, so that reading a table does not load numba.
+    suffix = plain_name(path).suffix
+    if suffix == ".edf":
+        from gazeward_bridge.files.edf import open_edf
+
+        return open_edf(path, settings)
+    if suffix == ".asc":
+        from gazeward_bridge.files.asc import open_asc
+
+        return nullcontext(open_asc(lambda: read_lines(path, settings.files.encoding), settings))
+    if bids.eye_number(path) is not None:
+        return nullcontext(bids.open_bids(path, settings))
+    return nullcontext(tables.open_table(path, settings))
 
 
 def _is_recording(path: Path, settings: BridgeSettings) -> bool:
-    if plain_name(path).suffix not in _TABLE_SUFFIXES:
-        return False
+    if (number := bids.eye_number(path)) is not None:
+        return number == 1 or not bids.other_eye(path, 1).exists()
+    if (suffix := plain_name(path).suffix) not in _TABLE_SUFFIXES:
+        return suffix in {".asc", ".edf"}
     try:
         return tables.header_of(path, settings.files) is not None
     except GazewardError:

@@ -11,7 +11,7 @@ from gazeward_bridge.files.cells import Cells, Header, find_header, read_cells
 from gazeward_bridge.files.columns import Layout, is_header, layout_of
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
-from gazeward_bridge.native import Chunk, NativeFile, checked_rate, rate_of
+from gazeward_bridge.native import Chunk, NativeFile, NoSamplesError, checked_rate, peek, rate_of
 from gazeward_bridge.settings import BridgeSettings, FileSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
@@ -44,17 +44,17 @@ def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
     remaining = rows()
     first = next(remaining, None)
     if first is None:
-        raise GazewardError("it has a header but no samples; export the samples too")
+        raise NoSamplesError("it has a header but no samples; export the samples too")
     stated = {name: first.numbers(name)[0] for name in layout.extras}
     chunks = (chunk_of(cells, layout, projection) for cells in itertools.chain([first], remaining))
-    opening = list(itertools.islice(chunks, 2))
-    rate_hz = stated.get("rate_hz") or rate_of(np.concatenate([c.time_ms for c in opening]))
+    time_ms, all_chunks = peek(chunks)
+    rate_hz = stated["rate_hz"] if stated.get("rate_hz", 0) > 0 else rate_of(time_ms)
     level = stated.get("filter_level")
     return NativeFile(
         layout.format,
         checked_rate(float(rate_hz)),
         eyes_of(layout),
-        itertools.chain(opening, chunks),
+        all_chunks,
         filter_level=int(level) if level in (0, 1, 2) else None,
     )
 
