@@ -1,0 +1,28 @@
+import sys
+
+import click
+
+from gazeward_cli.options import json_option
+
+
+@click.command()
+@click.option("--user", metavar="NAME", help="Exit 0 only if it is this user who is verified.")
+@json_option
+def command(user: str | None, as_json: bool) -> None:
+    """Show the state now, with its reason and remedy.
+
+    Exits 0 if verified, and 1 in every other state, a missing agent included.
+
+    \b
+    Examples:
+      gazeward status
+      gazeward status --user ada > /dev/null && echo "Ada is here"
+    """
+    from gazeward_cli import event_text
+    from gazeward_cli.config import current_config
+    from gazeward_protocol import State, Subscriber
+
+    with Subscriber(current_config().endpoints.events) as identity:
+        event = identity.current()
+    click.echo(event_text.json_line(event) if as_json else event_text.in_full(event))
+    sys.exit(0 if event.state is State.VERIFIED and user in (None, event.user) else 1)

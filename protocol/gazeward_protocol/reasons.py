@@ -1,0 +1,103 @@
+"""Each reason in plain words, for everything that shows one to a person."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gazeward_protocol.events import Reason
+
+
+class Explanation(NamedTuple):
+    meaning: str
+    remedy: str  # empty where there is nothing to put right
+
+    def __str__(self) -> str:
+        return f"{self.meaning} {self.remedy}".strip()
+
+
+_EXPLANATIONS = {
+    Reason.NO_AGENT: (
+        "No agent is answering.",
+        "Start one with `gazeward agent`.",
+    ),
+    Reason.NO_SAMPLES: (
+        "No gaze is arriving.",
+        "Unless this is a pause between trials, start `gazeward bridge` and the recording.",
+    ),
+    Reason.NO_EYE: (
+        "The tracker sees no eye.",
+        "Sit in front of it, and check the camera's image.",
+    ),
+    Reason.NO_USER: (
+        "The agent has nobody to verify.",
+        "Name somebody with `gazeward expect NAME`.",
+    ),
+    Reason.NOT_ENROLLED: (
+        "The expected user is not enrolled.",
+        "Enrol them with `gazeward enroll NAME`.",
+    ),
+    Reason.BAD_ENROLMENT: (
+        "The enrolment or the site calibration cannot be used.",
+        "The agent's log says why; `gazeward enroll NAME --replace` makes a new enrolment.",
+    ),
+    Reason.NOT_LIVE: (
+        "This gaze is replayed or simulated.",
+        "Use a tracker or, for a test, start the agent with --allow-replay.",
+    ),
+    Reason.OTHER_EYE: (
+        "The tracked eye is not the enrolled one.",
+        "Track the enrolled eye, or add this one with `gazeward enroll NAME --add`.",
+    ),
+    Reason.UNSUPPORTED_RATE: (
+        "The model does not cover this sampling rate.",
+        "Set the tracker to between 250 and 2000 Hz.",
+    ),
+    Reason.POOR_SIGNAL: (
+        "The signal is too noisy or too often lost.",
+        "Adjust the camera's focus and thresholds, and calibrate the tracker again.",
+    ),
+    Reason.GATHERING: (
+        "There is not yet enough evidence either way.",
+        "Keep reading or looking around.",
+    ),
+    Reason.UNFAMILIAR_SETUP: (
+        "This signal is unlike what the model knows, so a likeness proves little.",
+        "Run `gazeward calibrate` on a few other people's recordings from this set-up.",
+    ),
+    Reason.AFTER_GAP: (
+        "The eye was away, and somebody else may have sat down.",
+        "Keep looking for a few seconds.",
+    ),
+    Reason.GAZE_CHANGED: (
+        "The last few seconds do not look like the enrolled person.",
+        "If it is still them, keep looking.",
+    ),
+    Reason.NO_MOVEMENT: (
+        "The eye has moved too little to keep the evidence fresh.",
+        "Read something, or look around.",
+    ),
+    Reason.MATCH: (
+        "The eye movements match the enrolment.",
+        "",
+    ),
+    Reason.MISMATCH: (
+        "The eye movements are somebody else's.",
+        "The enrolled person gets back in by looking for longer than usual.",
+    ),
+    Reason.STILL_EYE: (
+        "The eye is stiller than a living one.",
+        "Check that the tracker follows a real pupil.",
+    ),
+    Reason.LOOPED_GAZE: (
+        "The same gaze is repeating, as a recording in a loop does.",
+        "Find out what is feeding the bridge.",
+    ),
+    Reason.ENROLMENT_REPLAYED: (
+        "This gaze is the enrolment itself, played back.",
+        "Find out what is feeding the bridge; for a test, use another recording.",
+    ),
+}
+
+
+def explain(reason: Reason) -> Explanation:
+    return Explanation(*_EXPLANATIONS[reason])

@@ -1,0 +1,131 @@
+"""Opens every socket, so that none is ever open to strangers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from socket import gethostbyname
+from typing import TypeAlias
+
+import zmq
+
+from gazeward_protocol.endpoints import Channel, Ipc, Tcp
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import BusyError, Home, locked
+from gazeward_protocol.keys import Keyring, from_z85, to_z85
+from gazeward_protocol.wire import MAX_FRAME_BYTES
+
+Socket: TypeAlias = "zmq.Socket[bytes]"
+
+_THIS_MACHINE = ("127.0.0.1", "localhost", "0.0.0.0")
+_OWNER = {"samples": "bridge", "events": "agent", "control": "agent"}
+_LAST_WORDS_MS = 200  # how long a closing publisher tries to deliver what it has queued
+_RECONNECT_MS = 200
+_UNACKNOWLEDGED_MS = 10_000  # a machine that vanishes closes no connection, so give up on it
+
+
+@contextmanager
+def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
+    """A bound socket that nobody else can take over, and that only those allowed can reach."""
+    busy = f"Another {_OWNER[channel]} is already running at {place}: stop that one first."
+    with ExitStack() as stack:
+        if isinstance(place, Ipc):
+            # ZeroMQ would silently replace whatever is at the path, a live socket included.
+            if place.path.exists() and not place.path.is_socket():
+                raise GazewardError(f"{place.path} exists and is no socket: choose another path.")
+            stack.enter_context(locked(place.path.with_name(f"{place.path.name}.lock"), busy))
+        context = zmq.Context()
+        stack.callback(context.term)
+        socket = stack.enter_context(_socket(context, kind, _LAST_WORDS_MS))
+        if isinstance(place, Tcp):
+            stack.enter_context(_admitting(socket, channel, Keyring(home)))
+        try:
+            socket.bind(_bindable(place))
+        except (zmq.ZMQError, OSError, UnicodeError) as error:
+            if isinstance(error, zmq.ZMQError) and error.errno == zmq.EADDRINUSE:
+                raise BusyError(f"{busy} If there is none, choose a free port.") from error
+            raise GazewardError(
+                f"Cannot listen at {place} ({error}): give an address of this machine."
+            ) from error
+        yield socket
+
+
+@contextmanager
+def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
+    """A socket for `place` that accepts only its pinned key; connect it to `address(place)`."""
+    with zmq.Context() as context, _socket(context, kind, linger_ms=0) as socket:
+        socket.reconnect_ivl = _RECONNECT_MS
+        if isinstance(place, Tcp):
+            keyring = Keyring(home)
+            socket.curve_serverkey = to_z85(_pinned_key(place.host, keyring))
+            socket.curve_publickey = to_z85(keyring.public_key)
+            socket.curve_secretkey = to_z85(keyring.secret_key)
+            socket.tcp_maxrt = _UNACKNOWLEDGED_MS
+        yield socket
+
+
+def address(place: Ipc | Tcp) -> str:
+    if isinstance(place, Tcp) and place.host in _THIS_MACHINE:
+        return str(Tcp("127.0.0.1", place.port))
+    return str(place)
+
+
+def _bindable(place: Ipc | Tcp) -> str:
+    return str(Tcp(gethostbyname(place.host), place.port) if isinstance(place, Tcp) else place)
+
+
+def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
+    socket = context.socket(kind)
+    socket.linger = linger_ms
+    socket.maxmsgsize = MAX_FRAME_BYTES
+    return socket
+
+
+def _pinned_key(host: str, keyring: Keyring) -> str:
+    if peer := keyring.peers().get(host):
+        return peer.key
+    if host in _THIS_MACHINE:
+        return keyring.public_key
+    raise GazewardError(
+        f"No key is pinned for {host}: run `gazeward keys` there, "
+        f"then `gazeward keys --trust {host} KEY` here."
+    )
+
+
+@contextmanager
+def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[None]:
+    from zmq.auth.thread import ThreadAuthenticator  # brings in asyncio, which ipc can do without
+
+    socket.curve_secretkey = to_z85(keyring.secret_key)
+    socket.curve_server = True
+    socket.zap_domain = channel.encode()
+    socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody
+    authenticator = ThreadAuthenticator(socket.context)
+    authenticator.configure_curve_callback(channel, _Doorkeeper(keyring))
+    authenticator.start()
+    try:
+        yield
+    finally:
+        authenticator.stop()
+
+
+class _Doorkeeper:
+    """Reads the allow-list at each handshake, so that pairing needs no restart."""
+
+    def __init__(self, keyring: Keyring) -> None:
+        self._keyring = keyring
+        self._own_key = keyring.public_key
+        keyring.peers()  # a damaged list is an error now, not a puzzle later
+
+    def callback(self, channel: str, z85_key: bytes) -> bool:
+        key = from_z85(z85_key)
+        if key == self._own_key:
+            return True
+        try:
+            peers = self._keyring.peers().values()
+        except (GazewardError, OSError):
+            return False
+        return any(
+            peer.key == key and (channel == "events" or (channel == "samples" and peer.gaze))
+            for peer in peers
+        )

@@ -1,0 +1,218 @@
+"""How an app learns who is at the tracker."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import math
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from gazeward_protocol import clock, wire
+from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
+from gazeward_protocol.home import Home
+from gazeward_protocol.inlet import Inlet, open_inlet
+from gazeward_protocol.tally import Tally
+
+_FIRST_EVENT_WAIT_S = 1.0
+_OFFLINE_EVERY_S = 0.5
+_BACKLOG_EVENTS = 4096
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Lease:
+    event: IdentityEvent
+    ends_s: float
+
+    def holds(self) -> bool:
+        return clock.steady_s() < self.ends_s
+
+
+class Subscriber:
+    """Iterate over it, iterate asynchronously, or poll it, from any thread.
+
+    It gives the newest event whose lease still holds, and otherwise an `offline` event of its own,
+    with the reason `no_agent`. Iterating yields about twice a second or more, agent or no agent.
+
+    `every_event` makes iteration skip only expired events, for logs. `features` fills
+    `similarities()`.
+    """
+
+    def __init__(
+        self,
+        endpoint: str | None = None,
+        *,
+        every_event: bool = False,
+        features: bool = False,
+        home: Home | None = None,
+    ) -> None:
+        self.faults = Tally(log)
+        decoders: dict[bytes, Callable[[bytes], IdentityEvent | wire.Features]] = {
+            wire.IDENTITY: wire.decode_event
+        }
+        if features:
+            decoders[wire.FEATURES] = functools.partial(wire.decode, shape=wire.Features)
+        with ExitStack() as stack:
+            inlet = stack.enter_context(
+                open_inlet("events", endpoint, home or Home.locate(), decoders, self.faults)
+            )
+            self._stop, stopped = map(stack.enter_context, socket.socketpair())
+            inlet.wake_on(stopped.fileno())
+            self._resources = stack.pop_all()
+        self._backlog = _BACKLOG_EVENTS if every_event else 1
+        self._lease: _Lease | None = None
+        self._features: wire.Features | None = None
+        self._offline_since: float | None = None
+        self._followers: dict[Callable[[], object], deque[_Lease]] = {}
+        self._lock = threading.Lock()
+        self._settled = threading.Event()
+        self._closed = False
+        # A thread keeps the queue empty, so an app may poll as seldom as it likes.
+        self._thread = threading.Thread(
+            target=self._read, args=(inlet,), name="gazeward-subscriber", daemon=True
+        )
+        self._thread.start()
+
+    def current(self) -> IdentityEvent:
+        """The state now. Only just after opening does it wait, at most 1 s, for the agent."""
+        self._settled.wait(_FIRST_EVENT_WAIT_S)
+        lease = self._lease
+        return lease.event if lease and lease.holds() else self._offline()
+
+    def is_verified(self, user: str) -> bool:
+        event = self.current()
+        return event.state is State.VERIFIED and event.user == user
+
+    def similarities(self) -> dict[str, float]:
+        """Each feature's similarity to the enrolment; empty while there is no score."""
+        event, features = self.current(), self._features
+        if features is None or event.score is None:
+            return {}
+        about_now = (features.user, features.stream_id) == (event.user, event.stream_id)
+        return dict(features.similarities) if about_now else {}
+
+    def __iter__(self) -> Iterator[IdentityEvent]:
+        news = threading.Event()
+        with self._following(news.set) as queue:
+            while not self._closed:
+                news.clear()
+                if event := self._take(queue):
+                    yield event
+                elif not self._closed:
+                    news.wait()
+
+    async def __aiter__(self) -> AsyncIterator[IdentityEvent]:
+        import asyncio  # slow to import, and already loaded by whoever gets here
+
+        news, loop = asyncio.Event(), asyncio.get_running_loop()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # the loop closed with this generator still open
+                loop.call_soon_threadsafe(news.set)
+
+        with self._following(wake) as queue:
+            while not self._closed:
+                news.clear()
+                if event := self._take(queue):
+                    yield event
+                elif not self._closed:
+                    await news.wait()
+
+    def close(self) -> None:
+        """Ends every iteration. From here on the state is `offline`."""
+        self._closed = True
+        with suppress(OSError):  # closed already
+            self._stop.send(b"\0")
+        self._thread.join()
+
+    def __enter__(self) -> Subscriber:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Subscriber:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
+
+    def _read(self, inlet: Inlet[IdentityEvent | wire.Features]) -> None:
+        due_s = clock.steady_s() + _FIRST_EVENT_WAIT_S
+        heard = True  # so that a first attempt which fails is announced at once
+        try:
+            while not self._closed:
+                # Timeouts stand still while the machine sleeps, so none is long.
+                message = inlet.receive(min(due_s - clock.steady_s(), _OFFLINE_EVERY_S))
+                if message and isinstance(message.body, wire.Features):
+                    self._features = message.body
+                elif message and isinstance(message.body, IdentityEvent):
+                    due_s = message.sent_s + message.body.valid_for_s
+                    self._offline_since = None
+                    self._announce(_Lease(message.body, due_s))
+                    heard = True
+                if (heard and inlet.link.up is False) or clock.steady_s() >= due_s:
+                    heard = False
+                    due_s = clock.steady_s() + _OFFLINE_EVERY_S
+                    self._announce(_Lease(self._offline(), math.inf))
+        finally:
+            self._closed = True
+            self._announce(_Lease(self._offline(), math.inf))
+            self._resources.close()
+
+    def _announce(self, lease: _Lease) -> None:
+        with self._lock:
+            self._lease = lease
+            followers = list(self._followers.items())
+        self._settled.set()
+        for wake, queue in followers:
+            queue.append(lease)
+            wake()
+
+    @contextmanager
+    def _following(self, wake: Callable[[], object]) -> Iterator[deque[_Lease]]:
+        with self._lock:
+            queue = deque([self._lease] if self._lease else [], maxlen=self._backlog)
+            self._followers[wake] = queue
+        try:
+            yield queue
+        finally:
+            self._followers.pop(wake)
+
+    def _take(self, queue: deque[_Lease]) -> IdentityEvent | None:
+        while queue:
+            lease = queue.popleft()
+            if lease.holds():
+                return lease.event
+            if not queue:
+                return self._offline()
+        return None
+
+    def _offline(self) -> IdentityEvent:
+        now = time.time()
+        since = self._offline_since = self._offline_since or now
+        return IdentityEvent(
+            run_id="",
+            seq=0,
+            time=now,
+            stream_id=None,
+            stream_s=None,
+            tracker_ms=None,
+            user=None,
+            state=State.OFFLINE,
+            state_since=since,
+            reason=Reason.NO_AGENT,
+            score=None,
+            confidence=0.0,
+            evidence_s=0.0,
+            quality=Quality(),
+            source=None,
+            valid_for_s=0.0,
+        )
