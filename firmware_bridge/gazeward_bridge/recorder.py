@@ -37,7 +37,7 @@ def record(blocks: Iterable[SampleBlock], path: Path, seconds: float | None = No
     for _, stream in itertools.groupby(_first(blocks, seconds), lambda block: block.stream):
         target = next(names)
         with ExitStack() as stack:
-            file = stack.enter_context(open(target, "xb", opener=_private))  # noqa: PTH123
+            file = stack.enter_context(open(target, "xb", opener=_private))
             if compressed := _WRITERS[suffix]:
                 file = stack.enter_context(compressed(file, "wb"))
             log.info("Recording to %s", target)

@@ -29,14 +29,17 @@ def simulate_blocks(
     person: int,
     seconds: float | None = None,
     *,
-    take: int = 0,
+    take: int | None = 0,
     rate_hz: float = 1000.0,
     task: Task = "reading",
 ) -> Iterator[SampleBlock]:
-    """The same samples as `simulate`, a few seconds at a time; endless unless `seconds` is given."""
+    """The same samples as `simulate`, a few seconds at a time.
+
+    With no `seconds` it is endless, and a `take` of None is a sitting that never recurs.
+    """
     stream = new_stream(checked_rate(rate_hz), "L", Source.SIMULATED)
     traits = Person.numbered(person)
-    rng = np.random.default_rng([1, person, take])
+    rng = np.random.default_rng(None if take is None else [1, person, take])
     eye, looks = Eye(traits, rate_hz, rng), _TASKS[task](traits, rng)
     total = None if seconds is None else max(1, round(seconds * rate_hz))
     done = 0

@@ -1,0 +1,186 @@
+"""`gazeward bridge`: where samples come from."""
+
+import math
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from gazeward_cli.options import FILE
+
+
+class _Number(click.FloatRange):
+    """click's ranges let NaN through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number
+
+
+_speed = click.option(
+    "--speed",
+    type=_Number(0.01, 1e6),
+    default=1.0,
+    show_default=True,
+    metavar="X",
+    help="Times faster than life. It slows to the agent's pace, so nothing is lost.",
+)
+_patience = click.option(
+    "--patience",
+    type=_Number(0, 3600),
+    default=10.0,
+    show_default=True,
+    metavar="S",
+    help="Seconds to wait for an agent before playing to nobody.",
+)
+_seconds = click.option(
+    "--seconds",
+    type=_Number(0.01, 1e9),
+    metavar="S",
+    help="Stop after this much gaze, instead of at Ctrl-C.",
+)
+
+
+@click.group("bridge")
+def command() -> None:
+    """Publish gaze samples for the agent, or save them.
+
+    \b
+    Examples:
+      gazeward bridge eyelink
+      gazeward bridge replay session.asc
+      gazeward bridge record today.csv.gz
+    """
+
+
+@command.command()
+@click.option("--own", is_flag=True, help="Take a free tracker and make it record.")
+@click.option(
+    "--wait", is_flag=True, help="Wait for a missing or busy tracker, instead of failing."
+)
+def eyelink(own: bool, wait: bool) -> None:
+    """Publish an EyeLink's samples.
+
+    It only listens, beside an experiment that owns the tracker, unless given --own.
+    It needs the screen's size and distance under [bridge.screen] in the configuration.
+
+    \b
+    Examples:
+      gazeward bridge eyelink
+      gazeward bridge eyelink --own --wait
+    """
+    from gazeward_bridge.eyelink import eyelink_blocks
+    from gazeward_bridge.relay import publish_live
+    from gazeward_cli.config import current_config
+
+    config = current_config()
+    publish_live(eyelink_blocks(config.bridge, own=own, wait=wait), config.endpoints.samples)
+
+
+@command.command()
+def lsl() -> None:
+    """Publish a Lab Streaming Layer gaze stream.
+
+    It takes the one stream of type Gaze on this computer, unless [bridge.lsl] says otherwise.
+
+    \b
+    Example:
+      gazeward bridge lsl
+    """
+    from gazeward_bridge.lsl import lsl_blocks
+    from gazeward_bridge.relay import publish_live
+    from gazeward_cli.config import current_config
+
+    config = current_config()
+    publish_live(lsl_blocks(config.bridge), config.endpoints.samples)
+
+
+@command.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@_speed
+@click.option("--join", is_flag=True, help="One stream with no gap, instead of one for each file.")
+@_patience
+def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -> None:
+    """Publish recordings. Only an agent with --allow-replay verifies them.
+
+    \b
+    Examples:
+      gazeward bridge replay session.asc
+      gazeward bridge replay owner.edf other.edf --join --speed 5
+    """
+    from gazeward_bridge import playback
+    from gazeward_bridge.relay import publish_played
+    from gazeward_cli.config import current_config
+
+    config = current_config()
+    blocks = playback.replay(files, config.bridge, join=join)
+    publish_played(blocks, config.endpoints.samples, speed=speed, patience_s=patience)
+
+
+@command.command()
+@click.option("--person", type=click.IntRange(0), default=1, show_default=True, help="Who looks.")
+@click.option(
+    "--take", type=click.IntRange(0), help="Which sitting, to repeat one.  [default: a new one]"
+)
+@click.option(
+    "--task", type=click.Choice(["reading", "dots"]), default="reading", show_default=True
+)
+@click.option("--rate", type=_Number(250, 2000), default=1000.0, show_default=True, metavar="HZ")
+@_seconds
+@_speed
+@_patience
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write this CSV file instead of publishing; a minute, unless --seconds is given.",
+)
+def simulate(
+    person: int,
+    take: int | None,
+    task: Literal["reading", "dots"],
+    rate: float,
+    seconds: float | None,
+    speed: float,
+    patience: float,
+    out: Path | None,
+) -> None:
+    """Publish a simulated person. Only an agent with --allow-replay verifies one.
+
+    \b
+    Examples:
+      gazeward bridge simulate --person 1 --out one.csv
+      gazeward enroll one one.csv
+      gazeward bridge simulate --person 1
+    """
+    from gazeward_bridge.recorder import record
+    from gazeward_bridge.relay import publish_played
+    from gazeward_bridge.simulator import simulate_blocks
+    from gazeward_cli.config import current_config
+
+    seconds = seconds or (60.0 if out else None)
+    blocks = simulate_blocks(person, seconds, take=take, rate_hz=rate, task=task)
+    if out:
+        record(blocks, out)
+    else:
+        endpoint = current_config().endpoints.samples
+        publish_played(blocks, endpoint, speed=speed, patience_s=patience)
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@_seconds
+def record(file: Path, seconds: float | None) -> None:
+    """Save what a running bridge publishes, in a file that only you can read.
+
+    FILE ends in .csv, .csv.gz or .csv.xz. Further streams go to NAME-2, NAME-3 and so on.
+
+    \b
+    Examples:
+      gazeward bridge record today.csv.gz
+      gazeward bridge record ada.csv --seconds 60
+    """
+    from gazeward_bridge.relay import save_published
+    from gazeward_cli.config import current_config
+
+    save_published(current_config().endpoints.samples, file, seconds)

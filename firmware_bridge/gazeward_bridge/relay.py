@@ -1,0 +1,59 @@
+"""Between a source of blocks and the samples socket, until the source ends or a signal comes."""
+
+import logging
+import signal
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from gazeward_bridge.playback import paced
+from gazeward_bridge.recorder import record
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.publisher import Publisher
+from gazeward_protocol.receiver import SampleReceiver
+from gazeward_protocol.samples import SampleBlock
+
+log = logging.getLogger(__name__)
+
+
+def publish_live(blocks: Generator[SampleBlock, None, None], endpoint: str | None) -> None:
+    """The endpoint is claimed first, so that a second bridge never touches the tracker."""
+    with _until_stopped(), Publisher(endpoint) as publisher, closing(blocks):
+        for block in blocks:
+            publisher.send(block)
+
+
+def publish_played(
+    blocks: Iterable[SampleBlock], endpoint: str | None, *, speed: float, patience_s: float
+) -> None:
+    with _until_stopped(), Publisher(endpoint, lossless=True) as publisher:
+        if not publisher.wait_for_subscriber(min(patience_s, 1.0)):
+            log.info("Waiting for an agent; start one with: gazeward agent --allow-replay")
+            if not publisher.wait_for_subscriber(max(patience_s - 1.0, 0.0)):
+                log.warning("No agent is listening yet; playing all the same.")
+        for block in paced(blocks, speed):
+            publisher.send(block)
+
+
+def save_published(endpoint: str | None, path: Path, seconds: float | None) -> None:
+    def received(receiver: SampleReceiver) -> Iterator[SampleBlock]:
+        log.info("Waiting for samples from a bridge. Ctrl-C stops.")
+        while True:
+            if block := receiver.receive(1.0):
+                yield block
+
+    with _until_stopped(), SampleReceiver(endpoint) as receiver:
+        record(received(receiver), path, seconds)
+    if not path.exists():
+        raise GazewardError("No samples came, so nothing was saved. Start a bridge first.")
+
+
+@contextmanager
+def _until_stopped() -> Iterator[None]:
+    """SIGTERM unwinds as Ctrl-C does, which hands back the tracker and finishes the file."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
