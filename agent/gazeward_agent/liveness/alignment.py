@@ -1,0 +1,106 @@
+"""Where on a tape the last moments of gaze might have been copied from."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.liveness.tape import SIZE, Landmarks, Moves
+
+# (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
+Alignment: TypeAlias = tuple[float, float]
+
+_MARKS = 6
+_MOST_GAIN = 4.0
+_MOST_SPEED_CHANGE = 0.25
+# Two moves are alike if they differ by less than this share of their sum, plus what noise adds.
+_LIKE_SHARE, _NOISE_DEG = 0.15, 0.1
+
+
+@kernel
+def largest_since(landmarks: Landmarks, tick: int) -> Landmarks:
+    """The few largest landmarks from `tick` on, the largest first: the marks to look for."""
+    marks = np.zeros((_MARKS, 2))
+    i = len(landmarks) - 1
+    while i >= 0 and landmarks[i, 0] >= tick:
+        at, size = landmarks[i, 0], landmarks[i, 1]
+        for k in range(_MARKS):
+            if size > marks[k, 1]:
+                marks[k, 0], at = at, marks[k, 0]
+                marks[k, 1], size = size, marks[k, 1]
+        i -= 1
+    return marks[: len(landmarks) - 1 - i]
+
+
+@kernel
+def at_same_speed(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
+    """Lay the first mark on each landmark, and see where the others fall best."""
+    first_size, second_size = marks[0, 1], marks[1, 1]
+    apart = marks[1, 0] - marks[0, 0] + 0.5
+    # This pass sees minutes of landmarks, so it has no branch and no division.
+    shortlist, count = np.empty(len(landmarks), np.int64), 0
+    for j in range(len(landmarks)):
+        size = landmarks[j, 1]
+        there = source[min(max(int(landmarks[j, 0] + apart), 0), len(source) - 1), SIZE]
+        shortlist[count] = j
+        count += _plausible(first_size, size, second_size, there)
+
+    best, lowest = np.nan, np.inf
+    for j in shortlist[:count]:
+        offset = landmarks[j, 0] - marks[0, 0]
+        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1])
+        if cost < lowest:
+            best, lowest = offset, cost
+    return best, 1.0
+
+
+@kernel
+def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
+    """Lay two marks on each pair of landmarks that is about as far apart."""
+    # A large mark far from the first fixes the speed best.
+    other = np.argmax(np.abs(marks[:, 0] - marks[0, 0]) * marks[:, 1])
+    apart = marks[other, 0] - marks[0, 0]
+    reach = _MOST_SPEED_CHANGE * abs(apart)
+
+    best, lowest, nearest = (np.nan, 1.0), np.inf, 0
+    for j in range(len(landmarks)):
+        at, size = landmarks[j, 0], landmarks[j, 1]
+        if not _within_gain(marks[0, 1], size):
+            continue
+        while nearest < len(landmarks) and landmarks[nearest, 0] < at + apart - reach:
+            nearest += 1
+        for k in range(nearest, len(landmarks)):
+            if landmarks[k, 0] > at + apart + reach:
+                break
+            if _plausible(marks[0, 1], size, marks[other, 1], landmarks[k, 1]):
+                speed = (landmarks[k, 0] - at) / apart
+                alignment = at - speed * marks[0, 0], speed
+                cost = _cost(marks, source, alignment, marks[0, 1] / size)
+                if cost < lowest:
+                    best, lowest = alignment, cost
+    return best
+
+
+@kernel
+def _within_gain(live: float, source: float) -> bool:
+    return (live < _MOST_GAIN * source) & (source < _MOST_GAIN * live)
+
+
+@kernel
+def _plausible(live: float, source: float, other_live: float, other_source: float) -> bool:
+    """Whether one gain could turn both of the source's moves into the live ones."""
+    seen, expected = other_live * source, other_source * live
+    alike = abs(seen - expected) < _LIKE_SHARE * (seen + expected) + _NOISE_DEG * source
+    return _within_gain(live, source) & alike
+
+
+@kernel
+def _cost(marks: Landmarks, source: Moves, alignment: Alignment, gain: float) -> float:
+    """How badly the source misses the marks after the first: up to 1 for each."""
+    cost = 0.0
+    for i in range(1, len(marks)):
+        tick = int(alignment[0] + alignment[1] * marks[i, 0] + 0.5)
+        expected = gain * source[min(max(tick, 0), len(source) - 1), SIZE]
+        miss = abs(marks[i, 1] - expected) / (marks[i, 1] + expected + 3 * _NOISE_DEG)
+        cost += miss if miss < 1 else 1.0  # NaN too
+    return cost
