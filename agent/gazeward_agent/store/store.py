@@ -97,7 +97,9 @@ class Store:
             if name in self:
                 self.load(name)  # a damaged or newer file is left alone
                 if not replace:
-                    raise GazewardError(f"{name} is already enrolled: use --add or --replace.")
+                    raise GazewardError(
+                        f"{name} is already enrolled: use --replace, or another name."
+                    )
             self._write(name, enrolment)
 
     def add(self, name: str, recordings: Sequence[SampleBlock], *, onto: Enrolment) -> None:

@@ -1,0 +1,109 @@
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from gazeward_cli.enrolment.consent import require, require_replacing, yes_option
+from gazeward_cli.options import FILE, json_option
+from gazeward_protocol.home import Home
+
+
+@click.group()
+def command() -> None:
+    """List, erase and move enrolments.
+
+    \b
+    Examples:
+      gazeward users list
+      gazeward users export ada ada.gaze
+      gazeward users import ada.gaze
+      gazeward users remove ada
+    """
+
+
+@command.command("list")
+@json_option
+def list_users(as_json: bool) -> None:
+    """Show who is enrolled, and on how much gaze.
+
+    \b
+    Example:
+      gazeward users list --json
+    """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment.users import summaries
+
+    store = Store(Home.locate())
+    width = max(map(len, store.names()), default=0)
+    for summary in summaries(store):
+        click.echo(msgspec.json.encode(summary) if as_json else summary.line(width))
+    if not width:
+        click.echo("Nobody is enrolled: run `gazeward enroll NAME`.", err=True)
+    if site := store.site():
+        click.echo(f"The site is calibrated on {len(site)} colleagues.", err=True)
+
+
+@command.command()
+@click.argument("name")
+@yes_option
+def remove(name: str, yes: bool) -> None:
+    """Erase a person's gaze, and list any trace that is left.
+
+    It asks first only when run from a terminal.
+
+    \b
+    Example:
+      gazeward users remove ada
+    """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import users
+
+    home = Home.locate()
+    if name in Store(home) and sys.stdin.isatty():
+        require(f"Erase the enrolment of {name}?", yes=yes)
+    traces = users.remove(home, name)
+    click.echo(f"Erased the gaze and templates of {name}. What is left:")
+    for trace in traces:
+        click.echo(f"  {trace}")
+
+
+@command.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def export(name: str, file: Path, force: bool) -> None:
+    """Copy an enrolment to FILE, for another rig.
+
+    \b
+    Example:
+      gazeward users export ada ada.gaze
+    """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import users
+
+    users.export(Store(Home.locate()), name, file, overwrite=force)
+    click.echo(f"Wrote {click.format_filename(file)}. It is biometric data, and not encrypted.")
+
+
+@command.command("import")
+@click.argument("file", type=FILE)
+@click.option("--as", "name", metavar="NAME", help="Enrol under this name, not the exported one.")
+@click.option("--replace", is_flag=True, help="Replace an enrolment of the same name.")
+@yes_option
+def import_user(file: Path, name: str | None, replace: bool, yes: bool) -> None:
+    """Take in an enrolment that `users export` wrote.
+
+    \b
+    Example:
+      gazeward users import ada.gaze --as ada-rig2
+    """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment.users import read_export
+
+    store = Store(Home.locate())
+    name, enrolment = read_export(file, name)
+    if replace := replace and name in store:
+        require_replacing(name, yes=yes)
+    store.create(name, enrolment.recordings, replace=replace, created=enrolment.created)
+    click.echo(f"Imported {name}.")

@@ -1,0 +1,97 @@
+"""Listing, erasing and moving enrolments. None of it needs a model."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gazeward_agent.store import (
+    DamagedEnrolmentError,
+    Enrolment,
+    NotEnrolledError,
+    Store,
+    archive,
+    checked_name,
+)
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home, write_private
+
+
+class Summary(msgspec.Struct, frozen=True):
+    user: str
+    enrolled: str | None = None
+    recordings: int = 0
+    gaze_s: float = 0.0
+    streams: list[str] = []
+    error: str | None = None
+
+    def line(self, name_width: int) -> str:
+        count = f"{self.recordings} recording{'s' * (self.recordings != 1)}"
+        facts = f"{self.enrolled}  {self.gaze_s:4.0f} s in {count}  {'; '.join(self.streams)}"
+        return f"{self.user:{name_width}}  {self.error or facts}"
+
+
+def summaries(store: Store) -> Iterator[Summary]:
+    """One for each person, read in full so that damage shows. One bad file hides no other."""
+    for name in store.names():
+        try:
+            yield _summary(name, store.load(name))
+        except DamagedEnrolmentError as error:
+            yield Summary(name, error=str(error))
+        except NotEnrolledError:
+            continue  # removed meanwhile
+
+
+def remove(home: Home, name: str) -> list[str]:
+    """Erase a person's gaze and all that was computed from it. Returns the traces that are left."""
+    Store(home).remove(name)
+    # Its files are named by hashes, so this person's cannot be told from the rest.
+    with suppress(FileNotFoundError):
+        shutil.rmtree(home.cache / "features")
+    name = checked_name(name)
+    quoted = [f'"{name}"'.encode(), f"'{name}'".encode()]
+    traces = [
+        f"{path} holds the name, and no gaze."
+        for path in (*sorted(home.logs.iterdir()), *home.tries.iterdir(), home.config_file)
+        if path.is_file() and any(each in path.read_bytes() for each in quoted)
+    ]
+    if any(home.site.glob("*.gaze")):
+        traces.append(
+            f"{home.site} holds colleagues' gaze, without names. If {name} was one of them, "
+            "run `gazeward calibrate --clear`."
+        )
+    return [*traces, "Any exports, backups and original recordings are yours to delete."]
+
+
+def export(store: Store, name: str, path: Path, *, overwrite: bool) -> None:
+    content = archive.encode(store.load(name))
+    if path.exists() and not (overwrite and path.is_file()):
+        raise GazewardError(
+            f"{path} exists: choose another name, or pass --force to replace a file."
+        )
+    if not path.parent.is_dir():
+        raise GazewardError(f"There is no folder {path.parent}: make it, or choose another.")
+    write_private(path, content)
+
+
+def read_export(path: Path, name: str | None) -> tuple[str, Enrolment]:
+    """An exported enrolment, and the name that it is to have here."""
+    enrolment = archive.read(path, "give a file made by `gazeward users export`.")
+    if enrolment.name is None:
+        raise GazewardError(f"{path} is a site calibration: give one person's exported enrolment.")
+    return checked_name(enrolment.name if name is None else name), enrolment
+
+
+def _summary(name: str, enrolment: Enrolment) -> Summary:
+    streams = [each.stream for each in enrolment.recordings]
+    return Summary(
+        name,
+        enrolled=enrolment.created.astimezone().date().isoformat(),
+        recordings=len(streams),
+        gaze_s=round(sum(len(each) / each.stream.rate_hz for each in enrolment.recordings), 1),
+        streams=sorted(
+            {f"{each.rate_hz:g} Hz, eye {each.eyes}, {each.source}" for each in streams}
+        ),
+    )

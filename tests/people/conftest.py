@@ -1,0 +1,31 @@
+import pytest
+
+from gazeward_agent.store import Store
+from gazeward_bridge.recorder import record
+from gazeward_bridge.simulator import simulate
+from gazeward_protocol.home import Home
+
+
+@pytest.fixture
+def store(home):
+    return Store(Home.at(home))
+
+
+@pytest.fixture(scope="session")
+def gaze_file(tmp_path_factory):
+    """A simulated person's recording as a file, written once."""
+    folder = tmp_path_factory.mktemp("gaze")
+
+    def make(person, take=0, seconds=60):
+        path = folder / f"person{person}-take{take}-{seconds}s.csv"
+        if not path.exists():
+            record([simulate(person, seconds, take=take)], path)
+        return path
+
+    return make
+
+
+@pytest.fixture
+def ada(store):
+    """Simulated person 1, enrolled."""
+    store.create("ada", [simulate(1, 60)])
