@@ -1,5 +1,7 @@
 """The configuration file: one TOML document, in which an unknown key is an error."""
 
+import os
+import stat
 from pathlib import Path
 
 import click
@@ -33,6 +35,9 @@ def load_config(path: Path | None = None) -> Config:
     file = path or Home.locate().config_file
     if path is None and not file.exists():
         return Config()
+    if os.name == "posix" and file.is_file() and file.stat().st_mode & stat.S_IWOTH:
+        # It names the model and can allow replays, so whoever writes it decides who is verified.
+        raise GazewardError(f"Every user of this computer can change {file}: run chmod o-w on it.")
 
     def path_beside_file(shape: type, text: str) -> Path:
         return file.absolute().parent / Path(text).expanduser()

@@ -80,13 +80,11 @@ class Keyring:
 
 
 def to_z85(key: str) -> bytes:
-    encoded: bytes = z85.encode(bytes.fromhex(key))  # type: ignore[no-untyped-call]
-    return encoded
+    return z85.encode(bytes.fromhex(key))
 
 
 def from_z85(key: bytes) -> str:
-    decoded: bytes = z85.decode(key)  # type: ignore[no-untyped-call]
-    return decoded.hex()
+    return z85.decode(key).hex()
 
 
 def _busy(folder: Path) -> str:
