@@ -33,12 +33,14 @@ def find_header(start: bytes, is_header: Callable[[list[str]], bool]) -> Header 
     """The first line that names gaze columns, below any title."""
     lines = start.decode().split("\n", HEADER_WITHIN_LINES + 1)[: HEADER_WITHIN_LINES + 1]
     for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
+        below = next(filter(str.strip, lines[number:]), "")
         for delimiter in _DELIMITERS:
             keys = [key(name) for name in _fields(line, delimiter)]
-            if is_header(keys) and (delimiter != " " or _numeric(lines[number:])):
+            # Without numbers below it, a line of words is a title that mentions x and y.
+            if is_header(keys) and (delimiter != " " or _numeric(below)):
                 # BioEye has tabs between its names, but spaces between its numbers.
-                row = next(filter(str.strip, lines[number:]), delimiter)
-                return Header(keys, delimiter if delimiter in row else " ", number)
+                spaced = delimiter == "\t" and _numeric(below) and delimiter not in below
+                return Header(keys, " " if spaced else delimiter, number)
     return None
 
 
@@ -48,9 +50,8 @@ def _fields(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _numeric(lines: list[str]) -> bool:
-    """Tells a header of spaced names from a title that happens to mention x and y."""
-    return next(filter(str.strip, lines), "").strip()[:1].isdigit()
+def _numeric(line: str) -> bool:
+    return line.strip()[:1].isdigit()
 
 
 def read_cells(pieces: Iterable[bytes], header: Header, wanted: Sequence[str]) -> Iterator["Cells"]:
@@ -151,22 +152,26 @@ class Cells:
             empty = pc.is_in(pc.ascii_lower(text), pa.array(_EMPTY))
             text = pc.if_else(empty, None, text)
             numbers = self._cast(column, text)
-        self._check_marks(text)
+        self._check_marks(text.drop_null())
         return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
     def refuse_grouped_digits(self, column: str) -> None:
         """Among whole numbers in the hundreds, 1,024 and 1.024 may well be a thousand and more."""
         text = self._text[column]
-        grouped = text.filter(pc.match_substring_regex(text, r"^-?[1-9][.,]\d{3}$"))
-        marked = text.filter(pc.match_substring_regex(text, r"\d[.,]\d"))
-        if len(grouped) and len(grouped) == len(marked):
+        if not _marks_in(text.combine_chunks()):
+            return
+        grouped, marked, hundreds = (
+            text.filter(pc.match_substring_regex(text, pattern))
+            for pattern in (r"^-?[1-9]\d{0,2}[.,]\d{3}$", r"\d[.,]\d", r"^-?\d{3}$")
+        )
+        if len(hundreds) and len(grouped) and len(grouped) == len(marked):
             raise self.fault(column, grouped[0].as_py(), "may have a thousands separator")
 
     def fault(self, column: str, value: str, problem: str) -> GazewardError:
         line = self._first_line + self._rows.count(b"\n", 0, self._rows.find(value.encode()))
         return GazewardError(
             f"line {line}: {value[:40]!r} in the column '{column}' {problem}; "
-            "save plain numbers, and leave lost gaze empty"
+            "save plain numbers, without units or thousands separators, and leave lost gaze empty"
         )
 
     def _cast(self, column: str, text: pa.Array) -> pa.Array:
@@ -179,14 +184,18 @@ class Cells:
             raise self.fault(column, wrong, "is not a number") from None
 
     def _check_marks(self, text: pa.Array) -> None:
-        # Arrow keeps a column's characters in one buffer, which is far quicker to search.
-        characters = text.buffers()[2].to_pybytes()
-        self._marks.update(mark for mark in ".," if mark.encode() in characters)
+        self._marks.update(_marks_in(text))
         if len(self._marks) > 1:
             raise GazewardError(
                 "its numbers hold both points and commas, so one of them is not a decimal mark; "
                 "save them without thousands separators"
             )
+
+
+def _marks_in(text: pa.Array) -> set[str]:
+    # Arrow keeps a column's characters in one buffer, which is far quicker to search.
+    characters = bytes(text.buffers()[2] or b"")
+    return {mark for mark in ".," if mark.encode() in characters}
 
 
 def _flag(cell: str) -> str:

@@ -5,10 +5,10 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePath
-from typing import IO, cast
+from typing import IO, Any
 
 from gazeward_protocol.errors import GazewardError
 
@@ -18,8 +18,8 @@ MAX_BYTES = 8 << 30
 MAX_LINE_BYTES = 1 << 20
 MAX_EXPANSION = 200  # recordings shrink about tenfold
 PIECE_BYTES = 1 << 19
-_FREE_BYTES = 8 << 20  # up to here any expansion is harmless
-_OPENERS = {".gz": gzip.open, ".xz": lzma.open}
+_STRETCH_BYTES = 32 << 20
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 
 
 def plain_name(path: AnyPath) -> PurePath:
@@ -29,22 +29,22 @@ def plain_name(path: AnyPath) -> PurePath:
 
 
 def read_bytes(path: AnyPath) -> Iterator[bytes]:
-    with _opened(path) as stream:
+    with _opened(path) as (stream, check_limits):
         while piece := stream.read(PIECE_BYTES):
-            _check_size(path, stream.tell())
+            check_limits()
             yield piece
 
 
 def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterator[bytes]:
     """Runs of whole lines as UTF-8, each ending in LF. An unended last line comes on its own."""
-    with _opened(path) as stream:
+    with _opened(path) as (stream, check_limits):
         try:
             text = io.TextIOWrapper(stream, encoding, errors="replace")
         except LookupError:
             raise GazewardError(f"'{encoding}' is no encoding; correct [bridge.files]") from None
         rest = b""
         while piece := text.read(size):
-            _check_size(path, stream.tell())
+            check_limits()
             lines, newline, rest = (rest + piece.encode()).rpartition(b"\n")
             if len(rest) > MAX_LINE_BYTES:
                 raise GazewardError("it has a line of over 1 MiB, so it is not a gaze recording")
@@ -55,18 +55,14 @@ def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterato
 
 
 @contextmanager
-def _opened(path: AnyPath) -> Iterator[IO[bytes]]:
-    opener = _OPENERS.get(PurePath(path.name.lower()).suffix)
+def _opened(path: AnyPath) -> Iterator[tuple[IO[bytes], Callable[[], None]]]:
+    """The decompressed stream, and a check of the limits to call after each read."""
+    opener = _OPENERS.get(PurePath(path.name.lower()).suffix, nullcontext)
     try:
         if isinstance(path, Path) and path.exists() and not path.is_file():
             raise GazewardError("it is not a regular file; save the recording to one first")
-        with path.open("rb") as raw:
-            _check_size(path, _stored_bytes(path))
-            if opener is None:
-                yield raw
-            else:
-                with opener(raw) as stream:
-                    yield cast(IO[bytes], stream)
+        with path.open("rb") as raw, opener(raw) as stream:
+            yield stream, _Limits(path, raw, stream).check
     except (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise GazewardError(f"it cannot be decompressed ({error}); copy it again") from None
     except UnicodeError as error:
@@ -75,17 +71,34 @@ def _opened(path: AnyPath) -> Iterator[IO[bytes]]:
         raise GazewardError(f"it cannot be read ({error.strerror or 'not found'})") from None
 
 
-def _stored_bytes(path: AnyPath) -> int:
-    if isinstance(path, zipfile.Path):
-        return path.root.getinfo(path.at).compress_size
-    return path.stat().st_size
+class _Limits:
+    """Expansion is judged stretch by stretch, so that a large bomb is caught as soon as a small."""
+
+    def __init__(self, path: AnyPath, raw: IO[bytes], stream: IO[bytes]) -> None:
+        if isinstance(path, zipfile.Path):
+            member = path.root.getinfo(path.at)
+            size, stored = member.file_size, member.compress_size
+        else:
+            size = stored = path.stat().st_size
+        if not size:
+            raise GazewardError("it is empty; export or copy it again")
+        _check_size(size)
+        self._raw, self._stream, self._stored_share = raw, stream, stored / size
+        self._raw_mark = self._mark = 0
+
+    def check(self) -> None:
+        raw_at, at = self._raw.tell(), self._stream.tell()
+        _check_size(at)
+        if at - self._mark < _STRETCH_BYTES:
+            return
+        if at - self._mark > MAX_EXPANSION * self._stored_share * (raw_at - self._raw_mark):
+            raise GazewardError(
+                f"it expands to over {MAX_EXPANSION} times its size, which no recording does; "
+                "if you trust it, decompress it first"
+            )
+        self._raw_mark, self._mark = raw_at, at
 
 
-def _check_size(path: AnyPath, content_bytes: int) -> None:
+def _check_size(content_bytes: int) -> None:
     if content_bytes > MAX_BYTES:
         raise GazewardError(f"it holds over {MAX_BYTES >> 30} GiB; split the recording")
-    if content_bytes > _FREE_BYTES and content_bytes > MAX_EXPANSION * _stored_bytes(path):
-        raise GazewardError(
-            f"it expands to over {MAX_EXPANSION} times its size, which no recording does; "
-            "if you trust it, decompress it first"
-        )

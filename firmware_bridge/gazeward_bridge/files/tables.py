@@ -11,10 +11,19 @@ from gazeward_bridge.files.cells import Cells, Header, find_header, read_cells
 from gazeward_bridge.files.columns import Layout, is_header, layout_of
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
-from gazeward_bridge.native import Chunk, NativeFile, NoSamplesError, checked_rate, peek, rate_of
+from gazeward_bridge.native import (
+    EDF_MISSING,
+    Chunk,
+    NativeFile,
+    NoSamplesError,
+    checked_rate,
+    peek,
+    rate_of,
+)
 from gazeward_bridge.settings import BridgeSettings, FileSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
+from gazeward_protocol.wire import MAX_TRACKER_MS
 
 _HEADER_WITHIN_BYTES = 1 << 15
 
@@ -82,8 +91,11 @@ def rows_of(
 
 def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
     time_ms = cells.numbers(layout.time) * layout.ms_per_unit
-    if not (np.abs(time_ms) < 2.0**53).all():
-        raise GazewardError(f"a row has gaze but no time in '{layout.time}'; fill or remove it")
+    if not (timed := np.abs(time_ms) < MAX_TRACKER_MS).all():
+        row = int(timed.argmin())
+        where = f"the row after {time_ms[row - 1] / layout.ms_per_unit:.15g}" if row else "a row"
+        raise GazewardError(f"{where} has no usable time in '{layout.time}'; correct or remove it")
+    cells.refuse_grouped_digits(layout.time)
     gaze = np.empty((len(time_ms), len(layout.gaze), 2))
     for eye, columns in enumerate(layout.gaze.values()):
         for axis, column in enumerate(columns):
@@ -106,7 +118,7 @@ def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]
         tracked |= seen.any(axis=0)
         if len(layout.extras) == 2:
             scales = np.column_stack([cells.numbers(name) for name in layout.extras])
-            scales = scales[seen.any(axis=1) & (scales > 0).all(axis=1)]
+            scales = scales[seen.any(axis=1) & ((scales > 0) & (scales < EDF_MISSING)).all(axis=1)]
             scale_sum += scales.sum(axis=0)
             scale_count += len(scales)
     gaze = dict(itertools.compress(layout.gaze.items(), tracked)) or layout.gaze

@@ -1,0 +1,59 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from bridge.rig import as_asc
+from gazeward_bridge.recorder import record
+from gazeward_bridge.simulator import simulate
+from gazeward_protocol.samples import concatenate
+
+
+@pytest.fixture
+def inspected(gazeward, tmp_path):
+    def report(recording):
+        record([recording], tmp_path / "a.csv")
+        return json.loads(gazeward("inspect", tmp_path / "a.csv", "--json").stdout)
+
+    return report
+
+
+@pytest.mark.parametrize(("sigma_deg", "within"), [(0.05, True), (0.4, False)])
+def test_precision_is_that_of_the_noise_put_in(inspected, sigma_deg, within):
+    clean = simulate(1, 10)
+    noise = np.random.default_rng(0).normal(0, sigma_deg, clean.gaze_deg.shape)
+    report = inspected(replace(clean, gaze_deg=clean.gaze_deg + noise.astype("f4")))
+    # Two axes, and two samples in each difference.
+    assert report["precision_deg"] == pytest.approx(2 * sigma_deg, rel=0.08)
+    assert report["within_limits"] is within
+
+
+def test_a_slow_tracker_is_outside_the_limits(inspected):
+    report = inspected(simulate(1, 10, rate_hz=120))
+    assert report["within_limits"] is False
+    assert "250 Hz" in report["notes"][0]
+
+
+def test_a_tables_pauses_divide_its_blocks(inspected):
+    first = simulate(1, 2)
+    report = inspected(concatenate([first, replace(first, time_ms=first.time_ms + 9000)]))
+    assert [report[key] for key in ("samples", "blocks", "last_ms")] == [4000, 2, 10_999]
+
+
+def test_without_geometry_it_counts_and_says_what_is_needed(gazeward, tmp_path):
+    (tmp_path / "a.asc").write_text(as_asc(simulate(1, 30)))
+    result = gazeward("inspect", tmp_path / "a.asc")
+    assert result.exit_code == 0
+    assert "30000 (30.0 s)" in result.stdout
+    assert "distance_mm" in result.stdout
+    assert gazeward("inspect", tmp_path / "a.asc", "--plot", tmp_path / "a.png").exit_code == 2
+
+
+def test_plot_draws_an_image_and_never_over_a_recording(gazeward, tmp_path):
+    pytest.importorskip("matplotlib")
+    path = tmp_path / "$a^^$.csv"
+    record([simulate(1, 5)], path)
+    assert gazeward("inspect", "--plot", path, path).exit_code == 2
+    assert gazeward("inspect", path, "--plot", tmp_path / "a.png").exit_code == 0
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
