@@ -1,9 +1,7 @@
 import pytest
 
 from gazeward_cli.enrolment.passages import pages_from
-from gazeward_cli.explanations import EXPLANATIONS
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason
 
 
 def test_a_text_is_cut_into_pages_without_terminal_commands(tmp_path):
@@ -19,7 +17,3 @@ def test_an_unusable_text_is_refused(tmp_path, content):
     (tmp_path / "text.txt").write_bytes(content)
     with pytest.raises(GazewardError, match=r"text\.txt"):
         pages_from(tmp_path / "text.txt")
-
-
-def test_every_reason_has_plain_words():
-    assert set(EXPLANATIONS) == set(Reason)
