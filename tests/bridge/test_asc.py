@@ -132,6 +132,7 @@ def test_without_a_header_rate_and_eyes_come_from_the_rows(read_asc):
     assert (len(recording), recording.stream.rate_hz, recording.stream.eyes) == (9, 250, "LR")
     text = "\n".join(rows(*[f"{SEEN}\t1.0\t2.0\t3.0"] * 9))
     assert read_asc(text, screen=SIZED, units="px", eyes="R").stream.eyes == "R"
+    assert read_asc(f"SAMPLES\tGAZE\n{text}", screen=SIZED).stream.eyes == "L"
 
 
 @pytest.mark.parametrize(

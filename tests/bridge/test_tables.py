@@ -139,6 +139,14 @@ def test_a_bomb_is_refused_before_it_is_unpacked(read, name):
         read(bomb, name)
 
 
+def test_an_empty_chair_is_no_bomb(read, monkeypatch):
+    monkeypatch.setattr(source, "_STRETCH_BYTES", 1 << 20)
+    rows = "".join(f"{ms}\t.\t.\t0.0\t{'.' * 60}\n" for ms in range(7_000_000, 7_040_000)).encode()
+    packed = lzma.compress(rows)
+    assert len(rows) > source.MAX_EXPANSION * len(packed)
+    assert len(read(packed, "a.asc.xz", SIZED, units="px")) == 40_000
+
+
 def test_other_limits_and_damage(read, tmp_path, monkeypatch):
     with pytest.raises(GazewardError, match="a line of over 1 MiB"):
         read(b"1" * (2 << 20), "a.asc")

@@ -4,7 +4,6 @@ import itertools
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -38,11 +37,11 @@ def open_asc(lines: Callable[[], Iterable[bytes]], settings: BridgeSettings) -> 
     """`lines` yields the text in runs of whole lines, afresh at each call."""
     blocks = survey(lines())
     described = [block for block in blocks if block.kind]
-    _share_headers(blocks)
     if not any(block.eyes for block in blocks):
-        blocks = [replace(block, eyes=_eyes_of_rows(lines(), settings)) for block in blocks]
+        blocks[0].eyes = _eyes_of_rows(lines(), settings)
+    _share_headers(blocks)
     eyes = cast(Eyes, "".join(sorted({eye for block in described or blocks for eye in block.eyes})))
-    time_ms, chunks = peek(_chunks(lines(), blocks, eyes or "L", settings))
+    time_ms, chunks = peek(_chunks(lines(), blocks, eyes, settings))
     if not len(time_ms):
         raise NoSamplesError(
             "it holds no samples. Export them from the EDF with edf2asc, without -e or -ns (in the "
@@ -99,7 +98,7 @@ def _chunks(
 ) -> Iterator[Chunk]:
     last, samples, damaged = None, 0, 0
     for block, text in _by_block(pieces, blocks):
-        if not block.eyes or not set(block.eyes) <= set(eyes):
+        if not set(block.eyes) <= set(eyes):
             continue  # a block of events alone
         time_ms, own, faults = parse_rows(
             text,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 import numpy as np
@@ -53,7 +53,8 @@ def eye_number(path: AnyPath) -> int | None:
 
 
 def other_eye(path: AnyPath, number: int) -> AnyPath:
-    return path.parent / re.sub(r"recording-eye\d+", f"recording-eye{number}", path.name)
+    name = re.sub(r"recording-eye\d+", f"recording-eye{number}", path.name, flags=re.IGNORECASE)
+    return cast(AnyPath, path.parent) / name
 
 
 def open_bids(path: AnyPath, settings: BridgeSettings) -> NativeFile:

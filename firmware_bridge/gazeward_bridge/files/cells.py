@@ -123,7 +123,7 @@ def _single_spaced(rows: bytes) -> bytes:
     text = np.frombuffer(rows.replace(b"\t", b" "), np.uint8)
     before = np.insert(text[:-1], 0, ord("\n"))
     kept = text[(text != ord(" ")) | ((before != ord(" ")) & (before != ord("\n")))]
-    return kept.tobytes().replace(b" \n", b"\n")
+    return bytes(kept.data).replace(b" \n", b"\n")
 
 
 @dataclass(frozen=True, eq=False)

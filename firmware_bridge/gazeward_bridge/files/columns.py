@@ -55,6 +55,7 @@ def layout_of(keys: list[str], settings: FileSettings) -> Layout:
     if {"sample", "x_degree", "y_degree", "validity"} <= present:
         gaze: dict[Eye, tuple[str, str]] = {"L": ("x_degree", "y_degree")}
         return Layout("BioEye", "sample", 4.0, gaze, "deg", ("validity", "1"))
+    extras: tuple[str, ...]
     person = next((name for name in _PERSON_COLUMNS if name in present), None)
     if "timestamp" in present and present & {"left_gaze_x", "right_gaze_x"} and _from_viewer(keys):
         gaze = _gaze_columns([name for name in keys if "_gaze_" in name], FileSettings())[0]

@@ -31,7 +31,7 @@ def plain_name(path: AnyPath) -> PurePath:
 def read_bytes(path: AnyPath) -> Iterator[bytes]:
     with _opened(path) as (stream, check_limits):
         while piece := stream.read(PIECE_BYTES):
-            check_limits()
+            check_limits(piece)
             yield piece
 
 
@@ -44,8 +44,8 @@ def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterato
             raise GazewardError(f"'{encoding}' is no encoding; correct [bridge.files]") from None
         rest = b""
         while piece := text.read(size):
-            check_limits()
-            lines, newline, rest = (rest + piece.encode()).rpartition(b"\n")
+            check_limits(utf8 := rest + piece.encode())
+            lines, newline, rest = utf8.rpartition(b"\n")
             if len(rest) > MAX_LINE_BYTES:
                 raise GazewardError("it has a line of over 1 MiB, so it is not a gaze recording")
             if newline:
@@ -55,8 +55,8 @@ def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterato
 
 
 @contextmanager
-def _opened(path: AnyPath) -> Iterator[tuple[IO[bytes], Callable[[], None]]]:
-    """The decompressed stream, and a check of the limits to call after each read."""
+def _opened(path: AnyPath) -> Iterator[tuple[IO[bytes], Callable[[bytes], None]]]:
+    """The decompressed stream, and a check of the limits to call on each piece read."""
     opener = _OPENERS.get(PurePath(path.name.lower()).suffix, nullcontext)
     try:
         if isinstance(path, Path) and path.exists() and not path.is_file():
@@ -86,17 +86,24 @@ class _Limits:
         self._raw, self._stream, self._stored_share = raw, stream, stored / size
         self._raw_mark = self._mark = 0
 
-    def check(self) -> None:
+    def check(self, piece: bytes) -> None:
         raw_at, at = self._raw.tell(), self._stream.tell()
         _check_size(at)
         if at - self._mark < _STRETCH_BYTES:
             return
-        if at - self._mark > MAX_EXPANSION * self._stored_share * (raw_at - self._raw_mark):
+        stored_bytes = self._stored_share * (raw_at - self._raw_mark)
+        if at - self._mark > MAX_EXPANSION * stored_bytes and _repeats(piece):
             raise GazewardError(
-                f"it expands to over {MAX_EXPANSION} times its size, which no recording does; "
-                "if you trust it, decompress it first"
+                f"it repeats itself and expands to over {MAX_EXPANSION} times its size, which no "
+                "recording does; if you trust it, decompress it first"
             )
         self._raw_mark, self._mark = raw_at, at
+
+
+def _repeats(piece: bytes) -> bool:
+    """An empty chair shrinks a thousandfold under xz too, but each of its rows has its own time."""
+    lines = piece.split(b"\n")
+    return len(set(lines)) < max(len(lines) / 4, len(piece) / 4096)
 
 
 def _check_size(content_bytes: int) -> None:

@@ -48,6 +48,6 @@ def simulate_blocks(
         while sum(map(len, parts)) < _BLOCK_S * rate_hz:
             parts.append(eye.look(next(looks)))
         gaze_deg = np.concatenate(parts, dtype=np.float32)[: total and total - done, np.newaxis]
-        time_ms = (done + np.arange(len(gaze_deg))) * (1000 / rate_hz)
+        time_ms = np.arange(done, done + len(gaze_deg), dtype=np.float64) * (1000 / rate_hz)
         done += len(gaze_deg)
         yield SampleBlock(stream, time_ms, gaze_deg, np.zeros(len(gaze_deg), np.bool_))

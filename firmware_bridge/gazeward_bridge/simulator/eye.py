@@ -79,8 +79,10 @@ class Eye:
         closing = np.outer((self._times(_LID_MS) / _LID_MS) ** 3, plunge_deg)
         opening = np.outer((1 - self._times(2 * _LID_MS) / (2 * _LID_MS)) ** 4, plunge_deg)
         shut_ms = self._person.blink_ms * self._rng.lognormal(0, 0.3)
-        blink = np.concatenate([closing, np.full((len(self._times(shut_ms)), 2), np.nan), opening])
-        return blink + self._noise(len(blink))
+        shut = np.full((len(self._times(shut_ms)), 2), np.nan)
+        blink: Gaze = np.concatenate([closing, shut, opening])
+        blink += self._noise(len(blink))
+        return blink
 
     def _times(self, duration_ms: float) -> Gaze:
         return np.arange(0.0, duration_ms, 1000 / self._rate_hz)
