@@ -2,9 +2,10 @@
 
 import logging
 import signal
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from types import FrameType
 
 from gazeward_bridge.playback import paced
 from gazeward_bridge.recorder import record
@@ -36,13 +37,15 @@ def publish_played(
 
 
 def save_published(endpoint: str | None, path: Path, seconds: float | None) -> None:
+    signals: list[int] = []  # only noted: an exception inside a write would damage the file
+
     def received(receiver: SampleReceiver) -> Iterator[SampleBlock]:
         log.info("Waiting for samples from a bridge. Ctrl-C stops.")
-        while True:
-            if block := receiver.receive(1.0):
+        while not signals:
+            if block := receiver.receive(0.1):
                 yield block
 
-    with _until_stopped(), SampleReceiver(endpoint) as receiver:
+    with _on_stop(lambda number, _: signals.append(number)), SampleReceiver(endpoint) as receiver:
         record(received(receiver), path, seconds)
     if not path.exists():
         raise GazewardError("No samples came, so nothing was saved. Start a bridge first.")
@@ -50,10 +53,16 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
 
 @contextmanager
 def _until_stopped() -> Iterator[None]:
-    """SIGTERM unwinds as Ctrl-C does, which hands back the tracker and finishes the file."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """SIGTERM unwinds as Ctrl-C does, which hands back the tracker."""
+    with _on_stop(signal.default_int_handler), suppress(KeyboardInterrupt):
+        yield
+
+
+@contextmanager
+def _on_stop(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with suppress(KeyboardInterrupt):
-            yield
+        yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
