@@ -1,9 +1,11 @@
 """Run one function over many recordings: across cores, cached, and past the bad ones."""
 
+import contextlib
 import functools
 import hashlib
 import io
 import logging
+import shutil
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +13,6 @@ from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import joblib
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -20,7 +21,7 @@ import gazeward_agent
 import gazeward_bridge
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import write_private
+from gazeward_protocol.home import Home, private_folder, write_private
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
 
@@ -49,7 +50,7 @@ class Workers:
         self, function: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
         """Results in order, under a progress bar. `joblib.parallel_config` picks the backend."""
-        parallel = joblib.Parallel(self.jobs, return_as="generator")
+        parallel = joblib.Parallel(self.jobs, return_as="generator", max_nbytes=None)
         results: Iterable[_Result] = parallel(map(joblib.delayed(function), items))
         yield from tqdm(results, label, len(items), leave=False, disable=None)
 
@@ -65,9 +66,10 @@ class Workers:
         """The same, kept in the cache. `label` must say all that `function` depends on but code."""
         if self.cache is None:
             return self.extract(entries, function, label)
-        folder = self.cache
-        folder.mkdir(mode=0o700, exist_ok=True)
-        recipe = repr((label, msgspec.to_builtins(self.settings, enc_hook=str), _code_digest()))
+        folder = private_folder(private_folder(self.cache) / f"code-{_code_digest()[:16]}")
+        for stale in set(self.cache.glob(f"code-{'[0-9a-f]' * 16}")) - {folder}:
+            shutil.rmtree(stale, ignore_errors=True)
+        recipe = repr((label, self.settings))
 
         def recall(entry: Entry, digest: str) -> Arrays:
             file = folder / f"{hashlib.sha256((digest + recipe).encode()).hexdigest()}.npz"
@@ -77,7 +79,8 @@ class Workers:
             except (OSError, ValueError, EOFError, zipfile.BadZipFile):
                 arrays = function(entry.load(self.settings))
             np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
-            write_private(file, content.getvalue())
+            with contextlib.suppress(OSError):  # a full disk is no fault of the recording
+                write_private(file, content.getvalue())
             return arrays
 
         return self._gather(entries, recall, label)
@@ -90,7 +93,7 @@ class Workers:
                 digest = entry.digest()
                 return digest, function(entry, digest)
             except (GazewardError, OSError) as error:
-                return str(error)
+                return str(error).removeprefix(f"{entry.name}: ")
 
         extracted: Extracted[_Result] = Extracted({}, {})
         originals: dict[str, Entry] = {}
@@ -105,6 +108,11 @@ class Workers:
         for entry, cause in extracted.failures.items():
             log.warning("Skipped %s: %s", entry.name, cause)
         return extracted
+
+
+def feature_cache() -> Path:
+    """The commands' cache, which `users remove` empties."""
+    return Home.locate().cache / "features"
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from gazeward_bridge.files import recordings_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry, opened_zip
 from gazeward_trainer.datasets.manifest import read_manifest
-from gazeward_trainer.datasets.names import origin_of
+from gazeward_trainer.datasets.names import UNKNOWN_TASK, origin_of
 
 log = logging.getLogger(__name__)
 
@@ -24,13 +24,20 @@ def discover(paths: Iterable[Path | str]) -> list[Entry]:
                 " a folder with a subfolder for each person, or a manifest CSV."
             )
         for entry in found:
-            first = entries.setdefault(entry.origin or entry.path.resolve(), entry)
+            first = entries.setdefault(_key(entry), entry)
             if first.person != entry.person:
                 raise GazewardError(
                     f"{entry.name} is given as both {first.person} and {entry.person}:"
                     " list each recording once."
                 )
     return sorted(entries.values())
+
+
+def _key(entry: Entry) -> object:
+    """The same for a published recording whether it is zipped or not."""
+    if entry.origin and entry.origin.task != UNKNOWN_TASK:
+        return entry.origin
+    return entry.path.resolve(), entry.members
 
 
 def _entries_at(path: Path) -> list[Entry]:
@@ -45,7 +52,7 @@ def _entries_at(path: Path) -> list[Entry]:
         return list(_by_person(path)) if files else []
     # Folders that lie beside a published data set are not people.
     others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
-    if others > 1:  # BioEye has a copyright notice
+    if others > 1:  # one is a read-me or a licence
         log.info("Passed over %d files in %s that are neither GazeBase nor BioEye.", others, path)
     return published
 

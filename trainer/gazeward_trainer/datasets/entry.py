@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from gazeward_bridge.files import read_recording
@@ -35,7 +36,7 @@ class Entry:
     def name(self) -> str:
         return str(self.path.joinpath(*self.members))
 
-    @property
+    @cached_property
     def origin(self) -> Origin | None:
         return origin_of(PurePath(self.name))
 
@@ -79,6 +80,6 @@ def opened_zip(path: Path, members: tuple[str, ...] = ()) -> Iterator[zipfile.Zi
 
 def same_recording(a: Entry, b: Entry) -> bool:
     """True for one file, and for a BioEye file and the GazeBase file that it was made from."""
-    if a.origin and b.origin:
+    if a.origin and b.origin and a.origin.dataset != b.origin.dataset:
         return a.origin._replace(dataset="") == b.origin._replace(dataset="")
     return a.name == b.name

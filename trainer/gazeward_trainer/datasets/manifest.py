@@ -5,13 +5,16 @@ from pathlib import Path
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry
-from gazeward_trainer.datasets.names import UNKNOWN_TASK
+from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
 
 GROUP_COLUMNS = ("age", "gender", "group")
 
 
 def read_manifest(path: Path) -> list[Entry]:
-    """Files are relative to the manifest. Without a session, each row is one of its own."""
+    """Files are relative to the manifest. Without a session, each row is one of its own.
+
+    The name of a GazeBase or BioEye file fills in what its row leaves out.
+    """
     try:
         with path.open(newline="", encoding="utf-8-sig") as text:
             reader = csv.DictReader(text, restval="")
@@ -30,14 +33,16 @@ def _entry(manifest: Path, line: int, row: dict[str, str]) -> Entry:
     if None in row:
         raise GazewardError(f"{manifest}, line {line} has too many cells: quote any comma.")
     cells = {column: cell.strip() for column, cell in row.items()}
-    if not cells["file"] or not cells["person"]:
+    if not cells["file"] or not cells["person"] or "\0" in cells["file"]:
         raise GazewardError(f"{manifest}, line {line} lacks a file or a person: fill in both.")
+    file = manifest.parent / cells["file"]
+    implied = origin_of(file) or Origin("", "", "1", f"line {line}", UNKNOWN_TASK)
     return Entry(
         dataset=manifest.parent.name if manifest.stem == "manifest" else manifest.stem,
         person=cells["person"],
-        day=cells.get("day") or "1",
-        session=cells.get("session") or str(line),
-        task=cells.get("task") or UNKNOWN_TASK,
-        path=manifest.parent / cells["file"],
+        day=cells.get("day") or implied.day,
+        session=cells.get("session") or implied.session,
+        task=cells.get("task") or implied.task,
+        path=file,
         groups=tuple((column, cells[column]) for column in GROUP_COLUMNS if cells.get(column)),
     )

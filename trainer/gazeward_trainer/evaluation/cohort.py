@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gazeward_agent.matchers.base import Rows
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
+from gazeward_agent.signal.columns import FIXATION, KIND, MIN_EVENTS, SACCADE
 from gazeward_agent.trace import trace_of
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
@@ -23,6 +24,14 @@ def events_of(recording: SampleBlock) -> Arrays:
     trace = trace_of(recording)
     tables = {name: extractor(trace.rate_hz).push(trace) for name, extractor in EXTRACTORS.items()}
     return {**tables, "rate_hz": np.array(trace.rate_hz)}
+
+
+def is_scorable(events: Arrays) -> bool:
+    return all(
+        np.count_nonzero(events[matcher][:, KIND] == kind) >= MIN_EVENTS
+        for matcher in EXTRACTORS
+        for kind in (FIXATION, SACCADE)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import zlib
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -12,9 +12,12 @@ from gazeward_protocol.samples import SampleBlock
 HARDWARE_ACCURACY_DEG = 0.5
 
 
-class Tier(NamedTuple):
+class Tier(msgspec.Struct, frozen=True):
     kind: Literal["accuracy_deg", "rate_hz"]
     value: float
+
+    def __str__(self) -> str:
+        return f"{self.value:g} Hz" if self.kind == "rate_hz" else f"{self.value:.1f}°"
 
     def reachable_from(self, rate_hz: float) -> bool:
         return self.kind == "accuracy_deg" or self.value <= rate_hz * 1.01

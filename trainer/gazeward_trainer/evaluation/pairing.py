@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 from typing import TypeVar
 
-from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets import Entry, same_recording
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
@@ -33,6 +33,11 @@ class Setting:
     def __str__(self) -> str:
         return f"{self.dataset} {self.task}, {self.interval}"
 
+    @property
+    def words(self) -> str:
+        """For naming files."""
+        return f"{self.dataset} {self.task} {self.interval}"
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -50,7 +55,9 @@ class Condition:
 _Calendar = dict[str, list[dict[str, Entry]]]
 
 
-def paper_conditions(entries: Iterable[Entry]) -> list[Condition]:
+def paper_conditions(
+    entries: Iterable[Entry], least_people: int = MIN_PEOPLE_TO_SPLIT
+) -> list[Condition]:
     """For each task, one block in which probe i and enrolment i are the same person.
 
     That is sessions 1 and 2 of the best attended day, since mixing days would mix stimuli. Where
@@ -60,7 +67,7 @@ def paper_conditions(entries: Iterable[Entry]) -> list[Condition]:
     for (dataset, task), calendar in _calendars(entries).items():
         for interval, blocks in _intervals(calendar, calendar):
             block = max(blocks, key=lambda block: len(block.probes))
-            if len(block.probes) >= MIN_PEOPLE_TO_SPLIT:
+            if len(block.probes) >= least_people:
                 enrolled = {entry.person: entry for entry in block.gallery}
                 paired = Block(tuple(enrolled[e.person] for e in block.probes), block.probes)
                 conditions.append(Condition(Setting(dataset, task, interval), (paired,)))
@@ -115,6 +122,7 @@ def _blocks(pairs: Iterable[tuple[dict[str, Entry], dict[str, Entry]]]) -> tuple
 
 def _calendars(entries: Iterable[Entry]) -> dict[tuple[str, str], _Calendar]:
     ordered = sorted(entries, key=lambda e: (_natural(e.day), _natural(e.session), e))
+    ordered = _without_twins(ordered)
     visits = _visits(ordered)
     calendars: dict[tuple[str, str], _Calendar] = defaultdict(dict)
     sittings = _grouped(ordered, lambda e: (e.dataset, e.task, visits[e], e.person))
@@ -124,13 +132,24 @@ def _calendars(entries: Iterable[Entry]) -> dict[tuple[str, str], _Calendar]:
         places = calendars[dataset, task].setdefault(day, [])
         for index, entry in enumerate(sessions):
             # A published session keeps its place when the one before it is missing.
-            place = 1 if _is_published(entry) and entry.session == "2" else index
+            place = max(index, int(_is_published(entry) and entry.session == "2"))
             places.extend({} for _ in range(place + 1 - len(places)))
             places[place][person] = entry
     return {
         key: dict(sorted(calendars[key].items(), key=lambda item: _natural(item[0])))
         for key in sorted(calendars, key=lambda key: (key[0], key[1] != READING, key[1]))
     }
+
+
+def _without_twins(entries: Sequence[Entry]) -> list[Entry]:
+    """A manifest can put one recording in a data set twice, at two sampling rates."""
+    twins = {
+        later
+        for own in _grouped(entries, lambda entry: (entry.dataset, entry.person)).values()
+        for earlier, later in combinations(own, 2)
+        if same_recording(earlier, later)
+    }
+    return [entry for entry in entries if entry not in twins]
 
 
 def _visits(ordered: Sequence[Entry]) -> dict[Entry, str]:
@@ -144,7 +163,8 @@ def _visits(ordered: Sequence[Entry]) -> dict[Entry, str]:
 
 
 def _is_published(entry: Entry) -> bool:
-    return entry.origin is not None and entry.origin.day == entry.day
+    origin = entry.origin
+    return origin is not None and (origin.day, origin.session) == (entry.day, entry.session)
 
 
 def _natural(text: str) -> str:

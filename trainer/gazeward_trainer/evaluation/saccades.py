@@ -16,6 +16,7 @@ from gazeward_trainer.extraction import Arrays
 from gazeward_trainer.fitting.cemb import fit_main_sequence
 
 _PEOPLE, _PROFILES, _LEAST_SACCADES = 4, 4, 20
+_MARGIN_MS = 16.0
 # The two sizes of saccade whose profiles are shown, as percentiles of the amplitudes.
 _SIZES = (95, 40)
 
@@ -56,7 +57,8 @@ def _profile(trace: Trace, saccade: Rows) -> tuple[Floats, Floats]:
     first = step_samples(RIGAS.velocity_step_ms, trace.rate_hz)
     second = step_samples(RIGAS.acceleration_step_ms, trace.rate_hz)
     start_ms, period_s, reach = saccade[c.START_MS], 1 / trace.rate_hz, first + second
-    start, stop = np.searchsorted(trace.time_ms, (start_ms, start_ms + saccade[c.DURATION_MS]))
-    around = trace[start - reach : stop + reach]
+    span_ms = start_ms - _MARGIN_MS, start_ms + saccade[c.DURATION_MS] + _MARGIN_MS
+    start, stop = np.searchsorted(trace.time_ms, span_ms)
+    around = trace[max(start - reach, 0) : stop + reach]
     deg_s2 = acceleration(velocity(around.x_deg, first, period_s), second, period_s)
     return around.time_ms[reach:-reach] - start_ms, deg_s2 * np.sign(saccade[c.AMPLITUDE_X])

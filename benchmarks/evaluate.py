@@ -1,0 +1,92 @@
+"""Time and memory of `gazeward evaluate` on two processes, from cold.
+
+    python benchmarks/evaluate.py [cold] [papers] [windows]
+
+`cold` is the Rigas tables of GazeBase, with nothing compiled or cached. The other two set round 2
+against ten renamed copies of it, which measures cost and says nothing about accuracy.
+"""
+
+import contextlib
+import lzma
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+GAZEBASE = Path(os.environ.get("GAZEWARD_DATA", "../shared/data")) / "gazebase"
+COPIES = 10
+STUDIES = {
+    "papers": ["--study", "rigas", "--study", "holland", "--splits", "2"],
+    "windows": ["--study", "windows"],
+}
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    cpu_s: float
+    peak_gb: float  # resident, summed over the processes
+
+    def __str__(self):
+        return f"{self.wall_s:.0f} s ({self.cpu_s:.0f} s of CPU), {self.peak_gb:.2f} GB"
+
+
+def measure(arguments, **environment):
+    command = [
+        sys.executable,
+        "-m",
+        "gazeward_cli",
+        "evaluate",
+        "--jobs",
+        "2",
+        *map(str, arguments),
+    ]
+    with tempfile.TemporaryDirectory() as home:
+        environment = {**os.environ, "GAZEWARD_HOME": home, **environment}
+        start, peak, cpu_s = time.perf_counter(), 0, {}
+        process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu_s |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+            time.sleep(0.1)
+        if process.returncode:
+            sys.exit("gazeward evaluate failed")
+        return Cost(time.perf_counter() - start, sum(cpu_s.values()), peak / 1e9)
+
+
+def copy_people(folder, copies):
+    """Empty xz streams at its end make each file differ, so that none is skipped as a copy."""
+    for copy in range(copies):
+        for file in GAZEBASE.glob("S_2*.xz"):
+            _, person, session, _ = file.name.split("_")
+            target = folder / f"{person}-{copy}" / f"{session}.csv.xz"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(file.read_bytes() + copy * lzma.compress(b""))
+    return len(list(folder.iterdir()))
+
+
+def cold(scratch):
+    cost = measure([GAZEBASE, "--study", "rigas"], NUMBA_CACHE_DIR=str(scratch))
+    print(f"Rigas tables from cold: {cost}; target 300 s, 2 GB")
+
+
+def scaling(scratch, name):
+    costs = []
+    for copies in (1, COPIES):
+        people = copy_people(scratch / "people", copies)
+        costs.append(measure([scratch / "people", *STUDIES[name]]))
+        print(f"{name}, {people} people: {costs[-1]}", flush=True)
+    growth = costs[1].cpu_s / costs[0].cpu_s
+    print(f"{name}: {growth:.0f} times the CPU for {COPIES**2} times the pairs; target 4 GB")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["cold", *STUDIES]:
+        with tempfile.TemporaryDirectory() as folder:
+            cold(Path(folder)) if part == "cold" else scaling(Path(folder), part)

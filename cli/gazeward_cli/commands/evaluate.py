@@ -1,0 +1,110 @@
+"""gazeward evaluate"""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from gazeward_agent.settings import FusionName, MatcherName
+from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, with_overrides
+from gazeward_protocol.errors import MissingExtraError
+from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings
+
+_USUAL = EvaluationSettings()
+
+
+@click.command("evaluate")
+@click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Write report.html, results.json and score files for pyeer in this folder.",
+)
+@click.option(
+    "--study",
+    "studies",
+    multiple=True,
+    type=click.Choice([*STUDIES, "all"]),
+    help="Run only this; repeatable. By default, the first four.",
+)
+@click.option("--round", "--day", "days", multiple=True, help="Use only this day; repeatable.")
+@click.option("--task", "tasks", multiple=True, help="Use only this task; repeatable.")
+@click.option("--model", type=FOLDER, help="A model other than the shipped one.")
+@click.option(
+    "--matcher",
+    "matchers",
+    multiple=True,
+    type=click.Choice(get_args(MatcherName)),
+    help="fused, or one paper's method alone; repeatable.",
+)
+@click.option("--fusion", type=click.Choice(get_args(FusionName)), help="CEM-B's fusion.")
+@click.option(
+    "--distance",
+    type=click.Choice(["ks", "cvm"]),
+    default=_USUAL.distance,
+    help="Kolmogorov-Smirnov (the default) or Cramér-von Mises, where CEM-B is fitted anew.",
+)
+@click.option(
+    "--calibrate",
+    "site_people",
+    metavar="N",
+    default=0,
+    help="Adapt the model to N people of each data set, and test it on the others.",
+)
+@click.option(
+    "--seconds",
+    "windows_s",
+    multiple=True,
+    type=float,
+    default=_USUAL.windows_s,
+    show_default=True,
+    help="A window's length; repeatable.",
+)
+@click.option("--splits", default=_USUAL.splits, show_default=True, help="Random halves.")
+@click.option("--seed", default=_USUAL.seed, show_default=True)
+@click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
+@click.option("--no-cache", is_flag=True, help="Neither use nor keep the recordings' features.")
+@json_option
+def command(
+    paths: tuple[Path, ...],
+    out: Path | None,
+    studies: tuple[Any, ...],
+    model: Path | None,
+    fusion: str | None,
+    jobs: int | None,
+    no_cache: bool,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Measure the two papers' methods, and a model, on recordings.
+
+    DATA is GazeBase (files, folders or its zip), BioEye, a folder with a subfolder for each
+    person, or a manifest CSV. The papers' protocols fit anew on random halves of everybody. The
+    model is tested only on people that it was not fitted on.
+
+    \b
+    Examples:
+      gazeward evaluate $GAZEWARD_DATA/gazebase --out report
+      gazeward evaluate gazebase.zip --round 1 --task TEX --study rigas
+      gazeward evaluate lab/manifest.csv --model my-model --calibrate 8
+    """
+    from gazeward_cli.config import current_config
+
+    try:
+        from gazeward_trainer import api
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("train") from error
+
+    config = current_config()
+    settings = EvaluationSettings(
+        studies=STUDIES if "all" in studies else studies,
+        core=with_overrides(config.core, model=model, fusion=fusion),
+        **chosen,
+    )
+    if out:
+        api.check_destination(out)
+    workers = api.Workers(config.bridge, jobs or -1, None if no_cache else api.feature_cache())
+    evaluation = api.evaluate(api.discover(paths), settings, workers)
+    click.echo(evaluation.figures.to_json() if as_json else api.as_text(evaluation.figures))
+    if out:
+        click.echo(f"Wrote {api.write_report(evaluation, out)}", err=True)

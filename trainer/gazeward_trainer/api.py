@@ -1,0 +1,85 @@
+"""gazeward in a notebook: the agent's own events, features and scores, and the evaluation.
+
+Tables are dicts of columns, which `pandas.DataFrame` and `polars.DataFrame` take as they are.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.matchers import cemb, cemp
+from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.cemp.features import features as _scanpath_features
+from gazeward_agent.model import load_model
+from gazeward_agent.settings import CoreSettings
+from gazeward_agent.signal import columns
+from gazeward_bridge.files import read_recording
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer import metrics
+from gazeward_trainer.datasets import Entry, discover
+from gazeward_trainer.evaluation.cohort import events_of
+from gazeward_trainer.evaluation.run import evaluate
+from gazeward_trainer.evaluation.settings import EvaluationSettings
+from gazeward_trainer.extraction import Workers, feature_cache
+from gazeward_trainer.report.files import check_destination, write_report
+from gazeward_trainer.report.text import as_text
+
+__all__ = [
+    "CoreSettings",
+    "Entry",
+    "EvaluationSettings",
+    "Workers",
+    "as_text",
+    "cemb_features",
+    "cemp_features",
+    "check_destination",
+    "discover",
+    "evaluate",
+    "events",
+    "feature_cache",
+    "metrics",
+    "read_recording",
+    "score",
+    "write_report",
+]
+
+_USUAL = CoreSettings()
+
+
+def events(
+    recording: SampleBlock, matcher: Literal["cemb", "cemp"] = "cemb"
+) -> dict[str, NDArray[Any]]:
+    """The better eye's fixations and saccades, by that matcher's velocity threshold."""
+    rows = events_of(recording)[matcher]
+    kinds = np.where(rows[:, columns.KIND] == columns.SACCADE, "saccade", "fixation")
+    return {**dict(zip(columns.COLUMNS, rows.T, strict=True)), "kind": kinds}
+
+
+def cemb_features(recording: SampleBlock, core: CoreSettings = _USUAL) -> dict[str, Floats]:
+    """Each of the 18 features' values in time order. Vigor uses the model's main sequence."""
+    rows = cemb.CembMatcher(load_model(core.model), "sm").encode(events_of(recording)["cemb"])
+    return {f.name: rows[rows[:, columns.KIND] == f.kind, f.column] for f in cemb.FEATURES}
+
+
+def cemp_features(recording: SampleBlock) -> dict[str, float]:
+    """The 14 features of the scanpath; all NaN if it has too few events."""
+    values = _scanpath_features(events_of(recording)["cemp"]).tolist()
+    return {feature.name: value for feature, value in zip(cemp.FEATURES, values, strict=True)}
+
+
+def score(
+    gallery: Sequence[SampleBlock],
+    probe: SampleBlock,
+    seconds: float | None = None,
+    core: CoreSettings = _USUAL,
+) -> tuple[Floats, Floats]:
+    """Each window's start in seconds, and log-likelihood ratios of shape (windows, gallery).
+
+    Without `seconds` the whole probe is one window. NaN marks a window that holds too little.
+    """
+    scorer = Scorer(load_model(core.model), core)
+    profiles = [scorer.profile([scorer.observe(recording)]) for recording in gallery]
+    return scorer.window_scores(scorer.observe(probe), profiles, seconds)

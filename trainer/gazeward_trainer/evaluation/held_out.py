@@ -1,0 +1,90 @@
+"""A model, and the people on whom it may be tested."""
+
+import functools
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from gazeward_agent.core.enrolling import assess, check_site
+from gazeward_agent.core.observing import Observed
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.model import load_model
+from gazeward_agent.settings import CoreSettings
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.samples import Eye, SampleBlock
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.extraction import Arrays, Workers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A Scorer in a form that travels to a worker, which builds it once."""
+
+    core: CoreSettings
+    fingerprint: str  # so that a model trained again in the same folder is loaded again
+    bridge: BridgeSettings
+    site: tuple[Entry, ...] = ()
+
+    @property
+    def scorer(self) -> Scorer:
+        return _build(self)
+
+
+@functools.lru_cache(maxsize=1)
+def _build(recipe: Recipe) -> Scorer:
+    model = load_model(recipe.core.model)
+    site = [entry.load(recipe.bridge) for entry in recipe.site]
+    if site:
+        check_site(Scorer(model, recipe.core), site)
+    return Scorer(model, recipe.core, site)
+
+
+def unseen(entries: Sequence[Entry], seen: Collection[str]) -> list[Entry]:
+    """Without the people who are among `seen` under any of their ids."""
+    known = {entry.person for entry in entries if not entry.identities.isdisjoint(seen)}
+    return [entry for entry in entries if entry.person not in known]
+
+
+def set_aside(
+    entries: Sequence[Entry], people: int, seed: int
+) -> tuple[tuple[Entry, ...], list[Entry]]:
+    """One recording each of some people, to calibrate on, and the entries of everyone else."""
+    firsts = list({entry.person: entry for entry in reversed(entries)}.values())
+    site = tuple(firsts[i] for i in np.random.default_rng(seed).permutation(len(firsts))[:people])
+    return site, unseen(entries, {name for entry in site for name in entry.identities})
+
+
+def observe_all(
+    entries: Sequence[Entry], recipe: Recipe, workers: Workers
+) -> tuple[dict[Entry, Observed], set[Entry]]:
+    """Stage 1 of each recording, and the recordings that `enroll` would refuse."""
+    observe = functools.partial(_observed_arrays, recipe)
+    found = workers.extract_cached(
+        entries, observe, f"Observing for {recipe.scorer.matcher}"
+    ).results
+    refused = {entry for entry, arrays in found.items() if arrays["refused"]}
+    return {entry: _from_arrays(arrays) for entry, arrays in found.items()}, refused
+
+
+def _observed_arrays(recipe: Recipe, recording: SampleBlock) -> Arrays:
+    observed = recipe.scorer.observe(recording)
+    return {
+        "clock": np.array([observed.rate_hz, observed.duration_ms]),
+        "refused": np.array(assess(recipe.scorer, [recording]).problem is not None),
+        **{
+            f"{eye}.{name}": rows
+            for eye, own in observed.eyes.items()
+            for name, rows in own.items()
+        },
+    }
+
+
+def _from_arrays(arrays: Arrays) -> Observed:
+    eyes = {
+        eye: {name[2:]: rows for name, rows in arrays.items() if name.startswith(f"{eye}.")}
+        for eye in get_args(Eye)
+    }
+    rate_hz, duration_ms = arrays["clock"].tolist()
+    return Observed(rate_hz, duration_ms, {eye: tables for eye, tables in eyes.items() if tables})

@@ -1,0 +1,58 @@
+"""Everything that an evaluation finds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from gazeward_trainer.evaluation.holland import HollandEffects, HollandResult
+from gazeward_trainer.evaluation.pairing import Setting
+from gazeward_trainer.evaluation.rigas import RigasResult
+from gazeward_trainer.evaluation.saccades import Saccades
+from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.evaluation.settings import EvaluationSettings
+from gazeward_trainer.evaluation.tiers import TierResult
+from gazeward_trainer.evaluation.windows import WindowResult
+
+
+class ModelUse(msgspec.Struct, frozen=True):
+    fingerprint: str
+    people_left_out: int  # because the model was fitted on them
+    people_unseen: int
+
+
+class StreamResult(msgspec.Struct, frozen=True):
+    dataset: str
+    matcher: str
+    figures: dict[str, Any]
+
+
+class Figures(msgspec.Struct, kw_only=True):
+    """What results.json holds. Rates are fractions, and NaN is written as null."""
+
+    gazeward_version: str
+    settings: EvaluationSettings
+    recordings: int
+    people: int
+    skipped: dict[str, str] = {}  # each bad recording, and what is wrong with it
+    too_few_events: list[str] = []  # readable recordings that the papers' matchers cannot score
+    notes: list[str] = []  # above all, why a study is missing
+    model: ModelUse | None = None
+    rigas: list[RigasResult] = []
+    holland: list[HollandResult] = []
+    holland_effects: HollandEffects | None = None
+    windows: list[WindowResult] = []
+    streams: list[StreamResult] = []
+    tiers: list[TierResult] = []
+    liveness: dict[str, Any] | None = None
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self, enc_hook=str)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    figures: Figures
+    # A table for each split of a paper's protocol, or for each block of the window benchmark.
+    scores: dict[str, list[Scores]] = field(default_factory=dict)
+    saccades: dict[Setting, list[Saccades]] = field(default_factory=dict)

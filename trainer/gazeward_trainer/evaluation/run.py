@@ -1,0 +1,192 @@
+"""Run the chosen studies on a list of recordings."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from itertools import product
+
+from msgspec.structs import replace
+
+from gazeward_agent.model import load_model
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
+from gazeward_trainer.evaluation.held_out import Recipe, observe_all, set_aside, unseen
+from gazeward_trainer.evaluation.holland import effects, holland_study
+from gazeward_trainer.evaluation.pairing import (
+    MIN_PEOPLE_TO_SPLIT,
+    Condition,
+    paper_conditions,
+    window_conditions,
+)
+from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse, StreamResult
+from gazeward_trainer.evaluation.rigas import rigas_study
+from gazeward_trainer.evaluation.saccades import example_saccades
+from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, Study
+from gazeward_trainer.evaluation.streams import stream_benchmark
+from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
+from gazeward_trainer.evaluation.windows import window_study
+from gazeward_trainer.extraction import Arrays, Workers
+from gazeward_trainer.liveness.study import liveness_study
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    entries: Sequence[Entry],
+    settings: EvaluationSettings | None = None,
+    workers: Workers | None = None,
+) -> Evaluation:
+    """A study that the recordings cannot support leaves a note; it is an error if none can run."""
+    settings, workers = settings or EvaluationSettings(), workers or Workers()
+    entries = _selected(entries, settings)
+    model = load_model(settings.core.model) if _tests_a_model(settings) else None
+    extracted = workers.extract_cached(entries, events_of, "Events")
+    events = extracted.results
+    figures = Figures(
+        gazeward_version=version("gazeward"),
+        settings=settings,
+        recordings=len(events),
+        people=_people(list(events)),
+        skipped={entry.name: cause for entry, cause in extracted.failures.items()},
+        too_few_events=[entry.name for entry, own in events.items() if not is_scorable(own)],
+    )
+    for name in figures.too_few_events:
+        log.warning("%s holds too few fixations and saccades to score.", name)
+    run = _Run(Evaluation(figures), events, workers)
+    run.papers()
+    if model:
+        run.model(model.fingerprint, model.manifest.fitted_on)
+    if settings.runs("liveness"):
+        with run.noting("Liveness"):
+            figures.liveness = liveness_study(list(events), workers, settings.seed)
+    if not any(getattr(figures, study) for study in STUDIES):
+        raise GazewardError(" ".join(["Nothing could be evaluated.", *figures.notes]))
+    return run.evaluation
+
+
+class _Run:
+    """The studies, each adding to one Evaluation."""
+
+    def __init__(
+        self, evaluation: Evaluation, events: Mapping[Entry, Arrays], workers: Workers
+    ) -> None:
+        self.evaluation, self._events, self._workers = evaluation, events, workers
+        self._figures, self._settings = evaluation.figures, evaluation.figures.settings
+
+    @contextmanager
+    def noting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except GazewardError as error:
+            self._figures.notes.append(f"{what} could not run. {error}")
+
+    def papers(self) -> None:
+        studies: dict[Study, Callable[[Condition], None]] = {
+            "rigas": self._rigas,
+            "holland": self._holland,
+            "tiers": self._paper_tiers,
+        }
+        chosen = [study for study in studies if self._settings.runs(study)]
+        conditions = paper_conditions(self._events)
+        if chosen and not conditions:
+            self._figures.notes.append(
+                f"The papers' protocols need {MIN_PEOPLE_TO_SPLIT} people or more, each with two"
+                " sessions of one task."
+            )
+        for study, condition in product(chosen, conditions):
+            with self.noting(f"The {study} study on {condition.setting}"):
+                studies[study](condition)
+        if self._figures.holland:
+            self._figures.holland_effects = effects(self._figures.holland)
+
+    def _rigas(self, condition: Condition) -> None:
+        setting, (block,) = condition.setting, condition.blocks
+        cohort = Cohort.of(block, self._events, "cemb")
+        result, tables = rigas_study(condition, cohort, self._settings, self._workers)
+        examples = example_saccades(block.gallery, self._events, self._workers.settings)
+        self._figures.rigas.append(result)
+        self.evaluation.saccades[setting] = examples
+        self.evaluation.scores[f"rigas {setting.words} C4 {self._settings.core.fusion}"] = tables
+
+    def _holland(self, condition: Condition) -> None:
+        cohort = Cohort.of(condition.blocks[0], self._events, "cemp")
+        result, tables = holland_study(condition, cohort, self._settings, self._workers)
+        self._figures.holland.append(result)
+        self.evaluation.scores[f"holland {condition.setting.words}"] = tables
+
+    def _paper_tiers(self, condition: Condition) -> None:
+        for tier in tiers_of(condition, self._events):
+            self._figures.tiers += paper_tier(condition, tier, self._settings, self._workers)
+
+    def model(self, fingerprint: str, fitted_on: Sequence[str]) -> None:
+        entries = unseen(list(self._events), set(fitted_on))
+        left_out = self._figures.people - _people(entries)
+        self._figures.model = ModelUse(fingerprint, left_out, _people(entries))
+        if left_out and _people(entries) < 2:
+            self._figures.notes.append(
+                "The model's benchmarks have nobody to test: they need two people or more that it"
+                " was not fitted on. To get them, fit one without some people, by `gazeward train"
+                " DATA --hold-out 1/4 --out MODEL`, and run `gazeward evaluate DATA --model MODEL`."
+            )
+            return
+        for dataset in dict.fromkeys(entry.dataset for entry in entries):
+            own = [entry for entry in entries if entry.dataset == dataset]
+            site, tested = set_aside(own, self._settings.site_people, self._settings.seed)
+            for matcher in self._settings.matchers or [self._settings.core.matcher]:
+                core = replace(self._settings.core, matcher=matcher)
+                with self.noting(f"The model's benchmarks on {dataset}"):
+                    self._benchmarks(
+                        Recipe(core, fingerprint, self._workers.settings, site), tested
+                    )
+
+    def _benchmarks(self, recipe: Recipe, entries: Sequence[Entry]) -> None:
+        """Of one matcher on one data set."""
+        settings, figures, workers = self._settings, self._figures, self._workers
+        conditions = window_conditions(entries)
+        if not conditions:
+            raise GazewardError("They need two people or more to test, each with two sessions.")
+        scorer = recipe.scorer
+        if settings.runs("tiers") and scorer.matcher == "fused":
+            figures.tiers += [
+                model_tier(condition, tier, recipe, settings.seed, workers)
+                for condition in paper_conditions(entries, least_people=2)
+                for tier in tiers_of(condition, self._events)
+            ]
+        if not settings.runs("windows") and not settings.runs("streams"):
+            return
+        observed, refused = observe_all(entries, recipe, workers)
+        for condition in conditions if settings.runs("windows") else []:
+            with self.noting(f"The window benchmark on {condition.setting}"):
+                result, scores = window_study(
+                    condition, recipe, observed, refused, settings, workers
+                )
+                figures.windows.append(result)
+                for seconds, tables in scores.items():
+                    name = f"windows {condition.setting.words} {scorer.matcher} {seconds:g}s"
+                    self.evaluation.scores[name] = tables
+        if settings.runs("streams"):
+            with self.noting(f"The stream benchmark on {entries[0].dataset}"):
+                found = stream_benchmark(scorer, observed, workers.jobs)
+                figures.streams.append(StreamResult(entries[0].dataset, scorer.matcher, found))
+
+
+def _selected(entries: Sequence[Entry], settings: EvaluationSettings) -> Sequence[Entry]:
+    for field, wanted in (("day", settings.days), ("task", settings.tasks)):
+        present = sorted({getattr(entry, field) for entry in entries})
+        if absent := [value for value in wanted if value not in present]:
+            raise GazewardError(
+                f"No recording has the {field} {absent[0]}: pick among {', '.join(present)}."
+            )
+        entries = [entry for entry in entries if not wanted or getattr(entry, field) in wanted]
+    return entries
+
+
+def _tests_a_model(settings: EvaluationSettings) -> bool:
+    in_tiers = settings.runs("tiers") and "fused" in (settings.matchers or ["fused"])
+    return in_tiers or settings.runs("windows") or settings.runs("streams")
+
+
+def _people(entries: Sequence[Entry]) -> int:
+    return len({entry.person for entry in entries})

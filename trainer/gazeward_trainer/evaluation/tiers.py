@@ -1,0 +1,94 @@
+"""Holland's second experiment: accuracy as the tracker gets worse, for any matcher."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from gazeward_agent.core.observing import Observed
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation import holland, rigas
+from gazeward_trainer.evaluation.cohort import EXTRACTORS, Cohort, events_of
+from gazeward_trainer.evaluation.degrading import TIERS, Tier
+from gazeward_trainer.evaluation.held_out import Recipe
+from gazeward_trainer.evaluation.pairing import Condition, Setting
+from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.evaluation.settings import EvaluationSettings
+from gazeward_trainer.evaluation.statistics import Accuracy, Curves, Outcome
+from gazeward_trainer.evaluation.windows import score_block
+from gazeward_trainer.extraction import Arrays, Workers
+
+
+class TierResult(msgspec.Struct, frozen=True):
+    setting: Setting
+    matcher: str
+    people: int
+    tier: Tier
+    accuracy: Accuracy
+    curves: Curves
+
+
+def tiers_of(condition: Condition, events: Mapping[Entry, Arrays]) -> list[Tier]:
+    """All but the rates above that of the slowest recording."""
+    rate_hz = min(float(events[entry]["rate_hz"]) for entry in condition.entries)
+    return [tier for tier in TIERS if tier.reachable_from(rate_hz)]
+
+
+def paper_tier(
+    condition: Condition, tier: Tier, settings: EvaluationSettings, workers: Workers
+) -> Iterator[TierResult]:
+    """CEM-B (C4) and CEM-P, fitted anew on the degraded recordings of each split."""
+    matchers = [name for name in EXTRACTORS if name in (settings.matchers or EXTRACTORS)]
+    if not matchers:
+        return
+    label = f"{condition.setting} at {tier}"
+    extract = partial(_degraded_events, tier, settings.seed)
+    events = workers.extract(condition.entries, extract, label).results
+    for matcher in matchers:
+        cohort = Cohort.of(condition.blocks[0], events, matcher)
+        halves = cohort.halves(settings.splits, settings.seed)
+        outcomes = list(workers.map(partial(_refitted, matcher, settings), halves, label))
+        yield _result(condition, matcher, tier, outcomes)
+
+
+def model_tier(
+    condition: Condition, tier: Tier, recipe: Recipe, seed: int, workers: Workers
+) -> TierResult:
+    """The model as it is, on whole recordings of people that it has not seen."""
+    observe = partial(_degraded_observation, recipe, tier, seed)
+    observed = workers.extract(condition.entries, observe, f"{condition.setting} at {tier}").results
+    table = score_block(recipe.scorer, condition.blocks[0], observed, None)
+    return _result(condition, "fused", tier, [Outcome.of(table)])
+
+
+def _degraded_events(tier: Tier, seed: int, recording: SampleBlock) -> Arrays:
+    return events_of(tier.apply(recording, seed))
+
+
+def _degraded_observation(
+    recipe: Recipe, tier: Tier, seed: int, recording: SampleBlock
+) -> Observed:
+    return recipe.scorer.observe(tier.apply(recording, seed))
+
+
+def _refitted(matcher: str, settings: EvaluationSettings, halves: tuple[Cohort, Cohort]) -> Outcome:
+    cell = ("C4", settings.core.fusion)
+    try:
+        if matcher == "cemb":
+            return Outcome.of(rigas.score_split(*halves, [cell], settings)[1][cell])
+        return Outcome.of(holland.score_split(*halves)[1][holland.FUSED])
+    except GazewardError:  # the noise left no events to fit on, and so no scores
+        people = halves[1].people
+        return Outcome.of(Scores.square(np.full((len(people), len(people)), np.nan), people))
+
+
+def _result(
+    condition: Condition, matcher: str, tier: Tier, outcomes: Sequence[Outcome]
+) -> TierResult:
+    people = len(condition.blocks[0].probes)
+    return TierResult(
+        condition.setting, matcher, people, tier, Accuracy.of(outcomes), Curves.of(outcomes)
+    )

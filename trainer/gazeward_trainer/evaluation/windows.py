@@ -1,0 +1,157 @@
+"""The window benchmark: short pieces of one recording against everyone's enrolment."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+import msgspec
+import numpy as np
+from scipy.special import expit
+
+from gazeward_agent.core.observing import Observed
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.matchers.base import Floats
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer import metrics
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.bootstrap import eer_interval
+from gazeward_trainer.evaluation.groups import GroupResult, by_group
+from gazeward_trainer.evaluation.held_out import Recipe
+from gazeward_trainer.evaluation.pairing import Block, Condition, Setting
+from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
+from gazeward_trainer.evaluation.settings import EvaluationSettings
+from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
+from gazeward_trainer.extraction import Workers
+
+FARS = (0.01, 0.001, 0.0001)
+_CONFIDENCE_BINS = 10
+_LEAST_IN_BIN = 20
+
+
+class Reliability(msgspec.Struct, frozen=True):
+    """In each bin of confidence: its mean, and how often the window was the owner's.
+
+    Owners and impostors weigh the same in all, as a likelihood ratio supposes.
+    """
+
+    claimed: list[float]
+    observed: list[float]
+
+    @classmethod
+    def of(cls, genuine: Floats, impostor: Floats) -> "Reliability":
+        own, other = (expit(scores[~np.isnan(scores)]) for scores in (genuine, impostor))
+        confidence = np.concatenate([own, other])
+        is_own = np.arange(len(confidence)) < len(own)
+        weights = 1 / np.where(is_own, len(own), len(other))
+        bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
+        filled = [bins == b for b in np.flatnonzero(np.bincount(bins) >= _LEAST_IN_BIN)]
+        claimed, observed = (
+            [float(np.average(values[inside], weights=weights[inside])) for inside in filled]
+            for values in (confidence, is_own)
+        )
+        return cls(claimed, observed)
+
+
+class LengthResult(msgspec.Struct, frozen=True):
+    seconds: float
+    genuine: int
+    impostor: int
+    eer: float
+    eer_ci95: tuple[float, float]  # bootstrapped over people
+    rank1: float
+    frr_at_far: dict[str, float]  # NaN where there are too few pairs to measure that FAR
+    cllr: float
+    min_cllr: float
+    failure_to_acquire: float  # the share of windows that held too little to score
+    far: list[float]
+    tpr: list[float]
+    reliability: Reliability
+
+
+class WindowResult(msgspec.Struct, frozen=True):
+    setting: Setting
+    matcher: str
+    people: int
+    gallery: int
+    failure_to_enrol: float  # the share that `enroll` would refuse; they are scored all the same
+    lengths: list[LengthResult]
+    groups: list[GroupResult]  # at the longest length
+
+
+def score_block(
+    scorer: Scorer, block: Block, observed: Mapping[Entry, Observed], seconds: float | None
+) -> Scores:
+    """A row for each window of each probe, or with `seconds` None for each whole probe."""
+    people = [entry.person for entry in block.gallery]
+    profiles = [scorer.profile([observed[entry]]) for entry in block.gallery]
+    rows = [scorer.window_scores(observed[e], profiles, seconds)[1] for e in block.probes]
+    mates = np.repeat([people.index(entry.person) for entry in block.probes], list(map(len, rows)))
+    return Scores(np.vstack(rows), people, mates)
+
+
+def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> LengthResult:
+    genuine, impostor = pooled(tables)
+    # The windows of one recording are much alike, so a pair of recordings counts once.
+    pairs = sum(len(set(table.mates)) * (len(table.people) - 1) for table in tables)
+    unscored = np.concatenate([np.isnan(table.values).all(axis=1) for table in tables])
+    return LengthResult(
+        seconds,
+        len(genuine),
+        len(impostor),
+        metrics.eer(genuine, impostor),
+        eer_interval(tables, seed),
+        pooled_rank1(tables),
+        {
+            f"{far:g}": (
+                metrics.frr_at_far(genuine, impostor, far)
+                if metrics.supports_far(pairs, far)
+                else np.nan
+            )
+            for far in FARS
+        },
+        metrics.cllr(genuine, impostor),
+        metrics.min_cllr(genuine, impostor),
+        float(unscored.mean()),
+        ROC_FAR.tolist(),
+        tpr_at(genuine, impostor).tolist(),
+        Reliability.of(genuine, impostor),
+    )
+
+
+def window_study(
+    condition: Condition,
+    recipe: Recipe,
+    observed: Mapping[Entry, Observed],
+    refused: Collection[Entry],
+    settings: EvaluationSettings,
+    workers: Workers,
+) -> tuple[WindowResult, dict[float, list[Scores]]]:
+    """The figures, and each length's scores. A length that no recording reaches is left out."""
+    own = {entry: observed[entry] for entry in condition.entries}
+    job = partial(_at_length, condition.blocks, recipe, own, settings.seed)
+    outcomes = workers.map(job, sorted(set(settings.windows_s)), f"Windows: {condition.setting}")
+    scored = [outcome for outcome in outcomes if outcome]
+    if not scored:
+        raise GazewardError("No recording is as long as a window: give fewer --seconds.")
+    enrolled = {entry for block in condition.blocks for entry in block.gallery}
+    result = WindowResult(
+        condition.setting,
+        recipe.scorer.matcher,
+        len({entry.person for block in condition.blocks for entry in block.probes}),
+        max(len(block.gallery) for block in condition.blocks),
+        len(enrolled.intersection(refused)) / len(enrolled),
+        [length for length, _ in scored],
+        by_group(condition.entries, [scored[-1][1]]),
+    )
+    return result, {length.seconds: tables for length, tables in scored}
+
+
+def _at_length(
+    blocks: Sequence[Block],
+    recipe: Recipe,
+    observed: Mapping[Entry, Observed],
+    seed: int,
+    seconds: float,
+) -> tuple[LengthResult, list[Scores]] | None:
+    tables = [score_block(recipe.scorer, block, observed, seconds) for block in blocks]
+    tables = [table for table in tables if table.values.size]
+    return (length_result(seconds, tables, seed), tables) if tables else None

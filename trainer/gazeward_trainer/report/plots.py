@@ -1,0 +1,148 @@
+"""The report's plots, each an SVG."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gazeward_agent.signal.equations import main_sequence
+from gazeward_trainer.evaluation.holland import SCORE_GRID, HollandResult
+from gazeward_trainer.evaluation.rigas import FUSIONS, RigasResult
+from gazeward_trainer.evaluation.saccades import Saccades
+from gazeward_trainer.evaluation.statistics import Curves
+from gazeward_trainer.evaluation.tiers import TierResult
+from gazeward_trainer.evaluation.windows import WindowResult
+
+# Okabe and Ito's, which stay apart for colour-blind readers.
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
+
+
+class Plot(NamedTuple):
+    caption: str
+    svg: bytes
+
+
+def rigas_bars(result: RigasResult) -> Plot:
+    figure, panels = _panels(2)
+    for axes, name, label in zip(panels, ("eer", "rank1"), ("EER %", "Rank-1 %"), strict=True):
+        for i, fusion in enumerate(FUSIONS):
+            spreads = [getattr(row[fusion], name) for row in result.accuracy.values()]
+            heights = [100 * spread.mean for spread in spreads]
+            margins = [100 * (spread.ci95[1] - spread.mean) for spread in spreads]
+            places = np.arange(len(spreads)) + 0.2 * i - 0.3
+            axes.bar(places, heights, 0.19, yerr=margins, label=fusion.upper())
+        axes.set_xticks(range(len(result.accuracy)), list(result.accuracy))
+        axes.set_ylabel(label)
+        axes.grid(False, axis="x")
+    panels[-1].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return _plot("Each case under each fusion, with the 95% interval of the mean.", figure)
+
+
+def roc_and_cmc(curves: Mapping[str, Curves], caption: str) -> Plot:
+    figure, (roc, cmc) = _panels(2)
+    _draw_curves(roc, cmc, curves)
+    return _plot(caption, figure)
+
+
+def main_sequences(people: Sequence[Saccades]) -> Plot:
+    figure, panels = _panels(len(people), shared=True)
+    for letter, axes, person in zip("ABCD", panels, people, strict=False):
+        axes.plot(person.amplitude_deg, person.peak_deg_s, ".", markersize=3, alpha=0.6)
+        grid_deg = np.linspace(0, person.amplitude_deg.max(), 50)
+        axes.plot(grid_deg, main_sequence(grid_deg, *person.fit))
+        axes.set_title(f"{letter}: a = {person.fit[0]:.0f}°/s, b = {person.fit[1]:.1f}°", size=10)
+        axes.set_xlabel("Amplitude (°)")
+    panels[0].set_ylabel("Peak velocity (°/s)")
+    return _plot("The horizontal main sequence of a few people, with its fitted curve.", figure)
+
+
+def acceleration_profiles(people: Sequence[Saccades]) -> Plot:
+    figure, panels = _panels(len(people), shared=True)
+    for letter, axes, person in zip("ABCD", panels, people, strict=False):
+        for colour, (size_deg, profiles) in zip(_COLOURS, person.profiles.items(), strict=False):
+            for i, (time_ms, deg_s2) in enumerate(profiles):
+                label = None if i else f"near {size_deg:.0f}°"
+                axes.plot(time_ms, deg_s2 / 1000, color=colour, linewidth=1, label=label)
+        axes.set_title(letter, size=10)
+        axes.set(xlabel="Time from onset (ms)", xlim=(-16, 100))
+    panels[0].set_ylabel("Acceleration (1000°/s²)")
+    panels[-1].legend(frameon=False)
+    return _plot("The same people's horizontal acceleration in large and small saccades.", figure)
+
+
+def holland_scores(result: HollandResult) -> Plot:
+    figure, (density, roc, cmc) = _panels(3)
+    density.plot(SCORE_GRID, result.genuine_density, label="genuine")
+    density.plot(SCORE_GRID, result.impostor_density, label="impostor", linestyle=":")
+    density.set(xlabel="Fused score", ylabel="Density")
+    density.margins(y=0.25)
+    density.set_ylim(0)
+    density.legend(frameon=False, fontsize=8, ncols=2, loc="upper center")
+    _draw_curves(roc, cmc, {"CEM-P": result.curves})
+    return _plot("The fused score's distributions, ROC and CMC, averaged over the splits.", figure)
+
+
+def window_curves(result: WindowResult) -> Plot:
+    figure, (errors, roc, reliability) = _panels(3)
+    lengths_s = [length.seconds for length in result.lengths]
+    low, high = 100 * np.array([length.eer_ci95 for length in result.lengths]).T
+    errors.plot(lengths_s, [100 * length.eer for length in result.lengths], "o-", color="0.2")
+    errors.fill_between(lengths_s, low, high, color="0.2", alpha=0.15, linewidth=0)
+    errors.set(xlabel="Window (s)", ylabel="EER %", ylim=(0, None))
+    reliability.plot([0, 1], [0, 1], color="0.6", linestyle=":")
+    for length in result.lengths:
+        roc.plot(length.far, 100 * np.array(length.tpr), label=f"{length.seconds:g} s")
+        reliability.plot(length.reliability.claimed, length.reliability.observed, ".-")
+    _label_roc(roc)
+    reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
+    caption = (
+        "EER with its 95% interval over people; the ROC; and the reliability of confidence,"
+        " which is well calibrated along the diagonal."
+    )
+    return _plot(caption, figure)
+
+
+def tier_curves(results: Sequence[TierResult]) -> Plot:
+    """Of one matcher in one setting."""
+    figure, panels = _panels(4)
+    for kind, (roc, cmc) in {"accuracy_deg": panels[:2], "rate_hz": panels[2:]}.items():
+        _draw_curves(roc, cmc, {str(r.tier): r.curves for r in results if r.tier.kind == kind})
+    return _plot(f"{results[0].matcher}: ROC and CMC by spatial accuracy, then by rate.", figure)
+
+
+def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
+    for label, curve in curves.items():
+        roc.plot(curve.far, 100 * np.array(curve.tpr), label=label)
+        cmc.plot(1 + np.arange(len(curve.cmc)), 100 * np.array(curve.cmc))
+    _label_roc(roc)
+    cmc.set(xlabel="Rank", ylabel="Identified %", ylim=(0, 101))
+
+
+def _label_roc(axes: Axes) -> None:
+    axes.set(xscale="log", xlabel="False accepts %", ylabel="True accepts %", ylim=(0, 101))
+    axes.set_xticks([0.001, 0.01, 0.1, 1], ["0.1", "1", "10", "100"])
+    if axes.lines:
+        axes.legend(frameon=False, fontsize=8)
+
+
+def _panels(count: int, shared: bool = False) -> tuple[Figure, list[Axes]]:
+    figure = Figure((11, 3.1), layout="constrained")
+    panels = list(figure.subplots(1, count, sharex=shared, sharey=shared, squeeze=False)[0])
+    for axes in panels:
+        axes.set_prop_cycle(color=_COLOURS)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="0.92")
+        axes.set_axisbelow(True)
+    return figure, panels
+
+
+def _plot(caption: str, figure: Figure) -> Plot:
+    svg = io.BytesIO()
+    # Without the date and random ids, the same figures give the same page.
+    with matplotlib.rc_context({"svg.hashsalt": "gazeward"}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return Plot(caption, svg.getvalue())

@@ -1,0 +1,208 @@
+"""The figures as tables of text, which the terminal and the page share."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from gazeward_trainer.evaluation.groups import MIN_GROUP, GroupResult
+from gazeward_trainer.evaluation.holland import FUSED, HollandResult
+from gazeward_trainer.evaluation.results import Figures, StreamResult
+from gazeward_trainer.evaluation.rigas import FUSIONS, RigasResult
+from gazeward_trainer.evaluation.statistics import Anova, Spread
+from gazeward_trainer.evaluation.tiers import TierResult
+from gazeward_trainer.evaluation.windows import FARS, WindowResult
+
+NO_FIGURE = "-"
+_FIGURE_NAMES = {"eer": "EER", "rank1": "Rank-1", "d_prime": "d′"}  # noqa: RUF001
+
+
+class Table(NamedTuple):
+    title: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1  # how many columns hold words; numbers follow
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    return NO_FIGURE if value is None or math.isnan(value) else f"{value:.{digits}f}"
+
+
+def percent(fraction: float, digits: int = 1) -> str:
+    return number(100 * fraction, digits)
+
+
+def _with_sd(spread: Spread) -> str:
+    sd = "" if math.isnan(spread.sd) else f" ({percent(spread.sd)})"
+    return percent(spread.mean) + sd
+
+
+def _interval(ci95: tuple[float, float]) -> str:
+    return NO_FIGURE if math.isnan(ci95[0]) else f"{percent(ci95[0])} to {percent(ci95[1])}"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else number(p, 3)
+
+
+def overview(figures: Figures) -> str:
+    text = f"{figures.recordings} recordings of {figures.people} people"
+    text += f", {len(figures.skipped)} skipped."
+    if figures.too_few_events:
+        text += f" {len(figures.too_few_events)} hold too few events, and take the lowest score."
+    if figures.model:
+        text += (
+            f" The model was fitted on {figures.model.people_left_out} of these people, who are"
+            f" left out of its benchmarks; {figures.model.people_unseen} remain."
+        )
+    return text
+
+
+def rigas_table(result: RigasResult, intervals: bool = False) -> Table:
+    def cell(spread: Spread) -> str:
+        return _interval(spread.ci95) if intervals else _with_sd(spread)
+
+    title = f"CEM-B on {result.setting}: {result.people} people, galleries of {result.people // 2}"
+    return Table(
+        "95% intervals of those means" if intervals else f"{title}; % (SD)",
+        ["Case", *(f"{figure} {name.upper()}" for figure in ("EER", "Rank-1") for name in FUSIONS)],
+        [
+            [case, *(cell(a.eer) for a in row.values()), *(cell(a.rank1) for a in row.values())]
+            for case, row in result.accuracy.items()
+        ],
+    )
+
+
+def anova_table(anovas: Iterable[Anova]) -> Table:
+    rows = [
+        [
+            _FIGURE_NAMES.get(a.figure, a.figure),
+            a.across,
+            f"{a.df[0]}, {a.df[1]}",
+            number(a.f),
+            p_value(a.p),
+        ]
+        for a in anovas
+    ]
+    return Table("One-way ANOVAs", ["Figure", "Across", "df", "F", "p"], rows, labels=2)
+
+
+def holland_summary(results: Iterable[HollandResult]) -> Table:
+    rows = []
+    for result in results:
+        fused = result.features[FUSED]
+        eer, rank1 = fused.accuracy.eer, fused.accuracy.rank1
+        figures = [_with_sd(eer), _interval(eer.ci95), _with_sd(rank1), number(fused.d_prime.mean)]
+        rows.append([str(result.setting), str(result.people), *figures])
+    head = [
+        "Data",
+        "People",
+        "EER % (SD)",
+        "95% interval",
+        "Rank-1 % (SD)",
+        _FIGURE_NAMES["d_prime"],
+    ]
+    return Table("CEM-P, 14 features fused", head, rows)
+
+
+def holland_table(result: HollandResult) -> Table:
+    head = ["Feature", "Weight", _FIGURE_NAMES["d_prime"], "EER % (SD)", "Rank-1 % (SD)"]
+    return Table(
+        "Each feature. Entropy is in bits, and each p is the highest of any split",
+        [*head, "Entropy", "p uniform", "p normal", "p runs"],
+        [
+            [
+                name,
+                number(feature.weight.mean if feature.weight else None, 0),
+                number(feature.d_prime.mean),
+                _with_sd(feature.accuracy.eer),
+                _with_sd(feature.accuracy.rank1),
+                number(feature.entropy_bits.mean),
+                *map(p_value, feature.highest_p.values()),
+            ]
+            for name, feature in result.features.items()
+        ],
+    )
+
+
+def group_tables(title: str, groups: Sequence[GroupResult]) -> list[Table]:
+    """One table, or none if there are no groups."""
+    rows = [[g.group, str(g.people), percent(g.eer), percent(g.rank1)] for g in groups]
+    title = f"{title}, by group of {MIN_GROUP} or more"
+    return [Table(title, ["Group", "People", "EER %", "Rank-1 %"], rows)] if rows else []
+
+
+def window_summary(results: Sequence[WindowResult]) -> Table:
+    lengths_s = sorted({length.seconds for result in results for length in result.lengths})
+    rows = []
+    for result in results:
+        eers = {length.seconds: length.eer for length in result.lengths}
+        cells = [percent(eers.get(seconds, math.nan)) for seconds in lengths_s]
+        rows.append([str(result.setting), result.matcher, str(result.people), *cells])
+    head = ["Data", "Matcher", "People", *(f"{seconds:g} s" for seconds in lengths_s)]
+    return Table("The model on windows; EER %", head, rows, labels=2)
+
+
+def window_table(result: WindowResult) -> Table:
+    return Table(
+        f"{result.people} people against {result.gallery} enrolments, of which `enroll` would"
+        f" refuse {percent(result.failure_to_enrol)}%; rates in %",
+        [
+            *("Window", "Genuine", "Impostor", "EER", "95% interval", "Rank-1"),
+            *(f"FRR at FAR {100 * far:g}%" for far in FARS),
+            *("Cllr", "Least Cllr", "Not acquired"),
+        ],
+        [
+            [
+                *(f"{length.seconds:g} s", f"{length.genuine:,}", f"{length.impostor:,}"),
+                *(percent(length.eer), _interval(length.eer_ci95), percent(length.rank1)),
+                *map(percent, length.frr_at_far.values()),
+                *(number(length.cllr), number(length.min_cllr), percent(length.failure_to_acquire)),
+            ]
+            for length in result.lengths
+        ],
+    )
+
+
+def tier_table(results: Sequence[TierResult]) -> Table:
+    """Of one setting."""
+    people = {result.matcher: result.people for result in results}
+    cells: dict[str, list[str]] = {}
+    for matcher in people:
+        for result in (result for result in results if result.matcher == matcher):
+            eer, rank1, unscored = (
+                getattr(result.accuracy, f) for f in ("eer", "rank1", "unscored")
+            )
+            row = cells.setdefault(str(result.tier), [])
+            row += [percent(eer.mean), percent(rank1.mean), percent(unscored, 0)]
+    who = ", ".join(f"{matcher} on {count} people" for matcher, count in people.items())
+    head = [name for matcher in people for name in (f"{matcher} EER", "Rank-1", "Unscored")]
+    rows = [[tier, *row] for tier, row in cells.items()]
+    return Table(f"Tiers of {results[0].setting}: {who}; %", ["Tier", *head], rows)
+
+
+def tiers_by_setting(figures: Figures) -> list[list[TierResult]]:
+    settings = dict.fromkeys(result.setting for result in figures.tiers)
+    return [[r for r in figures.tiers if r.setting == setting] for setting in settings]
+
+
+def liveness_table(figures: Mapping[str, Any]) -> Table:
+    kinds = {
+        "real_called_fake": "Real, called artificial",
+        "fake_called_real": "Artificial, called real",
+        "unseen_generator": "The same, generator left out of the fit",
+        "unseen_dataset": "Real, called artificial, data set left out of the fit",
+    }
+    rows = [
+        [kind, source, percent(share)]
+        for key, kind in kinds.items()
+        for source, share in figures[key].items()
+    ]
+    title = (
+        f"SVM liveness, leaving out each of {figures['people']} people:"
+        f" {percent(figures['accuracy'])}% correct"
+    )
+    return Table(title, ["Error", "Recordings", "%"], rows, labels=2)
+
+
+def stream_table(result: StreamResult) -> Table:
+    return Table("", [], [])
