@@ -1,0 +1,1 @@
+"""Samples in, verdicts out, with no socket, clock or file: extract, compare, decide."""

@@ -1,0 +1,123 @@
+"""Whether recordings are good enough to enrol on, or to calibrate a site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeward_agent.core.identifying import margins
+from gazeward_agent.core.observing import STEPS, Observed, Tables
+from gazeward_agent.core.scorer import Profile, Scorer, best_tables, usable_s
+from gazeward_agent.core.setups import noise_limit_deg, supports_rate
+from gazeward_agent.core.survey import NOISE_DEG
+from gazeward_agent.liveness import LivenessGuard
+from gazeward_agent.signal.columns import KIND, SACCADE
+from gazeward_agent.trace import trace_of
+from gazeward_agent.verdict import STEP_MS
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import Reason
+from gazeward_protocol.samples import SampleBlock
+
+MIN_USABLE_S = 20.0
+MIN_SACCADES = 20
+MIN_COLLEAGUES = 5
+
+
+@dataclass(frozen=True)
+class Assessment:
+    usable_s: float
+    needed_s: float
+    familiar_setup: bool
+    problem: str | None = None  # if set, the recordings must be refused
+    advice: str | None = None
+
+
+def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
+    for recording in recordings:
+        if not supports_rate(rate_hz := recording.stream.rate_hz):
+            problem = f"The gaze was sampled at {rate_hz:g} Hz."
+            return Assessment(0, MIN_USABLE_S, False, problem, "Record at 250 to 2000 Hz.")
+    observed = [scorer.observe(each) for each in recordings]
+    reference = scorer.reference(scorer.profile(observed), ["L", "R"])
+    if reference is None:
+        return Assessment(0, MIN_USABLE_S, False, "There is no gaze.", "Give a recording.")
+    own = [each.eyes[reference.eye] for each in observed if reference.eye in each.eyes]
+    fault = _too_noisy(observed) or _too_little(own) or _looped(recordings) or ()
+    return Assessment(reference.usable_s, MIN_USABLE_S, reference.familiar, *fault)
+
+
+def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
+    """Whether this gaze, taken whole, clears the bar for that profile."""
+    return bool(margins(scorer, scorer.observe(recording), [profile])[1][0] >= 0)
+
+
+def check_site(scorer: Scorer, recordings: Sequence[SampleBlock]) -> None:
+    """Refuse a calibration unless it is of enough people, each well recorded and there once."""
+    if len(recordings) < MIN_COLLEAGUES:
+        raise GazewardError(
+            f"Calibration takes one recording each of {MIN_COLLEAGUES} other people or more, and "
+            f"there are {len(recordings)}."
+        )
+    for place, recording in enumerate(recordings, 1):
+        if (assessment := assess(scorer, [recording])).problem:
+            raise GazewardError(f"Recording {place}: {assessment.problem} {assessment.advice}")
+    people = distinct_people(scorer, recordings)
+    if people < MIN_COLLEAGUES:
+        raise GazewardError(
+            f"These {len(recordings)} recordings look like only {people} different people: "
+            f"calibration takes {MIN_COLLEAGUES} or more."
+        )
+
+
+def distinct_people(scorer: Scorer, recordings: Sequence[SampleBlock]) -> int:
+    """How many recordings match none of those before them."""
+    observed = [scorer.observe(each) for each in recordings]
+    profiles = [scorer.profile([each]) for each in observed]
+    return sum(
+        not (margins(scorer, each, profiles[:index])[1] >= 0).any()
+        for index, each in enumerate(observed)
+    )
+
+
+def _too_noisy(observed: Sequence[Observed]) -> tuple[str, str] | None:
+    for each in observed:
+        tables = best_tables(each)
+        if not usable_s(tables):
+            continue
+        noise_deg, limit_deg = (
+            np.nanmedian(tables[STEPS][:, NOISE_DEG]),
+            noise_limit_deg(each.rate_hz),
+        )
+        if noise_deg > limit_deg:
+            return (
+                f"The noise is {noise_deg:.2f} degrees, over the limit of {limit_deg:.2f}.",
+                "Focus the camera, set the pupil and corneal thresholds, and record again.",
+            )
+    return None
+
+
+def _too_little(own: Sequence[Tables]) -> tuple[str, str] | None:
+    seconds = sum(map(usable_s, own))
+    if seconds < MIN_USABLE_S:
+        return (
+            f"There is {seconds:.0f} s of usable gaze, and {MIN_USABLE_S:.0f} s is the least.",
+            "Record a minute or more, with the eye in the camera's view throughout.",
+        )
+    saccades = sum(int(np.count_nonzero(each["cemb"][:, KIND] == SACCADE)) for each in own)
+    if saccades < MIN_SACCADES:
+        return (
+            f"The eye made {saccades} clean saccades, and {MIN_SACCADES} is the least.",
+            "Record while reading or following dots, not while holding the gaze still.",
+        )
+    return None
+
+
+def _looped(recordings: Sequence[SampleBlock]) -> tuple[str, str] | None:
+    """A few seconds over and over would pass for a minute of gaze."""
+    for recording in recordings:
+        trace, rate_hz = trace_of(recording), recording.stream.rate_hz
+        guard, length = LivenessGuard([], rate_hz), round(rate_hz * STEP_MS / 1000)
+        alarms = [guard.push(trace[i : i + length]) for i in range(0, len(trace), length)]
+        if alarms.count(Reason.LOOPED_GAZE) > len(alarms) / 4:
+            return "The recording repeats itself.", "Give one in which each moment is there once."
+    return None

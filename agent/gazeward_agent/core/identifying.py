@@ -1,0 +1,68 @@
+"""Which of many enrolled people a recording is from, if any."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazeward_agent.core.decision import MIN_VERIFY_S
+from gazeward_agent.core.observing import STEPS, Observed
+from gazeward_agent.core.scorer import Profile, Scorer, usable_s
+from gazeward_agent.core.setups import Setup, noise_limit_deg, supports_rate
+from gazeward_agent.core.survey import NOISE_DEG
+from gazeward_agent.matchers.base import Floats
+
+_MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
+
+
+@dataclass(frozen=True)
+class Candidate:
+    user: str
+    score: float | None  # None: too little gaze, or another eye than the enrolled one
+    probability: float  # if a stranger is as likely beforehand as all the enrolled together
+    accepted: bool
+
+
+def identify(
+    scorer: Scorer, observed: Observed, profiles: Mapping[str, Profile]
+) -> list[Candidate]:
+    """Best first. Each further person is another chance of a false match, so the bar rises."""
+    if not profiles:
+        return []
+    ratios, above = margins(scorer, observed, list(profiles.values()))
+    gallery = math.log(len(profiles))
+    weights = np.nan_to_num(ratios, nan=-np.inf) - gallery
+    chances = np.exp(weights - np.logaddexp.reduce(np.append(weights, 0.0)))
+    names = list(profiles)
+    return [
+        Candidate(
+            names[i],
+            None if np.isnan(ratios[i]) else float(ratios[i]),
+            float(chances[i]),
+            bool(above[i] >= gallery and chances[i] >= _MIN_PROBABILITY),
+        )
+        for i in np.argsort(-weights, kind="stable")
+    ]
+
+
+def margins(
+    scorer: Scorer, observed: Observed, profiles: Sequence[Profile]
+) -> tuple[Floats, Floats]:
+    """A whole recording's ratio for each profile, and by how much it clears the bar.
+
+    Both are NaN where nothing can be said, and the margin also where the signal is too poor.
+    """
+    ratios, above = np.full((2, len(profiles)), np.nan)
+    for eye, found in scorer.by_eye(observed, profiles).items():
+        tables = scorer.panel.encode(observed.eyes[eye])
+        setup = Setup.of(observed.rate_hz, tables[STEPS])
+        weighing = scorer.weigh(tables, setup, list(found.values()))
+        ratios[list(found)] = weighing.ratio
+        if (
+            supports_rate(observed.rate_hz)
+            and usable_s(tables) >= MIN_VERIFY_S
+            and np.nanmedian(tables[STEPS][:, NOISE_DEG]) <= noise_limit_deg(observed.rate_hz)
+        ):
+            above[list(found)] = weighing.support - [scorer.bar(each) for each in weighing.familiar]
+    return ratios, above

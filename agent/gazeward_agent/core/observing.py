@@ -1,0 +1,72 @@
+"""Stage 1: samples to observations, whoever is enrolled. Nothing here is fitted."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from gazeward_agent.core.steps import Stepper
+from gazeward_agent.core.survey import Step, Surveyor
+from gazeward_agent.matchers.base import Extractor, Rows, between
+from gazeward_agent.trace import Trace, Tracer
+from gazeward_agent.verdict import STEP_MS
+from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
+
+Tables: TypeAlias = dict[str, Rows]  # each matcher's rows under its name, and STEPS
+Extractors: TypeAlias = Mapping[str, Callable[[float], Extractor]]
+STEPS = "steps"
+
+
+class Moment(NamedTuple):
+    """One step of a stream."""
+
+    step: Step
+    trace: Trace
+    tables: Tables
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """A whole recording."""
+
+    rate_hz: float
+    duration_ms: float
+    eyes: dict[Eye, Tables]
+
+
+class Observer:
+    """Follows one eye of one stream."""
+
+    def __init__(self, extractors: Extractors, stream: StreamInfo, eye: Eye) -> None:
+        self._tracer = Tracer(stream, eye)
+        self._stepper = Stepper(stream.rate_hz)
+        self._surveyor = Surveyor(stream.rate_hz)
+        self._extractors = {name: make(stream.rate_hz) for name, make in extractors.items()}
+
+    def push(self, block: SampleBlock) -> Iterator[Moment]:
+        for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
+            step = self._surveyor.survey(cut, cut.end_ms - STEP_MS)
+            tables = {name: each.push(cut.trace) for name, each in self._extractors.items()}
+            yield Moment(step, cut.trace, tables)
+
+
+def eyes_of(stream: StreamInfo) -> list[Eye]:
+    both: tuple[Eye, Eye] = ("L", "R")
+    return [eye for eye in both if eye in stream.eyes]
+
+
+def observe(extractors: Extractors, recording: SampleBlock) -> Observed:
+    """Every tracked eye of a recording. No extractor depends on cuts, so each takes it whole."""
+    rate_hz, duration_ms, eyes = recording.stream.rate_hz, 0.0, {}
+    for eye in eyes_of(recording.stream):
+        trace = Tracer(recording.stream, eye).push(recording)
+        steps = [moment.step for moment in Observer({}, recording.stream, eye).push(recording)]
+        eyes[eye] = {name: make(rate_hz).push(trace) for name, make in extractors.items()}
+        eyes[eye][STEPS] = np.array(steps, np.float64).reshape(-1, len(Step._fields))
+        duration_ms = float(trace.time_ms[-1]) + 1000.0 / rate_hz if len(trace) else 0.0
+    return Observed(rate_hz, duration_ms, eyes)
+
+
+def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:
+    return {name: between(rows, start_ms, end_ms) for name, rows in tables.items()}

@@ -1,0 +1,120 @@
+"""Which matchers sit together, and the measures that they hand to the calibration.
+
+A table of measures has a row for each comparison. Column 0 is the amount of gaze behind it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.core.observing import Extractors, Tables
+from gazeward_agent.matchers import learned
+from gazeward_agent.matchers.base import Floats, Matcher, Rows, Template, between
+from gazeward_agent.matchers.cemb import LIVE, CembMatcher
+from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES
+from gazeward_agent.matchers.cemp import CempMatcher
+from gazeward_agent.model import Model
+from gazeward_agent.settings import FusionName, MatcherName
+
+# Rows of (the earlier gaze ends, the recent gaze starts), in ms
+Splits: TypeAlias = NDArray[np.float64]
+
+_NO_OPINION = 0.5  # about what CEM-B gives anyone's first three saccades
+
+
+class Panel:
+    """One paper's matcher alone. CEM-B always attends, for the similarities that apps show."""
+
+    def __init__(self, model: Model, matcher: MatcherName, fusion: FusionName) -> None:
+        self.name = f"cemb_{fusion}" if matcher == "cemb" else matcher
+        self.lead = "cemp" if matcher == "cemp" else "cemb"
+        self._cemb = CembMatcher(model, fusion)
+        self._matchers: dict[str, Matcher] = {"cemb": self._cemb}
+        if matcher == "cemp":
+            self._matchers["cemp"] = CempMatcher(model)
+
+    @property
+    def extractors(self) -> Extractors:
+        return {name: matcher.extractor for name, matcher in self._matchers.items()}
+
+    def encode(self, tables: Tables) -> Tables:
+        return tables | {name: each.encode(tables[name]) for name, each in self._matchers.items()}
+
+    def template(self, recordings: Sequence[Tables]) -> Template:
+        """From encoded tables: every matcher's arrays, and the amount of gaze behind them."""
+        template = {"amount": np.array([sum(self._amount(each[self.lead]) for each in recordings)])}
+        for name, matcher in self._matchers.items():
+            template |= matcher.template([each[name] for each in recordings])
+        return template
+
+    def identity(self, window: Tables, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        """The measures for each template, and CEM-B's similarities."""
+        similarities = self._cemb.similarities(window["cemb"], templates)
+        rows = window[self.lead]
+        scores = (
+            self._cemb.fuse(similarities)
+            if self.lead == "cemb"
+            else self._matchers[self.lead].compare(rows, templates)
+        )
+        amounts = _joint(len(rows), np.array([each["amount"][0] for each in templates]))
+        return np.column_stack([amounts, scores]), similarities
+
+    def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
+        """For each split, the recent gaze against the earlier gaze and against the enrolment."""
+        matcher, rows = self._matchers[self.lead], window[self.lead]
+        measures = np.empty((len(splits), 3))
+        for row, (until_ms, since_ms) in zip(measures, splits, strict=True):
+            earlier, recent = between(rows, -np.inf, until_ms), between(rows, since_ms, np.inf)
+            row[0] = _joint(len(recent), len(earlier))
+            row[1:] = matcher.compare(recent, [matcher.template([earlier]), template])
+        return measures
+
+    def is_ordinary(self, template: Template) -> bool:
+        """False if this gaze is unlike that of anybody whom the model knows."""
+        return True
+
+    def _amount(self, rows: Rows) -> float:
+        return float(len(rows))
+
+
+class FusedPanel(Panel):
+    """The learned matcher, with CEM-B's rolling distributions."""
+
+    def __init__(self, model: Model, site: Sequence[Tables] = ()) -> None:
+        super().__init__(model, "cemb", "wm")
+        self.name, self.lead = "fused", learned.PART
+        self._learned = learned.LearnedMatcher(model, [each[learned.PART] for each in site])
+        self._matchers[learned.PART] = self._learned
+
+    def identity(self, window: Tables, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        similarities = self._cemb.similarities(window["cemb"], templates)
+        measures = np.empty((len(templates), learned.MEASURES + 1))
+        measures[:, :-1] = self._learned.measures(window[self.lead], templates)
+        # CEM-B needs more saccades than the network, and until then has no opinion.
+        scores = self._cemb.fuse(similarities)
+        measures[:, -1] = np.where(np.isnan(scores), _NO_OPINION, scores)
+        return measures, similarities
+
+    def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
+        return self._learned.continuity(window[self.lead], splits, template)
+
+    def is_ordinary(self, template: Template) -> bool:
+        return self._learned.is_ordinary(template)
+
+    def _amount(self, rows: Rows) -> float:
+        return learned.amount(rows)
+
+
+def named(similarities: Floats) -> Mapping[str, float]:
+    """One row of CEM-B's similarities, without those that mean nothing in a rolling window."""
+    values = similarities.tolist()
+    if np.isnan(values[0]):
+        return {}
+    return {name: values[i] for name, i in zip(LIVE_NAMES, LIVE, strict=True)}
+
+
+def _joint(a: float, b: float | Floats) -> float | Floats:
+    """A comparison is as sure as its two sides' errors, added, allow."""
+    return a * b / (a + b + 1e-9)

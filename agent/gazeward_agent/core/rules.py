@@ -1,0 +1,71 @@
+"""The model's part that turns measures into calibrated evidence, and sets the bar for it."""
+
+import math
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.core.setups import KnownSetup
+from gazeward_agent.matchers.base import Floats
+
+PART = "evidence"
+REFERENCE_FALSE_ACCEPT = 0.01
+
+
+class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A log-likelihood ratio that is linear in the measures, and 0 when there is no gaze.
+
+    With g = amount / (amount + half_amount), it is (g * first + g^2 * second) . (1, measures).
+    """
+
+    half_amount: Annotated[float, msgspec.Meta(gt=0)]
+    first: tuple[float, ...]
+    second: tuple[float, ...]
+
+
+class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    identity: Calibration  # is this window the enrolled person's?
+    continuity: Calibration  # is its end from the enrolled person who gave its start?
+    threshold: float  # for REFERENCE_FALSE_ACCEPT
+    tail: float  # how much higher it must be to admit e times fewer
+
+    def bar(self, false_accept: float) -> float:
+        return self.threshold + self.tail * math.log(REFERENCE_FALSE_ACCEPT / false_accept)
+
+
+class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    familiar: Rule
+    unfamiliar: Rule
+
+
+class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    setups: list[KnownSetup]
+    rules: dict[str, Rules]  # by the panel's name
+
+
+class Scale:
+    """A Calibration, ready to apply."""
+
+    def __init__(self, calibration: Calibration) -> None:
+        self._half_amount = calibration.half_amount
+        self._weights = np.array([calibration.first, calibration.second])
+
+    def __call__(self, measures: Floats) -> Floats:
+        """A ratio for each row of (amount, measures...)."""
+        return _apply(measures, self._half_amount, self._weights)
+
+
+@kernel
+def _apply(measures: Floats, half_amount: float, weights: Floats) -> Floats:
+    if measures.shape[1] != weights.shape[1]:
+        raise ValueError("the calibration was fitted on other measures")
+    ratios = np.empty(len(measures))
+    for i, row in enumerate(measures):
+        g = row[0] / (row[0] + half_amount)
+        total = weights[0, 0] + g * weights[1, 0]
+        for j in range(1, len(row)):
+            total += row[j] * (weights[0, j] + g * weights[1, j])
+        ratios[i] = g * total
+    return ratios

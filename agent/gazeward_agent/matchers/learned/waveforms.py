@@ -1,0 +1,211 @@
+"""The learned matcher's extractor: each saccade's velocity waveform and the fixation before it.
+
+Waveforms are band-limited and resampled onto one grid, so every sampling rate gives alike rows.
+No row holds a position on the screen.
+"""
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.matchers.base import Floats, Rows
+from gazeward_agent.trace import Trace
+
+GRID_MS = 4.0
+BEFORE, AFTER = 16, 32  # grid points on each side of the peak speed
+POINTS = BEFORE + AFTER
+CUTOFF_HZ = 100.0  # what a 250 Hz stream still carries
+_SINC_MS = 16.0  # half the length of the resampling filter
+_SMOOTH_MS = 4.0  # the SD of the Gaussian under which peaks are sought
+_LONE_MS = 40.0  # a peak is the highest this near, so a post-saccadic wobble is none
+_MIN_PEAK_DEG_S, _MAX_PEAK_DEG_S = 20.0, 1000.0
+_MIN_PEAK_OVER_NOISE = 1.5
+_QUIET_FROM_MS, _QUIET_UNTIL_MS = 60.0, 36.0  # after one peak, and before the next
+_QUIET_MIN_MS, _QUIET_MAX_MS = 48.0, 400.0
+_MAX_INTERVAL_MS = 1500.0
+
+# Columns of a row
+VELOCITY = slice(1, 1 + 2 * POINTS)  # deg/s, all of x and then all of y
+CONTEXT = slice(VELOCITY.stop, VELOCITY.stop + 3)  # ms since the last peak, its x and y velocity
+DRIFT = slice(CONTEXT.stop, CONTEXT.stop + 3)  # the fixation's quiet ms, its x and y deg/s
+WIDTH = DRIFT.stop
+_CONTEXT, _DRIFT = CONTEXT.start, DRIFT.start
+
+MOVING = slice(BEFORE - 6, BEFORE + 12)  # the grid points that most saccades span
+_MOVING_FROM, _MOVING_UNTIL = MOVING.start, MOVING.stop
+
+
+class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a network was trained to read."""
+
+    grid_ms: float
+    points_before: int
+    points_after: int
+    cutoff_hz: float
+    columns: int
+
+
+LAYOUT = Layout(GRID_MS, BEFORE, AFTER, CUTOFF_HZ, WIDTH)
+
+
+class WaveformExtractor:
+    def __init__(self, rate_hz: float) -> None:
+        self._period_ms = 1000.0 / rate_hz
+        self._slope = _gaussian_slope(self._period_ms)
+        self._resample = _resampling_filters(self._period_ms)
+        reach_ms = AFTER * GRID_MS + _SINC_MS
+        self._ahead = int(np.ceil(reach_ms / self._period_ms)) + 3
+        behind = int(np.ceil((_QUIET_MAX_MS + _QUIET_UNTIL_MS) / self._period_ms)) + 3
+        self._tail = np.full((2, behind + self._ahead), np.nan)
+        self._last_peak = np.array([-np.inf, 0.0, 0.0])  # its time, and x and y velocity
+
+    def push(self, trace: Trace) -> Rows:
+        rows, self._tail = _extract(
+            self._tail,
+            trace.time_ms,
+            trace.x_deg,
+            trace.y_deg,
+            trace.breaks,
+            self._period_ms,
+            self._ahead,
+            self._slope,
+            self._resample,
+            self._last_peak,
+        )
+        return rows
+
+
+@kernel
+def displacement_deg(row: Floats) -> tuple[float, float]:
+    """How far a row's saccade went, across and up."""
+    across = row[1 + _MOVING_FROM : 1 + _MOVING_UNTIL].sum()
+    up = row[1 + POINTS + _MOVING_FROM : 1 + POINTS + _MOVING_UNTIL].sum()
+    return across * GRID_MS / 1000, up * GRID_MS / 1000
+
+
+def _gaussian_slope(period_ms: float) -> Floats:
+    """Weights of the differences x[i + k] - x[i - k] that sum to a smooth velocity in deg/s."""
+    offsets_ms = np.arange(1, max(1, round(3 * _SMOOTH_MS / period_ms)) + 1) * period_ms
+    weights = offsets_ms * np.exp(-0.5 * (offsets_ms / max(_SMOOTH_MS, period_ms / 2)) ** 2)
+    return np.asarray(weights * 500.0 / (weights @ offsets_ms))
+
+
+def _resampling_filters(period_ms: float, phases: int = 32) -> Floats:
+    """Windowed sinc filters, one for each fraction of a sample."""
+    half = max(1, int(_SINC_MS / period_ms))
+    taps = np.arange(1 - half, half + 1) - np.linspace(0, 1, phases + 1)[:, None]
+    cycles_per_sample = min(CUTOFF_HZ * period_ms / 1000.0, 0.5)
+    filters = np.sinc(2 * cycles_per_sample * taps) * np.cos(np.pi * taps / (2 * half)) ** 2
+    return np.asarray(filters / filters.sum(axis=1, keepdims=True))
+
+
+@kernel
+def _extract(
+    tail: Floats,
+    time_ms: Floats,
+    x_deg: Floats,
+    y_deg: Floats,
+    breaks: NDArray[np.bool_],
+    period_ms: float,
+    ahead: int,
+    slope: Floats,
+    resample: Floats,
+    last_peak: Floats,
+) -> tuple[Rows, Floats]:
+    """Each new sample settles whether the one `ahead` samples before it was a saccade's peak."""
+    kept, count = tail.shape[1], len(time_ms)
+    gaze = np.empty((2, kept + count))
+    gaze[:, :kept] = tail
+    for i in range(count):
+        # Losing the sample at a break keeps every filter from reaching across it.
+        gaze[0, kept + i] = np.nan if breaks[i] else x_deg[i]
+        gaze[1, kept + i] = np.nan if breaks[i] else y_deg[i]
+    lone = max(1, int(_LONE_MS / period_ms))
+    first = kept - ahead
+    speed = _speed(gaze, slope, first - lone, first + count + lone)
+    rows = np.empty((count // lone + 1, WIDTH))
+    found = 0
+    for i in range(count):
+        if not _is_peak(speed, lone + i, lone):
+            continue
+        left, top, right = speed[lone + i - 1], speed[lone + i], speed[lone + i + 1]
+        fraction = 0.5 * (left - right) / (left - 2 * top + right)
+        row = rows[found]
+        if not _waveform(gaze, first + i, fraction, period_ms, resample, row[1:_CONTEXT]):
+            continue
+        noise = np.median(np.hypot(row[1 : 1 + POINTS], row[1 + POINTS : _CONTEXT]))
+        if top < _MIN_PEAK_OVER_NOISE * noise:
+            continue
+        interval_ms = time_ms[i] - last_peak[0]
+        row[0], row[_CONTEXT] = time_ms[i], min(interval_ms, _MAX_INTERVAL_MS)
+        row[_CONTEXT + 1 : _DRIFT] = last_peak[1:] * (interval_ms < _MAX_INTERVAL_MS)
+        _fixation(gaze, first + i, interval_ms, period_ms, row)
+        last_peak[0], last_peak[1], last_peak[2] = row[0], row[1 + BEFORE], row[1 + POINTS + BEFORE]
+        found += 1
+    return rows[:found].copy(), gaze[:, count:].copy()
+
+
+@kernel
+def _speed(gaze: Floats, slope: Floats, start: int, stop: int) -> Floats:
+    across, up = np.zeros(stop - start), np.zeros(stop - start)
+    for k in range(1, len(slope) + 1):
+        for axis, velocity in enumerate((across, up)):
+            later, earlier = gaze[axis, start + k : stop + k], gaze[axis, start - k : stop - k]
+            for i in range(stop - start):
+                velocity[i] += slope[k - 1] * (later[i] - earlier[i])
+    return np.sqrt(across * across + up * up)
+
+
+@kernel
+def _is_peak(speed: Floats, at: int, lone: int) -> bool:
+    if not _MIN_PEAK_DEG_S < speed[at] < _MAX_PEAK_DEG_S:
+        return False
+    for k in range(1, lone + 1):  # noqa: SIM110 (numba compiles no generators)
+        if not (speed[at - k] < speed[at] and speed[at + k] <= speed[at]):
+            return False
+    return True
+
+
+@kernel
+def _waveform(
+    gaze: Floats, peak: int, fraction: float, period_ms: float, resample: Floats, velocity: Floats
+) -> bool:
+    """Fill in the velocity around a peak; false if a sample there is lost."""
+    taps = resample.shape[1]
+    for axis in range(2):
+        before_deg = 0.0
+        for point in range(POINTS + 1):
+            offset = fraction + (point - BEFORE - 0.5) * GRID_MS / period_ms
+            whole = int(np.floor(offset))
+            weights = resample[round((offset - whole) * (len(resample) - 1))]
+            near = gaze[axis, peak + whole + 1 - taps // 2 :]
+            position_deg = 0.0
+            for k in range(taps):
+                position_deg += weights[k] * near[k]
+            if np.isnan(position_deg):
+                return False
+            if point:
+                velocity[axis * POINTS + point - 1] = (position_deg - before_deg) * 1000 / GRID_MS
+            before_deg = position_deg
+    return True
+
+
+@kernel
+def _fixation(gaze: Floats, peak: int, interval_ms: float, period_ms: float, row: Floats) -> None:
+    """Fill in the drift of the quiet stretch that leads up to a peak."""
+    stop = peak - int(_QUIET_UNTIL_MS / period_ms)
+    quiet_ms = min(interval_ms - _QUIET_FROM_MS - _QUIET_UNTIL_MS, _QUIET_MAX_MS)
+    start = stop
+    while (stop - start) * period_ms < quiet_ms and not np.isnan(gaze[0, start - 1]):
+        start -= 1
+    row[_DRIFT:] = 0.0
+    quiet_ms = (stop - start) * period_ms
+    if quiet_ms < max(_QUIET_MIN_MS, 3 * period_ms):
+        return
+    x_deg, y_deg = gaze[0, start:stop], gaze[1, start:stop]
+    third = len(x_deg) // 3
+    row[_DRIFT] = quiet_ms
+    for axis, deg in enumerate((x_deg, y_deg)):
+        moved_deg = deg[-third:].mean() - deg[:third].mean()
+        row[_DRIFT + 1 + axis] = moved_deg * 1000 / ((len(deg) - third) * period_ms)

@@ -1,0 +1,72 @@
+"""gazeward train"""
+
+import re
+from pathlib import Path
+
+import click
+
+from gazeward_cli.options import FILE_OR_FOLDER
+from gazeward_protocol.errors import MissingExtraError
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _fold(
+    _ctx: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,4})/(\d{1,4})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]) or int(found[2]) < 2:
+        raise click.BadParameter("give a fold from 1 and the number of folds, such as 1/4.")
+    return int(found[1]), int(found[2])
+
+
+@click.command("train")
+@click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
+@click.option("--out", required=True, type=_FOLDER, help="The model's folder.")
+@click.option("--hold-out", metavar="FOLD/FOLDS", callback=_fold, help="Keep these people out.")
+@click.option(
+    "--steps",
+    type=click.IntRange(0),
+    default=6000,
+    show_default=True,
+    help="For each network; 0 fits the papers' matchers alone.",
+)
+@click.option("--checkpoints", type=_FOLDER, help="Keep finished networks here, to resume from.")
+@click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
+@click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
+def command(
+    paths: tuple[Path, ...],
+    out: Path,
+    hold_out: tuple[int, int] | None,
+    steps: int,
+    checkpoints: Path | None,
+    seed: int,
+    jobs: int | None,
+) -> None:
+    """Fit a model on recordings, and export it to JSON and ONNX.
+
+    DATA is as for `evaluate`. Some of the people set the thresholds, and fit no matcher. The
+    learned matcher needs the 'neural' extra; without it, the papers' matchers are fitted alone.
+
+    \b
+    Examples:
+      gazeward train $GAZEWARD_DATA/gazebase $GAZEWARD_DATA/bioeye --out model
+      gazeward train lab/manifest.csv --hold-out 1/4 --out model
+    """
+    from gazeward_cli.config import current_config
+
+    try:
+        from gazeward_trainer import training
+        from gazeward_trainer.datasets import discover
+        from gazeward_trainer.extraction import Workers
+        from gazeward_trainer.splitting import Fold
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("train") from error
+
+    workers = Workers(current_config().bridge, jobs or -1)
+    settings = training.TrainingSettings(steps, seed, hold_out and Fold(*hold_out), checkpoints)
+    training.check_destination(out)
+    training.save(training.train(discover(paths), settings, workers), out)
+    click.echo(f"Wrote {out}")

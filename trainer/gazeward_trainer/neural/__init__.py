@@ -1,0 +1,1 @@
+"""Training the learned matcher. Only this package imports torch."""

@@ -1,0 +1,35 @@
+"""Linear discriminant analysis of the ensemble's embeddings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from gazeward_agent.matchers.base import Floats
+
+DIMENSIONS = 64
+_BAG_SIZE = 16  # about five seconds of reading
+# The network has learnt its own people's recordings, so they differ less than a stranger's will.
+_RECORDING_STRESS = 4.0
+_SHRINKAGE = 0.1
+
+
+def pooled(outputs: Floats) -> Floats:
+    """The weighted mean embedding of rows of (weight, embedding)."""
+    return np.asarray(outputs[:, 0] @ outputs[:, 1:] / outputs[:, 0].sum())
+
+
+def discriminant(outputs: Sequence[Floats], people: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """The centre, and the matrix that leaves what differs between people and not within them."""
+    means = np.array([pooled(each) for each in outputs])
+    own = np.array([means[people == person].mean(axis=0) for person in people])
+    momentary = [
+        pooled(bag) - mean
+        for each, mean in zip(outputs, means, strict=True)
+        for bag in np.array_split(each, max(1, len(each) // _BAG_SIZE))
+    ]
+    within = _RECORDING_STRESS * np.cov(means - own, rowvar=False) + np.cov(momentary, rowvar=False)
+    within += _SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
+    axes = scipy.linalg.eigh(np.cov(means, rowvar=False), within)[1]
+    return means.mean(axis=0), np.array(axes[:, ::-1][:, :DIMENSIONS])

@@ -1,0 +1,97 @@
+"""Training one member of the ensemble to tell people apart by small bags of their saccades."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gazeward_trainer.neural.augmenting import COPIES, Augmenter
+from gazeward_trainer.neural.network import EMBEDDING, member, views
+
+_BAGS, _BAG_SIZE = 128, 8  # about two seconds of reading each
+_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.3
+_MARGIN, _SCALE = 0.35, 20.0  # of the additive-margin softmax
+
+
+def train_member(
+    recordings: Sequence[NDArray[np.float32]],
+    people: NDArray[np.intp],
+    steps: int,
+    checkpoints: Path | None,
+    seed: int,
+) -> nn.Sequential:
+    """A member that is already in `checkpoints`, from the same data and code, is not redone."""
+    torch.set_num_threads(1)  # members train side by side, and so the result is repeatable
+    torch.manual_seed(seed)
+    network, rows = member(), np.concatenate(recordings)
+    saved = checkpoints and checkpoints / f"{_digest(rows, people, steps, seed)}.npz"
+    if saved and saved.exists():
+        with np.load(saved) as arrays:
+            network.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
+        return network.eval()
+    _fit(network, torch.from_numpy(rows), np.array([len(r) for r in recordings]), people, steps)
+    if saved:
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        state = {name: value.numpy() for name, value in network.state_dict().items()}
+        np.savez(unfinished := saved.with_suffix(".part.npz"), allow_pickle=False, **state)
+        unfinished.replace(saved)
+    return network.eval()
+
+
+def _fit(
+    network: nn.Module,
+    rows: Tensor,
+    lengths: NDArray[np.intp],
+    people: NDArray[np.intp],
+    steps: int,
+) -> None:
+    counts, firsts = torch.tensor(lengths), torch.tensor(lengths.cumsum() - lengths)
+    owners = torch.tensor(people)
+    # Between weighing every recording alike and every person alike
+    chances = owners.bincount()[owners] ** -0.5
+    centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * COPIES, EMBEDDING))
+    whiten, augment = nn.BatchNorm1d(EMBEDDING, affine=False), Augmenter()
+    optimiser = torch.optim.AdamW(
+        [*network.parameters(), centres],
+        _LEARNING_RATE,
+        betas=(0.9, 0.98),
+        weight_decay=_WEIGHT_DECAY,
+        fused=True,
+    )
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.1, cycle_momentum=False
+    )
+    for step in range(steps):
+        chosen, copy = chances.multinomial(_BAGS, replacement=True), torch.randint(COPIES, (_BAGS,))
+        places = firsts[chosen, None] + (torch.rand(_BAGS, _BAG_SIZE) * counts[chosen, None]).long()
+        outputs = network(views(augment(rows[places], copy).flatten(0, 1)))
+        embeddings = whiten(_pooled(outputs.reshape(_BAGS, _BAG_SIZE, -1)))
+        margin = _MARGIN * min(1.0, 3 * step / steps)
+        loss = _margin_loss(embeddings, centres, owners[chosen] * COPIES + copy, margin)
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+        schedule.step()
+
+
+def _pooled(outputs: Tensor) -> Tensor:
+    weights = outputs[:, :, :1].sigmoid()
+    return (weights * outputs[:, :, 1:]).sum(1) / weights.sum(1)
+
+
+def _margin_loss(embeddings: Tensor, centres: Tensor, classes: Tensor, margin: float) -> Tensor:
+    cosines = functional.normalize(embeddings) @ functional.normalize(centres).T
+    cosines = cosines.scatter_add(1, classes[:, None], torch.full((len(classes), 1), -margin))
+    return functional.cross_entropy(_SCALE * cosines, classes)
+
+
+def _digest(rows: NDArray[np.float32], people: NDArray[np.intp], steps: int, seed: int) -> str:
+    digest = hashlib.sha256(rows.tobytes() + people.tobytes() + f"{steps} {seed}".encode())
+    for name in ("network.py", "augmenting.py", "training.py"):
+        digest.update(Path(__file__).with_name(name).read_bytes())
+    return digest.hexdigest()[:24]
