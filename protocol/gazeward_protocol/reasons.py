@@ -38,7 +38,7 @@ _EXPLANATIONS = {
     ),
     Reason.BAD_ENROLMENT: (
         "The enrolment or the site calibration cannot be used.",
-        "The agent's log says why; `gazeward enroll NAME --replace` makes a new enrolment.",
+        "`gazeward users list` and the agent's log say why, and what to do.",
     ),
     Reason.NOT_LIVE: (
         "This gaze is replayed or simulated.",

@@ -1,0 +1,87 @@
+"""The daemon's reactions: to a block of samples, to a request, and to time passing."""
+
+import math
+from dataclasses import replace
+
+from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Finding
+from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.pace import Pace
+from gazeward_agent.daemon.subject import Subject
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol import clock
+from gazeward_protocol.events import Reason, State
+from gazeward_protocol.samples import SampleBlock
+from gazeward_protocol.tally import Tally
+
+
+class Agent:
+    def __init__(
+        self, subject: Subject, announcer: Announcer, audit: AuditLog, faults: Tally
+    ) -> None:
+        self._subject = subject
+        self._announcer = announcer
+        self._audit = audit
+        self._faults = faults
+        self._pace = Pace()
+        self._block_s = clock.steady_s()  # when the latest block was sent...
+        self._eye_s = -math.inf  # ...and the latest that ended with an eye
+
+    def expect(self, user: str | None, *, must_be_enrolled: bool = True) -> None:
+        if user is not None and must_be_enrolled:
+            self._subject.require_enrolled(user)
+        self._subject.name(user)
+        self._audit.note("expect", user=self._subject.user)
+        self._start_over()
+
+    def take(self, block: SampleBlock, sent_s: float) -> bool:
+        """Returns whether the block completed a verdict."""
+        unseen_s = self._note_arrival(block, sent_s)
+        try:
+            verdicts = self._subject.push(block, unseen_s)
+        except Exception as error:  # whatever gaze can do to the core, the next block starts clean
+            self._faults.add("failed blocks", repr(error))
+            self._start_over()
+            return False
+        if not verdicts:
+            return False
+        self._pace.settle()
+        if self._follow_enrolment():
+            return True
+        if self._announcer.is_silent:
+            verdicts = verdicts[-1:]  # the rest describe the pause, which apps have lived through
+        for verdict in verdicts:
+            trusted = _doubted(verdict) if self._pace.doubts(sent_s) else verdict
+            self._announcer.announce(Finding(trusted, block.stream, sent_s, self._eye_s))
+        return True
+
+    def repeat(self) -> None:
+        if not self._follow_enrolment():
+            self._announcer.repeat()
+
+    def _note_arrival(self, block: SampleBlock, sent_s: float) -> float:
+        unseen_s = self._pace.unseen_s(block.stream.stream_id, float(block.time_ms[-1]), sent_s)
+        if (idle_s := sent_s - self._block_s - unseen_s) > SILENCE_S:
+            self._subject.rest(idle_s)  # the core rests the unseen part itself
+        self._block_s = sent_s
+        if not all(map(math.isnan, block.gaze_deg[-1, :, 0].tolist())):
+            self._eye_s = sent_s
+        return unseen_s
+
+    def _follow_enrolment(self) -> bool:
+        """Checked before every event, so none speaks for an enrolment that has gone."""
+        outdated = self._subject.is_outdated()
+        if outdated:
+            self._start_over()
+        return outdated
+
+    def _start_over(self) -> None:
+        # First, because reading an enrolment takes a while.
+        self._announcer.withdraw(self._subject.user, self._subject.obstacle or Reason.GATHERING)
+        self._subject.start_over()
+        self._announcer.withdraw(self._subject.user, self._subject.obstacle or Reason.GATHERING)
+
+
+def _doubted(verdict: Verdict) -> Verdict:
+    if verdict.state is State.VERIFIED:
+        return replace(verdict, state=State.UNSURE, reason=Reason.AFTER_GAP)
+    return verdict

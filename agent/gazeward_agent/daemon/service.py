@@ -1,0 +1,89 @@
+"""Opens the agent's sockets and files, and runs it until it is told to stop."""
+
+import gc
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from gazeward_agent.daemon.agent import Agent
+from gazeward_agent.daemon.announcer import Announcer
+from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.settings import AgentSettings
+from gazeward_agent.daemon.subject import Subject
+from gazeward_agent.daemon.systemd import Supervisor
+from gazeward_agent.settings import CoreSettings
+from gazeward_agent.store import Store
+from gazeward_protocol import clock, wire
+from gazeward_protocol.control import open_requests
+from gazeward_protocol.home import Home
+from gazeward_protocol.outlet import open_outlet
+from gazeward_protocol.receiver import SampleReceiver
+from gazeward_protocol.tally import Tally
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    home: Home,
+    core: CoreSettings,
+    settings: AgentSettings,
+    *,
+    samples: str | None = None,
+    events: str | None = None,
+    must_be_enrolled: bool = False,
+) -> None:
+    """Serve until SIGTERM or Ctrl-C. Without `must_be_enrolled`, the user may enrol later."""
+    faults, store, supervisor = Tally(log), Store(home), Supervisor()
+    with ExitStack() as stack:
+        # The sockets come first: a second agent must fail before it touches the first one's files.
+        requests = stack.enter_context(open_requests(home))
+        outlet = stack.enter_context(open_outlet("events", events, home))
+        audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
+        ledger = Ledger(home.tries, lambda user: user in store, faults)
+        subject = Subject(store, ledger, core, faults, allow_replay=settings.allow_replay)
+        announcer = Announcer(outlet, audit)
+        agent = Agent(subject, announcer, audit, faults)
+        audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
+        agent.expect(settings.user, must_be_enrolled=must_be_enrolled)
+        gc.freeze()  # or each full collection would walk all of numba, and delay an event
+
+        # Only now, so that a replay which waits for a subscriber finds the agent ready.
+        receiver = stack.enter_context(SampleReceiver(samples, home=home))
+        receiver.inlet.wake_on(outlet.socket, requests.socket)
+        stopping = _on_signals()
+        supervisor.tell("READY=1")
+        _log_ready(settings)
+        while not stopping():
+            message = receiver.step(announcer.due_s - clock.steady_s())
+            concluded = message is not None and agent.take(message.body, message.sent_s)
+            now_s = clock.steady_s()
+            if message and not concluded and now_s < announcer.due_s:
+                continue  # most blocks; the chores below can wait for the next step
+            newcomer = any(map(wire.IDENTITY.startswith, outlet.serve()))
+            if newcomer or now_s >= announcer.due_s:
+                agent.repeat()
+            requests.serve(agent.expect)
+            ledger.save_if_due(now_s)
+            supervisor.keep_alive(now_s)
+
+        supervisor.tell("STOPPING=1")
+        announcer.sign_off()
+        ledger.save()
+        counts = dict(receiver.faults.counts + faults.counts)
+        audit.note("stop", faults=counts)
+        log.info("Stopped. Faults: %s", counts or "none")
+
+
+def _on_signals() -> Callable[[], bool]:
+    received: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, frame: received.append(number))
+    return lambda: bool(received)
+
+
+def _log_ready(settings: AgentSettings) -> None:
+    log.info("Ready, expecting %s. Follow it with `gazeward watch`.", settings.user or "nobody")
+    if settings.allow_replay:
+        log.warning("Replayed and simulated gaze can be verified: use this for tests only.")

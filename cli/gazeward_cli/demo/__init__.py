@@ -1,0 +1,1 @@
+"""`gazeward demo`: the whole product, as real processes in a temporary home."""
