@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import click
+
+from gazeward_cli.enrolment.consent import require, yes_option
+from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
+from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
+from gazeward_protocol.home import Home
+
+
+@click.command()
+@click.argument("files", metavar="[FILE]...", type=FILE_OR_FOLDER, nargs=-1)
+@click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
+@click.option("--undo", is_flag=True, help="Go back to the calibration before, or to none.")
+@click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
+@yes_option
+@passive_option
+@text_option
+@replay_option
+@model_options
+def command(
+    files: tuple[Path, ...],
+    live: bool,
+    undo: bool,
+    clear: bool,
+    yes: bool,
+    passive: bool,
+    text: Path | None,
+    allow_replay: bool,
+    **overrides: object,
+) -> None:
+    """Adapt to this site from a few other people's gaze.
+
+    On a set-up that the model has not seen, gazeward is careful and slow. One recording each of a
+    few colleagues shows it what is due to the set-up. This is not the tracker's own calibration.
+
+    \b
+    Examples:
+      gazeward calibrate colleagues/*.asc
+      gazeward calibrate --live
+      gazeward calibrate --undo
+    """
+    if bool(files) + live + undo + clear != 1:
+        raise click.UsageError("Give recordings, or one of --live, --undo and --clear.")
+
+    from gazeward_agent.store import Store
+
+    store = Store(Home.locate())
+    if clear:
+        store.clear_calibration()
+        click.echo("Erased the calibration, and every colleague's gaze.")
+        return
+    if undo:
+        store.undo_calibration()
+        click.echo(f"Undone: the site has {'the earlier' if store.site() else 'no'} calibration.")
+        return
+
+    from gazeward_cli.config import current_config
+    from gazeward_cli.enrolment import calibration
+    from gazeward_cli.enrolment.passages import pages_from
+    from gazeward_cli.enrolment.terminal import sit
+    from gazeward_cli.rig import Rig
+
+    config = current_config()
+    rig = Rig.open(with_overrides(config.core, **overrides))
+    if files:
+        click.echo(calibration.from_files(rig, list(files), config.bridge))
+        return
+    pages = pages_from(text)
+    recorded = sit(rig, config, pages, passive=passive, check=False, allow_replay=allow_replay)
+    colleague = calibration.colleague_in(rig, recorded)
+    if recorded.doubts:
+        click.echo("\n".join(recorded.doubts), err=True)
+        require("Save it all the same?", yes=yes)
+    click.echo("\n".join([calibration.add_colleague(rig, colleague), *recorded.notes]))

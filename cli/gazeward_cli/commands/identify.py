@@ -1,0 +1,36 @@
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from gazeward_cli.options import FILE, json_option, model_options, with_overrides
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option(
+    "--top", type=click.IntRange(min=1), default=10, show_default=True, help="How many to list."
+)
+@json_option
+@model_options
+def command(file: Path, top: int, as_json: bool, **overrides: object) -> None:
+    """Rank the enrolled by how well a recording matches them.
+
+    The more people are enrolled, the better the best one has to match. Exits 1 if nobody does.
+
+    \b
+    Example:
+      gazeward identify unknown.asc --top 3
+    """
+    from gazeward_bridge.files import read_recording
+    from gazeward_cli.config import current_config
+    from gazeward_cli.rig import Rig
+    from gazeward_cli.verifying.ranking import rank, table
+
+    config = current_config()
+    rig = Rig.open(with_overrides(config.core, **overrides))
+    candidates = rank(rig, read_recording(file, config.bridge))[:top]
+    for line in map(msgspec.json.encode, candidates) if as_json else table(candidates):
+        click.echo(line)
+    sys.exit(0 if any(each.accepted for each in candidates) else 1)

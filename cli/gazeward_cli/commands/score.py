@@ -1,0 +1,60 @@
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
+
+_LISTS = ("--gallery", "--probes")
+
+
+class _PathLists(click.Command):
+    """Lets an option take every path that follows it, as a shell's wildcard gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in _LISTS and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+_paths = partial(click.option, type=FILE_OR_FOLDER, multiple=True, required=True, metavar="PATH...")
+
+
+def _a_length(ctx: click.Context, option: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and not 0.5 <= seconds <= 86_400:  # NaN passes click's FloatRange
+        raise click.BadParameter("give 0.5 to 86400 seconds.")
+    return seconds
+
+
+@click.command(cls=_PathLists)
+@_paths("--gallery", help="Files or folders; each recording is one template.")
+@_paths("--probes", help="Files or folders to score against every template.")
+@click.option("--seconds", type=float, callback=_a_length, help="Cut probes into such windows.")
+@model_options
+def command(
+    gallery: tuple[Path, ...], probes: tuple[Path, ...], seconds: float | None, **overrides: object
+) -> None:
+    """Score recordings against each other, as CSV.
+
+    The columns are gallery, probe, start_s and score. Higher is more alike, and the score is empty
+    where a window holds too little. Nobody needs to be enrolled.
+
+    \b
+    Examples:
+      gazeward score --gallery monday/ --probes friday/ --seconds 5 > scores.csv
+      gazeward score --gallery *_S1_*.xz --probes *_S2_*.xz --matcher cemb --fusion sm
+    """
+    from gazeward_cli.config import current_config
+    from gazeward_cli.rig import Rig
+    from gazeward_cli.verifying.scores import write_scores
+
+    config = current_config()
+    scorer = Rig.open(with_overrides(config.core, **overrides)).scorer
+    write_scores(scorer, gallery, probes, seconds, config.bridge, sys.stdout)

@@ -1,0 +1,71 @@
+"""Calibrating the site on colleagues, given as files or gathered one by one."""
+
+import logging
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from gazeward_agent.core.enrolling import check_site, matches
+from gazeward_agent.core.identifying import margins
+from gazeward_bridge.files import recordings_in
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_cli.enrolment.drafts import read_openings
+from gazeward_cli.enrolment.sitting import Recorded
+from gazeward_cli.rig import Rig
+from gazeward_cli.verifying.ranking import profiles_of_all
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import SampleBlock, concatenate
+
+log = logging.getLogger(__name__)
+
+MAX_COLLEAGUE_S = 120.0
+
+
+def from_files(rig: Rig, paths: list[Path], settings: BridgeSettings) -> str:
+    colleagues = read_openings(recordings_in(paths, settings), settings, MAX_COLLEAGUE_S)
+    for label, name in list(_enrolled_among(rig, colleagues)):
+        log.warning("Leaving out %s: it matches %s, who is enrolled.", label, name)
+        del colleagues[label]
+    recordings = list(colleagues.values())
+    check_site(rig.scorer, recordings)
+    rig.store.calibrate(recordings)
+    return _calibrated(len(recordings))
+
+
+def colleague_in(rig: Rig, recorded: Recorded) -> SampleBlock:
+    """A sitting as one recording, if it is of somebody new."""
+    recording = concatenate(recorded.parts.values())
+    for _, name in _enrolled_among(rig, {"": recording}):
+        raise GazewardError(f"This gaze matches {name}, who is enrolled: ask a colleague to sit.")
+    for other in (*rig.store.site(), *rig.store.gathered()):
+        if matches(rig.scorer, rig.profile_of([other]), recording):
+            raise GazewardError("This colleague seems to have sat already: ask another.")
+    return recording
+
+
+def add_colleague(rig: Rig, recording: SampleBlock) -> str:
+    """Keep the recording, and calibrate as soon as there are enough."""
+    rig.store.gather(recording)
+    recordings = [*rig.store.site(), *rig.store.gathered()]
+    try:
+        check_site(rig.scorer, recordings)
+    except GazewardError as error:
+        return f"Kept colleague {len(recordings)}. The site is not calibrated yet. {error}"
+    rig.store.calibrate(recordings, gathered=True)
+    return _calibrated(len(recordings))
+
+
+def _enrolled_among(rig: Rig, labelled: dict[str, SampleBlock]) -> Iterator[tuple[str, str]]:
+    """A calibration shows what other people look like here, which the owner's gaze cannot."""
+    profiles = profiles_of_all(rig)
+    for label, recording in labelled.items():
+        above = margins(rig.scorer, rig.scorer.observe(recording), list(profiles.values()))[1]
+        # As in identifying, the bar rises with the number of chances of a false match.
+        if profiles and (above >= math.log(len(profiles))).any():
+            yield label, list(profiles)[int(np.nanargmax(above))]
+
+
+def _calibrated(count: int) -> str:
+    return f"Calibrated on {count} colleagues. `gazeward calibrate --undo` takes it back."

@@ -1,0 +1,30 @@
+"""Feeds a sitting from the live stream, for the terminal and the web page alike."""
+
+import threading
+from collections.abc import Callable
+
+from gazeward_cli.enrolment.sitting import Recorded, Sitting, View
+from gazeward_protocol import clock
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.receiver import SampleReceiver
+
+_POLL_S = 0.2
+_STARVED_S = 3.0
+
+
+def record(
+    sitting: Sitting, endpoint: str | None, show: Callable[[View], None], stop: threading.Event
+) -> Recorded:
+    """Run the sitting to its end, calling `show` whenever the view changes."""
+    shown, heard_s = None, -_STARVED_S
+    with SampleReceiver(endpoint) as receiver:
+        while sitting.recorded is None:
+            if stop.is_set():
+                raise GazewardError("Stopped, and nothing was saved.")
+            view = sitting.view(starved=clock.steady_s() - heard_s >= _STARVED_S)
+            if view != shown:
+                show(shown := view)
+            if block := receiver.receive(_POLL_S):
+                sitting.push(block)
+                heard_s = clock.steady_s()
+    return sitting.recorded

@@ -1,0 +1,25 @@
+"""The store and the scorer that goes with it, for the commands that judge gaze themselves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gazeward_agent.core.scorer import Profile, Scorer
+from gazeward_agent.model import load_model
+from gazeward_agent.settings import CoreSettings
+from gazeward_agent.store import Store
+from gazeward_protocol.home import Home
+from gazeward_protocol.samples import SampleBlock
+
+
+@dataclass(frozen=True)
+class Rig:
+    store: Store
+    scorer: Scorer
+
+    @classmethod
+    def open(cls, settings: CoreSettings) -> "Rig":
+        store = Store(Home.locate())
+        return cls(store, Scorer(load_model(settings.model), settings, store.site()))
+
+    def profile_of(self, recordings: Sequence[SampleBlock]) -> Profile:
+        return self.scorer.profile([self.scorer.observe(each) for each in recordings])

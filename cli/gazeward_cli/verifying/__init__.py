@@ -1,0 +1,1 @@
+"""Judging recordings on disk: verify, identify and score."""

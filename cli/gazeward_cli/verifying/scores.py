@@ -1,0 +1,46 @@
+"""Every probe against every gallery recording, as CSV."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TextIO
+
+import click
+
+from gazeward_agent.core.scorer import Scorer
+from gazeward_bridge.files import read_recording, recordings_in
+from gazeward_bridge.settings import BridgeSettings
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def write_scores(
+    scorer: Scorer,
+    gallery: Sequence[Path],
+    probes: Sequence[Path],
+    seconds: float | None,
+    settings: BridgeSettings,
+    out: TextIO,
+) -> None:
+    """Each gallery file is one profile, however short or poor. One recording is held at a time."""
+    gallery, probes = recordings_in(gallery, settings), recordings_in(probes, settings)
+    profiles = [
+        scorer.profile([scorer.observe(read_recording(path, settings))]) for path in gallery
+    ]
+    names = [as_text(path) for path in gallery]
+    table = csv.writer(out, lineterminator="\n")
+    table.writerow(("gallery", "probe", "start_s", "score"))
+    for path in probes:
+        observed, probe = scorer.observe(read_recording(path, settings)), as_text(path)
+        for start_s, scores in zip(*scorer.window_scores(observed, profiles, seconds), strict=True):
+            table.writerows(
+                (name, probe, f"{start_s:.10g}", "" if math.isnan(score) else f"{score:.8g}")
+                for name, score in zip(names, scores.tolist(), strict=True)
+            )
+
+
+def as_text(path: Path) -> str:
+    """A path to the same file that no spreadsheet takes for a formula."""
+    text = click.format_filename(path)
+    return f"./{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -1,0 +1,92 @@
+"""Enrolling from files and calibrating, on simulated people: plumbing, not accuracy."""
+
+import numpy as np
+import pytest
+
+from gazeward_bridge.recorder import record
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_bridge.simulator import simulate
+from gazeward_cli.enrolment.drafts import read_openings
+from gazeward_protocol.samples import SampleBlock
+
+
+def test_enrolling_stores_the_gaze_and_never_overwrites(gazeward, gaze_file, store):
+    result = gazeward("enroll", "ada", gaze_file(1))
+    assert (result.exit_code, result.stdout[:15]) == (0, "Enrolled ada on")
+    stamp = store.stamp("ada")
+    again = gazeward("enroll", "ada", gaze_file(2), "--yes")
+    assert (again.exit_code, store.stamp("ada")) == (2, stamp)
+    assert "--add or --replace" in again.stderr
+
+
+def test_too_little_gaze_is_refused_even_with_yes(gazeward, gaze_file, store):
+    assert gazeward("enroll", "ada", gaze_file(1, seconds=4), "--yes").exit_code == 2
+    assert store.names() == []
+
+
+def test_a_copy_is_not_more_gaze(gazeward, gaze_file, ada):
+    assert "repeats what is enrolled" in gazeward("enroll", "ada", gaze_file(1), "--add").stderr
+
+
+def test_an_unfamiliar_set_up_is_announced(gazeward, tmp_path):
+    clean = simulate(1, 60)
+    noise = np.random.default_rng(0).normal(0, 0.03, clean.gaze_deg.shape).astype(np.float32)
+    noisy = SampleBlock(clean.stream, clean.time_ms, clean.gaze_deg + noise, clean.breaks)
+    record([noisy], tmp_path / "noisy.csv")
+    assert "unfamiliar" in gazeward("enroll", "ada", tmp_path / "noisy.csv").stdout
+
+
+def test_add_takes_the_same_person_without_a_question(gazeward, gaze_file, store, ada):
+    assert gazeward("enroll", "ada", gaze_file(1, take=1), "--add").exit_code == 0
+    assert len(store.load("ada").recordings) == 2
+
+
+@pytest.mark.parametrize(("answer", "recordings"), [(None, 1), ("n\n", 1), ("y\n", 2)])
+def test_add_asks_about_someone_else(gazeward, gaze_file, store, ada, answer, recordings):
+    result = gazeward("enroll", "ada", gaze_file(2), "--add", input=answer)
+    assert "does not match ada" in result.stderr
+    assert len(store.load("ada").recordings) == recordings
+
+
+def test_two_people_are_not_enrolled_as_one_unasked(gazeward, gaze_file, store):
+    result = gazeward("enroll", "ada", gaze_file(1), gaze_file(2))
+    assert (result.exit_code, store.names()) == (2, [])
+    assert "someone other than" in result.stderr
+    assert gazeward("enroll", "ada", gaze_file(1), gaze_file(1, take=1)).exit_code == 0
+
+
+def test_replace_needs_a_yes_and_good_gaze(gazeward, gaze_file, store, ada):
+    stamp = store.stamp("ada")
+    assert "--yes" in gazeward("enroll", "ada", gaze_file(2), "--replace").stderr
+    assert gazeward("enroll", "ada", gaze_file(1, seconds=4), "--replace", "--yes").exit_code == 2
+    assert store.stamp("ada") == stamp
+    assert gazeward("enroll", "ada", gaze_file(2), "--replace", "--yes").exit_code == 0
+    assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 1
+
+
+def test_only_the_opening_of_a_long_file_is_kept(gaze_file):
+    [recording] = read_openings([gaze_file(1)], BridgeSettings(), limit_s=20).values()
+    assert len(recording) == 20_000
+
+
+def test_calibrate_leaves_the_owner_out_and_can_be_undone(gazeward, gaze_file, store, ada, caplog):
+    colleagues = [gaze_file(person) for person in range(2, 8)]
+    assert gazeward("calibrate", *colleagues, gaze_file(1), gaze_file(1, take=1)).exit_code == 0
+    assert (len(store.site()), caplog.text.count("it matches ada")) == (6, 2)
+    assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0
+    assert gazeward("verify", "ada", gaze_file(2, take=1)).exit_code == 1
+    assert gazeward("calibrate", "--undo").exit_code == 0
+    assert store.site() == []
+
+
+def test_calibrate_refuses_too_few_distinct_people(gazeward, gaze_file, store):
+    assert gazeward("calibrate", *(gaze_file(2, take) for take in range(6))).exit_code == 2
+    assert store.site() == []
+
+
+def test_a_damaged_calibration_stops_verifying_until_cleared(gazeward, gaze_file, home, ada):
+    (home / "site" / "calibration.gaze").write_bytes(b"junk")
+    result = gazeward("verify", "ada", gaze_file(1, take=1))
+    assert (result.exit_code, "calibrate --clear" in result.stderr) == (2, True)
+    assert gazeward("calibrate", "--clear").exit_code == 0
+    assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0

@@ -1,0 +1,97 @@
+"""verify, identify and score on simulated people: plumbing, not accuracy."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from gazeward_bridge.playback import joined
+from gazeward_bridge.recorder import record
+from gazeward_bridge.simulator import simulate
+from gazeward_protocol.events import IdentityEvent
+
+
+def lines_of(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def rows_of(result):
+    return list(csv.DictReader(result.stdout.splitlines()))
+
+
+def test_verify_gives_events_with_each_file_a_fresh_stream(gazeward, gaze_file, ada):
+    owner, other = gaze_file(1, take=1), gaze_file(2)
+    result = gazeward("verify", "ada", owner, other, "--json")
+    first, second = ([e for e in lines_of(result) if e["file"] == str(f)] for f in (owner, other))
+    assert result.exit_code == 1
+    assert set(first[0]) == {*IdentityEvent.__struct_fields__, "file"}
+    assert len(first) == pytest.approx(120, abs=1)
+    assert (first[0]["state"], first[-1]["state"]) == ("unsure", "verified")
+    assert "verified" not in {event["state"] for event in second}
+    assert first[0]["stream_id"] != second[0]["stream_id"]
+    assert gazeward("verify", "ada", other, owner).exit_code == 1
+    assert gazeward("verify", "ada", owner, owner).exit_code == 0
+
+
+def test_verify_judges_by_the_last_verdict(gazeward, tmp_path, ada):
+    record(joined([[simulate(1, 40, take=1)], [simulate(2, 40)]]), tmp_path / "takeover.csv")
+    result = gazeward("verify", "ada", tmp_path / "takeover.csv")
+    assert (result.exit_code, " s  verified " in result.stdout) == (1, True)
+
+
+def test_a_file_too_short_for_a_verdict_is_not_verified(gazeward, gaze_file, ada):
+    result = gazeward("verify", "ada", gaze_file(1, take=1), gaze_file(1, seconds=0.2))
+    assert (result.exit_code, "too short" in result.stderr) == (1, True)
+
+
+def test_errors_are_not_mistaken_for_a_verdict(gazeward, gaze_file, tmp_path, ada):
+    (tmp_path / "junk.csv").write_bytes(b"\0\1\2")
+    assert gazeward("verify", "ada", tmp_path / "junk.csv").exit_code == 2
+    assert gazeward("verify", "bob", gaze_file(1)).exit_code == 2
+
+
+def test_identify_names_the_enrolled_and_nobody_else(gazeward, gaze_file, store, home, caplog):
+    assert gazeward("identify", gaze_file(1)).exit_code == 2
+    for person in (1, 2, 3):
+        store.create(f"p{person}", [simulate(person, 60)])
+    (home / "enrolments" / "user-broken.gaze").write_bytes(b"junk")
+    known = gazeward("identify", gaze_file(2, take=1), "--json")
+    best, *others = lines_of(known)
+    assert (known.exit_code, best["user"], best["accepted"]) == (0, "p2", True)
+    assert [each["accepted"] for each in others] == [False, False]
+    assert "Leaving out broken" in caplog.text
+    for file in (gaze_file(4), gaze_file(1, seconds=0.2)):
+        stranger = gazeward("identify", file)
+        assert (stranger.exit_code, "Nobody matches" in stranger.stdout) == (1, True)
+
+
+def test_score_crosses_every_window_with_every_gallery_file(gazeward, gaze_file):
+    gallery = [str(gaze_file(1)), str(gaze_file(2)), str(gaze_file(1, seconds=0.2))]
+    probe = str(gaze_file(1, take=1))
+    result = gazeward("score", "--gallery", *gallery, "--probes", probe, "--seconds", 20)
+    rows = rows_of(result)
+    assert result.stdout.startswith("gallery,probe,start_s,score\n")
+    assert [(row["gallery"], row["probe"], float(row["start_s"])) for row in rows] == [
+        (file, probe, start_s) for start_s in (0, 20, 40) for file in gallery
+    ]
+    for same, other, too_little in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
+        assert float(same["score"]) > float(other["score"])
+        assert too_little["score"] == ""
+
+
+def test_score_keeps_file_names_text(gazeward, gaze_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("=1+1.csv", "@a,b.csv", "-2.csv", "plain.csv"):
+        shutil.copy(gaze_file(1, seconds=4), name)
+    rows = rows_of(gazeward("score", "--gallery=.", "--probes", "=1+1.csv"))
+    assert [row["gallery"] for row in rows] == ["./-2.csv", "./=1+1.csv", "./@a,b.csv", "plain.csv"]
+    assert all(Path(row["probe"]).exists() and row["probe"][0] == "." for row in rows)
+
+
+@pytest.mark.parametrize("seconds", ["0", "-5", "nan", "inf"])
+def test_score_refuses_a_senseless_window(gazeward, gaze_file, seconds):
+    file = gaze_file(1, seconds=4)
+    result = gazeward("score", "--gallery", file, "--probes", file, f"--seconds={seconds}")
+    assert (result.exit_code, result.stdout) == (2, "")
