@@ -11,6 +11,7 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.evaluation.degrading import downsample
 
 Alteration = Callable[[SampleBlock], SampleBlock]
+TRIAL_S, PAUSE_S = 3.0, 2.0
 
 
 def noisier(recording: SampleBlock, sd_deg: float) -> SampleBlock:
@@ -39,7 +40,9 @@ def ringing(recording: SampleBlock) -> SampleBlock:
     return replace(recording, gaze_deg=convolve1d(recording.gaze_deg, weights, axis=0))
 
 
-def in_trials(recording: SampleBlock, trial_s: float = 3.0, pause_s: float = 2.0) -> SampleBlock:
+def in_trials(
+    recording: SampleBlock, trial_s: float = TRIAL_S, pause_s: float = PAUSE_S
+) -> SampleBlock:
     """The same gaze with a pause after every trial's worth of it."""
     trial = np.arange(len(recording)) // round(trial_s * recording.stream.rate_hz)
     return replace(recording, time_ms=recording.time_ms + trial * pause_s * 1000)

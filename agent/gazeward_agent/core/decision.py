@@ -21,7 +21,7 @@ LAPSE_MS = 4000.0  # of an eye that makes no usable saccade
 MIN_VERIFY_S, MIN_REJECT_S = 2.0, 5.0
 HOLD = -1.5  # `verified` stays down to this margin...
 HOLD_MS = 20_000.0  # ...for this long
-REJECT = -8.0
+REJECT = -6.0
 COMEBACK, COMEBACK_MS = 2.0, 8000.0  # the margin that the latest gaze alone needs
 DOUBT, CHANGE, AGREE = -2.0, -5.0, 2.0  # of continuity
 RECENT_MS = (2000.0, 3500.0, 6000.0, 10_000.0, 18_000.0)
@@ -67,6 +67,11 @@ class Decider:
             self._weigh()
             self._count_tries()
         return self._outcome()
+
+    def is_pressing(self) -> bool:
+        """Whether half a second sooner matters: the window is young, or there is a new doubt."""
+        since_ms = self._doubt.last_ms if self._doubt else self._window.start_ms
+        return self._window.end_ms - since_ms < COMEBACK_MS
 
     def _weigh(self) -> None:
         self._evidence = evidence = self._window.weigh()
@@ -141,8 +146,10 @@ class Decider:
         self._evidence, self._doubt = evidence, None
 
     def _count_tries(self) -> None:
+        lately_ms = min(self._window.end_ms - self._weighed_ms, 2 * STEP_MS)
+        self._weighed_ms = self._window.end_ms
         if self._standing is State.VERIFIED and not self._doubt:
-            self._verified_ms += STEP_MS
+            self._verified_ms += lately_ms
             self._changed = False
             if self._verified_ms >= SETTLED_MS:
                 self._tries.clear()
@@ -150,7 +157,7 @@ class Decider:
         if not self._started:
             self._tries.start()
         self._started = True
-        self._tries.spend(STEP_MS / 1000)
+        self._tries.spend(lately_ms / 1000)
 
     def _forget(self, before_ms: float = 0.0) -> None:
         self._window.keep_since(before_ms)
@@ -158,6 +165,7 @@ class Decider:
         self._evidence: Evidence | None = None
         self._doubt: _Doubt | None = None
         self._cleared_ms = self._verified_ms = 0.0
+        self._weighed_ms = before_ms
         self._started = self._changed = False
 
     def _outcome(self) -> Outcome:

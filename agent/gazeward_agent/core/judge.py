@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import median
 
 import numpy as np
@@ -24,14 +24,25 @@ _MIN_VALID_SHARE = 0.5
 
 
 class Judge:
-    """`reference` is whom to verify, or the reason why there is nobody."""
+    """`reference` is whom to verify, or the reason why there is nobody.
+
+    With `encoded`, the tables that it is given have been through the panel's `encode` already.
+    """
 
     def __init__(
-        self, scorer: Scorer, reference: Reference | Reason, rate_hz: float, tries: Tries
+        self,
+        scorer: Scorer,
+        reference: Reference | Reason,
+        rate_hz: float,
+        tries: Tries,
+        *,
+        encoded: bool = False,
     ) -> None:
         self._lead = scorer.panel.lead
+        self._encode: Callable[[Tables], Tables] = dict if encoded else scorer.panel.encode
         self._noise_limit_deg = noise_limit_deg(rate_hz)
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
+        self._waiting: Tables | None = None
         self._idle_ms = 0.0
         self._case: tuple[Window, Decider] | Reason
         if not supports_rate(rate_hz):
@@ -42,17 +53,19 @@ class Judge:
             window = Window(scorer, reference, rate_hz)
             self._case = window, Decider(window, tries)
 
-    def judge(self, step: Step, encoded: Tables, alarm: Reason | None = None) -> Verdict:
-        quality = self._quality(step, encoded)
+    def judge(self, step: Step, tables: Tables, alarm: Reason | None = None) -> Verdict:
+        quality = self._quality(step, tables)
         if step.noise_deg > self._noise_limit_deg:
-            encoded = {name: rows[:0] for name, rows in encoded.items()}
-        fresh = len(encoded[self._lead]) > 0
-        self._idle_ms = 0.0 if fresh or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
+            tables = {name: rows[:0] for name, rows in tables.items()}
+        moved = len(tables[self._lead]) > 0
+        self._idle_ms = 0.0 if moved or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
         if isinstance(self._case, Reason):
             outcome = Outcome(State.UNSURE, self._case)
         else:
             window, decider = self._case
-            window.add(step, encoded)
+            due = self._due(tables, hurry=decider.is_pressing())
+            window.add(step, self._encode(due) if due else {})
+            fresh = due is not None and len(due[self._lead]) > 0
             outcome = decider.step(step, fresh, self._idle_ms, alarm)
         state, reason, evidence, odds = self._overruled(outcome, step, quality)
         stream_s = (step.start_ms + STEP_MS) / 1000
@@ -70,6 +83,16 @@ class Judge:
             named(evidence.similarities),
         )
 
+    def _due(self, tables: Tables, hurry: bool) -> Tables | None:
+        """Two steps cost no more to weigh than one, so a settled stream is weighed in pairs."""
+        waiting, self._waiting = self._waiting, None
+        if waiting:
+            return {name: np.concatenate([waiting[name], rows]) for name, rows in tables.items()}
+        if hurry:
+            return tables
+        self._waiting = tables
+        return None
+
     def _overruled(self, outcome: Outcome, step: Step, quality: Quality) -> Outcome:
         """The state of the signal comes before anything that is known of the person."""
         if not step.samples:
@@ -84,9 +107,9 @@ class Judge:
             return outcome._replace(reason=Reason.POOR_SIGNAL if poor else Reason.NO_MOVEMENT)
         return outcome
 
-    def _quality(self, step: Step, encoded: Tables) -> Quality:
+    def _quality(self, step: Step, tables: Tables) -> Quality:
         if step.samples:
-            saccades = encoded["cemb"][:, KIND].tolist().count(SACCADE)
+            saccades = tables["cemb"][:, KIND].tolist().count(SACCADE)
             self._recent.append((step.valid_share, step.noise_deg, saccades))
         if not self._recent:
             return Quality()

@@ -71,4 +71,4 @@ class Verifier:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
         alarm = self._guard.push(moment.trace) if self._guard else None
-        return self._judge.judge(step, self._scorer.panel.encode(moment.tables), alarm)
+        return self._judge.judge(step, moment.tables, alarm)
