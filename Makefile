@@ -1,0 +1,48 @@
+# Each target makes its own virtual environment in .venv, with only what it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+GAZEWARD_DATA ?= ../shared/data
+export GAZEWARD_DATA
+TRAINING := "$(GAZEWARD_DATA)/gazebase" "$(GAZEWARD_DATA)/bioeye"
+BENCHMARKS := cemb_speed core_speed reading agent_live identify evaluate
+
+.PHONY: demo test test-full lint model accuracy bench
+
+demo: .venv/base.installed
+	$(BIN)/gazeward demo
+
+test: .venv/test.installed
+	$(BIN)/pytest -n 2 -m "not full"
+
+# Also needs chromium, mosquitto, node and systemd-analyze; a test skips where its program is missing.
+test-full: .venv/full.installed
+	$(BIN)/pytest -n 2 -m full
+
+lint: .venv/full.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+model: .venv/neural.installed
+	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --out agent/gazeward_agent/shipped_model
+
+accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manifest.json)
+	$(BIN)/python benchmarks/accuracy.py build/fold1 build/fold2 build/fold3 build/fold4
+
+build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed
+	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --hold-out $*/4 --out $(@D)
+
+bench: .venv/bench.installed
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
