@@ -27,15 +27,24 @@ _SPEED_NATS = 10.0
 
 @kernel
 def playback_nats(
-    live: Moves, live_landmarks: Landmarks, ticks: int, source: Moves, landmarks: Landmarks
+    live: Moves,
+    live_landmarks: Landmarks,
+    ticks: int,
+    most_seams: int,
+    source: Moves,
+    landmarks: Landmarks,
 ) -> float:
     """The evidence that the last `ticks` of `live` are from `source`."""
     marks = largest_since(live_landmarks, len(live) - ticks)
     if len(marks) < 2:
         return 0.0
-    straight = _saving_nats(live, ticks, source, at_same_speed(marks, source, landmarks))
-    stretched = _saving_nats(live, ticks, source, at_other_speeds(marks, source, landmarks))
-    return max(straight, stretched - _SPEED_NATS)
+    nats = _saving_nats(live, ticks, source, at_other_speeds(marks, source, landmarks))
+    nats -= _SPEED_NATS
+    # The largest moves may be the seams of a splice, which the source does not have.
+    for seams in range(min(most_seams + 1, len(marks) - 1)):
+        alignment = at_same_speed(marks[seams:], source, landmarks)
+        nats = max(nats, _saving_nats(live, ticks, source, alignment))
+    return nats
 
 
 @kernel

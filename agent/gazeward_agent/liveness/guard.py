@@ -15,8 +15,9 @@ ECHO_NATS = 55.0  # docs/liveness.md has what real people reach
 # The short window notices a playback soon after it starts; the long one has enough saccades when
 # they are sparse and noise hides the drift.
 _SHORT_TICKS, _LONG_TICKS = round(1500 / TICK_MS), round(4000 / TICK_MS)
+_MOST_SEAMS = 2  # of a spliced enrolment, in the short window
 # An alarm outlasts its evidence by this many steps with an eye, to bridge a poor stretch.
-_HOLD_STEPS = 3
+_HOLD_STEPS = 5
 
 
 class LivenessGuard:
@@ -35,7 +36,8 @@ class LivenessGuard:
         """Take one step's samples; the reason why this is not a live eye, if there is one."""
         self._live.append(trace)
         moves = self._live.moves
-        if reason := Reason.STILL_EYE if is_still(moves) else self._echo(moves):
+        echo = self._echo(moves)
+        if reason := Reason.STILL_EYE if is_still(moves) else echo:
             self._reason, self._hold = reason, _HOLD_STEPS
         elif self._hold and len(trace) and not np.isnan(moves[-1, SIZE]):
             self._hold -= 1
@@ -47,12 +49,12 @@ class LivenessGuard:
         live, enrolment = (moves, self._live.landmarks), self._enrolment
         # The two searches take turns at the long window, which halves its cost.
         self._long_turn = not self._long_turn
-        playback = playback_nats(*live, _SHORT_TICKS, *enrolment)
+        playback = playback_nats(*live, _SHORT_TICKS, _MOST_SEAMS, *enrolment)
         loop = loop_nats(*live, _SHORT_TICKS)
         if self._long_turn:
             loop = max(loop, loop_nats(*live, _LONG_TICKS))
         else:
-            playback = max(playback, playback_nats(*live, _LONG_TICKS, *enrolment))
+            playback = max(playback, playback_nats(*live, _LONG_TICKS, 0, *enrolment))
         self.nats = max(playback, loop)
         if playback >= ECHO_NATS:
             return Reason.ENROLMENT_REPLAYED

@@ -19,7 +19,6 @@ Moves = NDArray[np.float32]
 Landmarks = NDArray[np.float64]
 
 _PEAK_REACH = 25  # ticks on either side
-_CLEAR_OF_LOSS = 10  # ticks: the lid drags the pupil, and where that peaks depends on the rate
 # Shorter losses are bridged, so that dropping a few samples hides nothing. Longer pauses of the
 # clock are cut out, so that a playback may keep them or not.
 _BRIDGED_MS = 40.0
@@ -147,9 +146,8 @@ def _mark(moves: Moves, first_new: int, landmarks: Landmarks, count: int) -> int
         if not size[i - 1] < size[i] >= size[i + 1]:
             continue
         for k in range(2, _PEAK_REACH + 1):
-            if size[i - k] >= size[i] or size[i + k] > size[i]:
-                break
-            if k <= _CLEAR_OF_LOSS and np.isnan(size[i - k] + size[i + k]):
+            # NaN fails too: near a blink the lid drags the pupil, too abruptly to align on.
+            if not size[i - k] < size[i] >= size[i + k]:
                 break
         else:
             rise, fall = size[i] - size[i - 1], size[i] - size[i + 1]

@@ -10,14 +10,26 @@ from gazeward_agent.matchers.base import Floats
 
 Statistic = Literal["ks", "cvm"]
 
-_BLOCK = 8
+_BLOCK = 12
 
 
 @kernel
 def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
     """D, the widest gap between the two empirical distribution functions."""
-    lead = _widest_lead(b, a, _widest_lead(a, b, 0))
-    return lead / (len(a) * len(b))
+    return _widest_lead(b, a, _widest_lead(a, b, _rough_gap(a, b))) / (len(a) * len(b))
+
+
+@kernel
+def _rough_gap(a: Floats, b: Floats) -> int:
+    """A gap that the widest is sure to reach, from a merge of every twelfth value; in 1/nm."""
+    n, m = len(a), len(b)
+    i, j, gap = 0, 0, 0
+    while i < n and j < m:
+        x, y = a[i], b[j]
+        gap = max(gap, ((i + 1) * m - j * n) * (x < y), ((j + 1) * n - i * m) * (y < x))
+        i += _BLOCK * (x <= y)
+        j += _BLOCK * (not x < y)
+    return gap
 
 
 @kernel
@@ -29,10 +41,9 @@ def _widest_lead(a: Floats, b: Floats, best: int) -> int:
     """
     n, m = len(a), len(b)
     per_n = 1 / n
-    for start in range(0, n, _BLOCK):
+    for start in range(best // m, n, _BLOCK):
         stop = min(start + _BLOCK, n)
-        room = stop * m - best
-        if room <= 0 or b[int((room - 0.5) * per_n)] <= a[start]:
+        if b[int((stop * m - best - 0.5) * per_n)] <= a[start]:
             continue
         for i in range(stop - 1, start - 1, -1):
             room = (i + 1) * m - best

@@ -40,9 +40,12 @@ def where_complete(fusion: Fusion) -> Fusion:
     """Keep NaN from a fitted fusion, which would make a score of it."""
 
     def fuse(similarities: Floats) -> Floats:
-        complete = ~np.isnan(similarities).any(axis=1)
+        complete = np.isfinite(similarities.sum(axis=1))
+        count = np.count_nonzero(complete)
+        if count and count == len(complete):
+            return fusion(similarities)
         scores = np.full(len(similarities), np.nan)
-        if complete.any():
+        if count:
             scores[complete] = fusion(similarities[complete])
         return scores
 

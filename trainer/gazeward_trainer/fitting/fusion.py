@@ -63,11 +63,11 @@ def fit_mixtures(trials: Sequence[Trials], seed: int) -> tuple[GaussianMixture, 
 
 
 def export_forest(forest: RandomForestClassifier) -> bytes:
-    return _export(forest, {"zipmap": False})
+    return _export(forest, {"zipmap": False}, "probabilities")
 
 
 def export_mixture(mixture: GaussianMixture) -> bytes:
-    return _export(mixture, {"score_samples": True})
+    return _export(mixture, {"score_samples": True}, "score_samples")
 
 
 def _thinned(trials: Sequence[Trials], seed: int) -> tuple[Floats, Floats]:
@@ -86,8 +86,10 @@ def _fit_mixture(vectors: Floats, seed: int) -> GaussianMixture:
     return min(candidates, key=lambda mixture: mixture.bic(vectors))
 
 
-def _export(estimator: Any, options: dict[str, bool]) -> bytes:
-    from skl2onnx import to_onnx  # slow to import, and an evaluation exports nothing
+def _export(estimator: Any, options: dict[str, bool], output: str) -> bytes:
+    # These are slow to import, and an evaluation exports nothing.
+    from onnx.utils import Extractor
+    from skl2onnx import to_onnx
 
     example = np.zeros((1, estimator.n_features_in_), np.float32)
     # The default name is random, and the same fit should give the same bytes.
@@ -98,5 +100,7 @@ def _export(estimator: Any, options: dict[str, bool]) -> bytes:
         options=options,
         target_opset={"": 17, "ai.onnx.ml": 3},
     )
+    # onnxruntime would compute the other outputs at every step, asked for or not.
+    graph = Extractor(graph).extract_model(["X"], [output])
     graph.opset_import.sort(key=lambda opset: opset.domain)
     return bytes(graph.SerializeToString())

@@ -1,0 +1,1 @@
+"""Holland and Komogortsev's liveness test: an SVM against artificial recordings."""
