@@ -24,7 +24,7 @@ class ModelUse(msgspec.Struct, frozen=True):
 class StreamResult(msgspec.Struct, frozen=True):
     dataset: str
     matcher: str
-    figures: dict[str, Any]
+    scenarios: dict[str, dict[str, float | None]]
 
 
 class Figures(msgspec.Struct, kw_only=True):

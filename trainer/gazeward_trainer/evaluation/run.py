@@ -144,32 +144,34 @@ class _Run:
     def _benchmarks(self, recipe: Recipe, entries: Sequence[Entry]) -> None:
         """Of one matcher on one data set."""
         settings, figures, workers = self._settings, self._figures, self._workers
-        conditions = window_conditions(entries)
-        if not conditions:
+        if not (conditions := window_conditions(entries)):
             raise GazewardError("They need two people or more to test, each with two sessions.")
-        scorer = recipe.scorer
-        if settings.runs("tiers") and scorer.matcher == "fused":
+        dataset, matcher = entries[0].dataset, recipe.scorer.matcher
+        if settings.runs("windows"):
+            self._windows(recipe, conditions)
+        if settings.runs("streams"):
+            with self.noting(f"The stream benchmark on {dataset}"):
+                scenarios = stream_benchmark(recipe, entries, workers)
+                figures.streams.append(StreamResult(dataset, matcher, scenarios))
+        if settings.runs("tiers") and matcher == "fused":
             figures.tiers += [
                 model_tier(condition, tier, recipe, settings.seed, workers)
                 for condition in paper_conditions(entries, least_people=2)
                 for tier in tiers_of(condition, self._events)
             ]
-        if not settings.runs("windows") and not settings.runs("streams"):
-            return
-        observed, refused = observe_all(entries, recipe, workers)
-        for condition in conditions if settings.runs("windows") else []:
+
+    def _windows(self, recipe: Recipe, conditions: Sequence[Condition]) -> None:
+        entries = sorted({entry for condition in conditions for entry in condition.entries})
+        observed, refused = observe_all(entries, recipe, self._workers)
+        for condition in conditions:
             with self.noting(f"The window benchmark on {condition.setting}"):
                 result, scores = window_study(
-                    condition, recipe, observed, refused, settings, workers
+                    condition, recipe, observed, refused, self._settings, self._workers
                 )
-                figures.windows.append(result)
+                self._figures.windows.append(result)
                 for seconds, tables in scores.items():
-                    name = f"windows {condition.setting.words} {scorer.matcher} {seconds:g}s"
+                    name = f"windows {condition.setting.words} {result.matcher} {seconds:g}s"
                     self.evaluation.scores[name] = tables
-        if settings.runs("streams"):
-            with self.noting(f"The stream benchmark on {entries[0].dataset}"):
-                found = stream_benchmark(scorer, observed, workers.jobs)
-                figures.streams.append(StreamResult(entries[0].dataset, scorer.matcher, found))
 
 
 def _selected(entries: Sequence[Entry], settings: EvaluationSettings) -> Sequence[Entry]:

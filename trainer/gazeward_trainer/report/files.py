@@ -30,12 +30,12 @@ def check_destination(folder: Path) -> None:
             raise GazewardError(f"{folder / name} is not from an evaluation: pick another --out.")
 
 
-def write_report(evaluation: Evaluation, folder: Path) -> Path:
+def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
     """Replace any earlier report in `folder`, and give the page's path.
 
     The files are private, since they name people and show their saccades.
     """
-    check_destination(folder)
+    check_destination(folder := Path(folder))
     page = as_html(evaluation).encode(errors="replace")
     folder.mkdir(parents=True, exist_ok=True)
     write_private(folder / RESULTS, evaluation.figures.to_json())
@@ -63,7 +63,7 @@ def _remove_scores(scores: Path) -> None:
 
 
 def _pyeer_lines(table: Scores, lowest: float) -> dict[str, Iterable[object]]:
-    """geteerinfo reads genuine and impostor; getcmcinfo reads all and mates."""
+    """geteerinf reads genuine and impostor; getcmcinf reads all and mates."""
     values = np.where(np.isnan(table.values), lowest, table.values)
     own = table.is_genuine
     people = [quote(person, safe=":") for person in table.people]

@@ -26,7 +26,7 @@ def as_html(evaluation: Evaluation) -> str:
         "rigas": _rigas(evaluation),
         "holland": _holland(figures),
         "windows": _windows(figures),
-        "streams": map(tables.stream_table, figures.streams),
+        "streams": (table for each in figures.streams for table in tables.stream_tables(each)),
         "tiers": _tiers(figures),
         "liveness": map(tables.liveness_table, [figures.liveness] if figures.liveness else []),
     }

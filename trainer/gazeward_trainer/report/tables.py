@@ -1,7 +1,8 @@
 """The figures as tables of text, which the terminal and the page share."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gazeward_trainer.evaluation.groups import MIN_GROUP, GroupResult
@@ -204,5 +205,21 @@ def liveness_table(figures: Mapping[str, Any]) -> Table:
     return Table(title, ["Error", "Recordings", "%"], rows, labels=2)
 
 
-def stream_table(result: StreamResult) -> Table:
-    return Table("", [], [])
+def stream_tables(result: StreamResult) -> Iterator[Table]:
+    """A table for each set of scenarios that share their figures."""
+    title = f"Streams of {result.dataset}, {result.matcher}"
+    for names in dict.fromkeys(map(tuple, result.scenarios.values())):
+        own = {key: found for key, found in result.scenarios.items() if tuple(found) == names}
+        rows = [_stream_row(name, [found[name] for found in own.values()]) for name in names]
+        yield Table(title, ["", *own], rows)
+
+
+def _stream_row(name: str, values: Sequence[float | None]) -> list[str]:
+    """A figure's name ends in its unit."""
+    if name.endswith("_share"):
+        label = f"{name.removesuffix('_share')}, %"
+        cells = [NO_FIGURE if value is None else percent(value) for value in values]
+    else:
+        label = re.sub("_(s|people)$", r", \1", name)
+        cells = [str(value) if isinstance(value, int) else number(value, 1) for value in values]
+    return [label.replace("_", " ").capitalize(), *cells]

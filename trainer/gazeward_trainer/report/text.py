@@ -29,7 +29,8 @@ def _headlines(figures: Figures) -> Iterator[Table]:
         yield from tables.group_tables(f"CEM-P on {holland.setting}", holland.groups)
     if figures.windows:
         yield tables.window_summary(figures.windows)
-    yield from map(tables.stream_table, figures.streams)
+    for streams in figures.streams:
+        yield from tables.stream_tables(streams)
     yield from map(tables.tier_table, tables.tiers_by_setting(figures))
     if figures.liveness:
         yield tables.liveness_table(figures.liveness)
