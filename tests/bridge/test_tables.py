@@ -1,5 +1,7 @@
 import gzip
 import lzma
+import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -121,6 +123,23 @@ def test_a_data_viewer_report(read, mark):
     recording = read("\n".join(lines).replace(" ", "\t"), "report.xls", SIZED)
     assert (recording.stream.eyes, recording.stream.rate_hz) == ("R", 500)
     np.testing.assert_allclose(recording.gaze_deg[:, 0], [[np.nan, np.nan], [1, 2], [-2, 0]])
+
+
+def test_mutated_tables_are_read_or_refused(read):
+    rng = random.Random(0)
+    saved = (
+        "time_ms,l_x_px,l_y_px,break,rate_hz,filter_level,valid\n1,2,3,0,500,1,1\n3,2,3,1,500,1,0\n"
+    )
+    scraps = [*',;\t\n" .-\0é', "", "inf", "nan", "1e999", "x_deg", "t_s", "9" * 30]
+    for _ in range(1000):
+        text = rng.choice([CLEAN, GERMAN, CLEAN.replace(",", " "), saved])
+        for _ in range(rng.randint(1, 3)):
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(scraps) + text[at + rng.choice([0, 1, 4]) :]
+        with suppress(GazewardError):
+            recording = read(text, screen=SIZED)
+            assert np.isfinite(recording.time_ms).all()
+            assert not np.isinf(recording.gaze_deg).any()
 
 
 def test_a_long_table_keeps_every_row_and_counts_lines(read):
