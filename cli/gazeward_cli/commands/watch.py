@@ -1,30 +1,65 @@
-import contextlib
-
 import click
 
 from gazeward_cli.options import json_option
+from gazeward_cli.watching.rule import UNVERIFIED, Rule
+from gazeward_protocol.events import State
 
 
-@click.command()
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("action", metavar="[-- COMMAND...]", nargs=-1)
+@click.option("--user", metavar="NAME", help="Only this user counts as verified.")
+@click.option(
+    "--when",
+    type=click.Choice([UNVERIFIED, *map(str, State)]),
+    metavar="STATE",
+    multiple=True,
+    help=f"{UNVERIFIED} (the default), or any of {', '.join(State)}. May be repeated.",
+)
+@click.option(
+    "--after",
+    type=float,
+    metavar="SECONDS",
+    help="How long it must last.  [default: 30 if unverified, else 0]",
+)
+@click.option(
+    "--every",
+    type=float,
+    metavar="SECONDS",
+    help="Run it again while it lasts.  [default: 30, or --after if longer]",
+)
+@click.option("--once", is_flag=True, help="Run it once each time, and not again while it lasts.")
+@click.option("--mqtt", is_flag=True, help="Forward the state to the broker under [mqtt].")
 @json_option
-def command(as_json: bool) -> None:
-    """Follow the agent until Ctrl-C: each change, or with --json every event.
+def command(
+    action: tuple[str, ...],
+    user: str | None,
+    when: tuple[str, ...],
+    after: float | None,
+    every: float | None,
+    once: bool,
+    mqtt: bool,
+    as_json: bool,
+) -> None:
+    """Follow the agent, and run a command when a state lasts.
+
+    It prints each change, or with --json every event, until Ctrl-C. A missing agent is unverified.
+    COMMAND runs with no shell, and finds the event in GAZEWARD_STATE, GAZEWARD_REASON,
+    GAZEWARD_USER, GAZEWARD_SOURCE, GAZEWARD_LASTED_S and GAZEWARD_EVENT.
 
     \b
     Examples:
       gazeward watch
       gazeward watch --json > session.jsonl
+      gazeward watch --user ada --after 30 -- loginctl lock-session
+      gazeward watch --when rejected --once -- notify-send "Somebody else"
+      gazeward watch --mqtt
     """
-    from gazeward_cli import event_text
+    if not action and (when or once or (user, after, every) != (None, None, None)):
+        raise click.UsageError("These options need a command to run: add -- COMMAND.")
+    if once and every is not None:
+        raise click.UsageError("Give --once or --every, not both.")
     from gazeward_cli.config import current_config
-    from gazeward_protocol import Subscriber
+    from gazeward_cli.watching.follow import follow
 
-    shown = None
-    endpoint = current_config().endpoints.events
-    with contextlib.suppress(KeyboardInterrupt), Subscriber(endpoint, every_event=True) as events:
-        for event in events:
-            if as_json:
-                click.echo(event_text.json_line(event))
-            elif (event.user, event.state, event.reason) != shown:
-                click.echo(event_text.one_line(event))
-            shown = event.user, event.state, event.reason
+    rule = Rule.of(when, user, after, every, once=once)
+    follow(current_config(), rule, action, mqtt=mqtt, as_json=as_json)

@@ -1,0 +1,39 @@
+import sys
+
+import click
+
+from gazeward_cli.options import json_option
+
+
+@click.command()
+@click.option("--user", metavar="NAME", help="Whose enrolment to check; by default the agent's.")
+@click.option(
+    "--listen",
+    type=click.IntRange(1, 600),
+    default=3,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait for samples.",
+)
+@json_option
+@click.pass_context
+def command(context: click.Context, user: str | None, listen: int, as_json: bool) -> None:
+    """Check the set-up, and say how to mend each fault.
+
+    It judges the tracker by the running bridge's samples, so it is safe during an experiment.
+    Exits 1 if a check fails, and otherwise 0.
+
+    \b
+    Examples:
+      gazeward doctor
+      gazeward doctor --user ada --listen 20
+    """
+    import msgspec
+
+    from gazeward_cli.doctor.checkup import examine
+
+    failed = False
+    for finding in examine(context.find_root().obj, user, listen):
+        click.echo(msgspec.json.encode(finding).decode() if as_json else str(finding))
+        failed |= finding.result == "fail"
+    sys.exit(1 if failed else 0)

@@ -1,0 +1,147 @@
+"""Runs every check. One that breaks is a finding, and does not stop the rest."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.model import load_model
+from gazeward_agent.store import Store
+from gazeward_cli.config import Config, load_config
+from gazeward_cli.doctor import stream
+from gazeward_cli.doctor.finding import Finding
+from gazeward_cli.doctor.permissions import permissions
+from gazeward_cli.event_text import headline
+from gazeward_cli.services import manager
+from gazeward_cli.watching.mqtt import prepared_client
+from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source, State, Subscriber
+from gazeward_protocol.home import Home
+from gazeward_protocol.reasons import explain
+from gazeward_protocol.samples import StreamInfo
+
+# What passes by itself, or is the tracker's check to report.
+_PASSING = {
+    Reason.MATCH,
+    Reason.GATHERING,
+    Reason.AFTER_GAP,
+    Reason.GAZE_CHANGED,
+    Reason.NO_MOVEMENT,
+    Reason.NO_SAMPLES,
+    Reason.NO_EYE,
+}
+_DOUBTFUL = {Reason.UNFAMILIAR_SETUP, Reason.MISMATCH, Reason.NO_USER}
+
+
+def examine(config_file: Path | None, user: str | None, listen_s: float) -> Iterator[Finding]:
+    home = Home.locate()
+    file = config_file or home.config_file
+    try:
+        config = load_config(config_file)
+    except (GazewardError, OSError) as error:
+        remedy = "Put that right first: every other check depends on it."
+        yield Finding("configuration", "fail", str(error), remedy)
+        return
+    found = str(file) if file.exists() else f"Defaults, since there is no {file}."
+    yield Finding("configuration", "ok", found)
+    yield from _Checkup(home, config, user, listen_s).findings()
+
+
+class _Checkup:
+    def __init__(self, home: Home, config: Config, user: str | None, listen_s: float) -> None:
+        self._home, self._config, self._user, self._listen_s = home, config, user, listen_s
+        self._enrolled: list[StreamInfo] = []
+
+    def findings(self) -> Iterator[Finding]:
+        checks: dict[str, Callable[[], Iterable[Finding]]] = {
+            "permissions": lambda: permissions(self._home, self._config),
+            "model": self._model,
+            "agent": self._agent,
+            "enrolment": self._enrolment,
+            "calibration": self._calibration,
+            "tracker": self._stream,
+            "mqtt": self._mqtt,
+            "services": self._services,
+        }
+        for name, check in checks.items():
+            try:
+                yield from check()
+            except GazewardError as error:  # whose message holds the remedy
+                yield Finding(name, "fail", str(error))
+            except OSError as error:
+                yield Finding(name, "fail", str(error), "Check that path's owner and its disk.")
+
+    def _model(self) -> Iterator[Finding]:
+        core = self._config.core
+        matcher = Scorer(load_model(core.model), core).matcher
+        yield Finding("model", "ok", f"{core.model or 'The shipped model'} loads ({matcher}).")
+
+    def _agent(self) -> Iterator[Finding]:
+        with Subscriber(self._config.endpoints.events) as identity:
+            event = identity.current()
+        yield _standing(event)
+        if self._user and event.user not in (None, self._user):
+            detail = f"It expects {event.user}, not {self._user}."
+            yield Finding("agent", "fail", detail, explain(Reason.NO_USER).remedy)
+        self._user = self._user or event.user
+        played = event.state is State.VERIFIED and event.source is not Source.LIVE
+        if played or self._config.agent.allow_replay:
+            remedy = "Except for tests, run it without --allow-replay or allow_replay."
+            yield Finding("agent", "warn", "A recording can get somebody verified.", remedy)
+
+    def _enrolment(self) -> Iterator[Finding]:
+        store = Store(self._home)
+        user = self._user or self._config.agent.user
+        names = [user] if user else store.names()
+        if not names:
+            yield Finding("enrolment", "fail", "Nobody is enrolled.", "Run `gazeward enroll NAME`.")
+        for name in names:
+            recordings = store.load(name).recordings
+            if len(names) == 1:
+                self._enrolled = [each.stream for each in recordings]
+            gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
+            yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
+
+    def _calibration(self) -> Iterator[Finding]:
+        if colleagues := len(Store(self._home).site()):
+            yield Finding("calibration", "ok", f"The site is calibrated on {colleagues} people.")
+        else:
+            yield Finding("calibration", "skip", "None; `enroll` says if this set-up needs one.")
+
+    def _stream(self) -> Iterator[Finding]:
+        gaze = stream.listen(self._config.endpoints.samples, self._listen_s)
+        yield stream.tracker(gaze)
+        yield stream.geometry(self._config.bridge.screen, gaze)
+        checks = {"rate": stream.rate, "filter": stream.filter_level, "eye": stream.eye}
+        for name, check in checks.items():
+            yield check(gaze, self._enrolled) if gaze else Finding(name, "skip", "Needs samples.")
+
+    def _mqtt(self) -> Iterator[Finding]:
+        settings = self._config.mqtt
+        if not settings.host:
+            return
+        prepared_client(settings)
+        if settings.tls:
+            yield Finding("mqtt", "ok", "Its settings load; `watch --mqtt` tries the broker.")
+        else:
+            detail = "Names and states travel in the clear, and can be forged."
+            yield Finding("mqtt", "warn", detail, "Remove tls = false from [mqtt].")
+
+    def _services(self) -> Iterator[Finding]:
+        names = manager.installed()
+        for name in names:
+            unit = manager.unit_file(name).name
+            if manager.is_running(name):
+                yield Finding("services", "ok", f"{unit} is running.")
+            else:
+                remedy = f"See `journalctl --user -u {unit}`, then `systemctl --user start {unit}`."
+                yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
+        if "lock" not in names:
+            remedy = "For one, run `gazeward service install --lock-after 30`."
+            yield Finding("services", "skip", "No service locks the screen.", remedy)
+
+
+def _standing(event: IdentityEvent) -> Finding:
+    meaning, remedy = explain(event.reason)
+    detail = f"{headline(event)}: {meaning}"
+    if event.reason in _PASSING:
+        return Finding("agent", "ok", f"Running; {detail}")
+    return Finding("agent", "warn" if event.reason in _DOUBTFUL else "fail", detail, remedy)

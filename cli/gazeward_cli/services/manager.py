@@ -1,0 +1,95 @@
+"""Puts units where the user's systemd finds them, and takes them away."""
+
+import logging
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import platformdirs
+
+from gazeward_cli.services import NAMES
+from gazeward_cli.services.units import MARK
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import write_private
+
+log = logging.getLogger(__name__)
+
+
+def unit_file(name: str) -> Path:
+    return platformdirs.user_config_path("systemd") / "user" / f"gazeward-{name}.service"
+
+
+def installed() -> list[str]:
+    return [name for name in NAMES if unit_file(name).exists()]
+
+
+def is_running(name: str) -> bool:
+    try:
+        _systemctl("is-active", unit_file(name).name)
+    except GazewardError:
+        return False
+    return True
+
+
+def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
+    """Yields what it has done. Units that are not named stay as they are."""
+    _require_ours(texts)
+    if start:
+        _systemctl("daemon-reload")  # so that nothing is written where there is no manager
+    for name, text in texts.items():
+        unit_file(name).parent.mkdir(parents=True, exist_ok=True)
+        write_private(unit_file(name), text.encode())
+        unit_file(name).chmod(0o644)  # systemd warns of a unit that others cannot read
+        yield f"Wrote {unit_file(name)}"
+    if start:
+        _systemctl("daemon-reload")
+        # One at a time, so that a new lock is not armed beside an agent that cannot start.
+        for name in texts:
+            unit = unit_file(name).name
+            log.info("Starting %s...", unit)
+            _systemctl("restart", unit)
+            _systemctl("enable", unit)
+            yield f"{unit} is running, and will start at each login."
+    else:
+        yield "Nothing is started or enabled: `systemctl --user enable --now UNIT` does both."
+    for name in installed():
+        if name not in texts:
+            yield f"Kept {unit_file(name).name}; `gazeward service remove {name}` removes it."
+    if "lock" not in installed():
+        yield "Nothing locks the screen yet: add --lock-after 30 for that."
+
+
+def remove(names: Iterable[str]) -> Iterator[str]:
+    """The lock goes first, or the agent's going would set it off."""
+    present = [name for name in reversed(installed()) if name in names]
+    _require_ours(present)
+    for name in present:
+        _systemctl("disable", "--now", unit_file(name).name)
+        unit_file(name).unlink()
+        _systemctl("daemon-reload")
+        yield f"Stopped and removed {unit_file(name).name}."
+    if not present:
+        yield "There is no such service to remove."
+    elif "lock" in installed() and {"agent", "bridge"} & set(present):
+        yield "The lock is still on, and locks whenever nobody is verified."
+
+
+def _require_ours(names: Iterable[str]) -> None:
+    for file in map(unit_file, names):
+        if file.exists() and not file.read_bytes().startswith(MARK.encode()):
+            raise GazewardError(f"gazeward did not write {file}: move it away first.")
+
+
+def _systemctl(*arguments: str) -> None:
+    if shutil.which("systemctl") is None:
+        raise GazewardError("This computer has no systemd: docs/setup.md has other ways to start.")
+    command = ["systemctl", "--user", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        remedy = (
+            f"See `journalctl --user -u {arguments[-1]}`."
+            if arguments[-1].endswith(".service")
+            else "Run this in the user's own login session, without sudo or su."
+        )
+        raise GazewardError(f"`{' '.join(command)}` failed: {done.stderr.strip()}\n{remedy}")

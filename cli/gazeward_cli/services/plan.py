@@ -1,0 +1,94 @@
+"""Which units a set-up gets. What could only fail, or lock its user out, is refused here."""
+
+import importlib.util
+from collections.abc import Sequence
+
+from gazeward_agent.store import Store
+from gazeward_bridge.geometry import require_measured
+from gazeward_cli.config import Config
+from gazeward_cli.services import units
+from gazeward_cli.watching.action import resolved
+from gazeward_cli.watching.mqtt import prepared_client
+from gazeward_cli.watching.rule import Rule
+from gazeward_protocol.errors import GazewardError, MissingExtraError
+from gazeward_protocol.home import Home
+
+LOCK_SESSION = ("loginctl", "lock-session")
+MIN_LOCK_AFTER_S = 5.0
+_SOURCES = {
+    "eyelink": ("eyelink", "--wait"),
+    "eyelink-own": ("eyelink", "--own", "--wait"),
+    "lsl": ("lsl",),
+}
+_LIBRARIES = {"eyelink": "pylink", "lsl": "pylsl"}
+
+
+def plan(
+    config: Config,
+    launch: units.Launch,
+    *,
+    bridge: str,
+    agent: bool,
+    lock_after_s: float | None,
+    lock_command: Sequence[str],
+    any_user: bool,
+) -> dict[str, str]:
+    """Each unit's text by its short name, in the order of starting."""
+    texts = {}
+    if source := _SOURCES.get(bridge):
+        _check_source(config, source[0])
+        texts["bridge"] = units.bridge(launch, source)
+    if agent:
+        network = _is_tcp(config.endpoints.samples) or _is_tcp(config.endpoints.events)
+        texts["agent"] = units.agent(launch, network=network)
+    if config.mqtt.host:
+        prepared_client(config.mqtt)
+        texts["mqtt"] = units.forwarder(launch)
+    if lock_after_s is not None:
+        rule = Rule.of(user=None if any_user else _owner(config), after_s=lock_after_s)
+        _check_lock(config, rule, agent_is_here=agent)
+        texts["lock"] = units.lock(
+            launch,
+            rule,
+            resolved(lock_command or LOCK_SESSION),
+            network=_is_tcp(config.endpoints.events),
+            # Another locker may need a setuid helper to check the password.
+            sandboxed=tuple(lock_command) in ((), LOCK_SESSION),
+        )
+    if not texts:
+        raise GazewardError("That leaves nothing to install: ask for a bridge, agent or lock.")
+    return texts
+
+
+def _check_source(config: Config, kind: str) -> None:
+    if kind == "eyelink":
+        require_measured(config.bridge.screen)
+    if importlib.util.find_spec(_LIBRARIES[kind]) is None:
+        raise GazewardError(f"{MissingExtraError(kind)}. Or choose another --bridge.")
+
+
+def _owner(config: Config) -> str:
+    if not config.agent.user:
+        raise GazewardError(
+            "The agent would start with nobody to verify, and the screen would keep locking. Set "
+            "user under [agent] in the configuration; where people take turns, give --any-user."
+        )
+    return config.agent.user
+
+
+def _check_lock(config: Config, rule: Rule, *, agent_is_here: bool) -> None:
+    if rule.after_s < MIN_LOCK_AFTER_S:
+        raise GazewardError(
+            f"A glance away would lock the screen: give --lock-after {MIN_LOCK_AFTER_S:g} or more."
+        )
+    if config.agent.allow_replay:
+        raise GazewardError(
+            "A recording could keep the screen unlocked: remove allow_replay from the "
+            "configuration."
+        )
+    if rule.user and agent_is_here:
+        Store(Home.locate()).load(rule.user)
+
+
+def _is_tcp(endpoint: str | None) -> bool:
+    return endpoint is not None and endpoint.startswith("tcp://")

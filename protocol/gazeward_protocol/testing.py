@@ -1,0 +1,198 @@
+"""A pytest plugin: a stand-in agent for testing apps. See docs/apps.md.
+
+pytest_plugins = ["gazeward_protocol.testing"]
+
+def test_a_stranger_sees_nothing(fake_agent):
+    fake_agent.set("rejected")
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pytest
+
+from gazeward_protocol import wire
+from gazeward_protocol.endpoints import locate
+from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
+from gazeward_protocol.home import Home
+from gazeward_protocol.outlet import Outlet, open_outlet
+
+PATIENCE_S = 30.0
+_LEASE_S = 1.8
+_REPEAT_S = 0.1
+_USUAL = {  # a reason, a score and a confidence that go with each state
+    State.OFFLINE: (Reason.NO_SAMPLES, None, 0.0),
+    State.ABSENT: (Reason.NO_EYE, None, 0.0),
+    State.UNSURE: (Reason.GATHERING, 0.0, 0.5),
+    State.VERIFIED: (Reason.MATCH, 7.0, 0.999),
+    State.REJECTED: (Reason.MISMATCH, -9.0, 0.0),
+}
+
+
+class FakeAgent:
+    """Publishes on a real socket, so the app may be in this process, another, or any language."""
+
+    def __init__(self, home: Home) -> None:
+        self.endpoint = str(locate("events", None, home))
+        self._home = home
+        self._lock = threading.Lock()
+        self._resources = ExitStack()
+        self._outlet: Outlet | None = None
+        self._event: IdentityEvent | None = None
+
+    def set(self, state: str, user: str | None = "ada", **fields: Any) -> None:
+        """Be in this state from now on. `fields` replace others of the event."""
+        self._announce(_event(State(state), user, fields))
+
+    def play(self, script: Iterable[tuple[str, float]], user: str | None = "ada") -> None:
+        """Once the app has connected, hold each state for its seconds. The last one stays."""
+        self._run([(_event(State(state), user, {}), seconds) for state, seconds in script])
+
+    def play_log(self, file: str | Path, speed: float = 1.0) -> None:
+        """Play the output of `gazeward watch --json` or `gazeward verify --json`."""
+        self._run(_timed(Path(file).read_bytes(), speed))
+
+    def play_recording(
+        self, recording: str | Path, *, enrolment: str | Path, user: str = "ada", speed: float = 1.0
+    ) -> None:
+        """Enrol `user` on one file of gaze, and play the real agent's verdicts on another."""
+        _gazeward(self._home, "enroll", "--replace", "--yes", "--", user, str(enrolment))
+        verdicts = _gazeward(self._home, "verify", "--json", "--", user, str(recording))
+        self._run(_timed(verdicts, speed))
+
+    def hang(self) -> None:
+        """Fall silent with the connection open, so that only the lease can tell the app."""
+        with self._lock:
+            self._event = None
+
+    def stop(self) -> None:
+        """Vanish without a word, as a killed agent does. `set` or `play` starts a new run."""
+        self.hang()
+        self._resources.close()
+        self._outlet = None
+
+    def wait_for_app(self) -> None:
+        outlet = self._start()
+
+        def app_has_subscribed() -> bool:
+            with self._lock:
+                return any(map(wire.IDENTITY.startswith, outlet.topics))
+
+        self.until(app_has_subscribed)
+
+    @staticmethod
+    def until(condition: Callable[[], object], timeout_s: float = PATIENCE_S) -> None:
+        """Events take a moment to arrive: wait for their effect, or fail the test."""
+        deadline_s = time.monotonic() + timeout_s
+        while not condition():
+            if time.monotonic() > deadline_s:
+                pytest.fail(f"Still not true after {timeout_s:g} s: {condition}")
+            time.sleep(0.01)
+
+    def _run(self, steps: list[tuple[IdentityEvent, float]]) -> None:
+        self.wait_for_app()
+        for event, seconds in steps:
+            self._announce(event)
+            time.sleep(seconds)
+
+    def _announce(self, event: IdentityEvent) -> None:
+        outlet = self._start()
+        with self._lock:
+            last = self._event
+            unchanged = last and (last.user, last.state) == (event.user, event.state)
+            since = last.state_since if last and unchanged else time.time()
+            self._event = msgspec.structs.replace(event, state_since=since)
+        self._send(outlet)
+
+    def _start(self) -> Outlet:
+        if self._outlet is None:
+            self._outlet = self._resources.enter_context(open_outlet("events", None, self._home))
+            done = threading.Event()
+            thread = threading.Thread(target=self._repeat, args=(self._outlet, done), daemon=True)
+            thread.start()
+            self._resources.callback(thread.join)
+            self._resources.callback(done.set)
+        return self._outlet
+
+    def _repeat(self, outlet: Outlet, done: threading.Event) -> None:
+        while not done.wait(_REPEAT_S):
+            self._send(outlet)
+
+    def _send(self, outlet: Outlet) -> None:
+        with self._lock:
+            outlet.serve()
+            if self._event:
+                fields = msgspec.structs.asdict(self._event)
+                del fields["run_id"], fields["seq"]  # the outlet's own
+                outlet.send(wire.IDENTITY, fields | {"time": time.time()})
+
+
+@pytest.fixture
+def fake_agent(monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeAgent]:
+    """A stand-in agent in a new GAZEWARD_HOME, where `Subscriber()` and child processes find it."""
+    with tempfile.TemporaryDirectory(prefix="gw") as folder:
+        monkeypatch.setenv("GAZEWARD_HOME", folder)
+        monkeypatch.delenv("GAZEWARD_CONFIG", raising=False)
+        agent = FakeAgent(Home.locate())
+        yield agent
+        agent.stop()
+
+
+def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEvent:
+    reason, score, confidence = _USUAL[state]
+    streaming = state is not State.OFFLINE
+    event = IdentityEvent(
+        run_id="",
+        seq=0,
+        time=0.0,
+        stream_id="scripted" if streaming else None,
+        stream_s=0.0 if streaming else None,
+        tracker_ms=0.0 if streaming else None,
+        user=user,
+        state=state,
+        state_since=0.0,
+        reason=reason,
+        score=score,
+        confidence=confidence,
+        evidence_s=0.0 if score is None else 10.0,
+        quality=Quality() if score is None else Quality(1.0, 0.02, 3.0),
+        source=Source.SIMULATED if streaming else None,
+        valid_for_s=_LEASE_S,
+    )
+    # Through the decoder, so that an event which every app would drop fails the test instead.
+    return wire.decode_event(msgspec.msgpack.encode(msgspec.structs.replace(event, **fields)))
+
+
+def _timed(lines: bytes, speed: float) -> list[tuple[IdentityEvent, float]]:
+    events = msgspec.json.Decoder(IdentityEvent).decode_lines(lines)
+    if not events or not speed > 0:
+        raise ValueError("Playing needs at least one event, and a speed above 0.")
+    return [
+        (msgspec.structs.replace(event, valid_for_s=_LEASE_S), max(to.time - event.time, 0) / speed)
+        for event, to in zip(events, [*events[1:], events[-1]], strict=True)
+    ]
+
+
+def _gazeward(home: Home, *arguments: str) -> bytes:
+    """As a program, since it may live in another environment than the app."""
+    folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
+    program = shutil.which("gazeward", path=os.pathsep.join(folders))
+    if program is None:
+        pytest.fail("Playing gaze needs the `gazeward` command on PATH; `play_log` does not.")
+    environment = os.environ | {"GAZEWARD_HOME": str(home.data_root)}
+    done = subprocess.run([program, *arguments], capture_output=True, env=environment)
+    if done.returncode not in (0, 1) or not done.stdout:  # 1 is "not verified"
+        pytest.fail(f"gazeward {arguments[0]}: {done.stderr.decode(errors='replace')}")
+    return done.stdout
