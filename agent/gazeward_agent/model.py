@@ -52,6 +52,11 @@ class Model:
         """Changes whenever anything in the model does."""
         return _sha256(msgspec.json.encode(self.manifest))
 
+    def file(self, name: str) -> bytes:
+        if name not in self.files:
+            raise ModelError(f"This model has no {name}: restore it or train it again.")
+        return self.files[name]
+
     def part(self, name: str, shape: type[_Part]) -> _Part:
         if name not in self.manifest.parts:
             raise ModelError(f"This model has no '{name}' part: pick another --matcher or --model.")

@@ -51,6 +51,15 @@ class Decider:
         self._window, self._tries = window, tries
         self._forget()
 
+    def _forget(self, before_ms: float = 0.0) -> None:
+        self._window.keep_since(before_ms)
+        self._standing = State.UNSURE
+        self._evidence: Evidence | None = None
+        self._doubt: _Doubt | None = None
+        self._cleared_ms = self._verified_ms = 0.0
+        self._weighed_ms = before_ms
+        self._started = self._changed = False
+
     def step(self, step: Step, fresh: bool, idle_ms: float, alarm: Reason | None) -> Outcome:
         """`fresh`: the step brought saccades. `idle_ms`: for how long the eye has made none."""
         if step.gap_ms >= LONG_GAP_MS:
@@ -158,15 +167,6 @@ class Decider:
             self._tries.start()
         self._started = True
         self._tries.spend(lately_ms / 1000)
-
-    def _forget(self, before_ms: float = 0.0) -> None:
-        self._window.keep_since(before_ms)
-        self._standing = State.UNSURE
-        self._evidence: Evidence | None = None
-        self._doubt: _Doubt | None = None
-        self._cleared_ms = self._verified_ms = 0.0
-        self._weighed_ms = before_ms
-        self._started = self._changed = False
 
     def _outcome(self) -> Outcome:
         evidence, doubt = self._evidence, self._doubt

@@ -84,7 +84,7 @@ class Scorer:
         return observe(self.panel.extractors, recording)
 
     def profile(self, recordings: Sequence[Observed]) -> Profile:
-        profile = {}
+        profile: Profile = {}
         for eye in sorted({eye for each in recordings for eye in each.eyes}):
             own = [(each.rate_hz, each.eyes[eye]) for each in recordings if eye in each.eyes]
             arrays = self.panel.template([self.panel.encode(tables) for _, tables in own])

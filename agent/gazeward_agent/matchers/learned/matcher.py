@@ -41,8 +41,8 @@ class LearnedMatcher:
         self._part = model.part(PART, LearnedPart)
         if self._part.layout != LAYOUT:
             raise ModelError("This model's network reads other waveforms: train it again.")
-        self._network = Graph(model.files[NETWORK_FILE], OUTPUT)
-        cohort = np.array(msgspec.json.decode(model.files[COHORT_FILE], type=list[list[float]]))
+        self._network = Graph(model.file(NETWORK_FILE), OUTPUT)
+        cohort = np.array(msgspec.json.decode(model.file(COHORT_FILE), type=list[list[float]]))
         self._cohort = np.ascontiguousarray(cohort.T)
         self._rivals = min(self._part.rivals, len(cohort))
         self._centre, self._shared = np.zeros(cohort.shape[1]), 0.0

@@ -1,0 +1,33 @@
+import pytest
+
+from core.gaze import OWNER, gaze
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.model import load_model
+from gazeward_agent.settings import CoreSettings
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load_model()
+
+
+@pytest.fixture(scope="session")
+def scorer(model):
+    """Calibrated on simulated people, since the model has seen none."""
+    return Scorer(model, CoreSettings(), [gaze(person, 40, take=0) for person in range(11, 19)])
+
+
+@pytest.fixture(scope="session")
+def enrolled():
+    return gaze(OWNER, 60, take=0)
+
+
+@pytest.fixture(scope="session")
+def profile(scorer, enrolled):
+    return scorer.profile([scorer.observe(enrolled)])
+
+
+@pytest.fixture(scope="session")
+def verifier(scorer, profile, enrolled):
+    return lambda tries=None: Verifier(scorer, profile, [enrolled], tries)

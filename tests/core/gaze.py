@@ -1,0 +1,44 @@
+"""Simulated people, and ways to spoil their gaze. They prove plumbing, not accuracy."""
+
+import functools
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from gazeward_bridge.simulator import simulate
+from gazeward_protocol.events import State
+
+OWNER, STRANGER = 7, 6
+
+
+@functools.cache
+def gaze(person, seconds, take=1, rate_hz=1000.0):
+    return simulate(person, seconds, take=take, rate_hz=rate_hz)
+
+
+def lost(recording, from_s, until_s, keep_every=None):
+    gone = (recording.time_ms >= from_s * 1000) & (recording.time_ms < until_s * 1000)
+    if keep_every:
+        gone &= np.arange(len(recording)) % keep_every >= 20
+    gaze_deg = recording.gaze_deg.copy()
+    gaze_deg[gone] = np.nan
+    return replace(recording, gaze_deg=gaze_deg)
+
+
+def paused(recording, at_s, pause_s):
+    later = recording.time_ms >= at_s * 1000
+    return replace(recording, time_ms=recording.time_ms + later * pause_s * 1000)
+
+
+def described(recording, **changes):
+    return replace(recording, stream=msgspec.structs.replace(recording.stream, **changes))
+
+
+def states(verdicts, from_s=0.0, until_s=np.inf):
+    return {each.state for each in verdicts if from_s <= each.stream_s <= until_s}
+
+
+def first_verified_s(verdicts, after_s=0.0):
+    found = (v.stream_s for v in verdicts if v.stream_s > after_s and v.state is State.VERIFIED)
+    return next(found, np.inf)

@@ -1,0 +1,55 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from core.gaze import OWNER, STRANGER, gaze
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.model import MANIFEST, SHIPPED, ModelError, load_model
+from gazeward_agent.settings import CoreSettings
+
+VERSION_1 = Path(__file__).with_name("model-v1")  # tiny, and fitted on simulated people
+
+
+@pytest.mark.parametrize(
+    ("matcher", "fusion"),
+    [("fused", "wm"), ("cemp", "wm"), *(("cemb", each) for each in ("sm", "wm", "rf", "lr"))],
+)
+def test_a_version_1_model_opens_whole(matcher, fusion):
+    scorer = Scorer(load_model(VERSION_1), CoreSettings(matcher=matcher, fusion=fusion))
+    profiles = [scorer.profile([scorer.observe(gaze(p, 60, take=0))]) for p in (OWNER, STRANGER)]
+    ((own, other),) = scorer.window_scores(scorer.observe(gaze(OWNER, 30)), profiles, None)[1]
+    assert own > other
+
+
+def edit(change):
+    def apply(folder):
+        manifest = json.loads((folder / MANIFEST).read_text())
+        change(manifest)
+        (folder / MANIFEST).write_text(json.dumps(manifest))
+
+    return apply
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda folder: (folder / MANIFEST).unlink(), "Cannot read a model"),
+        (lambda folder: (folder / MANIFEST).write_bytes(b"\xff{"), "Cannot read a model"),
+        (lambda folder: (folder / "learned_network.onnx").write_bytes(b"x"), "checksum"),
+        (edit(lambda m: m.update(format_version=2)), "upgrade gazeward"),
+        (edit(lambda m: m["parts"]["evidence"].pop("rules")), "damaged"),
+        (edit(lambda m: m["sha256"].pop("learned_network.onnx")), "learned_network.onnx"),
+        (edit(lambda m: m["parts"]["learned"]["layout"].update(grid_ms=2)), "other waveforms"),
+    ],
+)
+def test_a_bad_model_is_refused_by_name(tmp_path, spoil, words):
+    folder = shutil.copytree(VERSION_1, tmp_path / "model")
+    spoil(folder)
+    with pytest.raises(ModelError, match=words):
+        Scorer(load_model(folder), CoreSettings())
+
+
+def test_the_shipped_model_is_under_five_megabytes():
+    assert 1e6 < sum(file.stat().st_size for file in SHIPPED.iterdir()) < 5e6

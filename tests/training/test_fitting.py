@@ -1,0 +1,93 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import expon
+
+from gazeward_agent.core.rules import Scale
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol.events import Quality, Reason, State
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.playing import Played
+from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
+from gazeward_trainer.splitting import Fold, split, without_fold
+
+
+def people(entries):
+    return {entry.person for entry in entries}
+
+
+@pytest.fixture
+def entries():
+    """Forty people; the first 24 came on two days, and every other one is in a second data set."""
+    return [
+        Entry(dataset=dataset, person=f"{person:02}", day=day, session=session, path=Path("x"))
+        for person in range(40)
+        for dataset in ("a", "b")[: 1 + person % 2]
+        for day in "12"[: 1 + (person < 24 and dataset == "a")]
+        for session in "12"
+    ]
+
+
+def test_folds_hold_out_everybody_once_and_share_the_two_day_people(entries):
+    folds = [people(entries) - people(without_fold(entries, Fold(k, 4))) for k in (1, 2, 3, 4)]
+    assert sorted(person for fold in folds for person in fold) == sorted(people(entries))
+    assert [sum(person < "24" for person in fold) for fold in folds] == [6] * 4
+
+
+def test_thresholds_come_from_two_day_people_who_fit_no_matcher(entries):
+    trainers, calibrators = map(people, split(entries))
+    assert (len(trainers), len(calibrators)) == (32, 8)
+    assert all(person < "24" for person in calibrators)
+
+
+def test_calibration_recovers_a_known_likelihood_ratio():
+    """For unit Gaussians at -1 and 1, the log ratio at x is 2x, whatever the classes' sizes."""
+    random = np.random.default_rng(0)
+    genuine = np.arange(25_000) < 5000
+    measures = np.column_stack([np.full(25_000, 20.0), random.normal(np.where(genuine, 1, -1))])
+    scale = Scale(fit_calibration(measures, genuine, [1]))
+    assert scale(np.array([[20.0, -1], [20.0, 0], [20.0, 1]])) == pytest.approx([-2, 0, 2], abs=0.2)
+
+
+def test_no_measure_may_count_against_likeness():
+    random = np.random.default_rng(0)
+    genuine = np.arange(4000) < 2000
+    measures = np.column_stack([np.full(4000, 20.0), random.normal(np.where(genuine, -1, 1))])
+    low, high = Scale(fit_calibration(measures, genuine, [1]))(np.array([[20.0, 0], [20.0, 1]]))
+    assert high > low
+
+
+def test_a_threshold_admits_fewer_than_its_target():
+    peaks = expon.ppf(np.linspace(0, 1, 4002)[1:-1], scale=1.5)
+    threshold, tail = fit_threshold(peaks)
+    assert 0.003 < expon.sf(threshold, scale=1.5) < 0.01
+    assert tail == pytest.approx(1.5, abs=0.1)
+
+
+def played(letters, joint_s):
+    words = {"v": State.VERIFIED, "u": State.UNSURE, "r": State.REJECTED, "-": State.OFFLINE}
+    verdicts = [
+        Verdict((i + 1) / 2, 0, words[letter], Reason.MATCH, Quality())
+        for i, letter in enumerate(letters)
+    ]
+    return Played.of("a", "b", verdicts, joint_s)
+
+
+@pytest.mark.parametrize(
+    ("letters", "at_joint", "caught_s"),
+    [
+        ("uuvv" + "vuuvrr", True, 2.5),  # caught only after the last return
+        ("uuvv" + "vuuvvv", True, None),
+        ("uuvv" + "----vu", True, 1.0),  # a pause is no gaze
+        ("uvvu" + "uuuuuu", False, 0.0),
+    ],
+)
+def test_a_takeover_is_caught_when_it_is_never_verified_again(letters, at_joint, caught_s):
+    outcome = played(letters, joint_s=2.0)
+    assert (outcome.verified_at_joint, outcome.caught_s) == (at_joint, caught_s)
+
+
+def test_thirty_seconds_without_verified_is_one_lock():
+    outcome = played("u" * 59 + "v" + "u" * 130 + "v", 0.0)
+    assert (outcome.locks, outcome.first_verified_s, outcome.verified_s) == (1, 30.0, 1.0)
