@@ -21,9 +21,9 @@ log = logging.getLogger(__name__)
 
 class _Packed(msgspec.Struct, frozen=True):
     stream: StreamInfo
-    time_ms: bytes
-    gaze_deg: bytes
-    breaks: Annotated[bytes, msgspec.Meta(min_length=1, max_length=wire.MAX_BLOCK_SAMPLES)]
+    time_ms: bytearray
+    gaze_deg: bytearray
+    breaks: Annotated[bytearray, msgspec.Meta(min_length=1, max_length=wire.MAX_BLOCK_SAMPLES)]
 
 
 def decode_block(payload: bytes) -> SampleBlock:
@@ -33,11 +33,14 @@ def decode_block(payload: bytes) -> SampleBlock:
         raise WireError(fault)
     if (len(packed.time_ms), len(packed.gaze_deg)) != (8 * count, 8 * count * len(stream.eyes)):
         raise WireError("the arrays differ in length")
-    time_ms = np.frombuffer(packed.time_ms, "<f8").copy()
-    gaze_deg = np.frombuffer(packed.gaze_deg, "<f4").reshape(count, -1, 2).copy()
-    if not np.abs(time_ms).max() <= wire.MAX_TRACKER_MS or np.isinf(gaze_deg).any():
+    time_ms = np.frombuffer(packed.time_ms, "<f8")
+    gaze_deg = np.frombuffer(packed.gaze_deg, "<f4").reshape(count, -1, 2)
+    # This runs fifty times a second on cold caches, where numpy's any() and all() are slow.
+    if 0 in (abs(time_ms) <= wire.MAX_TRACKER_MS).tobytes() or 1 in np.isinf(gaze_deg).tobytes():
         raise WireError("a time or a position is out of range")
-    return SampleBlock(stream, time_ms, gaze_deg, np.frombuffer(packed.breaks, np.uint8) != 0)
+    if packed.breaks.strip(b"\0\1"):
+        raise WireError("a break is neither 0 nor 1")
+    return SampleBlock(stream, time_ms, gaze_deg, np.frombuffer(packed.breaks, np.bool_))
 
 
 class SampleReceiver:

@@ -142,6 +142,7 @@ BAD_BLOCKS = [
     {"sent_s": math.nan},
     {"time_ms": [1.0] * 20},
     {"time_ms": bytes(159)},
+    {"breaks": bytes(9) + b"\2" + bytes(10)},
     {"time_ms": np.full(20, np.nan).tobytes()},
     {"time_ms": np.full(20, 1e300).tobytes()},
     {"gaze_deg": np.full(40, np.inf, "<f4").tobytes()},

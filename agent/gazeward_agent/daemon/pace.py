@@ -28,6 +28,7 @@ class Pace:
         if stream_id != self._stream_id or tracker_s < self._tracker_s:
             self.settle()  # the core drops its evidence by itself
         self._stream_id, self._tracker_s = stream_id, tracker_s
+        self._usual_offset_s = min(self._usual_offset_s, self._offset_s)  # haste earns no credit
         lag_s = self._offset_s - self._usual_offset_s
         if lag_s > MAX_LAG_S:
             self._doubt_until_s = sent_s + CATCH_UP_S

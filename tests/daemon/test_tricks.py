@@ -1,0 +1,123 @@
+"""The "Access" and "Tricks" tables of docs/security.md, with real processes."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from daemon.workstation import as_stream, cast
+from gazeward_protocol import Publisher, Source, State
+from peers import PATIENCE_S, eventually
+
+NOBODY = 65534
+AS_ANOTHER_USER = f"""
+import os, pathlib, socket, sys
+home = pathlib.Path(sys.argv[1])
+os.setgroups([]); os.setgid({NOBODY}); os.setuid({NOBODY})
+def refused(action, *arguments):
+    try:
+        action(*arguments)
+    except PermissionError:
+        return True
+assert "sockets" in os.listdir(home)
+for name in ("samples", "events", "control"):
+    path = str(home / "sockets" / name)
+    assert refused(socket.socket(socket.AF_UNIX).connect, path), name
+    assert refused(socket.socket(socket.AF_UNIX).bind, path), name
+    assert refused(os.unlink, path), name
+for name in ("enrolments", "site", "cache", "logs", "tries"):
+    assert refused(os.listdir, home / name), name
+assert refused(open, home / "enrolments" / "user-ada.gaze")
+"""
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid() != 0, reason="only root can change user")
+def test_another_local_user_reaches_nothing(station):
+    station.folder.chmod(0o755)
+    with Publisher():
+        subprocess.run([sys.executable, "-c", AS_ANOTHER_USER, station.folder], check=True)
+
+
+def test_a_second_agent_or_bridge_is_turned_away(station, gazeward):
+    station.seat_ada()
+    run_id = station.app.current().run_id
+    for arguments in (["agent"], ["bridge", "simulate"]):
+        result = gazeward(*arguments)
+        assert result.exit_code == 2
+        assert "already running" in result.stderr
+    eventually(lambda: json.loads(gazeward("status", "--json").stdout)["run_id"] == run_id)
+    station.until_verified()
+
+
+def with_gaze(recording, gaze_deg):
+    return replace(recording, gaze_deg=gaze_deg.astype(np.float32))
+
+
+def noise(recording, sd_deg):
+    return np.random.default_rng(0).normal(0, sd_deg, recording.gaze_deg.shape)
+
+
+def looped(recording, samples):
+    return with_gaze(recording, np.resize(recording.gaze_deg[:samples], recording.gaze_deg.shape))
+
+
+FAKES = {
+    "frozen": lambda own: with_gaze(own, np.ones_like(own.gaze_deg)),
+    "artificial": lambda own: with_gaze(own, noise(own, 0.01)),
+    "looped": lambda own: looped(cast().owner, 1000),
+    "enrolment": lambda own: own,
+    "enrolment-shifted": lambda own: with_gaze(own[12_345:], own.gaze_deg[12_345:] + 2),
+    "enrolment-rescaled": lambda own: with_gaze(own, own.gaze_deg * 1.1),
+    "enrolment-noisy": lambda own: with_gaze(own, own.gaze_deg + noise(own, 0.01)),
+}
+
+
+@pytest.mark.parametrize("fake", FAKES)
+def test_what_is_no_live_eye_is_never_verified(station, fake):
+    events = station.play(FAKES[fake](cast().enrolment[:30_000]))
+    assert all(event.state is not State.VERIFIED for event in events)
+    assert any(event.state is State.REJECTED and event.reason != "mismatch" for event in events)
+
+
+def test_a_long_loop_of_the_owner_is_rejected_once_it_repeats(station):
+    events = station.play(looped(cast().owner, 8000))
+    late = {(event.state, event.reason) for event in events if event.stream_s >= 16}
+    assert late == {("rejected", "looped_gaze")}
+
+
+def test_a_stream_that_changes_its_description_starts_afresh(station):
+    first = as_stream(cast().owner[:29_000], Source.REPLAY, "same")
+    rest = as_stream(cast().owner[29_000:], Source.LIVE, "same")
+    with Publisher(lossless=True) as bridge:
+        assert bridge.wait_for_subscriber(PATIENCE_S)
+        bridge.send(first)
+        station.until_verified()
+        bridge.send(rest)
+        event = station.until(lambda event: event.source is Source.LIVE)
+    assert event.state is not State.VERIFIED
+    assert event.evidence_s <= 1
+
+
+@pytest.mark.full
+def test_failed_tries_outlast_new_streams_expect_and_a_restart(station, gazeward):
+    def saved_s():
+        file = station.home.tries / "tries.json"
+        accounts = json.loads(file.read_bytes()) if file.exists() else {}
+        return accounts["ada"]["tries"]["unverified_s"] if "ada" in accounts else 0
+
+    for attempt in range(20):
+        events = station.play(cast().other[:2000] if attempt else cast().other)
+        assert all(event.state is not State.VERIFIED for event in events)
+        if attempt % 8 == 0:
+            gazeward("expect", "ada")
+    eventually(lambda: saved_s() > 400)
+    station.start_agent()  # after a SIGKILL
+    before_s = saved_s()
+    station.play(cast().other[:2000])
+    eventually(lambda: saved_s() > before_s > 400)
+    assert station.play(cast().owner)[-1].state is State.VERIFIED  # the owner's way back
+    eventually(lambda: saved_s() == 0)
