@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gazeward_agent.matchers.base import Floats
-from gazeward_agent.model import Model, ModelError
+from gazeward_agent.model import Model
 from gazeward_agent.onnx_runner import Graph
 
 # Similarities of shape (pairs, features) to a score for each pair; NaN where any of them is.
@@ -25,14 +25,14 @@ def weighted_mean(weights: Sequence[float] | Floats) -> Fusion:
 
 def random_forest(model: Model) -> Fusion:
     """RF: the forest's probability that a pair is genuine."""
-    forest = _graph(model, FOREST_FILE, "probabilities")
+    forest = Graph(model.file(FOREST_FILE), "probabilities")
     return where_complete(lambda similarities: forest(similarities)[:, 1].astype(np.float64))
 
 
 def likelihood_ratio(model: Model) -> Fusion:
     """LR (Nandakumar et al., 2008): the log ratio of two Gaussian mixtures' densities."""
-    genuine = _graph(model, GENUINE_FILE, "score_samples")
-    impostor = _graph(model, IMPOSTOR_FILE, "score_samples")
+    genuine = Graph(model.file(GENUINE_FILE), "score_samples")
+    impostor = Graph(model.file(IMPOSTOR_FILE), "score_samples")
     return where_complete(lambda s: (genuine(s) - impostor(s))[:, 0].astype(np.float64))
 
 
@@ -50,9 +50,3 @@ def where_complete(fusion: Fusion) -> Fusion:
         return scores
 
     return fuse
-
-
-def _graph(model: Model, name: str, output: str) -> Graph:
-    if name not in model.files:
-        raise ModelError(f"This model has no {name}: pick another --fusion, or train it again.")
-    return Graph(model.files[name], output)

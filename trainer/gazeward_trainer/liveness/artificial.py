@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
 from gazeward_agent.matchers.base import Floats, Rows
@@ -15,7 +16,7 @@ Generator = Callable[[Trace, Rows, np.random.Generator], Trace]
 
 # Westheimer's second-order eye (1954).
 _NATURAL_RAD_S, _DAMPING = 120.0, 0.7
-_DRIFT_DEG, _DRIFT_S = 0.1, 0.5
+_DRIFT_DEG, _DRIFT_S, _DRIFT_SMOOTHING_S = 0.1, 0.5, 0.04
 _SLOW_TASK_FIXATION_MS = 400.0
 
 
@@ -44,7 +45,9 @@ def noisy(real: Trace, fixations: Rows, rng: np.random.Generator) -> Trace:
         lambda deg: base_ms + ms_per_deg * deg,
         lambda u: u**3 * (10 - 15 * u + 6 * u**2),
     )
-    gaze += _DRIFT_DEG * red_noise(len(real), np.exp(-1 / (_DRIFT_S * real.rate_hz)), rng)
+    drift = _DRIFT_DEG * red_noise(len(real), np.exp(-1 / (_DRIFT_S * real.rate_hz)), rng)
+    # Unsmoothed, drift would add more from one sample to the next than a good tracker's noise.
+    gaze += uniform_filter1d(drift, max(1, round(_DRIFT_SMOOTHING_S * real.rate_hz)), axis=0)
     # Trackers filter their noise, so it is alike from one sample to the next.
     likeness = np.exp(-300 / real.rate_hz)
     step_sd_deg = 1.4826 * np.nanmedian(np.abs(np.diff([real.x_deg, real.y_deg])), axis=1)
