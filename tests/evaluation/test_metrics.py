@@ -124,6 +124,10 @@ def test_the_interval_narrows_with_people_and_not_with_windows():
     assert np.ptp(eer_interval([windows_of(200, 1)], 0)) < (high - low) / 2
 
 
+def test_no_errors_give_no_interval():
+    assert np.isnan(eer_interval([Scores.square(np.eye(5), list("abcde"))], 0)).all()
+
+
 def test_spread_and_anova():
     values = np.arange(20.0)
     expected = stats.ttest_1samp(values, 0).confidence_interval()

@@ -123,7 +123,7 @@ def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     _, far, frr = roc(_even_for_nan(genuine), _even_for_nan(impostor))
     own, other = np.diff(frr), -np.diff(far)  # each class's share at each distinct score
     posterior = isotonic_regression(own / (own + other), weights=own + other).x
-    return float(-(xlogy(own, posterior) + xlogy(other, 1 - posterior)).sum() / (2 * np.log(2)))
+    return float(abs(xlogy(own, posterior) + xlogy(other, 1 - posterior)).sum() / (2 * np.log(2)))
 
 
 def _even_for_nan(log_ratios: ArrayLike) -> Floats:

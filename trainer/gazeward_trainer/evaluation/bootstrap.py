@@ -14,11 +14,14 @@ RESAMPLES = 1000
 
 
 def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
-    """The 95% percentile interval of the pooled EER."""
+    """The 95% percentile interval of the pooled EER.
+
+    NaN if the resamples all agree, as they do without errors: that is no certainty.
+    """
     people = len({person for table in tables for person in table.people})
     draws = np.random.default_rng(seed).multinomial(people, [1 / people] * people, RESAMPLES)
     low, high = np.nanpercentile(resampled_eers(tables, draws), (2.5, 97.5))
-    return float(low), float(high)
+    return (float(low), float(high)) if low < high else (np.nan, np.nan)
 
 
 def resampled_eers(tables: Sequence[Scores], draws: NDArray[np.int64]) -> Floats:

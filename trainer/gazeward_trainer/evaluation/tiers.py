@@ -60,7 +60,7 @@ def model_tier(
     """The model as it is, on whole recordings of people that it has not seen."""
     observe = partial(_degraded_observation, recipe, tier, seed)
     observed = workers.extract(condition.entries, observe, f"{condition.setting} at {tier}").results
-    table = score_block(recipe.scorer, condition.blocks[0], observed, None)
+    (table,) = score_block(recipe, condition.blocks[0], observed, [None], workers)
     return _result(condition, "fused", tier, [Outcome.of(table)])
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 import msgspec
 import numpy as np
 from scipy.special import expit
 
 from gazeward_agent.core.observing import Observed
-from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.core.scorer import Profile
 from gazeward_agent.matchers.base import Floats
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import metrics
@@ -22,7 +23,8 @@ from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
 from gazeward_trainer.extraction import Workers
 
-FARS = (0.01, 0.001, 0.0001)
+FARS = (0.1, 0.01, 0.001, 0.0001)
+_BATCH = 24  # probes in one job, which also carries every profile
 _CONFIDENCE_BINS = 10
 _LEAST_IN_BIN = 20
 
@@ -78,14 +80,34 @@ class WindowResult(msgspec.Struct, frozen=True):
 
 
 def score_block(
-    scorer: Scorer, block: Block, observed: Mapping[Entry, Observed], seconds: float | None
-) -> Scores:
-    """A row for each window of each probe, or with `seconds` None for each whole probe."""
+    recipe: Recipe,
+    block: Block,
+    observed: Mapping[Entry, Observed],
+    lengths_s: Sequence[float | None],
+    workers: Workers,
+) -> list[Scores]:
+    """For each length, a row for each window of each probe. A length of None is the whole probe."""
     people = [entry.person for entry in block.gallery]
-    profiles = [scorer.profile([observed[entry]]) for entry in block.gallery]
-    rows = [scorer.window_scores(observed[e], profiles, seconds)[1] for e in block.probes]
-    mates = np.repeat([people.index(entry.person) for entry in block.probes], list(map(len, rows)))
-    return Scores(np.vstack(rows), people, mates)
+    owners = [people.index(entry.person) for entry in block.probes]
+    profiles = [recipe.scorer.profile([observed[entry]]) for entry in block.gallery]
+    probes = [observed[entry] for entry in block.probes]
+    batches = [probes[i : i + _BATCH] for i in range(0, len(probes), _BATCH)]
+    job = partial(_score_probes, recipe, profiles, lengths_s)
+    by_probe = chain.from_iterable(workers.map(job, batches, "Scoring windows"))
+    return [
+        Scores(np.vstack(rows), people, np.repeat(owners, list(map(len, rows))))
+        for rows in zip(*by_probe, strict=True)
+    ]
+
+
+def _score_probes(
+    recipe: Recipe,
+    profiles: Sequence[Profile],
+    lengths_s: Sequence[float | None],
+    probes: Sequence[Observed],
+) -> list[list[Floats]]:
+    score = recipe.scorer.window_scores
+    return [[score(probe, profiles, seconds)[1] for seconds in lengths_s] for probe in probes]
 
 
 def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> LengthResult:
@@ -126,10 +148,15 @@ def window_study(
     workers: Workers,
 ) -> tuple[WindowResult, dict[float, list[Scores]]]:
     """The figures, and each length's scores. A length that no recording reaches is left out."""
-    own = {entry: observed[entry] for entry in condition.entries}
-    job = partial(_at_length, condition.blocks, recipe, own, settings.seed)
-    outcomes = workers.map(job, sorted(set(settings.windows_s)), f"Windows: {condition.setting}")
-    scored = [outcome for outcome in outcomes if outcome]
+    lengths_s = sorted(set(settings.windows_s))
+    blocks = [
+        score_block(recipe, block, observed, lengths_s, workers) for block in condition.blocks
+    ]
+    scored = {
+        seconds: filled
+        for seconds, *tables in zip(lengths_s, *blocks, strict=True)
+        if (filled := [table for table in tables if table.values.size])
+    }
     if not scored:
         raise GazewardError("No recording is as long as a window: give fewer --seconds.")
     enrolled = {entry for block in condition.blocks for entry in block.gallery}
@@ -139,19 +166,7 @@ def window_study(
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
         len(enrolled.intersection(refused)) / len(enrolled),
-        [length for length, _ in scored],
-        by_group(condition.entries, [scored[-1][1]]),
+        [length_result(seconds, tables, settings.seed) for seconds, tables in scored.items()],
+        by_group(condition.entries, [scored[max(scored)]]),
     )
-    return result, {length.seconds: tables for length, tables in scored}
-
-
-def _at_length(
-    blocks: Sequence[Block],
-    recipe: Recipe,
-    observed: Mapping[Entry, Observed],
-    seed: int,
-    seconds: float,
-) -> tuple[LengthResult, list[Scores]] | None:
-    tables = [score_block(recipe.scorer, block, observed, seconds) for block in blocks]
-    tables = [table for table in tables if table.values.size]
-    return (length_result(seconds, tables, seed), tables) if tables else None
+    return result, scored

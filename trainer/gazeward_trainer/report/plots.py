@@ -96,12 +96,12 @@ def window_curves(result: WindowResult) -> Plot:
     reliability.plot([0, 1], [0, 1], color="0.6", linestyle=":")
     for length in result.lengths:
         roc.plot(length.far, 100 * np.array(length.tpr), label=f"{length.seconds:g} s")
-        reliability.plot(length.reliability.claimed, length.reliability.observed, ".-")
+        reliability.plot(length.reliability.claimed, length.reliability.observed, "o", alpha=0.8)
     _label_roc(roc)
     reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
     caption = (
         "EER with its 95% interval over people; the ROC; and the reliability of confidence,"
-        " which is well calibrated along the diagonal."
+        " which would lie on the diagonal if it were perfectly calibrated."
     )
     return _plot(caption, figure)
 

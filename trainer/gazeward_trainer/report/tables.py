@@ -11,7 +11,7 @@ from gazeward_trainer.evaluation.results import Figures, StreamResult
 from gazeward_trainer.evaluation.rigas import FUSIONS, RigasResult
 from gazeward_trainer.evaluation.statistics import Anova, Spread
 from gazeward_trainer.evaluation.tiers import TierResult
-from gazeward_trainer.evaluation.windows import FARS, WindowResult
+from gazeward_trainer.evaluation.windows import WindowResult
 
 NO_FIGURE = "-"
 _FIGURE_NAMES = {"eer": "EER", "rank1": "Rank-1", "d_prime": "d′"}  # noqa: RUF001
@@ -144,19 +144,20 @@ def window_summary(results: Sequence[WindowResult]) -> Table:
 
 
 def window_table(result: WindowResult) -> Table:
+    fars = [far for far, frr in result.lengths[0].frr_at_far.items() if not math.isnan(frr)]
     return Table(
-        f"{result.people} people against {result.gallery} enrolments, of which `enroll` would"
-        f" refuse {percent(result.failure_to_enrol)}%; rates in %",
+        f"{result.people} people against {result.gallery} enrolments, with a failure to enrol"
+        f" of {percent(result.failure_to_enrol)}%; rates in %",
         [
             *("Window", "Genuine", "Impostor", "EER", "95% interval", "Rank-1"),
-            *(f"FRR at FAR {100 * far:g}%" for far in FARS),
+            *(f"FRR at FAR {100 * float(far):g}%" for far in fars),
             *("Cllr", "Least Cllr", "Not acquired"),
         ],
         [
             [
                 *(f"{length.seconds:g} s", f"{length.genuine:,}", f"{length.impostor:,}"),
                 *(percent(length.eer), _interval(length.eer_ci95), percent(length.rank1)),
-                *map(percent, length.frr_at_far.values()),
+                *(percent(length.frr_at_far[far]) for far in fars),
                 *(number(length.cllr), number(length.min_cllr), percent(length.failure_to_acquire)),
             ]
             for length in result.lengths
