@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FrameType
 
 from gazeward_bridge.playback import paced
-from gazeward_bridge.recorder import record
+from gazeward_bridge.recorder import record, warm_up
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.publisher import Publisher
 from gazeward_protocol.receiver import SampleReceiver
@@ -45,6 +45,7 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
             if block := receiver.receive(0.1):
                 yield block
 
+    warm_up()
     with _on_stop(lambda number, _: signals.append(number)), SampleReceiver(endpoint) as receiver:
         record(received(receiver), path, seconds)
     if not path.exists():

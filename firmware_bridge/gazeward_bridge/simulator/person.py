@@ -1,5 +1,7 @@
 """A simulated person: the traits that stay the same from one sitting to the next."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,12 +42,15 @@ class Person:
     @classmethod
     def numbered(cls, number: int) -> "Person":
         """Draw the traits from ranges that resemble those of GazeBase's readers."""
-        draw = np.random.default_rng([0, number]).uniform
+        shares = _shares(number)
+
+        def draw(low: float, high: float) -> float:
+            return low + (high - low) * next(shares)
 
         def pair(low: float, high: float) -> Pair:
             return draw(low, high), draw(low, high)
 
-        duration_ms, noise_deg2_hz = draw(25, 38), 10 ** draw(-6.9, -5.8)
+        duration_ms, noise_deg2_hz = draw(25, 38), 10 ** -draw(5.9, 6.6)
         return cls(
             duration_ms=(duration_ms * draw(0.88, 1.12), duration_ms * draw(0.88, 1.12)),
             duration_power=draw(0.36, 0.52),
@@ -65,9 +70,21 @@ class Person:
             drift_deg_s=pair(-0.5, 0.5),
             wander_deg=draw(0.05, 0.2),
             noise_deg2_hz=(noise_deg2_hz, noise_deg2_hz * draw(0.7, 3.0)),
-            noise_slope=draw(0.9, 1.7),
+            noise_slope=draw(1.25, 1.6),
             tremor_hz=draw(55, 110),
-            tremor_gain=draw(0.0, 2.0),
+            tremor_gain=draw(0.0, 1.0),
             blinks_per_min=draw(5, 22),
             blink_ms=draw(70, 160),
         )
+
+
+def _shares(number: int) -> Iterator[float]:
+    """Where in its range each trait lies.
+
+    Independent draws make lookalikes. Here a row of a Hadamard matrix picks each trait's end, so
+    that any two of 32 consecutive people are at opposite ends in half of their traits.
+    """
+    own, common = np.random.default_rng([0, number]), np.random.default_rng(0)
+    for column in itertools.cycle(range(1, 32)):
+        side = (-1) ** ((number & column).bit_count() + int(common.integers(2)))
+        yield 0.5 + side * own.uniform(0.3, 0.5)
