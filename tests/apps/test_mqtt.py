@@ -161,6 +161,8 @@ def test_a_wrong_broker_is_named_and_stops_no_lock(broker, spawn, recorder, home
     watch = spawn("watch", "--mqtt", "--after", 1, *command, stderr=subprocess.PIPE)
     assert said in next(line for line in watch.stderr if "orwarding" in line)
     eventually(notes)
+    watch.terminate()
+    assert watch.wait(PATIENCE_S) == 0
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class Forwarder:
         self._sent: Report | None = None
         self._due_s = -math.inf
         self._ready = False
-        self._trouble: str | None = None
+        self._causes: set[str] = set()  # of this outage, each logged once
         client.will_set(topic, _OFFLINE, qos=1, retain=True)
         client.on_connect = lambda client, data, flags, answer, more: self._connected(answer)
         client.on_disconnect = lambda *_: self._failed("the connection ended")
@@ -79,14 +79,16 @@ class Forwarder:
             self._failed(f"the broker says: {answer}")
             return
         self._client.publish(self._topic, _OFFLINE, qos=0, retain=True)
-        self._due_s, self._trouble, self._ready = -math.inf, None, True
+        self._causes.clear()
+        self._due_s, self._ready = -math.inf, True
         log.info("Forwarding to %s, on the topic %s.", self._client.host, self._topic)
 
     def _failed(self, cause: str) -> None:
-        if self._trouble is None:  # once for each outage
+        self._ready = False
+        if cause not in self._causes:
+            self._causes.add(cause)
             where = f"{self._client.host}:{self._client.port}"
             log.warning("Not forwarding to %s (%s). Check [mqtt]; retrying.", where, cause)
-        self._trouble, self._ready = cause, False
 
 
 @contextmanager
