@@ -24,6 +24,16 @@ def test_too_little_gaze_is_refused_even_with_yes(gazeward, gaze_file, store):
     assert store.names() == []
 
 
+def test_a_file_without_eye_movements_is_left_out(gazeward, gaze_file, store, tmp_path, caplog):
+    real = simulate(1, 70)
+    still = SampleBlock(real.stream, real.time_ms, np.zeros_like(real.gaze_deg), real.breaks)
+    record([still], tmp_path / "still.csv")
+    assert gazeward("enroll", "ada", tmp_path / "still.csv").exit_code == 2
+    assert gazeward("enroll", "ada", tmp_path / "still.csv", gaze_file(1)).exit_code == 0
+    assert [len(each) for each in store.load("ada").recordings] == [60_000]
+    assert "too few eye movements" in caplog.text
+
+
 def test_a_copy_is_not_more_gaze(gazeward, gaze_file, ada):
     assert "repeats what is enrolled" in gazeward("enroll", "ada", gaze_file(1), "--add").stderr
 
@@ -34,6 +44,11 @@ def test_an_unfamiliar_set_up_is_announced(gazeward, tmp_path):
     noisy = SampleBlock(clean.stream, clean.time_ms, clean.gaze_deg + noise, clean.breaks)
     record([noisy], tmp_path / "noisy.csv")
     assert "unfamiliar" in gazeward("enroll", "ada", tmp_path / "noisy.csv").stdout
+
+
+def test_the_models_own_set_up_is_not_called_unfamiliar(gazeward, data):
+    result = gazeward("enroll", "ada", data / "gazebase" / "S_2006_S1_TEX.csv.xz")
+    assert (result.exit_code, "unfamiliar" in result.stdout) == (0, False)
 
 
 def test_add_takes_the_same_person_without_a_question(gazeward, gaze_file, store, ada):
@@ -77,6 +92,13 @@ def test_calibrate_leaves_the_owner_out_and_can_be_undone(gazeward, gaze_file, s
     assert gazeward("verify", "ada", gaze_file(2, take=1)).exit_code == 1
     assert gazeward("calibrate", "--undo").exit_code == 0
     assert store.site() == []
+
+
+def test_the_enrolled_make_up_the_number_only_on_request(gazeward, gaze_file, store, ada):
+    everyone = [gaze_file(person) for person in range(1, 6)]
+    assert (gazeward("calibrate", *everyone).exit_code, store.site()) == (2, [])
+    assert gazeward("calibrate", *everyone, "--allow-enrolled").exit_code == 0
+    assert len(store.site()) == 5
 
 
 def test_calibrate_refuses_too_few_distinct_people(gazeward, gaze_file, store):

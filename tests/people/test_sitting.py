@@ -31,13 +31,25 @@ def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
     return list(dict.fromkeys(tasks))
 
 
+def doubts_about(rig, sitting, mode="new"):
+    request = Request.checked(rig.store, "ada", mode)
+    return Draft.of(rig, request, sitting.recorded.parts, one_sitting=True).doubts
+
+
+@pytest.mark.parametrize(("person", "doubts"), [(1, 0), (2, 1)])
+def test_a_sitting_is_added_unasked_only_if_it_matches(rig, ada, person, doubts):
+    sitting = start(rig, check=False)
+    sit(sitting, Sitter(person))
+    assert len(doubts_about(rig, sitting, "add")) == doubts
+
+
 def test_a_guided_sitting_reads_follows_dots_and_checks(rig):
     sitting = start(rig)
     assert sit(sitting, Sitter(1)) == ["reading", "dots", "check"]
     accuracy, check = sitting.recorded.notes
     assert ("from the dots" in accuracy, "was verified" in check) == (True, True)
     assert sitting.recorded.doubts == []
-    assert Draft.of(rig, Request("ada", False, None), sitting.recorded.parts).doubts == []
+    assert doubts_about(rig, sitting) == []
 
 
 def test_ignored_dots_are_a_doubt(rig):
@@ -99,7 +111,7 @@ def test_passive_enrolment_adds_up_trials_and_compares_blocks(rig, after_the_bre
     sitter.become(after_the_break, take=8)
     trials(sitting, sitter, until=lambda view: False)
     assert list(sitting.recorded.parts) == ["part 1", "part 2"]
-    assert len(Draft.of(rig, Request("ada", False, None), sitting.recorded.parts).doubts) == doubts
+    assert len(doubts_about(rig, sitting)) == doubts
 
 
 @pytest.mark.full
@@ -109,7 +121,7 @@ def test_colleagues_are_gathered_until_there_are_enough(rig, store, ada):
         sit(sitting, Sitter(person))
         return calibration.add_colleague(rig, calibration.colleague_in(rig, sitting.recorded))
 
-    assert "not calibrated yet" in gather(2)
+    assert "when there are enough" in gather(2)
     for person, refusal in ((1, "matches ada"), (2, "sat already")):
         with pytest.raises(GazewardError, match=refusal):
             gather(person)

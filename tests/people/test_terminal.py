@@ -15,7 +15,7 @@ from people.sitter import Sitter
 
 pytestmark = [pytest.mark.full, pytest.mark.skipif(sys.platform == "win32", reason="needs a pty")]
 
-PATIENCE_S = 180
+PATIENCE_S = 120
 COLUMNS, ROWS = 160, 50
 
 
@@ -52,7 +52,7 @@ class Terminal:
 def test_guided_enrolment(spawn, store):
     terminal, sitter = Terminal(spawn, "enroll", "ada"), Sitter(1)
     terminal.until("Press any key to start")
-    terminal.until("bridge eyelink --own", lambda: terminal.press(b"x"))
+    terminal.until("Waiting for samples", lambda: terminal.press(b"x"))
     with Publisher(lossless=True) as tracker:
 
         def look():

@@ -138,7 +138,7 @@ def test_an_enrolment_is_replaced_only_on_request(store):
 def test_too_much_gaze_is_refused_and_loses_nothing(store):
     store.create("ada", [noise(1)])
     with pytest.raises(GazewardError, match="60 minutes"):
-        store.add("ada", [noise(2, samples=3601, rate_hz=1.0)], onto=store.load("ada"))
+        store.add("ada", [noise(2, samples=72_000, rate_hz=20.0)], onto=store.load("ada"))
     assert seeds(store.load("ada").recordings) == [1]
 
 

@@ -21,7 +21,7 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo
 FORMAT_VERSION = 1
 MAX_RECORDINGS = 100
 MAX_GAZE_S = 3600.0
-MAX_RATE_HZ = 2500.0
+MIN_RATE_HZ, MAX_RATE_HZ = 20.0, 2500.0
 
 _MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = 1 << 20
@@ -60,7 +60,7 @@ class Listed(msgspec.Struct, frozen=True):
 
 class Manifest(_Versioned, frozen=True):
     name: str | None
-    created: datetime
+    created: Annotated[datetime, msgspec.Meta(tz=True)]
     recordings: list[Listed]
 
     @property
@@ -71,7 +71,7 @@ class Manifest(_Versioned, frozen=True):
     def within_limits(self) -> bool:
         return (
             0 < len(self.recordings) <= MAX_RECORDINGS
-            and all(0 < each.stream.rate_hz <= MAX_RATE_HZ for each in self.recordings)
+            and all(MIN_RATE_HZ <= each.stream.rate_hz <= MAX_RATE_HZ for each in self.recordings)
             and self.gaze_s <= MAX_GAZE_S
         )
 

@@ -13,6 +13,7 @@ from gazeward_protocol.home import Home
 @click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
 @click.option("--undo", is_flag=True, help="Go back to the calibration before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
+@click.option("--allow-enrolled", is_flag=True, help="Count enrolled people as colleagues.")
 @yes_option
 @passive_option
 @text_option
@@ -23,6 +24,7 @@ def command(
     live: bool,
     undo: bool,
     clear: bool,
+    allow_enrolled: bool,
     yes: bool,
     passive: bool,
     text: Path | None,
@@ -64,11 +66,14 @@ def command(
     config = current_config()
     rig = Rig.open(with_overrides(config.core, **overrides))
     if files:
-        click.echo(calibration.from_files(rig, list(files), config.bridge))
+        said = calibration.from_files(
+            rig, list(files), config.bridge, allow_enrolled=allow_enrolled
+        )
+        click.echo(said)
         return
     pages = pages_from(text)
     recorded = sit(rig, config, pages, passive=passive, check=False, allow_replay=allow_replay)
-    colleague = calibration.colleague_in(rig, recorded)
+    colleague = calibration.colleague_in(rig, recorded, allow_enrolled=allow_enrolled)
     if recorded.doubts:
         click.echo("\n".join(recorded.doubts), err=True)
         require("Save it all the same?", yes=yes)

@@ -62,7 +62,7 @@ def command(
     else:
         pages = pages_from(text)
         recorded = sit(rig, config, pages, passive=passive, check=True, allow_replay=allow_replay)
-    draft = Draft.of(rig, request, recorded.parts)
+    draft = Draft.of(rig, request, recorded.parts, one_sitting=not files)
     if doubts := [*recorded.doubts, *draft.doubts]:
         click.echo("\n".join(doubts), err=True)
         require("Save it all the same?", yes=yes)

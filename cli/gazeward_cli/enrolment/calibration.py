@@ -21,12 +21,15 @@ from gazeward_protocol.samples import SampleBlock, concatenate
 log = logging.getLogger(__name__)
 
 MAX_COLLEAGUE_S = 120.0
+_HINT = "If colleagues are enrolled too, run `gazeward calibrate` with --allow-enrolled."
 
 
-def from_files(rig: Rig, paths: list[Path], settings: BridgeSettings) -> str:
+def from_files(
+    rig: Rig, paths: list[Path], settings: BridgeSettings, *, allow_enrolled: bool
+) -> str:
     colleagues = read_openings(recordings_in(paths, settings), settings, MAX_COLLEAGUE_S)
-    for label, name in list(_enrolled_among(rig, colleagues)):
-        log.warning("Leaving out %s: it matches %s, who is enrolled.", label, name)
+    for label, name in [] if allow_enrolled else list(_enrolled_among(rig, colleagues)):
+        log.warning("Leaving out %s: it matches %s, who is enrolled. %s", label, name, _HINT)
         del colleagues[label]
     recordings = list(colleagues.values())
     check_site(rig.scorer, recordings)
@@ -34,11 +37,11 @@ def from_files(rig: Rig, paths: list[Path], settings: BridgeSettings) -> str:
     return _calibrated(len(recordings))
 
 
-def colleague_in(rig: Rig, recorded: Recorded) -> SampleBlock:
+def colleague_in(rig: Rig, recorded: Recorded, *, allow_enrolled: bool = False) -> SampleBlock:
     """A sitting as one recording, if it is of somebody new."""
     recording = concatenate(recorded.parts.values())
-    for _, name in _enrolled_among(rig, {"": recording}):
-        raise GazewardError(f"This gaze matches {name}, who is enrolled: ask a colleague to sit.")
+    for _, name in [] if allow_enrolled else _enrolled_among(rig, {"": recording}):
+        raise GazewardError(f"This gaze matches {name}, who is enrolled. {_HINT}")
     for other in (*rig.store.site(), *rig.store.gathered()):
         if matches(rig.scorer, rig.profile_of([other]), recording):
             raise GazewardError("This colleague seems to have sat already: ask another.")
@@ -52,7 +55,7 @@ def add_colleague(rig: Rig, recording: SampleBlock) -> str:
     try:
         check_site(rig.scorer, recordings)
     except GazewardError as error:
-        return f"Kept colleague {len(recordings)}. The site is not calibrated yet. {error}"
+        return f"Kept colleague {len(recordings)}, for when there are enough. {error}"
     rig.store.calibrate(recordings, gathered=True)
     return _calibrated(len(recordings))
 

@@ -56,20 +56,24 @@ class Draft:
     doubts: list[str]
 
     @classmethod
-    def of(cls, rig: Rig, request: Request, labelled: dict[str, SampleBlock]) -> "Draft":
+    def of(
+        cls, rig: Rig, request: Request, labelled: dict[str, SampleBlock], *, one_sitting: bool
+    ) -> "Draft":
         _refuse_copies(labelled, request.onto.recordings if request.onto else [])
+        labelled = _worth_keeping(rig, labelled)
         recordings = list(labelled.values())
         assessment = accepted(rig, recordings)
+        doubts = _strangers(rig, labelled) if one_sitting or not request.onto else []
         if request.onto:
             profile = rig.profile_of(request.onto.recordings)
-            doubts = [
-                f"{label} does not match {request.name}. If it is someone else's gaze, they will "
-                f"be verified as {request.name}."
-                for label, recording in labelled.items()
+            # By themselves, a sitting's dots would often be too little to match.
+            added = {"This gaze": concatenate(recordings)} if one_sitting else labelled
+            doubts += [
+                f"{label} does not match {request.name}. If it is someone else's, they will be "
+                f"verified as {request.name}."
+                for label, recording in added.items()
                 if not matches(rig.scorer, profile, recording)
             ]
-        else:
-            doubts = _strangers(rig, labelled)
         return cls(request, recordings, assessment, doubts)
 
     def save(self, store: Store) -> list[str]:
@@ -127,6 +131,20 @@ def _refuse_copies(labelled: dict[str, SampleBlock], held: Sequence[SampleBlock]
         earlier.append((label, recording))
 
 
+def _worth_keeping(rig: Rig, labelled: dict[str, SampleBlock]) -> dict[str, SampleBlock]:
+    """Nobody can tell whose a recording without eye movements is, and it skews the template."""
+    scorer, kept = rig.scorer, {}
+    for label, recording in labelled.items():
+        observed = scorer.observe(recording)
+        if not np.isnan(margins(scorer, observed, [scorer.profile([observed])])[0][0]):
+            kept[label] = recording
+    if not kept:
+        return labelled  # for the assessment to say what is wrong
+    for label in sorted(labelled.keys() - kept.keys()):
+        log.warning("Leaving out %s: it holds too few eye movements.", label)
+    return kept
+
+
 def _strangers(rig: Rig, labelled: dict[str, SampleBlock]) -> list[str]:
     """A wildcard that catches a colleague's file must not let that colleague in."""
     longest, *others = sorted(labelled, key=lambda label: -len(labelled[label]))
@@ -134,7 +152,7 @@ def _strangers(rig: Rig, labelled: dict[str, SampleBlock]) -> list[str]:
         return []
     profiles = [rig.profile_of([labelled[longest]])]
     return [
-        f"{label} looks like someone other than {longest}. If it is, both will be verified."
+        f"It looks as if {label} is of someone other than {longest}. If so, both will be verified."
         for label in others
         if margins(rig.scorer, rig.scorer.observe(labelled[label]), profiles)[0][0] <= _STRANGER
     ]

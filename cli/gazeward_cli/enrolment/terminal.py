@@ -99,7 +99,7 @@ def draw(view: View, page: str, columns: int, rows: int) -> str:
         spacing = 2 if 2 * len(lines) + 6 <= rows else 1
         top = max(0, (rows - spacing * len(lines)) // 2 - 1)
         body = "".join(_at(top + spacing * i, left) + line for i, line in enumerate(lines))
-    footer = textwrap.wrap(view.advice or _caption(view), width)
+    footer = textwrap.wrap(view.advice or _caption(view), width, break_on_hyphens=False)
     below = "".join(_at(rows - len(footer) + i, left) + line for i, line in enumerate(footer))
     return _CLEAR + body + below
 

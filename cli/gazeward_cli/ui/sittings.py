@@ -41,17 +41,20 @@ class Sittings:
     def __init__(self, config: Config, pages: Sequence[str]) -> None:
         self._config, self._pages = config, pages
         self._seat = asyncio.Lock()
+        self._seated: web.WebSocketResponse | None = None
 
     async def hold(self, page: web.WebSocketResponse) -> None:
         try:
             start = msgspec.json.decode(await _hear(page), type=_Start)
-            if self._seat.locked():
+            if self._seated is not None and not self._seated.closed:
                 raise GazewardError("Another tab is recording someone: finish or close that first.")
-            async with self._seat:
+            self._seated = page
+            async with self._seat:  # a sitting that was just stopped takes a moment to end
                 await _tell(page, _Outcome("saved", await self._conduct(page, start)))
         except (GazewardError, OSError, msgspec.DecodeError) as error:
             await _tell(page, _Outcome("failed", [str(error)]))
-        await page.close()
+        finally:
+            await page.close()
 
     async def _conduct(self, page: web.WebSocketResponse, start: _Start) -> list[str]:
         loop, stop = asyncio.get_running_loop(), threading.Event()
@@ -100,7 +103,7 @@ class Sittings:
         if request.replace and not start.confirmed:
             raise GazewardError(f"Confirm that the enrolment of {request.name} is to be replaced.")
         recorded = sit(check=True)
-        draft = Draft.of(rig, request, recorded.parts)
+        draft = Draft.of(rig, request, recorded.parts, one_sitting=True)
         return [*recorded.doubts, *draft.doubts], lambda: [*draft.save(rig.store), *recorded.notes]
 
 

@@ -5,10 +5,12 @@ const STEP_S = 0.2;
 const GAP_S = 2; // nothing is drawn across a time when the page was not told
 
 let history = [];
+let subject = null; // one person's past must not show under another's name
 
 /** Adds the present to the chart of confidence, and to the strip of states under it. */
-export function plot({ state, confidence }) {
+export function plot({ state, confidence, user }) {
   const now = Date.now() / 1000;
+  if (user && user !== subject) [history, subject] = [[], user];
   history = history.filter(({ time }) => time > now - SPAN_S && time <= now);
   const last = history.at(-1);
   if (last?.state === state && now - last.time < STEP_S) return;

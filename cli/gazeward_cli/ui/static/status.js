@@ -2,12 +2,10 @@ import { plot } from "./chart.js";
 import { byId, connect, element, say } from "./dom.js";
 
 const LEASE_MS = 1000; // the server speaks four times in this
-const REDIAL_MS = 1000;
 const SYMBOLS = { verified: "✓", rejected: "✕", unsure: "?", absent: "○", offline: "–" };
 const SILENT = {
   event: { state: "offline", user: null, score: null, source: null, confidence: 0, quality: {} },
-  explanation:
-    "This page has lost `gazeward ui`. If that was restarted, open the new address that it printed.",
+  explanation: "This page has lost `gazeward ui`. Start that again, and open the address it prints.",
   similarities: {},
 };
 
@@ -17,19 +15,17 @@ let offered = "";
 
 /** Shows the agent's state from now on, and tells `onUsers` who is enrolled. */
 export function followStatus(onUsers) {
-  (function dial() {
-    const socket = connect("status");
-    socket.onmessage = ({ data }) => {
-      [latest, heardMs] = [JSON.parse(data), performance.now()];
-      onUsers(latest.users);
-      render();
-    };
-    socket.onclose = () => {
-      heardMs = -Infinity;
-      render();
-      setTimeout(dial, REDIAL_MS);
-    };
-  })();
+  const socket = connect("status");
+  socket.onmessage = ({ data }) => {
+    [latest, heardMs] = [JSON.parse(data), performance.now()];
+    onUsers(latest.users);
+    render();
+  };
+  // No second attempt: once the server has gone, anyone may be listening on its port.
+  socket.onclose = () => {
+    heardMs = -Infinity;
+    render();
+  };
   setInterval(() => latest && !isFresh() && render(), LEASE_MS / 4);
   document.addEventListener("visibilitychange", render);
   byId("expected").addEventListener("change", expect);
