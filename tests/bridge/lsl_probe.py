@@ -5,7 +5,6 @@ import socket
 import struct
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pylsl
@@ -37,7 +36,8 @@ def sitting(receiver, sent):
         offered.push_sample([0, 0, 0], 1.0)
     for row, time_ms in zip(rows, sent.time_ms, strict=True):
         offered.push_sample(row.tolist(), 100 + time_ms / 1000)
-        time.sleep(0.002)
+        if block := receiver.receive(0.002):  # unread blocks would go stale
+            got.append(block)
     while sum(np.sum(block.time_ms > 50_000) for block in got) < len(sent):
         got.append(receiver.receive(30))
     whole = concatenate(got)[-len(sent) :]
