@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,3 +56,15 @@ def test_a_bad_model_is_refused_by_name(tmp_path, spoil, words):
 
 def test_the_shipped_model_is_under_five_megabytes():
     assert 1e6 < sum(file.stat().st_size for file in SHIPPED.iterdir()) < 5e6
+
+
+def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
+    """Left alone, ONNX Runtime writes a device id into the user's folders."""
+    code = "from gazeward_agent.core.scorer import *; from gazeward_agent.model import load_model;"
+    env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
+    subprocess.run(
+        [sys.executable, "-c", code + "Scorer(load_model(), CoreSettings())"], env=env, check=True
+    )
+    assert [
+        file for file in tmp_path.rglob("*") if "numba" not in file.parts and file.is_file()
+    ] == []
