@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _SEARCH_S = 1.0
 _ANSWER_S = 5.0
-_PULL_S = 0.01
+_PULL_S = 0.05
 _BUFFER_S = 1  # liblsl drops what is older, which must not pass for fresh gaze
 _DRIFT_S = 2.0
 _UNITS = {"deg": "deg", "dva": "deg", "pix": "px", "px": "px", "nor": "normalized"}
@@ -38,13 +38,13 @@ def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
         pylsl.set_config_content(_THIS_MACHINE)
     notices = Notices(log)
     while True:
-        found = _offered(pylsl.resolve_streams(_SEARCH_S), settings.lsl.name)
-        if found is None:
-            wanted = f"named '{settings.lsl.name}'" if settings.lsl.name else "of type Gaze"
-            where = "the network" if settings.lsl.network else "this computer"
-            notices.say(f"No LSL stream {wanted} on {where}; see [bridge.lsl]. Waiting.")
+        name = settings.lsl.name
+        offered = pylsl.resolve_streams(_SEARCH_S)
+        found = [s for s in offered if (s.name() == name if name else s.type().lower() == "gaze")]
+        if len(found) != 1:  # two are no error: an app that restarts in mid-search shows twice
+            notices.say(_no_choice([stream.name() for stream in found], settings.lsl))
             continue
-        inlet = pylsl.StreamInlet(found, max_buflen=_BUFFER_S, recover=False)
+        inlet = pylsl.StreamInlet(found[0], max_buflen=_BUFFER_S, recover=False)
         try:
             info = inlet.info(_ANSWER_S)
             inlet.open_stream(_ANSWER_S)
@@ -56,14 +56,15 @@ def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
             inlet.close_stream()
 
 
-def _offered(streams: list[Any], name: str | None) -> Any:
-    found = [s for s in streams if (s.name() == name if name else s.type().casefold() == "gaze")]
-    if len(found) > 1:
-        raise GazewardError(
-            f"Several LSL streams fit ({', '.join(sorted(repr(s.name()) for s in found))}); "
-            "stop the others, or set name under [bridge.lsl]"
+def _no_choice(names: list[str], settings: LslSettings) -> str:
+    if names:
+        return (
+            f"Several LSL streams fit ({', '.join(map(repr, sorted(names)))}); "
+            "stop the others, or set name under [bridge.lsl]. Waiting."
         )
-    return found[0] if found else None
+    wanted = f"named '{settings.name}'" if settings.name else "of type Gaze"
+    where = "the network" if settings.network else "this computer"
+    return f"No LSL stream {wanted} on {where}; see [bridge.lsl]. Waiting."
 
 
 def _received(inlet: Any, info: Any, settings: BridgeSettings) -> Iterator[SampleBlock]:

@@ -15,7 +15,7 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo
 
 log = logging.getLogger(__name__)
 
-SEND_EVERY_S = 0.02
+SEND_EVERY_S = 0.05  # each block costs the agent a wake-up, and it decides only twice a second
 MAX_PAUSE_MS = 60_000.0  # no verdict depends on how much longer a pause was
 _MAX_BLOCK_S = 0.5
 _MAX_LAG_S = 0.5

@@ -142,7 +142,7 @@ def test_a_short_stall_loses_nothing_and_a_long_one_publishes_no_old_gaze(listen
     host, stalls = Host(), [stall_s]
     script = session(host, gaze(5))
     got = concatenate(listen(host, script, each=lambda _: stalls and host.sleep(stalls.pop())))
-    assert len(got) == pytest.approx(samples, abs=0 if samples == 5000 else 20)
+    assert len(got) == pytest.approx(samples, abs=0 if samples == 5000 else 60)
     assert got.breaks.sum() == (samples < 5000)
 
 

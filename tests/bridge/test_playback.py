@@ -68,7 +68,7 @@ def test_no_sample_leaves_before_its_time_and_pauses_are_kept(speed):
     assert_same(concatenate(block for _, block in sent), whole)
     for at_s, block in sent:
         assert at_s == pytest.approx((block.time_ms[-1] + 1) / 1000 / speed)
-        assert np.ptp(block.time_ms) < 20 * speed
+        assert np.ptp(block.time_ms) < 50 * speed
 
 
 def test_a_stall_brings_no_burst_and_a_wild_clock_no_endless_wait():

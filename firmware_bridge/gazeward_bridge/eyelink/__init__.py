@@ -13,7 +13,7 @@ from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
 
-_DRAIN_EVERY_S = 0.01
+_DRAIN_EVERY_S = 0.05
 _RETRY_S = 0.5
 _SILENCE_S = 2.0
 _STALE_S = 2.0
