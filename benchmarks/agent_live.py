@@ -20,10 +20,10 @@ from _agent import (
     running_agent,
 )
 
-from gazeward_bridge.playback import joined
+from gazeward_bridge.playback import SEND_EVERY_S, joined
 from gazeward_protocol import Publisher
 
-BLOCK_MS = 20
+BLOCK_MS = round(SEND_EVERY_S * 1000)  # as the bridge sends them
 IDLE_S = 30
 RELAY = """
 import sys, zmq
@@ -49,7 +49,7 @@ def command_s(*command):
     return statistics.median(once() for _ in range(7))
 
 
-def relay_ms(folder, messages=500):
+def relay_ms(folder, messages=240):
     """The same two hops through a Python process that does nothing else."""
     there, back = f"ipc://{folder}/there", f"ipc://{folder}/back"
     relay = psutil.Popen([sys.executable, "-c", RELAY, there, back])

@@ -35,7 +35,7 @@ def decode_block(payload: bytes) -> SampleBlock:
         raise WireError("the arrays differ in length")
     time_ms = np.frombuffer(packed.time_ms, "<f8")
     gaze_deg = np.frombuffer(packed.gaze_deg, "<f4").reshape(count, -1, 2)
-    # This runs fifty times a second on cold caches, where numpy's any() and all() are slow.
+    # This runs for every block, on cold caches, where numpy's any() and all() are slow.
     if 0 in (abs(time_ms) <= wire.MAX_TRACKER_MS).tobytes() or 1 in np.isinf(gaze_deg).tobytes():
         raise WireError("a time or a position is out of range")
     if packed.breaks.strip(b"\0\1"):

@@ -9,6 +9,7 @@ import pytest
 from daemon.workstation import cast
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.recorder import record
+from gazeward_bridge.simulator import simulate
 from gazeward_protocol import Source, State, Subscriber
 from peers import PATIENCE_S, eventually
 
@@ -34,7 +35,7 @@ def assert_agent_matches_verify(station, gazeward, files):
     station.spawn("bridge", "replay", *files, "--speed", 100, "--patience", PATIENCE_S)
     live = {}
     for event in events:
-        if event["stream_id"]:
+        if event["stream_s"]:
             live.setdefault((event["stream_id"], event["stream_s"]), event)
         elif len({stream for stream, _ in live}) == len(files):
             break
@@ -91,7 +92,7 @@ def test_expect_drops_all_evidence_even_for_the_same_user(station, gazeward):
 
 
 def test_expect_changes_whom_the_gaze_is_compared_with(station, gazeward):
-    station.enrol("bob", cast().colleagues[0])
+    station.enrol("bob", simulate(2, 60))
     station.seat_ada()
     gazeward("expect", "bob")
     station.until(lambda event: (event.user, event.state) == ("bob", "rejected"))
@@ -118,7 +119,7 @@ def test_changes_to_the_enrolment_take_effect_at_once(station, gazeward):
     with Subscriber() as app:  # whose first event is one made for it, after the removal
         assert not app.is_verified("ada")
     station.until(lambda event: event.reason == "not_enrolled")
-    station.enrol(recording=cast().colleagues[0])
+    station.enrol(recording=simulate(2, 60))
     station.until(lambda event: event.state is State.REJECTED)
     station.enrol()
     station.until_verified()

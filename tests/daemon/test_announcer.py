@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+import msgspec
 import pytest
 
 from gazeward_agent.daemon.announcer import Announcer, Finding
@@ -42,6 +43,15 @@ def test_no_repeat_extends_verified(rig, sent_s, eye_s, believed_until_s):
 def test_a_verdict_that_was_held_up_is_never_sent(rig):
     rig.announcer.announce(Finding(VERIFIED, block().stream, 98.0, 98.0))
     assert rig.events[-1]["state"] is State.OFFLINE
+
+
+def test_a_new_stream_ends_verified_at_once(rig):
+    stream = block().stream
+    rig.announcer.announce(Finding(VERIFIED, stream, 100.0, 100.0))
+    rig.announcer.follow(stream, 9020.0, 100.0)
+    assert rig.events[-1]["state"] is State.VERIFIED
+    rig.announcer.follow(msgspec.structs.replace(stream, stream_id="next"), 0.0, 100.0)
+    assert (rig.events[-1]["state"], rig.events[-1]["stream_id"]) == (State.UNSURE, "next")
 
 
 def test_one_users_verdict_is_never_repeated_for_the_next(rig):

@@ -53,6 +53,13 @@ def test_a_file_that_anyone_can_change_is_refused(home):
         load_config()
 
 
+def test_each_line_of_the_threat_model_names_a_test_that_exists():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "security.md").read_text()))
+    sources = "".join(file.read_text() for file in ROOT.glob("tests/*/test_*.py"))
+    assert named
+    assert named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
+
+
 def test_the_manual_lists_every_key_and_reason():
     def quoted(page):
         return set(re.findall(r"`(\w+)`", (ROOT / "docs" / page).read_text()))

@@ -14,7 +14,7 @@ import zmq
 from daemon.workstation import PROMISE_S, as_stream, cast
 from gazeward_protocol import Publisher, State, wire
 from gazeward_protocol.outlet import open_outlet
-from peers import PATIENCE_S, block_fields, eventually, serve_until
+from peers import PATIENCE_S, block_fields, eventually, repeating, serve_until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and limits")
 
@@ -113,6 +113,16 @@ def test_a_backlog_of_old_samples_verifies_nobody(station):
         from_agent = (event for event in events if event.run_id)
         assert {next(from_agent).state for _ in range(3)} == {State.OFFLINE}
     assert station.play(cast().owner)[-1].state is State.VERIFIED
+
+
+def test_a_tracker_whose_clock_stands_still(station):
+    stream = as_stream(cast().owner)
+    with Publisher(lossless=True) as bridge:
+        assert bridge.wait_for_subscriber(PATIENCE_S)
+        bridge.send(stream[:29_100])
+        station.until(lambda event: (event.state, event.stream_s) == (State.VERIFIED, 29))
+        with repeating(lambda: bridge.send(stream[29_099:29_100])):
+            station.assert_drops_in_time()
 
 
 def test_lost_repeated_and_reordered_blocks_are_no_evidence(station):

@@ -106,7 +106,7 @@ class Workstation:
         deadline = time.monotonic() + PATIENCE_S
         for event in heard:
             assert time.monotonic() < deadline
-            if event.stream_id == stream.stream.stream_id:
+            if event.stream_id == stream.stream.stream_id and event.stream_s:
                 steps.setdefault(event.stream_s, event)
                 if event.stream_s >= last_s:
                     break

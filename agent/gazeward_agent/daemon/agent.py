@@ -35,6 +35,7 @@ class Agent:
 
     def take(self, block: SampleBlock, sent_s: float) -> bool:
         """Returns whether the block completed a verdict."""
+        self._announcer.follow(block.stream, float(block.time_ms[0]), sent_s)
         unseen_s = self._note_arrival(block, sent_s)
         try:
             verdicts = self._subject.push(block, unseen_s)

@@ -67,6 +67,13 @@ class Announcer:
             )
             self._outlet.send(wire.FEATURES, msgspec.structs.asdict(features))
 
+    def follow(self, stream: StreamInfo, tracker_ms: float, sent_s: float) -> None:
+        """A new stream ends `verified` with its first sample, not with its first verdict."""
+        old = self._finding
+        if old and old.verdict.state is State.VERIFIED and old.stream != stream:
+            start = Verdict(0.0, tracker_ms, State.UNSURE, Reason.GATHERING, Quality())
+            self.announce(Finding(start, stream, sent_s, sent_s))
+
     def withdraw(self, user: str | None, reason: Reason) -> None:
         """Take back whatever was concluded about anybody, and speak of `user` from now on."""
         self._user = user
