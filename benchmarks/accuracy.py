@@ -33,11 +33,10 @@ def windows(folds, workers, plot):
     for recipe, entries in folds:
         observed, _ = observe_all(entries, recipe, workers)
         for condition in window_conditions(entries):
-            for seconds in SECONDS:
-                tables[str(condition.setting)][seconds] += [
-                    score_block(recipe.scorer, block, observed, seconds)
-                    for block in condition.blocks
-                ]
+            for block in condition.blocks:
+                found = score_block(recipe, block, observed, SECONDS, workers)
+                for seconds, scores in zip(SECONDS, found, strict=True):
+                    tables[str(condition.setting)][seconds].append(scores)
     print(f"At {SECONDS} s: EER %; Cllr; its minimum; windows too empty to score, %")
     for setting, by_length in sorted(tables.items()):
         people = {each.people[mate] for each in by_length[5] for mate in each.mates}

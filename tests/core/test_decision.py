@@ -43,9 +43,9 @@ class Script:
         return [self.agrees] * len(splits)
 
 
-def test_no_evidence_however_strong_verifies_in_under_two_seconds():
+def test_no_evidence_however_strong_verifies_in_under_three_seconds():
     script = Script()
-    assert script.run(1.5, 50) is State.UNSURE
+    assert script.run(2.5, 50) is State.UNSURE
     assert script.run(0.5, 50) is State.VERIFIED
 
 

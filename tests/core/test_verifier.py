@@ -28,7 +28,7 @@ def test_the_owner_is_verified_at_fixed_steps(verifier):
     assert [each.stream_s for each in verdicts] == [step / 2 for step in range(1, 41)]
     assert [each.tracker_ms for each in verdicts] == [7000 + 500 * step for step in range(1, 41)]
     assert (verdicts[0].state, verdicts[0].reason) == (State.UNSURE, Reason.GATHERING)
-    assert 2 <= first_verified_s(verdicts) <= 10
+    assert 3 <= first_verified_s(verdicts) <= 10
     last = verdicts[-1]
     assert (last.state, last.reason, len(last.similarities)) == (State.VERIFIED, Reason.MATCH, 16)
     assert last.confidence == pytest.approx(1 / (1 + np.exp(-last.score)))

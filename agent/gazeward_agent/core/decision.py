@@ -18,13 +18,14 @@ GAP_MS = 2000.0 - STEP_MS  # so that no `verified` still stands 2 s after the ey
 LONG_GAP_MS = 30_000.0
 LAPSE_MS = 4000.0  # of an eye that makes no usable saccade
 
-MIN_VERIFY_S, MIN_REJECT_S = 2.0, 5.0
+MIN_VERIFY_S = 3.0  # the liveness guard needs about two to notice a playback
+MIN_REJECT_S = 5.0
 HOLD = -1.5  # `verified` stays down to this margin...
 HOLD_MS = 20_000.0  # ...for this long
-REJECT = -6.0
+REJECT, REJECT_UNFAMILIAR = -6.0, -8.0
 COMEBACK, COMEBACK_MS = 2.0, 8000.0  # the margin that the latest gaze alone needs
-DOUBT, CHANGE, AGREE = -2.0, -5.0, 2.0  # of continuity
-RECENT_MS = (2000.0, 3500.0, 6000.0, 10_000.0, 18_000.0)
+DOUBT, CHANGE, AGREE = -1.0, -4.0, 2.5  # of continuity
+RECENT_MS = (3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
 MIN_EARLIER_MS = 2000.0
 SETTLED_MS = 10_000.0  # of `verified`, after which earlier tries are forgiven
 
@@ -88,7 +89,7 @@ class Decider:
             self._standing, self._cleared_ms = State.VERIFIED, self._window.end_ms
         elif self._standing is State.VERIFIED and not self._holds(evidence):
             self._standing = State.UNSURE
-        if evidence.ratio <= REJECT and evidence.gaze_s >= MIN_REJECT_S and evidence.comparable:
+        if _refutes(evidence):
             self._standing = State.REJECTED
         if self._doubt:
             self._settle(self._doubt)
@@ -181,3 +182,8 @@ class Decider:
             return Outcome(State.VERIFIED, Reason.MATCH, evidence, odds)
         reason = Reason.GAZE_CHANGED if self._changed else Reason.GATHERING
         return Outcome(State.UNSURE, reason, evidence, odds)
+
+
+def _refutes(evidence: Evidence) -> bool:
+    level = REJECT if evidence.familiar else REJECT_UNFAMILIAR
+    return evidence.ratio <= level and evidence.gaze_s >= MIN_REJECT_S and evidence.comparable

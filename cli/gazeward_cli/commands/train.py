@@ -29,7 +29,7 @@ def _fold(
 @click.option(
     "--steps",
     type=click.IntRange(0),
-    default=6000,
+    default=4500,
     show_default=True,
     help="For each network; 0 fits the papers' matchers alone.",
 )

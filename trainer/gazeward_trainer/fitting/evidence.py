@@ -20,10 +20,10 @@ from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
 Recordings = Mapping[Entry, Tables]
 
 # Windows that grow from the start of a minute, as a new stream's does
-_GROWING_MS = [1000.0 * s for s in (1, 2, 2.5, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60)]
+_GROWING_MS = [1000.0 * s for s in (1, 2, 3, 3.5, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60)]
 _DECIDING = np.array(_GROWING_MS) >= MIN_VERIFY_S * 1000
 _EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
-_RECENT_MS = (1000.0, *RECENT_MS)
+_RECENT_MS = (1000.0, 2000.0, *RECENT_MS)  # the first two for gaze just after a gap
 _JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
 # Real set-ups differ in more ways than can be imitated.

@@ -16,11 +16,12 @@ from gazeward_agent.matchers.learned.waveforms import (
 # Mirrored, quicker and slower copies of a person count as other people. Mirroring also teaches the
 # network right eyes, which the public data lack.
 _TEMPI = torch.tensor([-0.12, 0.0, 0.12]).exp()
-COPIES = 2 * len(_TEMPI)
+_MIRRORS = torch.tensor([[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]])
+COPIES = len(_MIRRORS) * len(_TEMPI)
 
 _GAIN_SD, _CROSSTALK_SD = 0.05, 0.03
 _NOISE_DEG, _NOISE_SPREAD = 0.01, 0.8  # log-normal, on the 4 ms grid
-_SMOOTHING = (-0.05, 0.15)  # from a lighter filter than the recordings had to a heavier one
+_SMOOTHING = (-0.05, 0.1)  # from a lighter filter than the recordings had to a heavier one
 _ALTERED_SHARE = 0.6
 _TIMES = torch.arange(POINTS) - float(BEFORE)
 
@@ -38,8 +39,8 @@ class Augmenter:
     def __call__(self, bags: Tensor, copy: Tensor) -> Tensor:
         """`bags` is (bags, saccades, columns), and `copy` says which copy each bag becomes."""
         count, size, _ = bags.shape
-        tempo = _TEMPI[copy // 2] * (1 + 0.01 * torch.randn(count))
-        geometry = _geometry(1.0 - 2 * (copy % 2))
+        tempo = _TEMPI[copy // len(_MIRRORS)] * (1 + 0.01 * torch.randn(count))
+        geometry = _geometry(_MIRRORS[copy % len(_MIRRORS)])
         velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ _timing(tempo)
         velocity = geometry[:, None] @ velocity.reshape(count, size, 2, POINTS)
         level = _NOISE_SPREAD * torch.randn(count, 1, 1, 1) + 0.3 * torch.randn(count, 1, 2, 1)
@@ -67,8 +68,8 @@ def _geometry(mirror: Tensor) -> Tensor:
     """For each bag, the 2 x 2 matrix of an imperfect calibration."""
     count = len(mirror)
     gain = (_GAIN_SD * (torch.randn(count, 1) + 0.6 * torch.randn(count, 2))).exp()
-    gain[:, 0] *= mirror
-    return torch.diag_embed(gain) + _CROSSTALK_SD * torch.randn(count, 2, 2) * (1 - torch.eye(2))
+    crosstalk = _CROSSTALK_SD * torch.randn(count, 2, 2) * (1 - torch.eye(2))
+    return torch.diag_embed(gain * mirror) + crosstalk
 
 
 def _sometimes(count: int) -> Tensor:

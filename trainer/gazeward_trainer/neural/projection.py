@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.matchers.base import Floats
 
-DIMENSIONS = 64
+DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
 # The network has learnt its own people's recordings, so they differ less than a stranger's will.
 _RECORDING_STRESS = 4.0

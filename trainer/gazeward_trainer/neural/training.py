@@ -14,8 +14,8 @@ from gazeward_trainer.neural.augmenting import COPIES, Augmenter
 from gazeward_trainer.neural.network import EMBEDDING, member, views
 
 _BAGS, _BAG_SIZE = 128, 8  # about two seconds of reading each
-_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.3
-_MARGIN, _SCALE = 0.35, 20.0  # of the additive-margin softmax
+_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.1
+_MARGIN, _SCALE = 0.2, 20.0  # of the additive-margin softmax
 
 
 def train_member(
