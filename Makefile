@@ -4,7 +4,7 @@ BIN := .venv/bin
 GAZEWARD_DATA ?= ../shared/data
 export GAZEWARD_DATA
 TRAINING := "$(GAZEWARD_DATA)/gazebase" "$(GAZEWARD_DATA)/bioeye"
-BENCHMARKS := cemb_speed core_speed reading agent_live identify evaluate
+BENCHMARKS := cemb_speed core_speed reading agent_live identify evaluate wheels
 
 .PHONY: demo test test-full lint model accuracy bench
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.gaze import OWNER, STRANGER, described, gaze, lost
+from core.gaze import OWNER, STRANGER, described, gaze, lost, paused
 from gazeward_agent.core.enrolling import assess, check_site, matches
 from gazeward_agent.core.identifying import identify, margins
 from gazeward_agent.core.rules import Calibration, Scale
@@ -34,6 +34,11 @@ def test_windows_are_consecutive_and_empty_without_gaze(scorer, profile):
     starts_s, scores = scorer.window_scores(observed, [profile], 5)
     assert starts_s.tolist() == [0, 5, 10]
     assert np.isnan(scores[:, 0]).tolist() == [False, True, False]
+
+
+def test_a_wild_time_stamp_is_refused_before_its_windows_fill_the_memory(scorer, profile):
+    with pytest.raises(GazewardError, match="time stamps"):
+        scorer.window_scores(scorer.observe(paused(gaze(OWNER, 10), 5, 1e11)), [profile], 5)
 
 
 def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):

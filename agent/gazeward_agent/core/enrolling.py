@@ -51,8 +51,8 @@ def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
     return bool(margins(scorer, scorer.observe(recording), [profile])[1][0] >= 0)
 
 
-def check_site(scorer: Scorer, recordings: Sequence[SampleBlock]) -> None:
-    """Refuse a calibration unless it is of enough people, each well recorded and there once."""
+def check_site(scorer: Scorer, recordings: Sequence[SampleBlock]) -> list[SampleBlock]:
+    """One recording of each person, to calibrate on. Refuses too few, or a poor one."""
     if len(recordings) < MIN_COLLEAGUES:
         raise GazewardError(
             f"Calibration takes one recording each of {MIN_COLLEAGUES} other people or more, and "
@@ -61,22 +61,24 @@ def check_site(scorer: Scorer, recordings: Sequence[SampleBlock]) -> None:
     for place, recording in enumerate(recordings, 1):
         if (assessment := assess(scorer, [recording])).problem:
             raise GazewardError(f"Recording {place}: {assessment.problem} {assessment.advice}")
-    people = distinct_people(scorer, recordings)
-    if people < MIN_COLLEAGUES:
+    distinct = _distinct(scorer, recordings)
+    if len(distinct) < MIN_COLLEAGUES:
         raise GazewardError(
-            f"These {len(recordings)} recordings look like only {people} different people: "
+            f"These {len(recordings)} recordings look like only {len(distinct)} different people: "
             f"calibration takes {MIN_COLLEAGUES} or more."
         )
+    return distinct
 
 
-def distinct_people(scorer: Scorer, recordings: Sequence[SampleBlock]) -> int:
-    """How many recordings match none of those before them."""
+def _distinct(scorer: Scorer, recordings: Sequence[SampleBlock]) -> list[SampleBlock]:
+    """Those that match none before them. A person who counted twice would pull the centre."""
     observed = [scorer.observe(each) for each in recordings]
     profiles = [scorer.profile([each]) for each in observed]
-    return sum(
-        not (margins(scorer, each, profiles[:index])[1] >= 0).any()
-        for index, each in enumerate(observed)
-    )
+    return [
+        recording
+        for index, recording in enumerate(recordings)
+        if not (margins(scorer, observed[index], profiles[:index])[1] >= 0).any()
+    ]
 
 
 def _too_noisy(observed: Sequence[Observed]) -> tuple[str, str] | None:

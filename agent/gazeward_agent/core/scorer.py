@@ -16,6 +16,7 @@ from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.base import Floats, Template
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.settings import CoreSettings, MatcherName
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 
 # A person's templates as plain arrays, each name led by its eye: "L.embedding".
@@ -24,6 +25,7 @@ Profile: TypeAlias = dict[str, Floats]
 # A set-up can differ in ways that its noise does not show. So even on a familiar one, the evidence
 # that holds anywhere may fall short of the familiar bar by no more than this.
 HEDGE = 1.5
+MAX_WINDOWS = 100_000  # more than a day in seconds
 _WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
 
 
@@ -130,6 +132,11 @@ class Scorer:
         """
         length_ms = np.inf if seconds is None else seconds * 1000
         count = 1 if seconds is None else (observed.duration_ms + _WINDOW_SLACK_MS) // length_ms
+        if count > MAX_WINDOWS:
+            raise GazewardError(
+                f"That is over {MAX_WINDOWS:,} windows in one recording: check its time stamps, "
+                "or give more --seconds."
+            )
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
         for eye, found in self.by_eye(observed, profiles).items():

@@ -31,8 +31,9 @@ def from_files(
     for label, name in [] if allow_enrolled else list(_enrolled_among(rig, colleagues)):
         log.warning("Leaving out %s: it matches %s, who is enrolled. %s", label, name, _HINT)
         del colleagues[label]
-    recordings = list(colleagues.values())
-    check_site(rig.scorer, recordings)
+    recordings = check_site(rig.scorer, list(colleagues.values()))
+    for label in (label for label, each in colleagues.items() if each not in recordings):
+        log.warning("Leaving out %s: it looks like the same person as an earlier file.", label)
     rig.store.calibrate(recordings)
     return _calibrated(len(recordings))
 
@@ -53,7 +54,7 @@ def add_colleague(rig: Rig, recording: SampleBlock) -> str:
     rig.store.gather(recording)
     recordings = [*rig.store.site(), *rig.store.gathered()]
     try:
-        check_site(rig.scorer, recordings)
+        recordings = check_site(rig.scorer, recordings)
     except GazewardError as error:
         return f"Kept colleague {len(recordings)}, for when there are enough. {error}"
     rig.store.calibrate(recordings, gathered=True)

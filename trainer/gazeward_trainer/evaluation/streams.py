@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazeward_agent.core.observing import Observed
 from gazeward_agent.core.scorer import Profile, Scorer
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
@@ -33,6 +34,7 @@ class Scenario(NamedTuple):
     alteration: str | None = None  # of the stream
     enrolled_alike: bool = False  # the enrolment is altered too: another lab
     calibrated: bool = False
+    added: bool = False  # all of the enrolment day's recordings make one enrolment
     whole_day: bool = False  # each person's recordings of the day, joined
 
 
@@ -44,6 +46,7 @@ USUAL = (
     Scenario("a day's recordings joined", whole_day=True),
 )
 ALTERED = (
+    Scenario("two sessions enrolled", added=True),
     *(Scenario(f"stream {name}", alteration=name) for name in FOR_TESTING),
     *(Scenario(f"lab {name}", alteration=name, enrolled_alike=True) for name in FOR_TESTING),
     *(
@@ -100,10 +103,13 @@ def _play(
         others = {entry.person: entry for entry in entries if entry.person not in tested}
         site = [load(entry, True) for entry in list(others.values())[:_COLLEAGUES]]
         scorer = Scorer(scorer.model, scorer.settings, site)
-    profiles: dict[str, list[Profile]] = {person: [] for person in sorted(tested)}
+    enrolled: dict[str, list[Observed]] = {person: [] for person in sorted(tested)}
     for entry in sorted({e for block in blocks for e in block.gallery if e.person in tested}):
-        observed = scorer.observe(load(entry, scenario.enrolled_alike))
-        profiles[entry.person].append(scorer.profile([observed]))
+        enrolled[entry.person].append(scorer.observe(load(entry, scenario.enrolled_alike)))
+    profiles = {
+        person: [scorer.profile(own)] if scenario.added else [scorer.profile([e]) for e in own]
+        for person, own in enrolled.items()
+    }
     sessions: dict[str, list[SampleBlock]] = {person: [] for person in profiles}
     for entry in sorted({probe for block in blocks for probe in block.probes}):
         sessions[entry.person].append(_first_minute(load(entry, True)))
