@@ -54,7 +54,7 @@ def measure(arguments, **environment):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
                 cpu_s |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
-            time.sleep(0.1)
+            time.sleep(0.5)  # listing processes is costly enough to disturb the run
         if process.returncode:
             sys.exit("gazeward evaluate failed")
         return Cost(time.perf_counter() - start, sum(cpu_s.values()), peak / 1e9)
