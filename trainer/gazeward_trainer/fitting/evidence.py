@@ -28,6 +28,8 @@ _JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
 # Real set-ups differ in more ways than can be imitated.
 _UNKNOWN_MARGIN = 0.5
+# The network's false accepts come from a few look-alikes, and a small group may well hold none.
+_MIN_FUSED_BAR = 3.0
 
 
 class Labelled(NamedTuple):
@@ -60,8 +62,11 @@ def fit_rules(home: Recordings, altered: Sequence[Recordings], panel: Panel) -> 
         identity[0].impostor_ratios(familiar), identity[0].impostor_ratios(unfamiliar) + HEDGE
     )
     worst, tail = max(fit_threshold(each.impostor_ratios(unfamiliar).max(1)) for each in identity)
+    threshold, own_tail = fit_threshold(support.max(axis=1))
+    if isinstance(panel, FusedPanel):
+        threshold = max(threshold, _MIN_FUSED_BAR)
     return Rules(
-        Rule(familiar, continuity[0].fit(sharp[1]), *fit_threshold(support.max(axis=1))),
+        Rule(familiar, continuity[0].fit(sharp[1]), threshold, own_tail),
         Rule(
             unfamiliar, Labelled.joined(continuity).fit(anywhere[1]), worst + _UNKNOWN_MARGIN, tail
         ),
