@@ -14,6 +14,7 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.events import State
 from gazeward_trainer import metrics
+from gazeward_trainer.alterations import noisier
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.evaluation import streams
 from gazeward_trainer.evaluation.held_out import Recipe, observe_all, unseen
@@ -138,11 +139,32 @@ def tries(folds, workers):
     )
 
 
+def halves_of_dots(fold):
+    """40 s of dots enrolled and the next 40 s streamed, with noise: rows are sitters."""
+    recipe, entries = fold
+    chosen = [e for e in entries if (e.task, e.day, e.session) == ("RAN", "1", "1")]
+    scorer, recordings = recipe.scorer, [noisier(entry.load(), 0.05) for entry in chosen]
+    half = round(40 * recordings[0].stream.rate_hz)
+    profiles = [scorer.profile([scorer.observe(each[:half])]) for each in recordings]
+    streamed = [Stream(scorer, scorer.observe(each[half : 2 * half])) for each in recordings]
+    return np.array([[gets_in([each], profile, None) for profile in profiles] for each in streamed])
+
+
+def dots(folds, workers):
+    tables = list(workers.map(halves_of_dots, folds, "Dots"))
+    owners = np.concatenate([each.diagonal() for each in tables])
+    others = np.concatenate([each[~np.eye(len(each), dtype=bool)] for each in tables])
+    print(
+        f"Halves of noisy dots: {owners.mean():.1%} of {len(owners)} owners and "
+        f"{others.mean():.2%} of {len(others)} impostors verified."
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument(
-        "--study", action="append", choices=["windows", "streams", "setups", "tries"]
+        "--study", action="append", choices=["windows", "streams", "setups", "dots", "tries"]
     )
     parser.add_argument("--matcher")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -159,6 +181,7 @@ def main():
         "windows": partial(windows, folds, workers, options.plot),
         "streams": partial(played, gazebase, workers, streams.USUAL),
         "setups": partial(played, gazebase, workers, streams.ALTERED),
+        "dots": partial(dots, folds, workers),
         "tries": partial(tries, gazebase, workers),
     }
     for name in options.study or studies:

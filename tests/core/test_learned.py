@@ -61,20 +61,23 @@ def test_block_sizes_never_change_a_row(cuts):
     np.testing.assert_array_equal(rows, WaveformExtractor(1000.0).push(trace))
 
 
-def sums(weight, embedding, upright=0.0):
-    return np.array([0, weight, 1, upright, *(weight * np.array(embedding))], np.float64)
+def sums(weight, embedding, upright=0.0, scatter=1.0):
+    power = weight * (np.dot(embedding, embedding) + scatter)
+    return np.array([0, weight, 1, upright, power, *(weight * np.array(embedding))], np.float64)
 
 
 def test_the_measures_of_a_worked_case():
     out = np.empty(pooling.MEASURES)
-    pooling.compare(sums(3, [3, 4]), sums(6, [4, 3], upright=0.15), 0.0, out)
-    assert out == pytest.approx([2, 24 / 25, -np.log(2), 0.5], abs=1e-5)
+    pooling.compare(
+        sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7), np.ones(2), 0.0, out
+    )
+    assert out == pytest.approx([2, 24 / 25, -np.log(2), np.log(6), 0.5, 0.5], abs=1e-5)
 
 
 def test_a_shift_of_everyone_passes_for_likeness_but_not_for_nearness():
     before, after = np.empty((2, pooling.MEASURES))
-    pooling.compare(sums(1, [1, 0]), sums(1, [0, 1]), 0.0, before)
-    pooling.compare(sums(1, [11, 10]), sums(1, [10, 11]), 0.0, after)
+    pooling.compare(sums(1, [1, 0]), sums(1, [0, 1]), np.ones(2), 0.0, before)
+    pooling.compare(sums(1, [11, 10]), sums(1, [10, 11]), np.ones(2), 0.0, after)
     assert (before[pooling.LIKENESS], after[pooling.LIKENESS]) == pytest.approx((0, 220 / 221))
     assert after[pooling.NEARNESS] == pytest.approx(before[pooling.NEARNESS])
 

@@ -12,7 +12,7 @@ from gazeward_agent.core.panels import FusedPanel, Panel
 from gazeward_agent.core.rules import Calibration, Rule, Rules, Scale
 from gazeward_agent.core.scorer import HEDGE
 from gazeward_agent.matchers.base import Floats
-from gazeward_agent.matchers.learned.pooling import LIKENESS, MEASURES, NEARNESS, OTHER_TASK
+from gazeward_agent.matchers.learned import pooling
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.pairing import Block, window_conditions
 from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
@@ -26,8 +26,6 @@ _EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
 _RECENT_MS = (1000.0, 2000.0, *RECENT_MS)  # the first two for gaze just after a gap
 _JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
-# Real set-ups differ in more ways than can be imitated.
-_UNKNOWN_MARGIN = 0.5
 # The network's false accepts come from a few look-alikes, and a small group may well hold none.
 _MIN_FUSED_BAR = 3.0
 
@@ -56,7 +54,10 @@ def fit_rules(home: Recordings, altered: Sequence[Recordings], panel: Panel) -> 
     identity = [_identity_trials(panel, each) for each in encoded]
     continuity = [_continuity_trials(panel, each) for each in encoded]
 
-    sharp, anywhere = _columns(panel, LIKENESS), _columns(panel, NEARNESS)
+    sharp, anywhere = (
+        _columns(panel, [pooling.LIKENESS]),
+        _columns(panel, [pooling.NEARNESS, pooling.SCATTER]),
+    )
     familiar, unfamiliar = identity[0].fit(sharp[0]), Labelled.joined(identity).fit(anywhere[0])
     support = np.minimum(
         identity[0].impostor_ratios(familiar), identity[0].impostor_ratios(unfamiliar) + HEDGE
@@ -67,18 +68,18 @@ def fit_rules(home: Recordings, altered: Sequence[Recordings], panel: Panel) -> 
         threshold = max(threshold, _MIN_FUSED_BAR)
     return Rules(
         Rule(familiar, continuity[0].fit(sharp[1]), threshold, own_tail),
-        Rule(
-            unfamiliar, Labelled.joined(continuity).fit(anywhere[1]), worst + _UNKNOWN_MARGIN, tail
-        ),
+        Rule(unfamiliar, Labelled.joined(continuity).fit(anywhere[1]), worst, tail),
     )
 
 
-def _columns(panel: Panel, measure: int) -> tuple[list[int], list[int]]:
+def _columns(panel: Panel, measures: list[int]) -> tuple[list[int], list[int]]:
     """Which measures the calibrations of identity and of continuity may use."""
     if not isinstance(panel, FusedPanel):
         return [1], [1, 2]
-    second = MEASURES - 1  # where the measures against the enrolment start
-    return [measure, OTHER_TASK, MEASURES], [measure, OTHER_TASK, second + measure]
+    cemb = pooling.MEASURES
+    against_enrolment = [pooling.MEASURES - 1 + each for each in measures]
+    shared = [*measures, pooling.OTHER_TASK, pooling.BOTH_ROAM]
+    return [*shared, cemb], [*shared, *against_enrolment]
 
 
 def _blocks(recordings: Recordings) -> Iterator[Block]:

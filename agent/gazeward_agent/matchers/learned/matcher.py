@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Floats, Rows, Template
 from gazeward_agent.matchers.learned import pooling
-from gazeward_agent.matchers.learned.pooling import EMBEDDING, TASK_WEIGHT, UPRIGHT, WEIGHT
+from gazeward_agent.matchers.learned.pooling import EMBEDDING, POWER, TASK_WEIGHT, UPRIGHT, WEIGHT
 from gazeward_agent.matchers.learned.waveforms import (
     LAYOUT,
     Layout,
@@ -45,6 +45,9 @@ class LearnedMatcher:
         cohort = np.array(msgspec.json.decode(model.file(COHORT_FILE), type=list[list[float]]))
         self._cohort = np.ascontiguousarray(cohort.T)
         self._rivals = min(self._part.rivals, len(cohort))
+        # Axes on which people hardly differ would add only noise to a distance.
+        variety = (cohort**2).mean(axis=0)
+        self._focus = variety / (variety + 2 * variety.mean())
         self._centre, self._shared = np.zeros(cohort.shape[1]), 0.0
         if site:
             self._centre_on([_embedding(pooling.total(self.encode(rows))) for rows in site])
@@ -65,7 +68,7 @@ class LearnedMatcher:
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             output = self._network(batch)
-            _weigh(batch, output, self._centre, encoded[start : start + _BATCH])
+            _weigh(batch, output, self._centre, self._focus, encoded[start : start + _BATCH])
         return encoded
 
     def template(self, recordings: Sequence[Rows]) -> Template:
@@ -77,10 +80,14 @@ class LearnedMatcher:
 
     def measures(self, window: Rows, templates: Sequence[Template]) -> Floats:
         enrolled = np.array([each["embedding"] for each in templates])
-        return pooling.against_many(window, enrolled, self._cohort, self._rivals, self._shared)
+        return pooling.against_many(
+            window, enrolled, self._cohort, self._rivals, self._focus, self._shared
+        )
 
     def continuity(self, window: Rows, splits: Floats, template: Template) -> Floats:
-        return pooling.across_splits(window, splits, np.array(template["embedding"]), self._shared)
+        return pooling.across_splits(
+            window, splits, np.array(template["embedding"]), self._focus, self._shared
+        )
 
     def is_ordinary(self, template: Template) -> bool:
         """A set-up that the network has not seen puts everyone far from the centre."""
@@ -95,12 +102,17 @@ def _embedding(sums: Floats) -> Floats:
 
 
 @kernel
-def _weigh(rows: Rows, output: NDArray[np.float32], centre: Floats, encoded: Rows) -> None:
+def _weigh(
+    rows: Rows, output: NDArray[np.float32], centre: Floats, focus: Floats, encoded: Rows
+) -> None:
     for i in range(len(rows)):
         across_deg, up_deg = displacement_deg(rows[i])
         size = across_deg**2 + up_deg**2
         encoded[i, 0], encoded[i, WEIGHT] = rows[i, 0], output[i, 0]
         encoded[i, TASK_WEIGHT] = size / (size + _SMALL_DEG**2)
         encoded[i, UPRIGHT] = up_deg**2 / (size + _SMALL_DEG**2)
+        encoded[i, POWER] = 0.0
         for axis in range(len(centre)):
-            encoded[i, EMBEDDING + axis] = output[i, 0] * (output[i, 1 + axis] - centre[axis])
+            value = output[i, 1 + axis] - centre[axis]
+            encoded[i, EMBEDDING + axis] = output[i, 0] * value
+            encoded[i, POWER] += output[i, 0] * focus[axis] * value * value

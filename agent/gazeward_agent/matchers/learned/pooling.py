@@ -5,14 +5,15 @@ import numpy as np
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Floats, Rows
 
-# Columns of an encoded row, and of a sum of rows. Each weight multiplies what follows it.
-WEIGHT, TASK_WEIGHT, UPRIGHT, EMBEDDING = 1, 2, 3, 4
+# Columns of an encoded row, and of a sum of rows. TASK_WEIGHT multiplies UPRIGHT; WEIGHT multiplies
+# the embedding, and its squared length, under the focus, in POWER.
+WEIGHT, TASK_WEIGHT, UPRIGHT, POWER, EMBEDDING = 1, 2, 3, 4, 5
 
 # Columns of a comparison
-AMOUNT, LIKENESS, NEARNESS, OTHER_TASK = range(MEASURES := 4)
+AMOUNT, LIKENESS, NEARNESS, SCATTER, OTHER_TASK, BOTH_ROAM = range(MEASURES := 6)
 
-# Reading is a few percent vertical, and jumping dots a third. Short windows vary by the first.
-_SAME_TASK_UPRIGHT, _OTHER_TASK_UPRIGHT = 0.08, 0.22
+# The vertical share of saccades: reading stays under the first, and jumping dots over the second.
+_READING_UPRIGHT, _ROAMING_UPRIGHT = 0.08, 0.22
 
 
 def amount(rows: Rows) -> float:
@@ -29,22 +30,34 @@ def total(rows: Rows) -> Floats:
 
 
 @kernel
-def compare(a: Floats, b: Floats, shared: float, out: Floats) -> None:
-    """Fill in the measures for two sums; `shared` is the cosine that anyone would have.
+def compare(a: Floats, b: Floats, focus: Floats, shared: float, out: Floats) -> None:
+    """Fill in the measures for two sums.
+
+    `focus` weighs the axes of a distance, and `shared` is the cosine that anyone would have.
 
     Likeness is the cosine about the population's centre. It is the sharper, but reads a shift that
-    moves everyone as likeness. Nearness, from the distance, needs no centre.
+    moves everyone as likeness. Nearness, from the distance, needs no centre. Scatter is how
+    much single saccades differ within each side, which no distance can stay far below.
     """
-    aa = ab = bb = 0.0
-    for column in range(EMBEDDING, len(a)):
-        x, y = a[column] / a[WEIGHT], b[column] / b[WEIGHT]
+    aa = ab = bb = apart = 0.0
+    within = a[POWER] + b[POWER]
+    for axis, weight in enumerate(focus):
+        x, y = a[EMBEDDING + axis] / a[WEIGHT], b[EMBEDDING + axis] / b[WEIGHT]
         aa, ab, bb = aa + x * x, ab + x * y, bb + y * y
-    apart = abs(a[UPRIGHT] / a[TASK_WEIGHT] - b[UPRIGHT] / b[TASK_WEIGHT])
-    other = (apart - _SAME_TASK_UPRIGHT) / (_OTHER_TASK_UPRIGHT - _SAME_TASK_UPRIGHT)
+        apart += weight * (x - y) ** 2
+        within -= weight * (a[WEIGHT] * x * x + b[WEIGHT] * y * y)
+    upright_a, upright_b = a[UPRIGHT] / a[TASK_WEIGHT], b[UPRIGHT] / b[TASK_WEIGHT]
     out[AMOUNT] = a[WEIGHT] * b[WEIGHT] / (a[WEIGHT] + b[WEIGHT])
     out[LIKENESS] = (ab / np.sqrt(aa * bb) - shared) / (1 - shared)
-    out[NEARNESS] = -np.log(abs(aa + bb - 2 * ab) + 1e-6)
-    out[OTHER_TASK] = min(max(other, 0.0), 1.0)
+    out[NEARNESS] = -np.log(apart + 1e-6)
+    out[SCATTER] = np.log(abs(within) / (a[WEIGHT] + b[WEIGHT]) + 1e-6)
+    out[OTHER_TASK] = _beyond_reading(abs(upright_a - upright_b))
+    out[BOTH_ROAM] = _beyond_reading(min(upright_a, upright_b))
+
+
+@kernel
+def _beyond_reading(upright: float) -> float:
+    return min(max((upright - _READING_UPRIGHT) / (_ROAMING_UPRIGHT - _READING_UPRIGHT), 0.0), 1.0)
 
 
 @kernel
@@ -63,7 +76,9 @@ def rivals(sums: Floats, cohort: Floats, count: int) -> Floats:
 
 
 @kernel
-def against_many(rows: Rows, enrolled: Floats, cohort: Floats, count: int, shared: float) -> Floats:
+def against_many(
+    rows: Rows, enrolled: Floats, cohort: Floats, count: int, focus: Floats, shared: float
+) -> Floats:
     """Measures for each enrolled row, which is a sum followed by its `rivals`.
 
     Likeness is given in SDs above each side's rivals, since resembling a common type says less.
@@ -72,13 +87,15 @@ def against_many(rows: Rows, enrolled: Floats, cohort: Floats, count: int, share
     own = rivals(sums, cohort, count)
     measures = np.empty((len(enrolled), MEASURES))
     for out, other in zip(measures, enrolled):  # noqa: B905 (numba's zip has no `strict`)
-        compare(sums, other[:-2], shared, out)
+        compare(sums, other[:-2], focus, shared, out)
         out[LIKENESS] = (out[LIKENESS] - own[0]) / own[1] + (out[LIKENESS] - other[-2]) / other[-1]
     return measures
 
 
 @kernel
-def across_splits(rows: Rows, splits: Floats, enrolled: Floats, shared: float) -> Floats:
+def across_splits(
+    rows: Rows, splits: Floats, enrolled: Floats, focus: Floats, shared: float
+) -> Floats:
     """For each split, the measures of the recent rows against the earlier, then the enrolled."""
     everything = total(rows)
     measures = np.empty((len(splits), 2 * MEASURES - 1))
@@ -87,8 +104,8 @@ def across_splits(rows: Rows, splits: Floats, enrolled: Floats, shared: float) -
         recent = total(rows[since:])
         earlier = everything - (recent if until == since else total(rows[until:]))
         # The second comparison overwrites the first one's amount, which is not kept.
-        compare(recent, enrolled[:-2], shared, measures[index, MEASURES - 1 :])
-        compare(recent, earlier, shared, measures[index])
+        compare(recent, enrolled[:-2], focus, shared, measures[index, MEASURES - 1 :])
+        compare(recent, earlier, focus, shared, measures[index])
         if until == 0:
             measures[index] = np.nan
     return measures
