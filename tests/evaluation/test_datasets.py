@@ -77,6 +77,15 @@ def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path):
     assert published.identities == {"d", "gazebase:007"}
 
 
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_manifest_with_a_title_blank_rows_and_windows_paths(tmp_path, delimiter, caplog):
+    text = "Our study,,\n\nfile,person,day,Sex\nraw\\a.asc,p1,2025-03-04,f,\n,,,\n \n"
+    (tmp_path / "list.csv").write_text(text.replace(",", delimiter))
+    (entry,) = discover([tmp_path / "list.csv"])
+    assert (entry.path, entry.person, entry.day) == (tmp_path / "raw/a.asc", "p1", "2025-03-04")
+    assert "ignored sex" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -88,6 +97,15 @@ def test_a_manifest_as_a_spreadsheet_saves_it(tmp_path):
         ("m.csv", b"file,person\na.asc,\xe9", "UTF-8"),
         ("m.csv", b"file,person\na\0.asc,b", "line 2"),
         ("m.csv", b"file,person\na.asc,b\nsub/../a.asc,c", "both b and c"),
+        ("m.csv", b"file,person\na.asc,P01\nb.asc,p1", "line 3: the person 'p1' is 'P01'"),
+        ("m.csv", "file,person\na.asc,Zoë\nb.asc,Zoe\u0308".encode(), "line 3: the person"),
+        ("m.csv", b"file,person,task\na.asc,a,read\nb.asc,a,READ", "line 3: the task"),
+        ("m.csv", b"file,person,day\na.asc,a,2025-03-04\nb.asc,a,", "line 3 has no day"),
+        ("m.csv", b"file,person,day\na.asc,a,20/02/2025", "year first"),
+        ("m.csv", b"file,person,day\na.asc,a,4.3.25", "year first"),
+        ("m.csv", b"file,person,day\na.asc,a,4-Mar", "year first"),
+        ("m.csv", b"file,person,day\na.asc,a,March 4 2025", "year first"),
+        ("m.csv", b"file,person,Person\na.asc,a,b", "two columns named person"),
         ("m.zip", b"PK", "damaged zip"),
         ("one.asc", b"", "Found no recordings"),
     ],

@@ -1,13 +1,28 @@
 """A manifest: a CSV that lists recordings and says whose they are."""
 
 import csv
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry
 from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
 
+log = logging.getLogger(__name__)
+
 GROUP_COLUMNS = ("age", "gender", "group")
+_LABELS = ("person", "session", "task", "day")
+_COLUMNS = ("file", *_LABELS, *GROUP_COLUMNS)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# Days go in the order of their names, which for these is not the order of time.
+_UNSORTABLE_DATE = re.compile(
+    rf"\d\d?([-/.]) ?\d\d?\1 ?\d\d|(.*[^a-z])?{_MONTH}\W+\d|\d+\W+{_MONTH}", re.IGNORECASE
+)
+
+_Row = Mapping[str, str]
 
 
 def read_manifest(path: Path) -> list[Entry]:
@@ -17,32 +32,84 @@ def read_manifest(path: Path) -> list[Entry]:
     """
     try:
         with path.open(newline="", encoding="utf-8-sig") as text:
-            reader = csv.DictReader(text, restval="")
-            reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or []]
-            if not {"file", "person"} <= set(reader.fieldnames):
-                raise GazewardError(
-                    f"{path} is no manifest: its first line must name the columns file and person,"
-                    " and may add session, task, day, age, gender and group."
-                )
-            return [_entry(path, reader.line_num, row) for row in reader]
+            rows = dict(_rows(path, text.readlines()))
     except (UnicodeDecodeError, csv.Error) as error:
         raise GazewardError(f"Cannot read {path} ({error}): save it as CSV in UTF-8.") from error
+    entries = [_entry(path, line, row) for line, row in rows.items()]
+    for column in _LABELS:
+        _check_labels(path, column, rows)
+    return entries
 
 
-def _entry(manifest: Path, line: int, row: dict[str, str]) -> Entry:
-    if None in row:
-        raise GazewardError(f"{manifest}, line {line} has too many cells: quote any comma.")
-    cells = {column: cell.strip() for column, cell in row.items()}
-    if not cells["file"] or not cells["person"] or "\0" in cells["file"]:
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """Its line, below any title; its delimiter; and its names."""
+    for number, line in enumerate(lines, 1):
+        for delimiter in ",;\t":
+            names = [n.strip().lower() for n in next(csv.reader([line], delimiter=delimiter), [])]
+            if {"file", "person"} <= set(names):
+                return number, delimiter, names
+    raise GazewardError(
+        f"{path} is no manifest: its header must name the columns file and person,"
+        " and may add session, task, day, age, gender and group."
+    )
+
+
+def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
+    above, delimiter, names = _header(path, lines)
+    if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+        raise GazewardError(f"{path} has two columns named {twice[0]}: remove or rename one.")
+    if unused := [name for name in names if name and name not in _COLUMNS]:
+        log.warning("%s: ignored %s; only %s count.", path, ", ".join(unused), ", ".join(_COLUMNS))
+    reader = csv.reader(lines[above:], delimiter=delimiter)
+    for row in reader:
+        line, cells = above + reader.line_num, [cell.strip() for cell in row]
+        if any(cells[len(names) :]):
+            raise GazewardError(f"{path}, line {line} has too many cells: quote any {delimiter!r}.")
+        if any(cells):
+            yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(names, cells, strict=False))
+
+
+def _check_labels(path: Path, column: str, rows: Mapping[int, _Row]) -> None:
+    """One person under two spellings would be their own impostor, and on both sides of a split."""
+    spellings: dict[str, str] = {}
+    for line, row in rows.items():
+        label = row[column]
+        plain = unicodedata.normalize("NFKC", label).casefold()
+        plain = re.sub(r"(?<!\d)0+(?=\d)|\s", "", plain)
+        if (first := spellings.setdefault(plain, label)) != label:
+            raise GazewardError(
+                f"{path}, line {line}: the {column} {label!r} is {first!r} further up."
+                " Spell them alike if they are the same, or else rename one."
+            )
+    # A blank would be a day or a task of its own. Without a session, each row is one anyway.
+    if column != "session" and any(spellings):
+        for line, row in rows.items():
+            if not row[column] and not origin_of(_file(path, row)):
+                raise GazewardError(
+                    f"{path}, line {line} has no {column}, though others have: fill it in."
+                )
+
+
+def _file(manifest: Path, row: _Row) -> Path:
+    return manifest.parent / row["file"].replace("\\", "/")
+
+
+def _entry(manifest: Path, line: int, row: _Row) -> Entry:
+    if not row["file"] or not row["person"] or "\0" in row["file"]:
         raise GazewardError(f"{manifest}, line {line} lacks a file or a person: fill in both.")
-    file = manifest.parent / cells["file"]
+    if _UNSORTABLE_DATE.match(row["day"]):
+        raise GazewardError(
+            f"{manifest}, line {line}: the day {row['day']!r} cannot be put in order."
+            " Write dates year first, as in 2025-03-04, or number the days."
+        )
+    file = _file(manifest, row)
     implied = origin_of(file) or Origin("", "", "1", f"line {line}", UNKNOWN_TASK)
     return Entry(
         dataset=manifest.parent.name if manifest.stem == "manifest" else manifest.stem,
-        person=cells["person"],
-        day=cells.get("day") or implied.day,
-        session=cells.get("session") or implied.session,
-        task=cells.get("task") or implied.task,
+        person=row["person"],
+        day=row["day"] or implied.day,
+        session=row["session"] or implied.session,
+        task=row["task"] or implied.task,
         path=file,
-        groups=tuple((column, cells[column]) for column in GROUP_COLUMNS if cells.get(column)),
+        groups=tuple((column, row[column]) for column in GROUP_COLUMNS if row[column]),
     )
