@@ -37,13 +37,26 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         'y_deg,target_x,note,time_s,x_deg\n-2.25,9,"a, b",0.01,1.5\n,9,é,0.012,\n3,9,,0.014,1.75\n',
         "t_us  x_deg  y_deg\n 10000  1.5  -2.25 \n 12000  nan  nan\n 14000  1.75  3\n",
         "time_ms,x_deg,y_deg,valid\n10,1.5,-2.25,TRUE\n12,0,0,FALSE\n14,1.75,3,1.0\n",
+        "time_ms,x_deg,y_deg,valid\n10,1.5,-2.25,Valid\n12,0,0,Invalid\n14,1.75,3,Valid\n",
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text):
     recording = read(text)
     assert (recording.stream.rate_hz, recording.time_ms.tolist()) == (500, [10, 12, 14])
     np.testing.assert_array_equal(recording.gaze_deg, GAZE)
+
+
+def test_each_eye_has_its_own_validity(read):
+    head = "time_ms,left_x_deg,left_y_deg,right_x_deg,right_y_deg,left_valid,Valid (right)\n"
+    text = head + "0,1,1,2,2,1,1\n2,0,0,2,2,0,1\n4,1,1,0,0,1,0\n"
+    np.testing.assert_array_equal(read(text).gaze_deg[..., 0], [[1, 2], [np.nan, 2], [1, np.nan]])
+    with pytest.raises(GazewardError, match="valid_value"):
+        read(text.replace("left_valid", "left_gaze_validity"))
+
+
+def test_a_column_may_name_the_eye(read):
+    assert read("time_ms,eye,x_deg,y_deg\n0,Right,1,1\n2,Right,1,1\n").stream.eyes == "R"
 
 
 def test_settings_say_what_the_file_does_not(read):
@@ -75,12 +88,14 @@ def test_settings_say_what_the_file_does_not(read):
         ("time_ms;x_px;y_px\n1;998;5\n2;1,024;5\n", "'1,024' .* thousands separator"),
         ("time_ms;x_px;y_px\n998;5;5\n999;5;5\n1.000;5;5\n", "'1.000' .* thousands separator"),
         ("time_ms,x_deg,y_deg\n3,1,1\n2,1,1\n1,1,1\n", "do not advance"),
+        ("time_ms,eye,x_deg,y_deg\n0,L,1,1\n0,R,2,2\n1,L,1,1\n1,R,2,2\n", "more than one eye"),
+        ("time_ms,x_deg,y_deg\n0,1,1\n0,2,2\n4,1,1\n4,2,2\n8,1,1\n", "times repeat"),
         ("time_ms,x_deg,y_deg\n" + "7.42736E+06,1,1\n" * 5, "unrounded"),
         ("time_ms,x_deg,y_deg,validity\n1,1,1,0\n2,1,1,0\n", "whether 0 or 1 means valid"),
         ("time_ms,x_deg,y_deg,subject\n1,1,1,a\n2,1,1,b\n", "more than one person"),
         ("time_ms,x_deg,y_deg,X_DEG\n1,1,1,2\n2,1,1,2\n", "two columns named 'x_deg'"),
     ],
-    ids=range(21),
+    ids=range(23),
 )
 def test_an_unclear_table_is_refused_with_its_cause(read, text, message):
     with pytest.raises(GazewardError, match=f"gaze.csv: .*{message}"):

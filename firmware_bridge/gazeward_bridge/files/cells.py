@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 HEADER_WITHIN_LINES = 100
 _DELIMITERS = "\t;,| "
 _EMPTY = ["", ".", "-", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"]
+_FLAGS = {"true": "1", "yes": "1", "valid": "1", "false": "0", "no": "0", "invalid": "0"}
 
 
 @dataclass(frozen=True)
@@ -201,4 +202,4 @@ def _marks_in(text: pa.Array) -> set[str]:
 def _flag(cell: str) -> str:
     word = cell.casefold().replace(",", ".")
     word = word.rstrip("0").rstrip(".") if "." in word else word
-    return {"true": "1", "yes": "1", "false": "0", "no": "0"}.get(word, word)
+    return _FLAGS.get(word, word)

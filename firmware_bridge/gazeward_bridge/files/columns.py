@@ -32,9 +32,11 @@ class Layout:
     ms_per_unit: float
     gaze: dict[Eye, tuple[str, str]]  # left eye first
     unit: GazeUnit | None
-    valid: tuple[str, str] | None = None  # a column, and its value where gaze is valid
+    # For an eye, a column and its value where gaze is valid.
+    valid: dict[Eye, tuple[str, str]] = field(default_factory=dict)
     person: str | None = None  # must hold one value throughout
     extras: tuple[str, ...] = field(default=())  # optional numeric columns that are present
+    eye: str | None = None  # names the eye of unnamed gaze columns; must hold one value throughout
 
 
 def key(name: str) -> str:
@@ -51,20 +53,28 @@ def is_header(keys: list[str], settings: FileSettings) -> bool:
 def layout_of(keys: list[str], settings: FileSettings) -> Layout:
     present = set(keys)
     if {"n", "x", "y", "val"} <= present:
-        return Layout("GazeBase", "n", 1.0, {"L": ("x", "y")}, "deg", ("val", "0"))
+        return Layout("GazeBase", "n", 1.0, {"L": ("x", "y")}, "deg", {"L": ("val", "0")})
     if {"sample", "x_degree", "y_degree", "validity"} <= present:
         gaze: dict[Eye, tuple[str, str]] = {"L": ("x_degree", "y_degree")}
-        return Layout("BioEye", "sample", 4.0, gaze, "deg", ("validity", "1"))
+        return Layout("BioEye", "sample", 4.0, gaze, "deg", {"L": ("validity", "1")})
     extras: tuple[str, ...]
     person = next((name for name in _PERSON_COLUMNS if name in present), None)
     if "timestamp" in present and present & {"left_gaze_x", "right_gaze_x"} and _from_viewer(keys):
         gaze = _gaze_columns([name for name in keys if "_gaze_" in name], FileSettings())[0]
         extras = tuple(name for name in ("resolution_x", "resolution_y") if name in present)
-        return Layout("Data Viewer", "timestamp", 1.0, gaze, "px", None, person, extras)
+        return Layout("Data Viewer", "timestamp", 1.0, gaze, "px", {}, person, extras)
     extras = tuple(name for name in ("break", "rate_hz", "filter_level") if name in present)
     time, ms_per_unit = _time_column(keys, settings)
     gaze, unit = _gaze_columns(keys, settings)
-    return Layout("table", time, ms_per_unit, gaze, unit, _validity(keys, settings), person, extras)
+    valid = {eye: found for eye in gaze if (found := _validity(keys, eye, settings))}
+    unnamed = all("eye" not in _meaning(x) for x, _ in gaze.values())
+    eye = "eye" if unnamed and "eye" in present else None
+    return Layout("table", time, ms_per_unit, gaze, unit, valid, person, extras, eye)
+
+
+def eye_named(word: str) -> Eye | None:
+    eyes: dict[str | None, Eye] = {"L": "L", "R": "R"}
+    return eyes.get(_meaning(key(word)).get("eye"))
 
 
 def _from_viewer(keys: list[str]) -> bool:
@@ -142,12 +152,19 @@ def _unit(word: str | None) -> GazeUnit | None:
     return "deg" if word == "deg" else "px" if word == "px" else None
 
 
-def _validity(keys: list[str], settings: FileSettings) -> tuple[str, str] | None:
-    candidates = (key(settings.valid_column or "valid"), "valid", "validity", "val")
+def _validity(keys: list[str], eye: Eye, settings: FileSettings) -> tuple[str, str] | None:
+    words = ("valid", "validity", "val")
+    own = [
+        name
+        for name in keys
+        if (rest := re.sub(rf"(?<![^_])({'|'.join(words)})(?![^_])", "", name)) != name
+        and _meaning(key(rest)) == {"eye": eye}
+    ]
+    candidates = (*filter(None, [key(settings.valid_column or "")]), *own, *words)
     column = next((name for name in candidates if name in keys), None)
     if column is None:
         return None
-    if column != "valid" and settings.valid_value is None:
+    if "valid" not in column.split("_") and settings.valid_value is None:
         raise GazewardError(
             f"trackers disagree on whether 0 or 1 means valid in a column like '{column}'; "
             "set valid_value under [bridge.files]"

@@ -8,7 +8,7 @@ import numpy as np
 
 from gazeward_bridge import geometry
 from gazeward_bridge.files.cells import Cells, Header, find_header, read_cells
-from gazeward_bridge.files.columns import Layout, is_header, layout_of
+from gazeward_bridge.files.columns import Layout, eye_named, is_header, layout_of
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
 from gazeward_bridge.native import (
@@ -58,11 +58,17 @@ def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
     chunks = (chunk_of(cells, layout, projection) for cells in itertools.chain([first], remaining))
     time_ms, all_chunks = peek(chunks)
     rate_hz = stated["rate_hz"] if stated.get("rate_hz", 0) > 0 else rate_of(time_ms)
+    if rate_hz <= 1000 and 10 * np.count_nonzero(np.diff(time_ms) == 0) > len(time_ms):
+        raise GazewardError(
+            "its times repeat; give each sample one row, with both eyes side by side, and keep "
+            "the times unrounded"
+        )
     level = stated.get("filter_level")
+    eye = eye_named("".join(first.distinct(layout.eye))) if layout.eye else None
     return NativeFile(
         layout.format,
         checked_rate(float(rate_hz)),
-        eyes_of(layout),
+        eye or eyes_of(layout),
         all_chunks,
         filter_level=int(level) if level in (0, 1, 2) else None,
     )
@@ -76,16 +82,18 @@ def rows_of(
     path: AnyPath, header: Header, layout: Layout, settings: FileSettings
 ) -> Iterator[Cells]:
     wanted = [layout.time, *itertools.chain(*layout.gaze.values()), *layout.extras]
-    wanted += [layout.valid[0]] if layout.valid else []
-    wanted += [layout.person] if layout.person else []
-    people: set[str] = set()
-    for cells in read_cells(read_lines(path, settings.encoding), header, [*dict.fromkeys(wanted)]):
-        people.update(filter(None, cells.distinct(layout.person)) if layout.person else ())
-        if len(people) > 1:
-            raise GazewardError(
-                f"its column '{layout.person}' shows more than one person's recording; "
-                "export one file for each"
-            )
+    wanted += [column for column, _ in layout.valid.values()]
+    subjects = {layout.person: "person", layout.eye: "eye"}
+    seen: dict[str, set[str]] = {column: set() for column in subjects if column}
+    wanted = [*dict.fromkeys([*wanted, *seen])]
+    for cells in read_cells(read_lines(path, settings.encoding), header, wanted):
+        for column, values in seen.items():
+            values.update(filter(None, cells.distinct(column)))
+            if len(values) > 1:
+                raise GazewardError(
+                    f"its column '{column}' shows more than one {subjects[column]}'s recording; "
+                    "export one file for each"
+                )
         yield cells
 
 
@@ -97,13 +105,13 @@ def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
         raise GazewardError(f"{where} has no usable time in '{layout.time}'; correct or remove it")
     cells.refuse_grouped_digits(layout.time)
     gaze = np.empty((len(time_ms), len(layout.gaze), 2))
-    for eye, columns in enumerate(layout.gaze.values()):
+    for place, (eye, columns) in enumerate(layout.gaze.items()):
         for axis, column in enumerate(columns):
-            gaze[:, eye, axis] = cells.numbers(column)
+            gaze[:, place, axis] = cells.numbers(column)
             if layout.unit != "deg":
                 cells.refuse_grouped_digits(column)
-    if layout.valid:
-        gaze[~cells.equal(*layout.valid)] = np.nan
+        if eye in layout.valid:
+            gaze[~cells.equal(*layout.valid[eye]), place] = np.nan
     marked = "break" in layout.extras
     breaks = cells.equal("break", "1") if marked else np.zeros(len(time_ms), np.bool_)
     return Chunk(time_ms, gaze, projection, breaks)
