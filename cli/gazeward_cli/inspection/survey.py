@@ -159,4 +159,7 @@ def _judge(report: Report) -> None:
     if report.missing > _OFTEN_LOST * report.samples:
         report.notes.append("The eye is often lost: check the seating, lighting and glasses.")
     if report.saccades == 0:
-        report.notes.append("No saccades: if the eye moved, check the file's units.")
+        report.notes.append(
+            "No saccades: if the eye moved, check the file's units. Those within 100 ms of a blink"
+            " or a pause do not count."
+        )
