@@ -8,8 +8,10 @@ from sklearn.metrics import log_loss
 from gazeward_trainer import metrics
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.bootstrap import eer_interval, resampled_eers
+from gazeward_trainer.evaluation.results import StreamResult
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.windows import Reliability, length_result
+from gazeward_trainer.report.tables import stream_tables
 
 NAN = np.nan
 
@@ -145,3 +147,17 @@ def test_uniform_numbers_give_hollands_reference_values():
     assert np.mean([each["runs"] for each in p]) == pytest.approx(0.5, abs=0.1)
     assert np.mean([each["normal"] for each in p]) < 0.01
     assert statistics.runs_p(np.sort(samples[0])) < 1e-4
+
+
+def test_a_rates_interval_stays_between_none_and_all():
+    assert statistics.Spread.of_rates([0.0, 1.0, 0.5]).ci95 == (0, 1)
+    narrow = [0.49, 0.5, 0.51]
+    assert statistics.Spread.of_rates(narrow) == statistics.Spread.of(narrow)
+
+
+def test_stream_tables_say_what_they_count():
+    scenarios = {"continuous": {"owners": 12}, "swaps": {"takeovers": 3, "never_caught_share": 0.5}}
+    sittings, swaps = stream_tables(StreamResult("lab", "fused", scenarios))
+    assert sittings.rows == [["Owners, streams", "12"]]
+    assert swaps.title == "Streams of lab, fused: takeovers and controls"
+    assert swaps.rows == [["Takeovers", "3"], ["Never caught, %", "50.0"]]

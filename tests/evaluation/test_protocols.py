@@ -4,10 +4,14 @@ from itertools import product
 import numpy as np
 import pytest
 
+from gazeward_agent.settings import CoreSettings
 from gazeward_agent.trace import trace_of
+from gazeward_bridge.settings import BridgeSettings
 from gazeward_bridge.simulator import simulate
+from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import api
-from gazeward_trainer.evaluation import holland, rigas
+from gazeward_trainer.datasets import discover
+from gazeward_trainer.evaluation import held_out, holland, rigas
 from gazeward_trainer.evaluation.cohort import Cohort, events_of
 from gazeward_trainer.evaluation.degrading import dither, downsample
 from gazeward_trainer.evaluation.pairing import paper_conditions
@@ -119,3 +123,18 @@ def test_real_people_replicate_the_papers_and_shuffled_ones_do_not(data):
     assert mean_eers(replace(cohort, probes=strangers)) == pytest.approx([0.5] * 3, abs=0.07)
     halves = cohort_of(events, "cemp").halves(5, 0)
     assert np.mean([fused_scores("cemp", *pair)[0].eer() for pair in halves]) < 0.28
+
+
+def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
+    site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
+    calibrated_on = []
+    monkeypatch.setattr(held_out, "check_site", lambda scorer, recordings: recordings[1:])
+    monkeypatch.setattr(held_out, "Scorer", lambda model, core, site=(): calibrated_on.append(site))
+    _ = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
+    assert len(calibrated_on[-1]) == 5
+
+
+def test_a_refused_calibration_names_its_recordings(lab):
+    site, _ = held_out.set_aside(discover([lab]), 2, seed=0)
+    with pytest.raises(GazewardError, match=f"drew {site[0].path.name}, {site[1].path.name}"):
+        _ = held_out.Recipe(CoreSettings(), "refused", BridgeSettings(), site).scorer

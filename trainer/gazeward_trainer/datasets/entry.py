@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
+from typing import cast
 
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.settings import BridgeSettings
@@ -52,7 +53,7 @@ class Entry:
     def digest(self) -> str:
         """The same for copies of a file, wherever they lie."""
         with self._file() as file, file.open("rb") as content:
-            return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast("io.BufferedIOBase", content), "sha256").hexdigest()
 
     @contextmanager
     def _file(self) -> Iterator[Path | zipfile.Path]:

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.extraction import Arrays, Workers
@@ -37,7 +39,13 @@ def _build(recipe: Recipe) -> Scorer:
     model = load_model(recipe.core.model)
     site = [entry.load(recipe.bridge) for entry in recipe.site]
     if site:
-        check_site(Scorer(model, recipe.core), site)
+        try:
+            site = check_site(Scorer(model, recipe.core), site)
+        except GazewardError as error:
+            names = ", ".join(Path(entry.name).name for entry in recipe.site)
+            raise GazewardError(
+                f"{error} The calibration drew {names}; --calibrate and --seed change the draw."
+            ) from error
     return Scorer(model, recipe.core, site)
 
 

@@ -35,6 +35,12 @@ class Spread(msgspec.Struct, frozen=True):
         margin = float(stats.t.ppf(0.975, len(values) - 1) * sd / np.sqrt(len(values)))
         return cls(mean, sd, (mean - margin, mean + margin), values.tolist())
 
+    @classmethod
+    def of_rates(cls, rates: ArrayLike) -> "Spread":
+        """With few splits, Student's interval reaches beyond what a rate can be."""
+        spread = cls.of(rates)
+        return msgspec.structs.replace(spread, ci95=tuple(np.clip(spread.ci95, 0, 1).tolist()))
+
 
 class Anova(msgspec.Struct, frozen=True):
     figure: str
@@ -66,8 +72,8 @@ class Accuracy(msgspec.Struct, frozen=True):
     @classmethod
     def of(cls, splits: Sequence[Outcome]) -> "Accuracy":
         return cls(
-            Spread.of([split.eer for split in splits]),
-            Spread.of([split.cmc[0] for split in splits]),
+            Spread.of_rates([split.eer for split in splits]),
+            Spread.of_rates([split.cmc[0] for split in splits]),
             float(np.mean([split.unscored for split in splits])),
         )
 

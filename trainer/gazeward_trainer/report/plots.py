@@ -32,7 +32,7 @@ def rigas_bars(result: RigasResult) -> Plot:
         for i, fusion in enumerate(FUSIONS):
             spreads = [getattr(row[fusion], name) for row in result.accuracy.values()]
             heights = [100 * spread.mean for spread in spreads]
-            margins = [100 * (spread.ci95[1] - spread.mean) for spread in spreads]
+            margins = 100 * np.abs([np.subtract(each.ci95, each.mean) for each in spreads]).T
             places = np.arange(len(spreads)) + 0.2 * i - 0.3
             axes.bar(places, heights, 0.19, yerr=margins, label=fusion.upper())
         axes.set_xticks(range(len(result.accuracy)), list(result.accuracy))
@@ -120,13 +120,23 @@ def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
         cmc.plot(1 + np.arange(len(curve.cmc)), 100 * np.array(curve.cmc))
     _label_roc(roc)
     cmc.set(xlabel="Rank", ylabel="Identified %", ylim=(0, 101))
+    cmc.locator_params(axis="x", integer=True)
 
 
 def _label_roc(axes: Axes) -> None:
     axes.set(xscale="log", xlabel="False accepts %", ylabel="True accepts %", ylim=(0, 101))
     axes.set_xticks([0.001, 0.01, 0.1, 1], ["0.1", "1", "10", "100"])
     if axes.lines:
-        axes.legend(frameon=False, fontsize=8)
+        # Above the axes, since no corner is free of every curve.
+        axes.legend(
+            loc="lower center",
+            bbox_to_anchor=(0.5, 1),
+            ncols=3 if len(axes.lines) > 4 else 4,
+            frameon=False,
+            fontsize=8,
+            handlelength=1,
+            columnspacing=0.8,
+        )
 
 
 def _panels(count: int, shared: bool = False) -> tuple[Figure, list[Axes]]:

@@ -50,11 +50,15 @@ def overview(figures: Figures) -> str:
     text += f", {len(figures.skipped)} skipped."
     if figures.too_few_events:
         text += f" {len(figures.too_few_events)} hold too few events, and take the lowest score."
-    if figures.model:
+    if figures.model and not figures.model.people_left_out:
+        text += " The model was fitted on none of these people."
+    elif figures.model:
         text += (
             f" The model was fitted on {figures.model.people_left_out} of these people, who are"
             f" left out of its benchmarks; {figures.model.people_unseen} remain."
         )
+    if figures.model and (colleagues := figures.settings.site_people):
+        text += f" In each data set, {colleagues} people calibrate it instead of being tested."
     return text
 
 
@@ -212,7 +216,8 @@ def stream_tables(result: StreamResult) -> Iterator[Table]:
     for names in dict.fromkeys(map(tuple, result.scenarios.values())):
         own = {key: found for key, found in result.scenarios.items() if tuple(found) == names}
         rows = [_stream_row(name, [found[name] for found in own.values()]) for name in names]
-        yield Table(title, ["", *own], rows)
+        kind = "takeovers and controls" if "takeovers" in names else "owners and impostors"
+        yield Table(f"{title}: {kind}", ["", *own], rows)
 
 
 def _stream_row(name: str, values: Sequence[float | None]) -> list[str]:
@@ -222,5 +227,6 @@ def _stream_row(name: str, values: Sequence[float | None]) -> list[str]:
         cells = [NO_FIGURE if value is None else percent(value) for value in values]
     else:
         label = re.sub("_(s|people)$", r", \1", name)
+        label += ", streams" if name in ("owners", "impostors") else ""
         cells = [str(value) if isinstance(value, int) else number(value, 1) for value in values]
     return [label.replace("_", " ").capitalize(), *cells]
