@@ -46,11 +46,13 @@ def expect(user: str | None, *, home: Home | None = None) -> None:
 class Requests:
     """The agent's end."""
 
-    def __init__(self, socket: sockets.Socket) -> None:
-        self.socket = socket
+    def __init__(self, listener: sockets.Listener) -> None:
+        self.socket = listener.socket
+        self._listener = listener
 
     def serve(self, on_expect: Callable[[str | None], None]) -> None:
         """Answer a request if one is waiting. A GazewardError goes back to whoever asked."""
+        self._listener.stay_reachable()
         try:
             request = self.socket.recv_multipart(zmq.NOBLOCK)[0]
         except zmq.Again:
@@ -65,5 +67,5 @@ class Requests:
 
 @contextmanager
 def open_requests(home: Home) -> Iterator[Requests]:
-    with sockets.listening(zmq.REP, "control", locate("control", None, home), home) as socket:
-        yield Requests(socket)
+    with sockets.listening(zmq.REP, "control", locate("control", None, home), home) as listener:
+        yield Requests(listener)

@@ -44,7 +44,7 @@ def locate(channel: Channel, endpoint: str | None, home: Home) -> Ipc | Tcp:
     if endpoint is None:
         return _default(channel, home)
     if endpoint.startswith("ipc:///") and "\0" not in endpoint and zmq.has("ipc"):
-        return _private_ipc(Path(endpoint.removeprefix("ipc://")))
+        return private_ipc(Path(endpoint.removeprefix("ipc://")))
     address = re.fullmatch(rf"tcp://(\*|{HOST}):([0-9]{{1,5}})", endpoint)
     if address and 0 < int(address[2]) < 2**16:
         return Tcp(address[1].lower().replace("*", "0.0.0.0"), int(address[2]))
@@ -62,7 +62,7 @@ def _default(channel: Channel, home: Home) -> Ipc | Tcp:
     return Tcp("127.0.0.1", _FIRST_PORT + group * len(channels) + channels.index(channel))
 
 
-def _private_ipc(path: Path) -> Ipc:
+def private_ipc(path: Path) -> Ipc:
     """The folder's mode is all that guards a socket; one that the user chose is never changed."""
     folder = path.parent.resolve()
     path = folder / path.name

@@ -22,13 +22,14 @@ _REQUESTS_AT_ONCE = 256  # so that a chattering subscriber cannot hold up the pu
 class Outlet:
     """Sending never waits: a subscriber that falls behind loses messages, and harms no other."""
 
-    def __init__(self, socket: sockets.Socket, *, local: bool) -> None:
-        self.socket = socket
+    def __init__(self, listener: sockets.Listener, *, local: bool) -> None:
+        self.socket = listener.socket
+        self._listener = listener
         self.run_id = secrets.token_hex(8)
         self.topics: set[bytes] = set()  # what somebody is subscribed to, as of the last `serve`
         self._clock = clock.local_clock() if local else self.run_id
         self._sent: Counter[bytes] = Counter()
-        socket.xpub_verbose = 1  # report each subscriber to a topic, not only the first
+        self.socket.xpub_verbose = 1  # report each subscriber to a topic, not only the first
 
     def send(self, topic: bytes, fields: Mapping[str, object]) -> None:
         """Publish `fields` under a header, any key of which they may override."""
@@ -46,6 +47,7 @@ class Outlet:
 
     def serve(self, timeout_s: float = 0.0) -> list[bytes]:
         """Note who came and went, and tell the time to those who ask. Returns the topics joined."""
+        self._listener.stay_reachable()
         joined = []
         wait_ms = round(timeout_s * 1000)
         for _ in range(_REQUESTS_AT_ONCE):
@@ -67,5 +69,5 @@ class Outlet:
 @contextmanager
 def open_outlet(channel: Channel, endpoint: str | None, home: Home) -> Iterator[Outlet]:
     place = locate(channel, endpoint, home)
-    with sockets.listening(zmq.XPUB, channel, place, home) as socket:
-        yield Outlet(socket, local=isinstance(place, Ipc))
+    with sockets.listening(zmq.XPUB, channel, place, home) as listener:
+        yield Outlet(listener, local=isinstance(place, Ipc))

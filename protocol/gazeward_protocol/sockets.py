@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from socket import gethostbyname
 from typing import TypeAlias
 
 import zmq
 
-from gazeward_protocol.endpoints import Channel, Ipc, Tcp
+from gazeward_protocol import clock
+from gazeward_protocol.endpoints import Channel, Ipc, Tcp, private_ipc
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked
 from gazeward_protocol.keys import Keyring, from_z85, to_z85
+from gazeward_protocol.tally import Tally
 from gazeward_protocol.wire import MAX_FRAME_BYTES
 
 Socket: TypeAlias = "zmq.Socket[bytes]"
@@ -22,32 +26,65 @@ _OWNER = {"samples": "bridge", "events": "agent", "control": "agent"}
 _LAST_WORDS_MS = 200  # how long a closing publisher tries to deliver what it has queued
 _RECONNECT_MS = 200
 _UNACKNOWLEDGED_MS = 10_000  # a machine that vanishes closes no connection, so give up on it
+_LOOK_EVERY_S = 1.0
+
+log = logging.getLogger(__name__)
 
 
-@contextmanager
-def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
+class Listener:
     """A bound socket that nobody else can take over, and that only those allowed can reach."""
-    busy = f"Another {_OWNER[channel]} is already running at {place}: stop that one first."
-    with ExitStack() as stack:
+
+    def __init__(self, socket: Socket, channel: Channel, place: Ipc | Tcp, lock: ExitStack) -> None:
+        self.socket = socket
+        self._place = place
+        self._lock = lock
+        self._busy = (
+            f"Another {_OWNER[channel]} is already running at {place}: stop that one first."
+        )
+        self._faults = Tally(log)
+        self._look_at_s = clock.steady_s() + _LOOK_EVERY_S
+        self._bind()
+
+    def stay_reachable(self) -> None:
+        """Call this often. A logout or a cleaner of temporary files can delete a socket's path."""
+        if isinstance(self._place, Tcp) or (now_s := clock.steady_s()) < self._look_at_s:
+            return
+        self._look_at_s = now_s + _LOOK_EVERY_S
+        try:
+            if not (self._place.path.exists() and _lock_file(self._place).exists()):
+                self._lock.close()
+                private_ipc(self._place.path)
+                self._bind()
+                self._faults.add("deleted sockets", f"listening at {self._place} again")
+        except (GazewardError, OSError) as error:
+            self._faults.add("unreachable sockets", error)
+
+    def _bind(self) -> None:
+        place = self._place
         if isinstance(place, Ipc):
             # ZeroMQ would silently replace whatever is at the path, a live socket included.
             if place.path.exists() and not place.path.is_socket():
                 raise GazewardError(f"{place.path} exists and is no socket: choose another path.")
-            stack.enter_context(locked(place.path.with_name(f"{place.path.name}.lock"), busy))
+            self._lock.enter_context(locked(_lock_file(place), self._busy))
+        try:
+            self.socket.bind(_bindable(place))
+        except (zmq.ZMQError, OSError, UnicodeError) as error:
+            if isinstance(error, zmq.ZMQError) and error.errno == zmq.EADDRINUSE:
+                raise BusyError(f"{self._busy} If there is none, choose a free port.") from error
+            raise GazewardError(
+                f"Cannot listen at {place} ({error}): give an address of this machine."
+            ) from error
+
+
+@contextmanager
+def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iterator[Listener]:
+    with ExitStack() as lock, ExitStack() as stack:  # the lock outlasts the socket
         context = zmq.Context()
         stack.callback(context.term)
         socket = stack.enter_context(_socket(context, kind, _LAST_WORDS_MS))
         if isinstance(place, Tcp):
             stack.enter_context(_admitting(socket, channel, Keyring(home)))
-        try:
-            socket.bind(_bindable(place))
-        except (zmq.ZMQError, OSError, UnicodeError) as error:
-            if isinstance(error, zmq.ZMQError) and error.errno == zmq.EADDRINUSE:
-                raise BusyError(f"{busy} If there is none, choose a free port.") from error
-            raise GazewardError(
-                f"Cannot listen at {place} ({error}): give an address of this machine."
-            ) from error
-        yield socket
+        yield Listener(socket, channel, place, lock)
 
 
 @contextmanager
@@ -57,7 +94,7 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
         socket.reconnect_ivl = _RECONNECT_MS
         if isinstance(place, Tcp):
             keyring = Keyring(home)
-            socket.curve_serverkey = to_z85(_pinned_key(place.host, keyring))
+            socket.curve_serverkey = to_z85(pinned_key(place.host, keyring))
             socket.curve_publickey = to_z85(keyring.public_key)
             socket.curve_secretkey = to_z85(keyring.secret_key)
             socket.tcp_maxrt = _UNACKNOWLEDGED_MS
@@ -68,6 +105,10 @@ def address(place: Ipc | Tcp) -> str:
     if isinstance(place, Tcp) and place.host in _THIS_MACHINE:
         return str(Tcp("127.0.0.1", place.port))
     return str(place)
+
+
+def _lock_file(place: Ipc) -> Path:
+    return place.path.with_name(f"{place.path.name}.lock")
 
 
 def _bindable(place: Ipc | Tcp) -> str:
@@ -81,7 +122,7 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
     return socket
 
 
-def _pinned_key(host: str, keyring: Keyring) -> str:
+def pinned_key(host: str, keyring: Keyring) -> str:
     if peer := keyring.peers().get(host):
         return peer.key
     if host in _THIS_MACHINE:

@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -228,3 +229,19 @@ def test_systemd_hears_of_readiness_life_and_a_clean_stop(station):
         "stop",
     ]
     assert "Traceback" not in station.log
+
+
+def test_deleted_sockets_and_logs_come_back(station, gazeward):
+    station.seat_ada()
+    sockets = station.home.sockets
+    shutil.rmtree(station.home.logs)
+    sockets.rename(station.folder / "gone")  # all at once, as at a logout
+    shutil.rmtree(station.folder / "gone")
+    eventually(lambda: all((sockets / name).exists() for name in ("samples", "events", "control")))
+    assert sockets.stat().st_mode & 0o077 == 0
+    eventually(lambda: gazeward("status", "--user", "ada").exit_code == 0)
+    assert "already running" in gazeward("agent").stderr
+    assert gazeward("expect", "ada").exit_code == 0
+    assert "expect" in [entry["what"] for entry in station.audit]
+    station.start_agent()  # which has to find the old bridge
+    station.until_verified()

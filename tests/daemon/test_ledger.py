@@ -1,9 +1,14 @@
 import logging
+import math
+from unittest.mock import Mock
 
 import pytest
 
+from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_protocol import clock
 from gazeward_protocol.tally import Tally
+from peers import block
 
 
 @pytest.fixture
@@ -39,3 +44,16 @@ def test_a_damaged_file_is_reported_and_stops_nothing(reopen, home, caplog):
     (home / "tries.json").write_bytes(b"\xff{")
     assert reopen().tries("ada", "monday").unverified_s == 0
     assert "tries.json" in caplog.text
+
+
+@pytest.mark.parametrize(("eye", "rested_s"), [(False, 600), (True, 0)])
+def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
+    subject = Mock(**{"push.return_value": []})
+    agent = Agent(subject, Mock(), Mock(), Mock())
+    start_s = clock.steady_s()
+    for second in range(601):
+        samples = block(start_ms=1000.0 * second)
+        if not eye and 0 < second < 600:
+            samples.gaze_deg[:] = math.nan
+        agent.take(samples, start_s + second)
+    assert sum(call.args[0] for call in subject.rest.call_args_list) == pytest.approx(rested_s)

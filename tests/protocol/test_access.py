@@ -183,3 +183,12 @@ def test_damaged_keys_are_an_error_and_are_left_alone(name):
     with pytest.raises(GazewardError, match="damaged"):
         Publisher(free_endpoint())
     assert file.read_bytes() == b"\xff"
+
+
+def test_a_deleted_lock_is_taken_again(home):
+    lock = home / "sockets" / "samples.lock"
+    with Publisher():
+        lock.unlink()
+        eventually(lock.exists)
+        with pytest.raises(GazewardError, match="already running"):
+            Publisher()

@@ -25,6 +25,7 @@ class Agent:
         self._pace = Pace()
         self._block_s = clock.steady_s()  # when the latest block was sent...
         self._eye_s = -math.inf  # ...and the latest that ended with an eye
+        self._away_s = 0.0
 
     def expect(self, user: str | None, *, must_be_enrolled: bool = True) -> None:
         if user is not None and must_be_enrolled:
@@ -61,11 +62,12 @@ class Agent:
 
     def _note_arrival(self, block: SampleBlock, sent_s: float) -> float:
         unseen_s = self._pace.unseen_s(block.stream.stream_id, float(block.time_ms[-1]), sent_s)
-        if (idle_s := sent_s - self._block_s - unseen_s) > SILENCE_S:
-            self._subject.rest(idle_s)  # the core rests the unseen part itself
+        self._away_s += sent_s - self._block_s - unseen_s  # the core rests the unseen part itself
         self._block_s = sent_s
         if not all(map(math.isnan, block.gaze_deg[-1, :, 0].tolist())):
-            self._eye_s = sent_s
+            if self._away_s > SILENCE_S:  # whether the tracker was off or saw an empty chair
+                self._subject.rest(self._away_s)
+            self._eye_s, self._away_s = sent_s, 0.0
         return unseen_s
 
     def _follow_enrolment(self) -> bool:

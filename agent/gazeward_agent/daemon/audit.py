@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from gazeward_protocol.home import private_folder
 from gazeward_protocol.tally import Tally
 
 FILE_NAME = "audit.jsonl"
@@ -30,6 +31,7 @@ class AuditLog(RotatingFileHandler):
     def note(self, what: str, **details: object) -> None:
         entry = {"time": datetime.now(UTC), "what": what, **details}
         self.handle(logging.makeLogRecord({"msg": msgspec.json.encode(entry).decode()}))
+        self.close()  # or entries would go on into a file that somebody has deleted
 
     def handleError(self, record: logging.LogRecord) -> None:
         self._faults.add("unwritten audit entries", sys.exception())
@@ -39,5 +41,6 @@ class AuditLog(RotatingFileHandler):
             super().close()
 
     def _open(self) -> TextIOWrapper:
+        private_folder(Path(self.baseFilename).parent)
         descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
         return os.fdopen(descriptor, "a", encoding="utf-8")

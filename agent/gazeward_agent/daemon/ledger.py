@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from gazeward_agent.core.tries import Tries
-from gazeward_protocol.home import write_private
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import private_folder, write_private
 from gazeward_protocol.tally import Tally
 
 SAVE_EVERY_S = 5.0
@@ -60,7 +61,8 @@ class Ledger:
         )
         if content != self._saved:
             try:
+                private_folder(self._file.parent)
                 write_private(self._file, content)
                 self._saved = content
-            except OSError as error:
+            except (GazewardError, OSError) as error:
                 self._faults.add("unsaved counts of tries", error)
