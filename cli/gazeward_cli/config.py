@@ -33,14 +33,19 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def load_config(path: Path | None = None) -> Config:
     """Read `path`, or else the home's config.toml, which need not exist."""
     file = path or Home.locate().config_file
-    if path is None and not file.exists():
+    if path is None and not (file.exists() or file.is_symlink()):
         return Config()
     if os.name == "posix" and file.is_file() and file.stat().st_mode & stat.S_IWOTH:
         # It names the model and can allow replays, so whoever writes it decides who is verified.
         raise GazewardError(f"Every user of this computer can change {file}: run chmod o-w on it.")
 
     def path_beside_file(shape: type, text: str) -> Path:
-        return file.absolute().parent / Path(text).expanduser()
+        if "\0" in text:
+            raise ValueError("a path cannot hold a null character")
+        try:
+            return file.absolute().parent / Path(text).expanduser()
+        except RuntimeError:
+            raise ValueError(f"{text!r} starts at the home of an unknown user") from None
 
     try:
         text = file.read_text("utf-8-sig")

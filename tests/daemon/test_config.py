@@ -35,6 +35,8 @@ def test_the_homes_file_is_read_and_its_paths_start_beside_it(home):
         (b"[core]\nwindow_s = nan", "window_s"),
         (b"[core]\nfalse_accept = 0.9", "false_accept"),
         (b"[core]\nmodel = 3", "model"),
+        (b'[core]\nmodel = "~no-such-user/model"', "core.model"),
+        (b'[mqtt]\nca_file = "a\\u0000"', "mqtt.ca_file"),
         (b"[core", "config.toml"),
         (b"\xff\xfe", "config.toml"),
     ],
@@ -44,6 +46,13 @@ def test_a_mistake_is_an_error_that_names_it(home, gazeward, content, named):
     result = gazeward("status")
     assert result.exit_code == 2
     assert named in result.stderr
+
+
+def test_a_broken_link_is_not_taken_for_the_defaults(home, gazeward):
+    (home / "config.toml").symlink_to(home / "unmounted" / "strict.toml")
+    result = gazeward("status")
+    assert result.exit_code == 2
+    assert "config.toml" in result.stderr
 
 
 def test_a_file_that_anyone_can_change_is_refused(home):

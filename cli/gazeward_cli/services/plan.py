@@ -3,15 +3,19 @@
 import importlib.util
 from collections.abc import Sequence
 
-from gazeward_agent.store import Store
+from gazeward_agent.model import load_model
+from gazeward_agent.store import Store, checked_name
 from gazeward_bridge.geometry import require_measured
 from gazeward_cli.config import Config
 from gazeward_cli.services import units
 from gazeward_cli.watching.action import resolved
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_cli.watching.rule import Rule
+from gazeward_protocol.endpoints import Channel, Tcp, locate
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home
+from gazeward_protocol.keys import Keyring
+from gazeward_protocol.sockets import pinned_key
 
 LOCK_SESSION = ("loginctl", "lock-session")
 MIN_LOCK_AFTER_S = 5.0
@@ -37,10 +41,14 @@ def plan(
     texts = {}
     if source := _SOURCES.get(bridge):
         _check_source(config, source[0])
+        _check_endpoint(config, "samples", dialled=False)
         texts["bridge"] = units.bridge(launch, source)
     if agent:
+        _check_agent(config)
         network = _is_tcp(config.endpoints.samples) or _is_tcp(config.endpoints.events)
         texts["agent"] = units.agent(launch, network=network)
+    if config.mqtt.host or lock_after_s is not None:
+        _check_endpoint(config, "events", dialled=True)
     if config.mqtt.host:
         prepared_client(config.mqtt)
         texts["mqtt"] = units.forwarder(launch)
@@ -65,6 +73,22 @@ def _check_source(config: Config, kind: str) -> None:
         require_measured(config.bridge.screen)
     if importlib.util.find_spec(_LIBRARIES[kind]) is None:
         raise GazewardError(f"{MissingExtraError(kind)}. Or choose another --bridge.")
+
+
+def _check_agent(config: Config) -> None:
+    load_model(config.core.model)
+    if config.agent.user is not None:
+        checked_name(config.agent.user)
+    _check_endpoint(config, "samples", dialled=True)
+    _check_endpoint(config, "events", dialled=False)
+
+
+def _check_endpoint(config: Config, channel: Channel, *, dialled: bool) -> None:
+    """It contacts nobody."""
+    if (endpoint := getattr(config.endpoints, channel)) is not None:
+        place = locate(channel, endpoint, Home.locate())
+        if dialled and isinstance(place, Tcp):
+            pinned_key(place.host, Keyring())
 
 
 def _owner(config: Config) -> str:
