@@ -8,6 +8,7 @@ import math
 import socket
 import threading
 import time
+import unicodedata
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -88,7 +89,7 @@ class Subscriber:
 
     def is_verified(self, user: str) -> bool:
         event = self.current()
-        return event.state is State.VERIFIED and event.user == user
+        return event.state is State.VERIFIED and event.user == unicodedata.normalize("NFC", user)
 
     def similarities(self) -> dict[str, float]:
         """Each feature's similarity to the enrolment; empty while there is no score."""

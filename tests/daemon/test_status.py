@@ -1,9 +1,13 @@
 import json
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
+from gazeward_protocol import Subscriber
+from gazeward_protocol.home import Home
+from gazeward_protocol.testing import FakeAgent
 from peers import PATIENCE_S, eventually, verifying_agent
 
 
@@ -20,6 +24,16 @@ def test_status_exits_0_only_for_the_right_user(gazeward):
         eventually(lambda: gazeward("status").exit_code == 0)
         eventually(lambda: gazeward("status", "--user", "ada").stdout.startswith("verified ada\n"))
         assert gazeward("status", "--user", "bob").exit_code == 1
+        eventually(lambda: "expects ada" in gazeward("status", "--user", "bob").stderr)
+
+
+def test_a_name_is_the_same_in_either_unicode_spelling(gazeward):
+    with ExitStack() as stack, Subscriber() as identity:
+        agent = FakeAgent(Home.locate())
+        stack.callback(agent.stop)
+        agent.set("verified", user="zo\u00eb")
+        eventually(lambda: identity.is_verified("zoe\u0308"))
+        eventually(lambda: gazeward("status", "--user", "zoe\u0308").exit_code == 0)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import sys
+import unicodedata
 
 import click
 
@@ -25,4 +26,9 @@ def command(user: str | None, as_json: bool) -> None:
     with Subscriber(current_config().endpoints.events) as identity:
         event = identity.current()
     click.echo(event_text.json_line(event) if as_json else event_text.in_full(event))
-    sys.exit(0 if event.state is State.VERIFIED and user in (None, event.user) else 1)
+    is_theirs = user is None or unicodedata.normalize("NFC", user) == event.user
+    if event.user and not is_theirs:
+        click.echo(
+            f"The agent expects {event.user}, not {user!r}: see `gazeward expect`.", err=True
+        )
+    sys.exit(0 if event.state is State.VERIFIED and is_theirs else 1)
