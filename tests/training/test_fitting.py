@@ -8,6 +8,7 @@ from gazeward_agent.core.rules import Scale
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Quality, Reason, State
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.bootstrap import share_interval
 from gazeward_trainer.evaluation.playing import Played
 from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
 from gazeward_trainer.splitting import Fold, split, without_fold
@@ -63,6 +64,13 @@ def test_a_threshold_admits_fewer_than_its_target():
     threshold, tail = fit_threshold(peaks)
     assert 0.003 < expon.sf(threshold, scale=1.5) < 0.01
     assert tail == pytest.approx(1.5, abs=0.1)
+
+
+def test_an_interval_counts_people_and_not_their_streams():
+    """10 of 40 people always fail: binomial over people, however many streams each has."""
+    pairs = [(str(person), str(person)) for person in range(40) for _ in range(50)]
+    values = [int(person) >= 10 for person, _ in pairs]
+    assert share_interval(pairs, values) == pytest.approx((0.61, 0.875), abs=0.03)
 
 
 def played(letters, joint_s):

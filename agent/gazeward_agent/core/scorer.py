@@ -25,6 +25,8 @@ Profile: TypeAlias = dict[str, Floats]
 # A set-up can differ in ways that its noise does not show. So even on a familiar one, the evidence
 # that holds anywhere may fall short of the familiar bar by no more than this.
 HEDGE = 1.5
+# A centre from a few colleagues is less sure than the model's own.
+_SITE_MARGIN = 0.5
 MAX_WINDOWS = 100_000  # more than a day in seconds
 _WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
 
@@ -64,6 +66,7 @@ class Scorer:
         if self.panel.name not in part.rules:
             raise ModelError(f"This model has no thresholds for {self.panel.name}: train it again.")
         self._known = part.setups
+        self._site_margin = _SITE_MARGIN if site else 0.0
         if site:
             colleagues = [self.observe(each) for each in site]
             tables = [best_tables(each) for each in colleagues]
@@ -80,7 +83,8 @@ class Scorer:
 
     def bar(self, familiar: bool) -> float:
         """The support that `verified` takes."""
-        return self._rules[familiar].bar(self.settings.false_accept)
+        bar = self._rules[familiar].bar(self.settings.false_accept)
+        return bar + self._site_margin if familiar else bar
 
     def observe(self, recording: SampleBlock) -> Observed:
         return observe(self.panel.extractors, recording)

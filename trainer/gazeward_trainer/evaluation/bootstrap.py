@@ -24,6 +24,22 @@ def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
     return (float(low), float(high)) if low < high else (np.nan, np.nan)
 
 
+def share_interval(
+    pairs: Sequence[tuple[str, str]], values: Sequence[float]
+) -> tuple[float, float] | tuple[None, None]:
+    """The same for the mean of one value for each pair of people, who may be one person."""
+    if len(set(values)) < 2:
+        return None, None
+    people, places = np.unique(pairs, return_inverse=True)
+    first, second = places.reshape(-1, 2).T
+    count = len(people)
+    draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES)
+    weights = draws[:, first] * np.where(first == second, 1, draws[:, second])
+    weights = weights[weights.any(axis=1)]
+    low, high = np.percentile(weights @ np.array(values) / weights.sum(axis=1), (2.5, 97.5))
+    return float(low), float(high)
+
+
 def resampled_eers(tables: Sequence[Scores], draws: NDArray[np.int64]) -> Floats:
     """An EER for each row of `draws`: how often each person, in sorted order, was drawn.
 

@@ -50,7 +50,7 @@ class Scores:
         rows = np.isin(self.mates, columns)
         return Scores(
             self.values[np.ix_(rows, columns)],
-            [self.people[column] for column in columns],
+            [self.people[column] for column in columns.tolist()],
             np.searchsorted(columns, self.mates[rows]),
         )
 

@@ -1,7 +1,7 @@
 """The stream benchmark: owners, impostors, takeovers and controls, enrolled on another day."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_TESTING, PAUSE_S, TRIAL_S, in_trials
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.bootstrap import share_interval
 from gazeward_trainer.evaluation.held_out import Recipe
 from gazeward_trainer.evaluation.pairing import Block, window_conditions
 from gazeward_trainer.evaluation.playing import Played, Stream, joined
@@ -178,37 +179,46 @@ def _verifications(outcomes: Outcomes) -> Figures:
     admitted = [each for each in outcomes.others if each.verified_s]
     return {
         "owners": len(waits_s),
-        "owners_verified_share": _mean(np.isfinite(waits_s).tolist()),
+        **_share("owners_verified", outcomes.owners, lambda each: each.verified_s > 0),
         "owners_verified_within_30_s_share": _mean([each <= SOON_S for each in waits_s]),
         "median_time_to_verify_s": _median(waits_s),
         "owners_ever_rejected_share": _mean([each.ever_rejected for each in outcomes.owners]),
-        "owners_never_verified_people": len(
+        "owners_failing_once_or_more_people": len(
             {e.enrolled for e in outcomes.owners if not e.verified_s}
         ),
         "impostors": len(outcomes.others),
-        "impostors_ever_verified_share": _mean([each.verified_s > 0 for each in outcomes.others]),
+        **_share("impostors_ever_verified", outcomes.others, lambda each: each.verified_s > 0),
         "impostors_ever_rejected_share": _mean([each.ever_rejected for each in outcomes.others]),
-        "false_accepts_in_worst_3_enrolments_share": _concentration(admitted),
+        "false_accepts_on_the_worst_3_owners_share": _concentration(admitted),
     }
 
 
 def _takeovers(outcomes: Outcomes) -> Figures:
     counted = [each for each in outcomes.others if each.verified_at_joint]
-    catches_s = [np.inf if each.caught_s is None else each.caught_s for each in counted]
+    catches_s = list(map(_catch_s, counted))
     controls = outcomes.owners
     hours = sum(each.length_s for each in controls) / 3600
     return {
         "takeovers": len(counted),
-        "caught_within_30_s_share": _mean([each <= SOON_S for each in catches_s]),
+        **_share("caught_within_30_s", counted, lambda each: _catch_s(each) <= SOON_S),
         "median_time_to_catch_s": _median(catches_s),
         "never_caught_share": _mean(np.isinf(catches_s).tolist()),
         "controls": len(controls),
         "controls_ever_rejected_share": _mean([each.ever_rejected for each in controls]),
-        "controls_time_verified_share": _mean(
-            [each.verified_s / each.length_s for each in controls]
-        ),
+        **_share("controls_time_verified", controls, lambda each: each.verified_s / each.length_s),
         "false_locks_per_hour": sum(each.locks for each in controls) / hours if hours else None,
     }
+
+
+def _catch_s(takeover: Played) -> float:
+    return np.inf if takeover.caught_s is None else takeover.caught_s
+
+
+def _share(name: str, streams: Sequence[Played], value: Callable[[Played], float]) -> Figures:
+    """A mean over streams, with its 95% interval over people."""
+    values = list(map(value, streams))
+    low, high = share_interval([(each.enrolled, each.sitter) for each in streams], values)
+    return {f"{name}_share": _mean(values), f"{name}_from_share": low, f"{name}_to_share": high}
 
 
 def _concentration(errors: Sequence[Played]) -> float | None:

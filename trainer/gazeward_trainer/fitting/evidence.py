@@ -27,7 +27,7 @@ _RECENT_MS = (1000.0, 2000.0, *RECENT_MS)  # the first two for gaze just after a
 _JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
 # The network's false accepts come from a few look-alikes, and a small group may well hold none.
-_MIN_FUSED_BAR = 3.0
+_MIN_FUSED_BAR = 2.5
 
 
 class Labelled(NamedTuple):
