@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gazeward_bridge.playback import joined
 from gazeward_bridge.recorder import record
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_bridge.simulator import simulate
@@ -36,6 +37,21 @@ def test_a_file_without_eye_movements_is_left_out(gazeward, gaze_file, store, tm
 
 def test_a_copy_is_not_more_gaze(gazeward, gaze_file, ada):
     assert "repeats what is enrolled" in gazeward("enroll", "ada", gaze_file(1), "--add").stderr
+
+
+def test_an_excerpt_is_not_more_gaze(gazeward, tmp_path, store):
+    record([simulate(1, 60)], whole := tmp_path / "whole.csv")
+    record([simulate(1, 60)[5000:45_000]], part := tmp_path / "part.csv")
+    for files in ((whole, part), (part, whole)):
+        assert "repeats" in gazeward("enroll", "ada", *files, "--yes").stderr
+    assert store.names() == []
+
+
+def test_two_people_in_one_file_are_not_enrolled_unasked(gazeward, tmp_path, store):
+    record(joined([[simulate(1, 60)], [simulate(2, 25)]]), tmp_path / "both.csv")
+    result = gazeward("enroll", "ada", tmp_path / "both.csv")
+    assert (result.exit_code, store.names()) == (2, [])
+    assert "ends with someone other" in result.stderr
 
 
 def test_an_unfamiliar_set_up_is_announced(gazeward, tmp_path):

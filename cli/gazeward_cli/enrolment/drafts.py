@@ -10,6 +10,7 @@ import numpy as np
 
 from gazeward_agent.core.enrolling import Assessment, assess, matches
 from gazeward_agent.core.identifying import margins
+from gazeward_agent.core.scorer import Profile
 from gazeward_agent.store import Enrolment, Store, checked_name
 from gazeward_agent.store.archive import MAX_RECORDINGS
 from gazeward_bridge.files import read_blocks
@@ -27,6 +28,7 @@ Mode = Literal["new", "add", "replace"]
 # More adds little to a template, and all of it would be kept as biometric data.
 MAX_FILE_S = 600.0
 _STRANGER = -2.0  # a log-likelihood ratio of 7 to 1 against; a file too short to tell stays above
+_END_S = 20.0  # how much of a recording's start is compared with as much of its end
 
 
 @dataclass(frozen=True)
@@ -59,11 +61,17 @@ class Draft:
     def of(
         cls, rig: Rig, request: Request, labelled: dict[str, SampleBlock], *, one_sitting: bool
     ) -> "Draft":
-        _refuse_copies(labelled, request.onto.recordings if request.onto else [])
         labelled = _worth_keeping(rig, labelled)
+        _refuse_copies(labelled, request.onto.recordings if request.onto else [])
         recordings = list(labelled.values())
         assessment = accepted(rig, recordings)
         doubts = _strangers(rig, labelled) if one_sitting or not request.onto else []
+        doubts += [
+            f"It looks as if {label} ends with someone other than it starts with. If so, both "
+            "may be verified."
+            for label, recording in labelled.items()
+            if _changes_hands(rig, recording)
+        ]
         if request.onto:
             profile = rig.profile_of(request.onto.recordings)
             # By themselves, a sitting's dots would often be too little to match.
@@ -122,13 +130,18 @@ def _opening(path: Path, settings: BridgeSettings, limit_s: float) -> SampleBloc
 
 
 def _refuse_copies(labelled: dict[str, SampleBlock], held: Sequence[SampleBlock]) -> None:
-    """A copy would count as more gaze while adding none."""
+    """A copy, or an excerpt, would count as more gaze while adding none."""
     earlier = [("what is enrolled already", each) for each in held]
     for label, recording in labelled.items():
         for other_label, other in earlier:
-            if np.array_equal(recording.gaze_deg, other.gaze_deg, equal_nan=True):
+            shorter, longer = sorted(map(_gaze_bytes, (recording, other)), key=len)
+            if shorter in longer:
                 raise GazewardError(f"{label} repeats {other_label}: give a new recording.")
         earlier.append((label, recording))
+
+
+def _gaze_bytes(recording: SampleBlock) -> bytes:
+    return np.nan_to_num(recording.gaze_deg, nan=np.inf).tobytes()  # NaN has many bit patterns
 
 
 def _worth_keeping(rig: Rig, labelled: dict[str, SampleBlock]) -> dict[str, SampleBlock]:
@@ -150,9 +163,23 @@ def _strangers(rig: Rig, labelled: dict[str, SampleBlock]) -> list[str]:
     longest, *others = sorted(labelled, key=lambda label: -len(labelled[label]))
     if not others:
         return []
-    profiles = [rig.profile_of([labelled[longest]])]
+    profile = rig.profile_of([labelled[longest]])
     return [
         f"It looks as if {label} is of someone other than {longest}. If so, both will be verified."
         for label in others
-        if margins(rig.scorer, rig.scorer.observe(labelled[label]), profiles)[0][0] <= _STRANGER
+        if _is_stranger(rig, labelled[label], profile)
     ]
+
+
+def _changes_hands(rig: Rig, recording: SampleBlock) -> bool:
+    """A tracker may go on recording while the next person sits down."""
+    seen = np.flatnonzero(np.isfinite(recording.gaze_deg).any(axis=(1, 2)))
+    count = min(len(seen) // 2, round(_END_S * recording.stream.rate_hz))
+    if not count:
+        return False
+    start, end = recording[: seen[count]], recording[seen[-count] :]
+    return _is_stranger(rig, end, rig.profile_of([start]))
+
+
+def _is_stranger(rig: Rig, recording: SampleBlock, profile: Profile) -> bool:
+    return bool(margins(rig.scorer, rig.scorer.observe(recording), [profile])[0][0] <= _STRANGER)
