@@ -67,6 +67,19 @@ def test_identify_names_the_enrolled_and_nobody_else(gazeward, gaze_file, store,
         assert (stranger.exit_code, "Nobody matches" in stranger.stdout) == (1, True)
 
 
+def test_identify_says_when_two_enrolments_are_alike(gazeward, gaze_file, store, ada):
+    store.create("twin", [simulate(1, 60)])
+    result = gazeward("identify", gaze_file(1, take=1), "--top", 1)
+    assert (result.exit_code, "both ada and twin" in result.stdout) == (1, True)
+
+
+def test_identify_does_not_rank_gaze_at_an_unsupported_rate(gazeward, tmp_path, ada):
+    rows = (f"{10 * i},{i // 30 % 9},0\n" for i in range(3000))
+    (tmp_path / "slow.csv").write_text("time_ms,x_deg,y_deg\n" + "".join(rows))
+    result = gazeward("identify", tmp_path / "slow.csv")
+    assert (result.exit_code, "100 Hz" in result.stderr) == (2, True)
+
+
 def test_score_crosses_every_window_with_every_gallery_file(gazeward, gaze_file):
     gallery = [str(gaze_file(1)), str(gaze_file(2)), str(gaze_file(1, seconds=0.2))]
     probe = str(gaze_file(1, take=1))

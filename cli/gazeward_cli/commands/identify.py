@@ -30,7 +30,7 @@ def command(file: Path, top: int, as_json: bool, **overrides: object) -> None:
 
     config = current_config()
     rig = Rig.open(with_overrides(config.core, **overrides))
-    candidates = rank(rig, read_recording(file, config.bridge))[:top]
-    for line in map(msgspec.json.encode, candidates) if as_json else table(candidates):
+    candidates = rank(rig, read_recording(file, config.bridge))
+    for line in map(msgspec.json.encode, candidates[:top]) if as_json else table(candidates, top):
         click.echo(line)
     sys.exit(0 if any(each.accepted for each in candidates) else 1)
