@@ -67,4 +67,9 @@ def main() -> None:
     # Before numpy loads: its pools would compete with the experiment on this computer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    cli(prog_name="gazeward")
+    try:
+        cli(prog_name="gazeward")
+    except Exception:
+        # Python's own exit code for a crash is 1, which a script would read as "not verified".
+        logging.exception("Error: a fault in gazeward itself. Please report what follows.")
+        sys.exit(EXIT_ERROR)

@@ -9,7 +9,7 @@ import numpy as np
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import State
 
-OWNER, STRANGER = 7, 6
+OWNER, STRANGER = 7, 4
 
 
 @functools.cache

@@ -176,7 +176,8 @@ class Decider:
             return Outcome(State.REJECTED, Reason.MISMATCH, evidence, min(odds, 0.0))
         if doubt and self._standing is State.VERIFIED:
             return Outcome(State.UNSURE, doubt.reason, evidence, min(odds, doubt.ratio))
-        if evidence and not evidence.familiar:
+        # The first steps say too little of the noise to send anyone off to calibrate.
+        if evidence and not evidence.familiar and evidence.gaze_s >= MIN_VERIFY_S:
             return Outcome(self._standing, Reason.UNFAMILIAR_SETUP, evidence, odds)
         if self._standing is State.VERIFIED:
             return Outcome(State.VERIFIED, Reason.MATCH, evidence, odds)
