@@ -11,6 +11,8 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry, discover
 
 _SIMULATED_S = 60.0
+# An owner who only just matches lapses to `unsure` later on, which would leave no takeover to show.
+_OWNER_S = 15.0
 _OWNER, _OTHER, _COLLEAGUES = 1, 2, range(11, 19)
 
 
@@ -49,7 +51,10 @@ def recorded_cast(folder: Path) -> Cast:
                 billing = f"Real recordings: {later.person}, and then {other.person}."
                 if is_known(later) or is_known(other):
                     billing += " The model was fitted on them, so this is no measure of accuracy."
-                return Cast(billing, enrolment.load(), later.load(), other.load())
+                owner = later.load()
+                owner = owner[: round(_OWNER_S * owner.stream.rate_hz)]
+                billing += f" The takeover comes after the owner's first {_OWNER_S:.0f} s at most."
+                return Cast(billing, enrolment.load(), owner, other.load())
     raise GazewardError(
         f"The demo needs two recordings of one person in {folder}, and one of another, "
         "all of one task: give another folder, or leave out --data."
