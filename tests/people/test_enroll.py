@@ -122,6 +122,12 @@ def test_calibrate_refuses_too_few_distinct_people(gazeward, gaze_file, store):
     assert store.site() == []
 
 
+def test_calibrate_names_the_file_that_it_refuses(gazeward, gaze_file):
+    short = gaze_file(1, seconds=4)
+    result = gazeward("calibrate", gaze_file(2), short)
+    assert (result.exit_code, f"{short}: There is" in result.stderr) == (2, True)
+
+
 def test_a_damaged_calibration_stops_verifying_until_cleared(gazeward, gaze_file, home, ada):
     (home / "site" / "calibration.gaze").write_bytes(b"junk")
     result = gazeward("verify", "ada", gaze_file(1, take=1))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gazeward_agent.core.enrolling import check_site, matches
+from gazeward_agent.core.enrolling import assess, check_site, matches
 from gazeward_agent.core.identifying import margins
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
@@ -31,6 +31,9 @@ def from_files(
     for label, name in [] if allow_enrolled else list(_enrolled_among(rig, colleagues)):
         log.warning("Leaving out %s: it matches %s, who is enrolled. %s", label, name, _HINT)
         del colleagues[label]
+    for label, recording in colleagues.items():
+        if (found := assess(rig.scorer, [recording])).problem:
+            raise GazewardError(f"{label}: {found.problem} {found.advice}")
     recordings = check_site(rig.scorer, list(colleagues.values()))
     for label in (label for label, each in colleagues.items() if each not in recordings):
         log.warning("Leaving out %s: it looks like the same person as an earlier file.", label)
