@@ -61,7 +61,7 @@ _EXPLANATIONS = {
         "Keep reading or looking around.",
     ),
     Reason.UNFAMILIAR_SETUP: (
-        "This signal is unlike what the model knows, so a likeness proves little.",
+        "This signal is unlike what the model knows, so it takes more evidence to verify.",
         "Run `gazeward calibrate` on a few other people's recordings from this set-up.",
     ),
     Reason.AFTER_GAP: (
