@@ -32,7 +32,6 @@ def command(
       gazeward agent --user ada --allow-replay --window 20
     """
     from gazeward_agent.daemon.service import run
-
     from gazeward_agent.daemon.settings import AgentSettings
     from gazeward_cli.config import current_config
     from gazeward_protocol.home import Home
