@@ -88,7 +88,7 @@ def stream(enrolment, trace, fusion):
             matcher.compare(window, templates)
 
     took_us = 1e6 * seconds(run) / len(steps[120:])
-    print(f"A 0.5 s step with a 60 s window, {fusion}: {took_us:.0f} us (target 120)")
+    print(f"A 0.5 s step with a 60 s window, {fusion}: {took_us:.0f} us")
 
 
 def main():

@@ -45,7 +45,8 @@ def open_asc(lines: Callable[[], Iterable[bytes]], settings: BridgeSettings) -> 
     if not len(time_ms):
         raise NoSamplesError(
             "it holds no samples. Export them from the EDF with edf2asc, without -e or -ns (in the "
-            "graphical converter, choose Samples and Events), or give gazeward the EDF itself"
+            "graphical converter, choose Samples and Events), or give gazeward the EDF itself. "
+            "If an editor has saved it as UTF-16, save it as UTF-8"
         )
     rates_hz = sorted({block.rate_hz for block in described if block.rate_hz})
     if len(rates_hz) > 1:
