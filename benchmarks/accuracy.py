@@ -139,23 +139,23 @@ def tries(folds, workers):
     )
 
 
-def halves_of_dots(fold):
-    """40 s of dots enrolled and the next 40 s streamed, with noise: rows are sitters."""
+def halves_of_dots(noise_deg, fold):
+    """40 s of dots enrolled and the next 40 s streamed: rows are sitters."""
     recipe, entries = fold
     chosen = [e for e in entries if (e.task, e.day, e.session) == ("RAN", "1", "1")]
-    scorer, recordings = recipe.scorer, [noisier(entry.load(), 0.05) for entry in chosen]
+    scorer, recordings = recipe.scorer, [noisier(entry.load(), noise_deg) for entry in chosen]
     half = round(40 * recordings[0].stream.rate_hz)
     profiles = [scorer.profile([scorer.observe(each[:half])]) for each in recordings]
     streamed = [Stream(scorer, scorer.observe(each[half : 2 * half])) for each in recordings]
     return np.array([[gets_in([each], profile, None) for profile in profiles] for each in streamed])
 
 
-def dots(folds, workers):
-    tables = list(workers.map(halves_of_dots, folds, "Dots"))
+def dots(folds, workers, noise_deg):
+    tables = list(workers.map(partial(halves_of_dots, noise_deg), folds, "Dots"))
     owners = np.concatenate([each.diagonal() for each in tables])
     others = np.concatenate([each[~np.eye(len(each), dtype=bool)] for each in tables])
     print(
-        f"Halves of noisy dots: {owners.mean():.1%} of {len(owners)} owners and "
+        f"Dots with {noise_deg} deg more noise: {owners.mean():.1%} of {len(owners)} owners and "
         f"{others.mean():.2%} of {len(others)} impostors verified."
     )
 
@@ -181,7 +181,7 @@ def main():
         "windows": partial(windows, folds, workers, options.plot),
         "streams": partial(played, gazebase, workers, streams.USUAL),
         "setups": partial(played, gazebase, workers, streams.ALTERED),
-        "dots": partial(dots, folds, workers),
+        "dots": lambda: [dots(folds, workers, noise_deg) for noise_deg in (0.0, 0.05)],
         "tries": partial(tries, gazebase, workers),
     }
     for name in options.study or studies:

@@ -71,7 +71,7 @@ def test_the_measures_of_a_worked_case():
     pooling.compare(
         sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7), np.ones(2), 0.0, out
     )
-    assert out == pytest.approx([2, 24 / 25, -np.log(2), np.log(6), 0.5, 0.5], abs=1e-5)
+    assert out == pytest.approx([2, 24 / 25, -np.log(2), np.log(6), 0.5], abs=1e-5)
 
 
 def test_a_shift_of_everyone_passes_for_likeness_but_not_for_nearness():

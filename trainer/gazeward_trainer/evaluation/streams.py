@@ -54,9 +54,6 @@ ALTERED = (
         Scenario(f"lab {name}, calibrated", alteration=name, enrolled_alike=True, calibrated=True)
         for name in ("unfiltered", "noisy", "500 Hz", "ringing")
     ),
-    Scenario(
-        "lab unfiltered, takeovers", joints=True, alteration="unfiltered", enrolled_alike=True
-    ),
 )
 
 
@@ -97,7 +94,7 @@ def _play(
             else recording
         )
 
-    blocks = blocks[:1] if scenario.alteration and not scenario.joints else blocks
+    blocks = blocks[:1] if scenario.alteration else blocks
     tested = {probe.person for block in blocks for probe in block.probes}
     scorer = recipe.scorer
     if scenario.calibrated:

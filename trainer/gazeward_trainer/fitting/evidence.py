@@ -78,7 +78,7 @@ def _columns(panel: Panel, measures: list[int]) -> tuple[list[int], list[int]]:
         return [1], [1, 2]
     cemb = pooling.MEASURES
     against_enrolment = [pooling.MEASURES - 1 + each for each in measures]
-    shared = [*measures, pooling.OTHER_TASK, pooling.BOTH_ROAM]
+    shared = [*measures, pooling.OTHER_TASK]
     return [*shared, cemb], [*shared, *against_enrolment]
 
 

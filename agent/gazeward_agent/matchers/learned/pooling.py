@@ -10,10 +10,10 @@ from gazeward_agent.matchers.base import Floats, Rows
 WEIGHT, TASK_WEIGHT, UPRIGHT, POWER, EMBEDDING = 1, 2, 3, 4, 5
 
 # Columns of a comparison
-AMOUNT, LIKENESS, NEARNESS, SCATTER, OTHER_TASK, BOTH_ROAM = range(MEASURES := 6)
+AMOUNT, LIKENESS, NEARNESS, SCATTER, OTHER_TASK = range(MEASURES := 5)
 
-# The vertical share of saccades: reading stays under the first, and jumping dots over the second.
-_READING_UPRIGHT, _ROAMING_UPRIGHT = 0.08, 0.22
+# Reading is a few percent vertical, and jumping dots a third. Short windows vary by the first.
+_SAME_TASK_TILT, _OTHER_TASK_TILT = 0.08, 0.22
 
 
 def amount(rows: Rows) -> float:
@@ -46,18 +46,13 @@ def compare(a: Floats, b: Floats, focus: Floats, shared: float, out: Floats) -> 
         aa, ab, bb = aa + x * x, ab + x * y, bb + y * y
         apart += weight * (x - y) ** 2
         within -= weight * (a[WEIGHT] * x * x + b[WEIGHT] * y * y)
-    upright_a, upright_b = a[UPRIGHT] / a[TASK_WEIGHT], b[UPRIGHT] / b[TASK_WEIGHT]
+    tilt = abs(a[UPRIGHT] / a[TASK_WEIGHT] - b[UPRIGHT] / b[TASK_WEIGHT])
+    other = (tilt - _SAME_TASK_TILT) / (_OTHER_TASK_TILT - _SAME_TASK_TILT)
     out[AMOUNT] = a[WEIGHT] * b[WEIGHT] / (a[WEIGHT] + b[WEIGHT])
     out[LIKENESS] = (ab / np.sqrt(aa * bb) - shared) / (1 - shared)
     out[NEARNESS] = -np.log(apart + 1e-6)
     out[SCATTER] = np.log(abs(within) / (a[WEIGHT] + b[WEIGHT]) + 1e-6)
-    out[OTHER_TASK] = _beyond_reading(abs(upright_a - upright_b))
-    out[BOTH_ROAM] = _beyond_reading(min(upright_a, upright_b))
-
-
-@kernel
-def _beyond_reading(upright: float) -> float:
-    return min(max((upright - _READING_UPRIGHT) / (_ROAMING_UPRIGHT - _READING_UPRIGHT), 0.0), 1.0)
+    out[OTHER_TASK] = min(max(other, 0.0), 1.0)
 
 
 @kernel
