@@ -1,9 +1,10 @@
 """Time and memory of `gazeward evaluate` on two processes, from cold.
 
-    python benchmarks/evaluate.py [cold] [papers] [windows]
+    python benchmarks/evaluate.py [cold] [scaling]
 
-`cold` is the Rigas tables of GazeBase, with nothing compiled or cached. The other two set round 2
-against ten renamed copies of it, which measures cost and says nothing about accuracy.
+`cold` is the Rigas tables of GazeBase, with nothing compiled or cached. `scaling` sets round 2
+against ten renamed copies of it, which measures cost and says nothing about accuracy. It writes
+the report, and leaves out the stream benchmark, which would take hours.
 """
 
 import contextlib
@@ -20,10 +21,8 @@ import psutil
 
 GAZEBASE = Path(os.environ.get("GAZEWARD_DATA", "../shared/data")) / "gazebase"
 COPIES = 10
-STUDIES = {
-    "papers": ["--study", "rigas", "--study", "holland", "--splits", "2"],
-    "windows": ["--study", "windows"],
-}
+# Splits are fitted one by one, so two show what twenty need, in a tenth of the time.
+STUDIES = ["--study", "rigas", "--study", "holland", "--study", "windows", "--splits", "2"]
 
 
 class Cost(NamedTuple):
@@ -36,15 +35,7 @@ class Cost(NamedTuple):
 
 
 def measure(arguments, **environment):
-    command = [
-        sys.executable,
-        "-m",
-        "gazeward_cli",
-        "evaluate",
-        "--jobs",
-        "2",
-        *map(str, arguments),
-    ]
+    command = [sys.executable, "-m", "gazeward_cli", "evaluate", "--jobs", "2", *arguments]
     with tempfile.TemporaryDirectory() as home:
         environment = {**os.environ, "GAZEWARD_HOME": home, **environment}
         start, peak, cpu_s = time.perf_counter(), 0, {}
@@ -73,20 +64,21 @@ def copy_people(folder, copies):
 
 def cold(scratch):
     cost = measure([GAZEBASE, "--study", "rigas"], NUMBA_CACHE_DIR=str(scratch))
-    print(f"Rigas tables from cold: {cost}; target 300 s, 2 GB")
+    print(f"Rigas tables from cold: {cost}; target 300 s, 2 GB", flush=True)
 
 
-def scaling(scratch, name):
+def scaling(scratch):
     costs = []
     for copies in (1, COPIES):
         people = copy_people(scratch / "people", copies)
-        costs.append(measure([scratch / "people", *STUDIES[name]]))
-        print(f"{name}, {people} people: {costs[-1]}", flush=True)
+        costs.append(measure([scratch / "people", *STUDIES, "--out", scratch / "report"]))
+        print(f"Papers, windows and report, {people} people: {costs[-1]}; target 4 GB", flush=True)
     growth = costs[1].cpu_s / costs[0].cpu_s
-    print(f"{name}: {growth:.0f} times the CPU for {COPIES**2} times the pairs; target 4 GB")
+    print(f"{COPIES} times the people: {growth:.0f} times the CPU; target {COPIES**2} or less")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["cold", *STUDIES]:
+    parts = {"cold": cold, "scaling": scaling}
+    for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
-            cold(Path(folder)) if part == "cold" else scaling(Path(folder), part)
+            parts[name](Path(folder))

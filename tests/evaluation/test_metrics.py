@@ -8,10 +8,9 @@ from sklearn.metrics import log_loss
 from gazeward_trainer import metrics
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.bootstrap import eer_interval, resampled_eers
-from gazeward_trainer.evaluation.results import StreamResult
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.windows import Reliability, length_result
-from gazeward_trainer.report.tables import stream_tables
+from gazeward_trainer.report import plots
 
 NAN = np.nan
 
@@ -42,6 +41,21 @@ def test_eer_and_roc_are_pyeers_with_and_without_ties(decimals):
         assert metrics.eer(genuine, impostor) == pytest.approx(
             eer_stats.get_eer_values(far, frr)[3]
         )
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 8])
+def test_the_corners_give_the_whole_roc_and_the_least_cllr(decimals):
+    genuine, impostor = (np.append(each.round(decimals), NAN) for each in true_ratios(3000))
+    genuine = genuine[-40:]
+    whole = metrics.roc(genuine, impostor)
+    expected = np.interp(statistics.ROC_FAR, whole.far[::-1], 1 - whole.frr[::-1])
+    assert statistics.tpr_at(genuine, impostor).tolist() == expected.tolist()
+
+    scores, labels = np.nan_to_num(np.r_[genuine, impostor]), np.repeat([1, 0], [40, 3001])
+    weights = np.where(labels, 1 / 40, 1 / 3001)
+    best = IsotonicRegression().fit_transform(scores, labels, sample_weight=weights)
+    loss = log_loss(labels, best, sample_weight=weights)
+    assert metrics.min_cllr(genuine, impostor) == pytest.approx(loss / np.log(2))
 
 
 @pytest.mark.parametrize(
@@ -155,9 +169,14 @@ def test_a_rates_interval_stays_between_none_and_all():
     assert statistics.Spread.of_rates(narrow) == statistics.Spread.of(narrow)
 
 
-def test_stream_tables_say_what_they_count():
-    scenarios = {"continuous": {"owners": 12}, "swaps": {"takeovers": 3, "never_caught_share": 0.5}}
-    sittings, swaps = stream_tables(StreamResult("lab", "fused", scenarios))
-    assert sittings.rows == [["Owners, streams", "12"]]
-    assert swaps.title == "Streams of lab, fused: takeovers and controls"
-    assert swaps.rows == [["Takeovers", "3"], ["Never caught, %", "50.0"]]
+@pytest.mark.parametrize(
+    ("people", "solid_from", "dotted_from"), [(11, 0.282, 0.01), (200, 1e-3, 1e-3)]
+)
+def test_an_roc_is_drawn_only_as_far_as_its_pairs_reach(
+    people, solid_from, dotted_from, monkeypatch
+):
+    monkeypatch.setattr(plots, "_plot", lambda _, figure: figure)
+    curves = statistics.Curves.of([statistics.Outcome.of(windows_of(people, 1))])
+    solid, dotted = plots.roc_and_cmc({"C4": curves}, "").axes[0].lines
+    assert solid.get_xdata()[0] == pytest.approx(solid_from, rel=0.01)
+    assert dotted.get_xdata()[0] == pytest.approx(dotted_from, rel=0.01)

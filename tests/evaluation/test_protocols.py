@@ -134,6 +134,23 @@ def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
     assert len(calibrated_on[-1]) == 5
 
 
+def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
+    read = []
+
+    def observe_all(entries, *_):
+        read.extend(entries)
+        return dict.fromkeys(entries), set(entries[:1])
+
+    monkeypatch.setattr(held_out, "observe_all", observe_all)
+    monkeypatch.setattr(held_out, "_MOST_HELD", 3)
+    a, b, c, d = discover([lab])[:4]
+    observer = held_out.Observer(None, None)
+    for block in ([a, b], [b, c, d], [a, d]):
+        assert observer.observe(block).keys() >= set(block)
+    assert read == [a, b, c, d, d]
+    assert observer.refused == {a, c, d}
+
+
 def test_a_refused_calibration_names_its_recordings(lab):
     site, _ = held_out.set_aside(discover([lab]), 2, seed=0)
     with pytest.raises(GazewardError, match=f"drew {site[0].path.name}, {site[1].path.name}"):

@@ -5,11 +5,7 @@ import pytest
 from scipy.stats import expon
 
 from gazeward_agent.core.rules import Scale
-from gazeward_agent.verdict import Verdict
-from gazeward_protocol.events import Quality, Reason, State
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.bootstrap import share_interval
-from gazeward_trainer.evaluation.playing import Played
 from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
 from gazeward_trainer.splitting import Fold, split, without_fold
 
@@ -64,38 +60,3 @@ def test_a_threshold_admits_fewer_than_its_target():
     threshold, tail = fit_threshold(peaks)
     assert 0.003 < expon.sf(threshold, scale=1.5) < 0.01
     assert tail == pytest.approx(1.5, abs=0.1)
-
-
-def test_an_interval_counts_people_and_not_their_streams():
-    """10 of 40 people always fail: binomial over people, however many streams each has."""
-    pairs = [(str(person), str(person)) for person in range(40) for _ in range(50)]
-    values = [int(person) >= 10 for person, _ in pairs]
-    assert share_interval(pairs, values) == pytest.approx((0.61, 0.875), abs=0.03)
-
-
-def played(letters, joint_s):
-    words = {"v": State.VERIFIED, "u": State.UNSURE, "r": State.REJECTED, "-": State.OFFLINE}
-    verdicts = [
-        Verdict((i + 1) / 2, 0, words[letter], Reason.MATCH, Quality())
-        for i, letter in enumerate(letters)
-    ]
-    return Played.of("a", "b", verdicts, joint_s)
-
-
-@pytest.mark.parametrize(
-    ("letters", "at_joint", "caught_s"),
-    [
-        ("uuvv" + "vuuvrr", True, 2.5),  # caught only after the last return
-        ("uuvv" + "vuuvvv", True, None),
-        ("uuvv" + "----vu", True, 1.0),  # a pause is no gaze
-        ("uvvu" + "uuuuuu", False, 0.0),
-    ],
-)
-def test_a_takeover_is_caught_when_it_is_never_verified_again(letters, at_joint, caught_s):
-    outcome = played(letters, joint_s=2.0)
-    assert (outcome.verified_at_joint, outcome.caught_s) == (at_joint, caught_s)
-
-
-def test_thirty_seconds_without_verified_is_one_lock():
-    outcome = played("u" * 59 + "v" + "u" * 130 + "v", 0.0)
-    assert (outcome.locks, outcome.first_verified_s, outcome.verified_s) == (1, 30.0, 1.0)

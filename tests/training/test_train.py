@@ -9,7 +9,7 @@ from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate
-from gazeward_trainer import training
+from gazeward_trainer import saving, training
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.extraction import Workers
 from gazeward_trainer.splitting import Fold
@@ -38,10 +38,27 @@ def test_without_torch_the_papers_model_is_fitted(gazeward, lab, tmp_path, monke
     assert ranks_newcomers(model)
 
 
-def test_a_folder_that_is_no_model_is_left_alone(gazeward, lab, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json"])
+def test_a_folder_that_is_no_model_is_left_alone(gazeward, lab, tmp_path, name):
+    (tmp_path / name).write_text('{"name": "mine"}')
     result = gazeward("train", lab, "--out", tmp_path)
-    assert (result.exit_code, [file.name for file in tmp_path.iterdir()]) == (2, ["notes.txt"])
+    assert result.exit_code == 2
+    assert [file.read_text() for file in tmp_path.iterdir()] == ['{"name": "mine"}']
+
+
+def test_an_earlier_model_may_be_replaced(tmp_path):
+    folder = tmp_path / "new" / "model"
+    for _ in range(2):
+        saving.check_model_folder(folder)
+        saving.save_model(load_model(), folder)
+    assert load_model(folder).fingerprint == load_model().fingerprint
+
+
+def test_a_folder_that_cannot_be_written_is_refused_at_once(gazeward, lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving.os, "access", lambda path, _: path != tmp_path)
+    result = gazeward("train", lab, "--out", tmp_path / "model")
+    assert result.exit_code == 2
+    assert f"Cannot write in {tmp_path}" in result.stderr
 
 
 def test_too_few_people_are_refused(gazeward, lab, tmp_path):

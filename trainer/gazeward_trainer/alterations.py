@@ -40,12 +40,10 @@ def ringing(recording: SampleBlock) -> SampleBlock:
     return replace(recording, gaze_deg=convolve1d(recording.gaze_deg, weights, axis=0))
 
 
-def in_trials(
-    recording: SampleBlock, trial_s: float = TRIAL_S, pause_s: float = PAUSE_S
-) -> SampleBlock:
+def in_trials(recording: SampleBlock, trial_s: float = TRIAL_S) -> SampleBlock:
     """The same gaze with a pause after every trial's worth of it."""
     trial = np.arange(len(recording)) // round(trial_s * recording.stream.rate_hz)
-    return replace(recording, time_ms=recording.time_ms + trial * pause_s * 1000)
+    return replace(recording, time_ms=recording.time_ms + trial * PAUSE_S * 1000)
 
 
 # What thresholds for unfamiliar set-ups are fitted on.

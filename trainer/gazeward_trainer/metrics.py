@@ -18,7 +18,7 @@ ERRORS_NEEDED = 30
 
 
 class Roc(NamedTuple):
-    """Both error rates at each distinct score, rising, and then above them all."""
+    """Both error rates at rising thresholds, and then above every score."""
 
     thresholds: Floats
     far: Floats
@@ -31,8 +31,15 @@ def lowest_for_nan(scores: ArrayLike) -> Floats:
 
 
 def roc(genuine: ArrayLike, impostor: ArrayLike) -> Roc:
+    """At each distinct score."""
     own, other = _sorted(genuine), _sorted(impostor)
     return _rates_at(np.union1d(own, other), own, other)
+
+
+def roc_corners(genuine: ArrayLike, impostor: ArrayLike) -> Roc:
+    """The same line in far fewer points: it turns only at a genuine score, and just above one."""
+    own, other = _sorted(genuine), _sorted(impostor)
+    return _rates_at(np.unique(np.r_[-np.inf, own, np.nextafter(own, np.inf)]), own, other)
 
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
@@ -52,7 +59,9 @@ def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
 def _sorted(scores: ArrayLike) -> Floats:
     if not np.size(scores):
         raise ValueError("error rates need both genuine and impostor scores")
-    return np.sort(lowest_for_nan(scores), axis=None)
+    values = lowest_for_nan(scores).ravel()
+    values.sort()
+    return values
 
 
 def _rates_at(thresholds: Floats, own: Floats, other: Floats) -> Roc:
@@ -120,8 +129,9 @@ def cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
 
 def min_cllr(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """`cllr` after the best monotonic calibration, so what `cllr` adds to it is miscalibration."""
-    _, far, frr = roc(_even_for_nan(genuine), _even_for_nan(impostor))
-    own, other = np.diff(frr), -np.diff(far)  # each class's share at each distinct score
+    _, far, frr = roc_corners(_even_for_nan(genuine), _even_for_nan(impostor))
+    shares = np.diff([frr, -far])  # each class's, between one corner and the next
+    own, other = shares[:, shares.any(axis=0)]
     posterior = isotonic_regression(own / (own + other), weights=own + other).x
     return float(abs(xlogy(own, posterior) + xlogy(other, 1 - posterior)).sum() / (2 * np.log(2)))
 

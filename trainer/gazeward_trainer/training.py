@@ -1,16 +1,12 @@
 """From a data set to a model."""
 
 import logging
-import shutil
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
-
-import msgspec
 
 from gazeward_agent.core import rules
 from gazeward_agent.core.observing import STEPS, Extractors, Observed, Tables, observe
@@ -21,9 +17,8 @@ from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
-from gazeward_agent.model import MANIFEST, Model
+from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName, MatcherName
-from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_FITTING
 from gazeward_trainer.datasets import Entry
@@ -71,30 +66,13 @@ def train(entries: Sequence[Entry], settings: TrainingSettings, workers: Workers
     panels = ([("fused", "wm")] if learned.PART in fitted.parts else []) + _PAPERS
     home = {entry: tables[entry] for entry in calibrators}
     job = partial(_fit_panel, matchers, home, _altered(calibrators, observed, workers))
+    # CEM-P takes nearly as long as the rest together, so the last panel starts first.
+    calibrated = list(workers.map(job, panels[::-1], "Calibrating"))[::-1]
     evidence = rules.EvidencePart(
         known_setups(Setup.of(observed[e].rate_hz, tables[e][STEPS]) for e in observed),
-        dict(workers.map(job, panels, "Calibrating")),
+        dict(calibrated),
     )
     return Model.of({**fitted.parts, rules.PART: evidence}, fitted.files, people)
-
-
-def check_destination(folder: Path) -> None:
-    """Refuse before an hour's work, and never replace what is not a model."""
-    if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).is_file():
-        raise GazewardError(f"{folder} holds something other than a model: pick another --out.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-
-
-def save(model: Model, folder: Path) -> None:
-    """Files are complete before any of them replaces an earlier model's."""
-    manifest = msgspec.json.format(msgspec.json.encode(model.manifest), indent=1) + b"\n"
-    contents = {**model.files, MANIFEST: manifest}
-    folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
-        for name, content in contents.items():
-            Path(staging, name).write_bytes(content)
-        for name in contents:
-            shutil.move(Path(staging, name), folder / name)
 
 
 def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Workers) -> Fitted:

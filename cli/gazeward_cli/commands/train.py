@@ -58,7 +58,7 @@ def command(
     from gazeward_cli.config import current_config
 
     try:
-        from gazeward_trainer import training
+        from gazeward_trainer import saving, training
         from gazeward_trainer.datasets import discover
         from gazeward_trainer.extraction import Workers
         from gazeward_trainer.splitting import Fold
@@ -67,6 +67,6 @@ def command(
 
     workers = Workers(current_config().bridge, jobs or -1)
     settings = training.TrainingSettings(steps, seed, hold_out and Fold(*hold_out), checkpoints)
-    training.check_destination(out)
-    training.save(training.train(discover(paths), settings, workers), out)
+    saving.check_model_folder(out)
+    saving.save_model(training.train(discover(paths), settings, workers), out)
     click.echo(f"Wrote {out}")

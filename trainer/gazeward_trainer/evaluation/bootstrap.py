@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Floats
 from gazeward_trainer.evaluation.scores import Scores
-from gazeward_trainer.metrics import lowest_for_nan
 
 RESAMPLES = 1000
+_PERCENTILES = (2.5, 97.5)
 
 
 def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
@@ -18,9 +18,8 @@ def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
 
     NaN if the resamples all agree, as they do without errors: that is no certainty.
     """
-    people = len({person for table in tables for person in table.people})
-    draws = np.random.default_rng(seed).multinomial(people, [1 / people] * people, RESAMPLES)
-    low, high = np.nanpercentile(resampled_eers(tables, draws), (2.5, 97.5))
+    draws = _draws(len({person for table in tables for person in table.people}), seed)
+    low, high = np.nanpercentile(resampled_eers(tables, draws), _PERCENTILES)
     return (float(low), float(high)) if low < high else (np.nan, np.nan)
 
 
@@ -31,40 +30,49 @@ def share_interval(
     if len(set(values)) < 2:
         return None, None
     people, places = np.unique(pairs, return_inverse=True)
-    first, second = places.reshape(-1, 2).T
-    count = len(people)
-    draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, RESAMPLES)
-    weights = draws[:, first] * np.where(first == second, 1, draws[:, second])
-    weights = weights[weights.any(axis=1)]
-    low, high = np.percentile(weights @ np.array(values) / weights.sum(axis=1), (2.5, 97.5))
+    sums, counts = np.zeros((2, len(people), len(people)))
+    cells = tuple(places.reshape(-1, 2).T)
+    np.add.at(sums, cells, values)
+    np.add.at(counts, cells, 1)
+    draws = _draws(len(people), seed=0)
+    total, count = (np.add(*_drawn_totals(draws, each)) for each in (sums, counts))
+    low, high = np.percentile(total[count > 0] / count[count > 0], _PERCENTILES)
     return float(low), float(high)
 
 
 def resampled_eers(tables: Sequence[Scores], draws: NDArray[np.int64]) -> Floats:
-    """An EER for each row of `draws`: how often each person, in sorted order, was drawn.
-
-    A person counts that often both as a probe and as an enrolment, and two draws of one person are
-    not each other's impostors.
-    """
+    """An EER for each row of `draws`: how often each person, in sorted order, was drawn."""
     people = sorted({person for table in tables for person in table.people})
+    columns = [np.searchsorted(people, table.people).astype(np.int32) for table in tables]
+    placed = list(zip(tables, columns, strict=True))
     pairs = np.zeros((len(people), len(people)))
-    tested, enrolled = [], []
-    for table in tables:
-        columns = np.searchsorted(people, table.people).astype(np.int32)
-        tested.append(np.repeat(columns[table.mates], len(columns)))
-        enrolled.append(np.tile(columns, len(table.mates)))
-        pairs[np.ix_(columns, columns)] += np.bincount(table.mates, minlength=len(columns))[:, None]
-    scores = lowest_for_nan(np.concatenate([table.values.ravel() for table in tables]))
-    order = np.argsort(scores)[::-1]
-    falling = scores[order], np.concatenate(tested)[order], np.concatenate(enrolled)[order]
+    for table, own in placed:
+        pairs[np.ix_(own, own)] += np.bincount(table.mates, minlength=len(own))[:, None]
 
-    weights = draws.astype(np.float64)
-    genuine = weights @ pairs.diagonal()
-    np.fill_diagonal(pairs, 0)
-    impostor = ((weights @ pairs) * weights).sum(axis=1)
-    return np.array(
-        [_weighted_eer(*falling, *draw) for draw in zip(weights, genuine, impostor, strict=True)]
-    )
+    # Each of these is as long as all the scores, so none is copied more than it must be.
+    negated = np.concatenate([-table.values.ravel() for table in tables])
+    negated[np.isnan(negated)] = np.inf
+    order = np.argsort(negated)
+    negated.sort()
+    tested = np.concatenate([own[table.mates].repeat(len(own)) for table, own in placed])[order]
+    enrolled = np.concatenate([np.tile(own, len(table.mates)) for table, own in placed])[order]
+
+    resamples = zip(draws.astype(np.float64), *_drawn_totals(draws, pairs), strict=True)
+    return np.array([_weighted_eer(negated, tested, enrolled, *each) for each in resamples])
+
+
+def _draws(people: int, seed: int) -> NDArray[np.int64]:
+    return np.random.default_rng(seed).multinomial(people, [1 / people] * people, RESAMPLES)
+
+
+def _drawn_totals(draws: NDArray[np.int64], by_pair: Floats) -> tuple[Floats, Floats]:
+    """For each draw, a table of people by people summed on its diagonal, and off it.
+
+    A person counts as often as drawn, both as a probe and as an enrolment, and two draws of one
+    person are not each other's impostors.
+    """
+    own = by_pair.diagonal()
+    return draws @ own, ((draws @ (by_pair - np.diag(own))) * draws).sum(axis=1)
 
 
 @kernel
@@ -76,7 +84,7 @@ def _weighted_eer(
     genuine: float,
     impostor: float,
 ) -> float:
-    """`metrics.eer`, lowering the threshold and stopping at the crossing, which comes early."""
+    """`metrics.eer` of scores from the best down, stopping at the crossing, which comes early."""
     if genuine == 0 or impostor == 0:
         return np.nan
     refused, admitted, before = genuine, 0.0, 1.0

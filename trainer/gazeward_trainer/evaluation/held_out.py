@@ -19,6 +19,8 @@ from gazeward_protocol.samples import Eye, SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.extraction import Arrays, Workers
 
+_MOST_HELD = 600  # recordings, at about 0.4 MB a minute
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -62,6 +64,23 @@ def set_aside(
     firsts = list({entry.person: entry for entry in reversed(entries)}.values())
     site = tuple(firsts[i] for i in np.random.default_rng(seed).permutation(len(firsts))[:people])
     return site, unseen(entries, {name for entry in site for name in entry.identities})
+
+
+class Observer:
+    """Stage 1 on demand. A small data set is read once, and a large one is never held whole."""
+
+    def __init__(self, recipe: Recipe, workers: Workers) -> None:
+        self.recipe, self._workers = recipe, workers
+        self.refused: set[Entry] = set()  # of those observed so far
+        self._held: dict[Entry, Observed] = {}
+
+    def observe(self, entries: Sequence[Entry]) -> dict[Entry, Observed]:
+        missing = [entry for entry in entries if entry not in self._held]
+        found, refused = observe_all(missing, self.recipe, self._workers)
+        self.refused |= refused
+        if len(self._held) + len(found) <= _MOST_HELD:
+            self._held |= found
+        return self._held | found
 
 
 def observe_all(

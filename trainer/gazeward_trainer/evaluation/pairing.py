@@ -23,6 +23,10 @@ class Block:
     gallery: tuple[Entry, ...]
     probes: tuple[Entry, ...]
 
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.gallery + self.probes
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -48,7 +52,7 @@ class Condition:
 
     @property
     def entries(self) -> list[Entry]:
-        return sorted({entry for block in self.blocks for entry in block.gallery + block.probes})
+        return sorted({entry for block in self.blocks for entry in block.entries})
 
 
 # day -> session's place in the day -> person -> recording
@@ -86,7 +90,7 @@ def window_conditions(entries: Iterable[Entry]) -> list[Condition]:
         for (dataset, task), calendar in calendars.items()
         for interval, blocks in _intervals(calendar, calendar)
     ]
-    for dataset, keys in _grouped(calendars, lambda key: key[0]).items():
+    for dataset, keys in grouped(calendars, lambda key: key[0]).items():
         first, *others = (task for _, task in keys)
         for other in others:
             for enrolled, tested in ((first, other), (other, first)):
@@ -125,10 +129,10 @@ def _calendars(entries: Iterable[Entry]) -> dict[tuple[str, str], _Calendar]:
     ordered = _without_twins(ordered)
     visits = _visits(ordered)
     calendars: dict[tuple[str, str], _Calendar] = defaultdict(dict)
-    sittings = _grouped(ordered, lambda e: (e.dataset, e.task, visits[e], e.person))
+    sittings = grouped(ordered, lambda e: (e.dataset, e.task, visits[e], e.person))
     for (dataset, task, day, person), recordings in sittings.items():
         # Two files of one session were made in one sitting, and are no test of each other.
-        sessions = [files[0] for files in _grouped(recordings, lambda e: e.session).values()]
+        sessions = [files[0] for files in grouped(recordings, lambda e: e.session).values()]
         places = calendars[dataset, task].setdefault(day, [])
         for index, entry in enumerate(sessions):
             # A published session keeps its place when the one before it is missing.
@@ -145,7 +149,7 @@ def _without_twins(entries: Sequence[Entry]) -> list[Entry]:
     """A manifest can put one recording in a data set twice, at two sampling rates."""
     twins = {
         later
-        for own in _grouped(entries, lambda entry: (entry.dataset, entry.person)).values()
+        for own in grouped(entries, lambda entry: (entry.dataset, entry.person)).values()
         for earlier, later in combinations(own, 2)
         if same_recording(earlier, later)
     }
@@ -155,7 +159,7 @@ def _without_twins(entries: Sequence[Entry]) -> list[Entry]:
 def _visits(ordered: Sequence[Entry]) -> dict[Entry, str]:
     """A published round is the same for all. Elsewhere dates differ, so count each one's days."""
     visits = {}
-    for own in _grouped(ordered, lambda entry: (entry.dataset, entry.person)).values():
+    for own in grouped(ordered, lambda entry: (entry.dataset, entry.person)).values():
         days = list(dict.fromkeys(entry.day for entry in own))
         for entry in own:
             visits[entry] = entry.day if _is_published(entry) else str(days.index(entry.day) + 1)
@@ -172,7 +176,7 @@ def _natural(text: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(12), text)
 
 
-def _grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from gazeward_trainer.evaluation.holland import HollandEffects, HollandResult
+from gazeward_trainer.evaluation.outcomes import StreamFigures
 from gazeward_trainer.evaluation.pairing import Setting
 from gazeward_trainer.evaluation.rigas import RigasResult
 from gazeward_trainer.evaluation.saccades import Saccades
@@ -24,7 +25,7 @@ class ModelUse(msgspec.Struct, frozen=True):
 class StreamResult(msgspec.Struct, frozen=True):
     dataset: str
     matcher: str
-    scenarios: dict[str, dict[str, float | None]]
+    scenarios: dict[str, StreamFigures]
 
 
 class Figures(msgspec.Struct, kw_only=True):

@@ -12,7 +12,7 @@ from gazeward_agent.model import load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
-from gazeward_trainer.evaluation.held_out import Recipe, observe_all, set_aside, unseen
+from gazeward_trainer.evaluation.held_out import Observer, Recipe, set_aside, unseen
 from gazeward_trainer.evaluation.holland import effects, holland_study
 from gazeward_trainer.evaluation.pairing import (
     MIN_PEOPLE_TO_SPLIT,
@@ -161,13 +161,10 @@ class _Run:
             ]
 
     def _windows(self, recipe: Recipe, conditions: Sequence[Condition]) -> None:
-        entries = sorted({entry for condition in conditions for entry in condition.entries})
-        observed, refused = observe_all(entries, recipe, self._workers)
+        observer = Observer(recipe, self._workers)
         for condition in conditions:
             with self.noting(f"The window benchmark on {condition.setting}"):
-                result, scores = window_study(
-                    condition, recipe, observed, refused, self._settings, self._workers
-                )
+                result, scores = window_study(condition, observer, self._settings, self._workers)
                 self._figures.windows.append(result)
                 for seconds, tables in scores.items():
                     name = f"windows {condition.setting.words} {result.matcher} {seconds:g}s"

@@ -38,10 +38,10 @@ def example_saccades(
     tables = {e: events[e]["cemb"][events[e]["cemb"][:, c.KIND] == c.SACCADE] for e in entries}
     chosen = [
         e for e in entries if np.count_nonzero(tables[e][:, c.AMPLITUDE_X]) >= _LEAST_SACCADES
-    ]
+    ][:_PEOPLE]
     examples = []
-    for entry in chosen[:_PEOPLE]:
-        everyone = np.abs(np.concatenate([tables[e][:, c.AMPLITUDE_X] for e in chosen[:_PEOPLE]]))
+    for entry in chosen:
+        everyone = np.abs(np.concatenate([tables[e][:, c.AMPLITUDE_X] for e in chosen]))
         rows, trace = tables[entry], trace_of(entry.load(settings))
         amplitudes, peaks = np.abs(rows[:, c.AMPLITUDE_X]), rows[:, c.PEAK_VELOCITY_X]
         profiles = {

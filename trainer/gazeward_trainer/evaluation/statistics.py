@@ -94,7 +94,7 @@ class Curves(msgspec.Struct, frozen=True):
 
 def tpr_at(genuine: Floats, impostor: Floats) -> Floats:
     """At each of ROC_FAR, by Fawcett's rule: the highest rate at a FAR, and a line between two."""
-    curve = metrics.roc(genuine, impostor)
+    curve = metrics.roc_corners(genuine, impostor)
     return np.asarray(np.interp(ROC_FAR, curve.far[::-1], 1 - curve.frr[::-1]))
 
 

@@ -1,6 +1,6 @@
 """The window benchmark: short pieces of one recording against everyone's enrolment."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 
@@ -16,7 +16,7 @@ from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.bootstrap import eer_interval
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.held_out import Recipe
+from gazeward_trainer.evaluation.held_out import Observer, Recipe
 from gazeward_trainer.evaluation.pairing import Block, Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
@@ -40,17 +40,19 @@ class Reliability(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, genuine: Floats, impostor: Floats) -> "Reliability":
-        own, other = (expit(scores[~np.isnan(scores)]) for scores in (genuine, impostor))
-        confidence = np.concatenate([own, other])
-        is_own = np.arange(len(confidence)) < len(own)
-        weights = 1 / np.where(is_own, len(own), len(other))
-        bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
-        filled = [bins == b for b in np.flatnonzero(np.bincount(bins) >= _LEAST_IN_BIN)]
-        claimed, observed = (
-            [float(np.average(values[inside], weights=weights[inside])) for inside in filled]
-            for values in (confidence, is_own)
-        )
-        return cls(claimed, observed)
+        counts, sums = np.stack([_binned(genuine), _binned(impostor)], axis=1)
+        filled = counts.sum(axis=0) >= _LEAST_IN_BIN
+        totals = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        shares, confidences = (counts / totals)[:, filled], (sums / totals)[:, filled]
+        both = shares.sum(axis=0)
+        return cls((confidences.sum(axis=0) / both).tolist(), (shares[0] / both).tolist())
+
+
+def _binned(scores: Floats) -> Floats:
+    """How many confidences fall in each bin, and their sum."""
+    confidence = expit(scores[~np.isnan(scores)])
+    bins = np.minimum((confidence * _CONFIDENCE_BINS).astype(np.int8), _CONFIDENCE_BINS - 1)
+    return np.array([np.bincount(bins, each, _CONFIDENCE_BINS) for each in (None, confidence)])
 
 
 class LengthResult(msgspec.Struct, frozen=True):
@@ -111,6 +113,7 @@ def _score_probes(
 
 
 def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> LengthResult:
+    interval = eer_interval(tables, seed)  # before the scores are pooled, to save memory
     genuine, impostor = pooled(tables)
     # The windows of one recording are much alike, so a pair of recordings counts once.
     pairs = sum(len(set(table.mates)) * (len(table.people) - 1) for table in tables)
@@ -120,7 +123,7 @@ def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> Length
         len(genuine),
         len(impostor),
         metrics.eer(genuine, impostor),
-        eer_interval(tables, seed),
+        interval,
         pooled_rank1(tables),
         {
             f"{far:g}": (
@@ -140,17 +143,13 @@ def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> Length
 
 
 def window_study(
-    condition: Condition,
-    recipe: Recipe,
-    observed: Mapping[Entry, Observed],
-    refused: Collection[Entry],
-    settings: EvaluationSettings,
-    workers: Workers,
+    condition: Condition, observer: Observer, settings: EvaluationSettings, workers: Workers
 ) -> tuple[WindowResult, dict[float, list[Scores]]]:
     """The figures, and each length's scores. A length that no recording reaches is left out."""
-    lengths_s = sorted(set(settings.windows_s))
+    recipe, lengths_s = observer.recipe, sorted(set(settings.windows_s))
     blocks = [
-        score_block(recipe, block, observed, lengths_s, workers) for block in condition.blocks
+        score_block(recipe, block, observer.observe(block.entries), lengths_s, workers)
+        for block in condition.blocks
     ]
     scored = {
         seconds: filled
@@ -165,7 +164,7 @@ def window_study(
         recipe.scorer.matcher,
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
-        len(enrolled.intersection(refused)) / len(enrolled),
+        len(enrolled & observer.refused) / len(enrolled),
         [length_result(seconds, tables, settings.seed) for seconds, tables in scored.items()],
         by_group(condition.entries, [scored[max(scored)]]),
     )

@@ -26,15 +26,14 @@ from gazeward_trainer.fitting.fusion import (
 )
 from gazeward_trainer.fitting.trials import Trials, galleries, genuine_and_impostor
 
+_STATISTIC: Statistic = "ks"
 _B_RANGE_DEG = (0.5, 30.0)
 _SACCADES_FOR_B = 10
 # Every similarity is lower in a short window, so the fusions have to see those too.
 _WINDOWS_MS = (5_000.0, 10_000.0, 20_000.0)
 
 
-def fit_cemb(
-    recordings: Sequence[tuple[Entry, Rows]], seed: int, statistic: Statistic = "ks"
-) -> Fitted:
+def fit_cemb(recordings: Sequence[tuple[Entry, Rows]], seed: int) -> Fitted:
     """Everything that CembMatcher needs, from the rows of CembExtractor."""
     by_person: dict[str, list[Rows]] = defaultdict(list)
     for entry, rows in recordings:
@@ -49,14 +48,14 @@ def fit_cemb(
             *((mate, window) for mate, rows in probes for window in _windows(rows, rng)),
             strict=True,
         )
-        similarities = all_pairs(windows, templates, b_avg_deg, live, statistic)
+        similarities = all_pairs(windows, templates, b_avg_deg, live, _STATISTIC)
         trials.append(Trials(similarities, np.array(mates)))
     genuine_and_impostor(trials)  # refuses too few
 
     genuine, impostor = fit_mixtures(trials, seed)
     weights = tuple(rank1_weights(trials).tolist())
     return Fitted(
-        {PART: CembPart(RIGAS, LIVE_NAMES, weights, statistic, b_avg_deg)},
+        {PART: CembPart(RIGAS, LIVE_NAMES, weights, _STATISTIC, b_avg_deg)},
         {
             fusion.FOREST_FILE: export_forest(fit_forest(trials, seed)),
             fusion.GENUINE_FILE: export_mixture(genuine),
@@ -103,8 +102,8 @@ def all_pairs(
     probes: Sequence[Rows],
     templates: Sequence[Rows],
     b_avg_deg: tuple[float, float],
-    features: Sequence[Feature] = FEATURES,
-    statistic: Statistic = "ks",
+    features: Sequence[Feature],
+    statistic: Statistic,
 ) -> Floats:
     """Similarities of shape (probes, templates, features), from the rows of CembExtractor."""
     chosen = FeatureSet(features, statistic)

@@ -43,7 +43,7 @@ def fit_sigmas(summaries: Sequence[Template]) -> Floats:
 
 
 def all_differences(probes: Sequence[Template], templates: Sequence[Template]) -> Floats:
-    """Shape (probes, templates, 14). Nothing in it is fitted, so one serves every split."""
+    """Shape (probes, templates, 14)."""
     return np.array([differences(probe, templates) for probe in probes])
 
 

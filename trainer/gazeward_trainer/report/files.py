@@ -1,7 +1,7 @@
 """The folder that `evaluate --out` writes."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +12,7 @@ from gazeward_protocol.home import private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.report.page import as_html
+from gazeward_trainer.saving import check_writable
 
 PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")
@@ -19,9 +20,7 @@ _KINDS = ("genuine", "impostor", "all", "mates")
 
 def check_destination(folder: Path) -> None:
     """Refuse, before the long run, a place where writing would fail or replace another's files."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise GazewardError(f"Cannot write in {nearest}: give --out a folder of your own.")
+    check_writable(folder)
     results = folder / RESULTS
     if results.is_file() and results.read_bytes().startswith(b'{"gazeward_version"'):
         return
@@ -46,10 +45,8 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
         # pyeer knows no NaN, so a pair that could not be scored goes below every other.
         lowest = min(np.nanmin(table.values, initial=0) for table in tables) - 1
         for index, table in enumerate(tables, 1):
-            for kind, lines in _pyeer_lines(table, lowest).items():
-                file = scores / quote(name.replace(" ", "_"), safe="") / kind / f"{index:02}.txt"
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text("".join(f"{line}\n" for line in lines), "ascii")
+            experiment = scores / quote(name.replace(" ", "_"), safe="")
+            _write_for_pyeer(table, lowest, [experiment / k / f"{index:02}.txt" for k in _KINDS])
     return folder / PAGE
 
 
@@ -62,19 +59,21 @@ def _remove_scores(scores: Path) -> None:
             folder.rmdir()
 
 
-def _pyeer_lines(table: Scores, lowest: float) -> dict[str, Iterable[object]]:
-    """geteerinf reads genuine and impostor; getcmcinf reads all and mates."""
-    values = np.where(np.isnan(table.values), lowest, table.values)
-    own = table.is_genuine
+def _write_for_pyeer(table: Scores, lowest: float, paths: Sequence[Path]) -> None:
+    """One path for each of _KINDS. geteerinf reads the first two, and getcmcinf the others."""
     people = [quote(person, safe=":") for person in table.people]
-    return {
-        "genuine": values[own].tolist(),
-        "impostor": values[~own].tolist(),
-        # pyeer breaks ties by order. With its owner last, a tie counts against a probe here too.
-        "all": (
-            f"{probe} {people[column]} {row[column]}"
-            for probe, row in enumerate(map(np.ndarray.tolist, values))
-            for column in np.argsort(own[probe], kind="stable")
-        ),
-        "mates": (f"{probe} {people[mate]}" for probe, mate in enumerate(table.mates)),
-    }
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        genuine, impostor, named, mates = (
+            stack.enter_context(path.open("w", encoding="ascii")) for path in paths
+        )
+        for probe, (row, mate) in enumerate(zip(table.values, table.mates, strict=True)):
+            scores = [f"{score}\n" for score in np.where(np.isnan(row), lowest, row).tolist()]
+            lines = [f"{probe} {who} {score}" for who, score in zip(people, scores, strict=True)]
+            # pyeer breaks ties by order: with its owner last, a tie counts against a probe.
+            lines.append(lines.pop(mate))
+            genuine.write(scores.pop(mate))
+            impostor.write("".join(scores))
+            named.write("".join(lines))
+            mates.write(f"{probe} {people[mate]}\n")

@@ -16,6 +16,7 @@ from gazeward_trainer.evaluation.saccades import Saccades
 from gazeward_trainer.evaluation.statistics import Curves
 from gazeward_trainer.evaluation.tiers import TierResult
 from gazeward_trainer.evaluation.windows import WindowResult
+from gazeward_trainer.metrics import supports_far
 
 # Okabe and Ito's, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
@@ -95,7 +96,8 @@ def window_curves(result: WindowResult) -> Plot:
     errors.set(xlabel="Window (s)", ylabel="EER %", ylim=(0, None))
     reliability.plot([0, 1], [0, 1], color="0.6", linestyle=":")
     for length in result.lengths:
-        roc.plot(length.far, 100 * np.array(length.tpr), label=f"{length.seconds:g} s")
+        pairs = result.people * (result.gallery - 1)
+        _draw_roc(roc, length.far, length.tpr, pairs, f"{length.seconds:g} s")
         reliability.plot(length.reliability.claimed, length.reliability.observed, "o", alpha=0.8)
     _label_roc(roc)
     reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
@@ -116,22 +118,32 @@ def tier_curves(results: Sequence[TierResult]) -> Plot:
 
 def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
     for label, curve in curves.items():
-        roc.plot(curve.far, 100 * np.array(curve.tpr), label=label)
-        cmc.plot(1 + np.arange(len(curve.cmc)), 100 * np.array(curve.cmc))
+        people = len(curve.cmc)
+        _draw_roc(roc, curve.far, curve.tpr, people * (people - 1), label)
+        cmc.plot(1 + np.arange(people), 100 * np.array(curve.cmc))
     _label_roc(roc)
     cmc.set(xlabel="Rank", ylabel="Identified %", ylim=(0, 101))
     cmc.locator_params(axis="x", integer=True)
 
 
+def _draw_roc(
+    axes: Axes, far: Sequence[float], tpr: Sequence[float], pairs: int, label: str
+) -> None:
+    """Solid where so many pairs of people can measure the FAR, and dotted down to one of them."""
+    points = np.column_stack([far, 100 * np.array(tpr)])
+    (solid,) = axes.plot(*points[[supports_far(pairs, each) for each in far]].T, label=label)
+    axes.plot(*points[points[:, 0] * pairs >= 1].T, ":", color=solid.get_color())
+
+
 def _label_roc(axes: Axes) -> None:
     axes.set(xscale="log", xlabel="False accepts %", ylabel="True accepts %", ylim=(0, 101))
     axes.set_xticks([0.001, 0.01, 0.1, 1], ["0.1", "1", "10", "100"])
-    if axes.lines:
+    if labels := axes.get_legend_handles_labels()[1]:
         # Above the axes, since no corner is free of every curve.
         axes.legend(
             loc="lower center",
             bbox_to_anchor=(0.5, 1),
-            ncols=3 if len(axes.lines) > 4 else 4,
+            ncols=3 if len(labels) > 4 else 4,
             frameon=False,
             fontsize=8,
             handlelength=1,

@@ -175,11 +175,10 @@ def tier_table(results: Sequence[TierResult]) -> Table:
     cells: dict[str, list[str]] = {}
     for matcher in people:
         for result in (result for result in results if result.matcher == matcher):
-            eer, rank1, unscored = (
-                getattr(result.accuracy, f) for f in ("eer", "rank1", "unscored")
-            )
+            accuracy = result.accuracy
             row = cells.setdefault(str(result.tier), [])
-            row += [percent(eer.mean), percent(rank1.mean), percent(unscored, 0)]
+            row += [percent(accuracy.eer.mean), percent(accuracy.rank1.mean)]
+            row.append(percent(accuracy.unscored, 0))
     who = ", ".join(f"{matcher} on {count} people" for matcher, count in people.items())
     head = [name for matcher in people for name in (f"{matcher} EER", "Rank-1", "Unscored")]
     rows = [[tier, *row] for tier, row in cells.items()]
