@@ -90,3 +90,19 @@ def test_two_files_are_one_binocular_recording(save, tmp_path):
 def test_a_faulty_sidecar_is_named(save, fault, message):
     with pytest.raises(GazewardError, match=message):
         read_recording(save(range(9), np.ones((9, 2)), **fault))
+
+
+def test_a_count_of_pixels_may_have_a_decimal_point(save):
+    sent = simulate(1, 1)
+    path = save(
+        sent.time_ms, pixels(sent.gaze_deg[:, 0]), screen={"ScreenResolution": [1680.0, 1050.0]}
+    )
+    assert_same(read_recording(path), sent, 0.002)
+
+
+@pytest.mark.parametrize("content", ["", '{"a": 1,}'])
+def test_an_unreadable_sidecar_is_not_blamed_on_the_recording(save, tmp_path, content):
+    path = save(range(9), np.ones((9, 2)))
+    (tmp_path / "task-read_events.json").write_text(content)
+    with pytest.raises(GazewardError, match=r"sidecar task-read_events\.json"):
+        read_recording(path)

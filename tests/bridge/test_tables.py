@@ -38,8 +38,13 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         "t_us  x_deg  y_deg\n 10000  1.5  -2.25 \n 12000  nan  nan\n 14000  1.75  3\n",
         "time_ms,x_deg,y_deg,valid\n10,1.5,-2.25,TRUE\n12,0,0,FALSE\n14,1.75,3,1.0\n",
         "time_ms,x_deg,y_deg,valid\n10,1.5,-2.25,Valid\n12,0,0,Invalid\n14,1.75,3,Valid\n",
+        "Gaze x, y in degrees\n" + CLEAN,
+        "Gaze as x and y\n2024-03-01\n" + CLEAN,
+        "y_deg x_deg time_ms\n-2.25 1.5 10\nnan nan 12\n3 1.75 14\n",
+        "# time_ms x_deg y_deg\n1.0e+01 1.5 -2.25\n1.2e+01 nan nan\n1.4e+01 1.75 3\n",
+        "# time_ms x_deg y_deg\n1 10 1.5 -2.25\n2 12 nan nan\n3 14 1.75 3\n",
     ],
-    ids=range(18),
+    ids=range(23),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text):
     recording = read(text)
@@ -55,8 +60,31 @@ def test_each_eye_has_its_own_validity(read):
         read(text.replace("left_valid", "left_gaze_validity"))
 
 
-def test_a_column_may_name_the_eye(read):
-    assert read("time_ms,eye,x_deg,y_deg\n0,Right,1,1\n2,Right,1,1\n").stream.eyes == "R"
+def test_a_column_may_name_the_eye(read, caplog):
+    text = "time_ms,eye,x_deg,y_deg\n0,{},1,1\n2,{},1,1\n"
+    for words in (("Right", "Right"), ("right", "R"), ("", "R")):
+        assert read(text.format(*words)).stream.eyes == "R"
+    assert read(text.format("OD", "OD"), eyes="R").stream.eyes == "R"
+    assert not caplog.text
+    assert read(text.format("OD", "OD")).stream.eyes == "L"
+    assert "gaze.csv: 'OD' is neither left nor right" in caplog.text
+
+
+def test_a_chosen_column_keeps_its_own_eye_and_validity(read):
+    head = "time_ms,left_x_deg,left_y_deg,right_x_deg,right_y_deg,left_valid,right_valid\n"
+    text = head + "0,0,0,2,2,0,1\n2,1,1,0,0,1,0\n"
+    recording = read(text, x_column="right_x_deg", y_column="right_y_deg")
+    assert recording.stream.eyes == "R"
+    np.testing.assert_array_equal(recording.gaze_deg[:, 0, 0], [2, np.nan])
+
+
+def test_flags_in_other_words_lose_no_gaze_unremarked(read, caplog):
+    text = "time_ms,x_deg,y_deg,valid\n10,1.5,-2.25,WAHR\n12,0,0,FALSCH\n14,1.75,3,WAHR\n"
+    np.testing.assert_array_equal(read(text, valid_value="wahr").gaze_deg, GAZE)
+    np.testing.assert_array_equal(read(text.replace("WAHR", "1")).gaze_deg, GAZE)
+    assert not caplog.text
+    assert np.isnan(read(text).gaze_deg).all()
+    assert "holds 'WAHR' and never '1'" in caplog.text
 
 
 def test_settings_say_what_the_file_does_not(read):
@@ -83,7 +111,9 @@ def test_settings_say_what_the_file_does_not(read):
         (CLEAN.replace("time_ms", "frame"), "no column for time"),
         (CLEAN.replace("12,,", ",1,1"), "the row after 10 has no usable time"),
         (CLEAN.replace("1.75", "#DIV/0!"), "line 4: '#DIV/0!' in the column 'x_deg'"),
-        (CLEAN.replace(".", ","), "has 5 fields, not 3"),
+        (CLEAN.replace(".", ","), "has 5 fields, not 3; .* decimal commas"),
+        (GERMAN.replace("12;;", "12,,"), "has 1 fields, not 3; .* separated by ';'"),
+        (CLEAN.replace("10,", ","), "the first row from line 2 has no usable time"),
         (GERMAN.replace("1,75", "1.75"), "both points and commas"),
         ("time_ms;x_px;y_px\n1;998;5\n2;1,024;5\n", "'1,024' .* thousands separator"),
         ("time_ms;x_px;y_px\n998;5;5\n999;5;5\n1.000;5;5\n", "'1.000' .* thousands separator"),
@@ -92,10 +122,10 @@ def test_settings_say_what_the_file_does_not(read):
         ("time_ms,x_deg,y_deg\n0,1,1\n0,2,2\n4,1,1\n4,2,2\n8,1,1\n", "times repeat"),
         ("time_ms,x_deg,y_deg\n" + "7.42736E+06,1,1\n" * 5, "unrounded"),
         ("time_ms,x_deg,y_deg,validity\n1,1,1,0\n2,1,1,0\n", "whether 0 or 1 means valid"),
-        ("time_ms,x_deg,y_deg,subject\n1,1,1,a\n2,1,1,b\n", "more than one person"),
+        ("time_ms,x_deg,y_deg,subject\n1,1,1,a\n2,1,1,b\n", "person.* .'a' and 'b'"),
         ("time_ms,x_deg,y_deg,X_DEG\n1,1,1,2\n2,1,1,2\n", "two columns named 'x_deg'"),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_an_unclear_table_is_refused_with_its_cause(read, text, message):
     with pytest.raises(GazewardError, match=f"gaze.csv: .*{message}"):
@@ -203,6 +233,7 @@ def test_a_folder_yields_its_recordings_and_not_its_notes(tmp_path):
     content = {"b/two.CSV": CLEAN, "a.asc": "", "broken.csv.xz": "?", "named.dat": CLEAN}
     content |= {
         "Copyright.txt": "Terms",
+        "notes.txt": "About x and y\n- both are in degrees\n",
         "people.tsv": "id\tage",
         "._a.asc": "",
         ".git/x.csv": CLEAN,

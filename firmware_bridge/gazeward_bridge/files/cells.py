@@ -1,9 +1,8 @@
 """Delimited text to columns of numbers, as programs and spreadsheets write it."""
 
-import csv
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,47 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from gazeward_bridge.files.columns import key
+from gazeward_bridge.files.headers import DELIMITERS, Header, fields
 from gazeward_protocol.errors import GazewardError
 
 log = logging.getLogger(__name__)
 
-HEADER_WITHIN_LINES = 100
-_DELIMITERS = "\t;,| "
-_EMPTY = ["", ".", "-", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"]
+EMPTY_CELLS = ["", ".", "-", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"]
 _FLAGS = {"true": "1", "yes": "1", "valid": "1", "false": "0", "no": "0", "invalid": "0"}
-
-
-@dataclass(frozen=True)
-class Header:
-    keys: list[str]
-    delimiter: str
-    lines: int  # up to the first row
-
-
-def find_header(start: bytes, is_header: Callable[[list[str]], bool]) -> Header | None:
-    """The first line that names gaze columns, below any title."""
-    lines = start.decode().split("\n", HEADER_WITHIN_LINES + 1)[: HEADER_WITHIN_LINES + 1]
-    for number, line in enumerate(lines[:HEADER_WITHIN_LINES], 1):
-        below = next(filter(str.strip, lines[number:]), "")
-        for delimiter in _DELIMITERS:
-            keys = [key(name) for name in _fields(line, delimiter)]
-            # Without numbers below it, a line of words is a title that mentions x and y.
-            if is_header(keys) and (delimiter != " " or _numeric(below)):
-                # BioEye has tabs between its names, but spaces between its numbers.
-                spaced = delimiter == "\t" and _numeric(below) and delimiter not in below
-                return Header(keys, " " if spaced else delimiter, number)
-    return None
-
-
-def _fields(line: str, delimiter: str) -> list[str]:
-    line = line[: csv.field_size_limit()]
-    line = line.strip() if delimiter == " " else line
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _numeric(line: str) -> bool:
-    return line.strip()[:1].isdigit()
 
 
 def read_cells(pieces: Iterable[bytes], header: Header, wanted: Sequence[str]) -> Iterator["Cells"]:
@@ -79,7 +44,7 @@ def _table(rows: bytes, header: Header, wanted: Sequence[str]) -> pa.Table:
     misfits = []
 
     def on_misfit(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text.strip(_DELIMITERS + "\x1a") and not row.text.startswith("#"):
+        if row.text.strip(DELIMITERS + "\x1a") and not row.text.startswith("#"):
             misfits.append(row)
         return "error" if misfits and rows.endswith(b"\n") else "skip"
 
@@ -99,9 +64,14 @@ def _table(rows: bytes, header: Header, wanted: Sequence[str]) -> pa.Table:
     except pa.ArrowInvalid as error:
         if not misfits:
             raise GazewardError(f"it is not a readable table ({error})") from None
+        remedy = (
+            "correct it, or if it has decimal commas, save the table with semicolons"
+            if header.delimiter == "," and misfits[0].actual_columns > width
+            else f"give every row as many, separated by {header.delimiter!r}"
+        )
         raise GazewardError(
             f"the row {misfits[0].text[:80]!r} has {misfits[0].actual_columns} fields, not "
-            f"{width}; correct it, or if it has decimal commas, save the table with semicolons"
+            f"{width}; {remedy}"
         ) from None
     if misfits:
         log.warning("Left out a last line that is cut short.")
@@ -114,10 +84,10 @@ def _table(rows: bytes, header: Header, wanted: Sequence[str]) -> pa.Table:
 def _width(rows: bytes, header: Header) -> int:
     """The header's width, or the rows' where either has extra delimiters at the end."""
     first = next(filter(bytes.strip, rows.split(b"\n", 20)), b"")
-    fields = _fields(first.decode(), header.delimiter)
+    cells = fields(first.decode(), header.delimiter)
     named = len(list(itertools.dropwhile(lambda name: not name, reversed(header.keys))))
-    fits = len(fields) >= named and not any(fields[len(header.keys) :])
-    return len(fields) if fits else len(header.keys)
+    fits = len(cells) >= named and not any(cells[len(header.keys) :])
+    return len(cells) if fits else len(header.keys)
 
 
 def _single_spaced(rows: bytes) -> bytes:
@@ -133,7 +103,7 @@ class Cells:
 
     _text: pa.Table
     _rows: bytes
-    _first_line: int
+    first_line: int
     _marks: set[str]  # the decimal marks met so far in the file
 
     def distinct(self, column: str) -> list[str]:
@@ -141,7 +111,7 @@ class Cells:
         return values
 
     def equal(self, column: str, value: str) -> NDArray[np.bool_]:
-        same = [cell for cell in self.distinct(column) if _flag(cell) == _flag(value)]
+        same = [cell for cell in self.distinct(column) if flag(cell) == flag(value)]
         return np.asarray(pc.is_in(self._text[column], pa.array(same, pa.string())))
 
     def numbers(self, column: str) -> NDArray[np.float64]:
@@ -150,7 +120,7 @@ class Cells:
         try:
             numbers = text.cast(pa.float64())
         except pa.ArrowInvalid:
-            empty = pc.is_in(pc.ascii_lower(text), pa.array(_EMPTY))
+            empty = pc.is_in(pc.ascii_lower(text), pa.array(EMPTY_CELLS))
             text = pc.if_else(empty, None, text)
             numbers = self._cast(column, text)
         self._check_marks(text.drop_null())
@@ -169,7 +139,7 @@ class Cells:
             raise self.fault(column, grouped[0].as_py(), "may have a thousands separator")
 
     def fault(self, column: str, value: str, problem: str) -> GazewardError:
-        line = self._first_line + self._rows.count(b"\n", 0, self._rows.find(value.encode()))
+        line = self.first_line + self._rows.count(b"\n", 0, self._rows.find(value.encode()))
         return GazewardError(
             f"line {line}: {value[:40]!r} in the column '{column}' {problem}; "
             "save plain numbers, without units or thousands separators, and leave lost gaze empty"
@@ -199,7 +169,8 @@ def _marks_in(text: pa.Array) -> set[str]:
     return {mark for mark in ".," if mark.encode() in characters}
 
 
-def _flag(cell: str) -> str:
+def flag(cell: str) -> str:
+    """One spelling for each value of a flag: "1" for TRUE and 1.0 alike."""
     word = cell.casefold().replace(",", ".")
     word = word.rstrip("0").rstrip(".") if "." in word else word
     return _FLAGS.get(word, word)

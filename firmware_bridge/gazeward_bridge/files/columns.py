@@ -35,7 +35,7 @@ class Layout:
     # For an eye, a column and its value where gaze is valid.
     valid: dict[Eye, tuple[str, str]] = field(default_factory=dict)
     person: str | None = None  # must hold one value throughout
-    extras: tuple[str, ...] = field(default=())  # optional numeric columns that are present
+    extras: tuple[str, ...] = ()  # optional numeric columns that are present
     eye: str | None = None  # names the eye of unnamed gaze columns; must hold one value throughout
 
 
@@ -72,9 +72,10 @@ def layout_of(keys: list[str], settings: FileSettings) -> Layout:
     return Layout("table", time, ms_per_unit, gaze, unit, valid, person, extras, eye)
 
 
-def eye_named(word: str) -> Eye | None:
+def eye_named(name: str) -> Eye | None:
+    """The eye in a cell or in a column's name, such as `R` or `left_gaze_x`."""
     eyes: dict[str | None, Eye] = {"L": "L", "R": "R"}
-    return eyes.get(_meaning(key(word)).get("eye"))
+    return eyes.get(_meaning(key(name)).get("eye"))
 
 
 def _from_viewer(keys: list[str]) -> bool:
@@ -123,7 +124,8 @@ def _gaze_columns(
     only_eye: Eye = "R" if settings.eyes == "R" else "L"
     named = key(settings.x_column or ""), key(settings.y_column or "")
     if all(named) and set(named) <= set(keys):
-        return {only_eye: named}, _unit(_meaning(named[0]).get("gaze_unit", settings.units))
+        own_eye = only_eye if settings.eyes == only_eye else eye_named(named[0]) or only_eye
+        return {own_eye: named}, _unit(_meaning(named[0]).get("gaze_unit", settings.units))
     meanings = {name: _meaning(name) for name in keys if "axis" in _meaning(name)}
     # Of several sets of columns, take degrees before pixels, and named eyes before their mean.
     unit = next(

@@ -1,14 +1,17 @@
 """CSV and TSV with a header: GazeBase, BioEye, Data Viewer's sample reports, and plain tables."""
 
 import itertools
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from gazeward_bridge import geometry
-from gazeward_bridge.files.cells import Cells, Header, find_header, read_cells
+from gazeward_bridge.files.cells import EMPTY_CELLS, Cells, flag, read_cells
 from gazeward_bridge.files.columns import Layout, eye_named, is_header, layout_of
+from gazeward_bridge.files.headers import Header, find_headers
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
 from gazeward_bridge.native import (
@@ -25,12 +28,22 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
 from gazeward_protocol.wire import MAX_TRACKER_MS
 
+log = logging.getLogger(__name__)
+
 _HEADER_WITHIN_BYTES = 1 << 15
+_PLAIN_FLAGS = {"0", "1", *EMPTY_CELLS}
 
 
 def header_of(path: AnyPath, settings: FileSettings) -> Header | None:
+    """The first header that can be used, or else the first, whose fault `layout_of` will name."""
     start = next(read_lines(path, settings.encoding, _HEADER_WITHIN_BYTES), b"")
-    return find_header(start, lambda keys: is_header(keys, settings))
+    first = None
+    for header in find_headers(start, lambda keys: is_header(keys, settings)):
+        first = first or header
+        with suppress(GazewardError):
+            layout_of(header.keys, settings)
+            return header
+    return first
 
 
 def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
@@ -64,17 +77,26 @@ def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
             "the times unrounded"
         )
     level = stated.get("filter_level")
-    eye = eye_named("".join(first.distinct(layout.eye))) if layout.eye else None
     return NativeFile(
         layout.format,
         checked_rate(float(rate_hz)),
-        eye or eyes_of(layout),
+        _eyes(path, layout, first, settings.files),
         all_chunks,
         filter_level=int(level) if level in (0, 1, 2) else None,
     )
 
 
-def eyes_of(layout: Layout) -> Eyes:
+def _eyes(path: AnyPath, layout: Layout, first: Cells, settings: FileSettings) -> Eyes:
+    if layout.eye and (word := max(first.distinct(layout.eye))):
+        if eye := eye_named(word):
+            return eye
+        if settings.eyes is None:
+            log.warning(
+                '%s: %r is neither left nor right, so its eye counts as the left. Set eyes = "L" '
+                'or "R" under [bridge.files].',
+                path,
+                word,
+            )
     return "LR" if len(layout.gaze) == 2 else next(iter(layout.gaze))
 
 
@@ -83,25 +105,64 @@ def rows_of(
 ) -> Iterator[Cells]:
     wanted = [layout.time, *itertools.chain(*layout.gaze.values()), *layout.extras]
     wanted += [column for column, _ in layout.valid.values()]
-    subjects = {layout.person: "person", layout.eye: "eye"}
-    seen: dict[str, set[str]] = {column: set() for column in subjects if column}
-    wanted = [*dict.fromkeys([*wanted, *seen])]
-    for cells in read_cells(read_lines(path, settings.encoding), header, wanted):
-        for column, values in seen.items():
-            values.update(filter(None, cells.distinct(column)))
-            if len(values) > 1:
-                raise GazewardError(
-                    f"its column '{column}' shows more than one {subjects[column]}'s recording; "
-                    "export one file for each"
-                )
+    wanted += filter(None, (layout.person, layout.eye))
+    rows = read_cells(read_lines(path, settings.encoding), header, [*dict.fromkeys(wanted)])
+    if layout.person:
+        rows = _of_one(rows, layout.person, "person", str)
+    if layout.eye:
+        rows = _of_one(rows, layout.eye, "eye", lambda word: eye_named(word) or word)
+    if layout.format == "table":  # the other formats fix what their flags mean
+        for column, value in dict(layout.valid.values()).items():
+            rows = _noting_odd_flags(rows, path, column, value)
+    return rows
+
+
+def _of_one(
+    rows: Iterator[Cells], column: str, subject: str, meaning: Callable[[str], str]
+) -> Iterator[Cells]:
+    seen: set[str] = set()
+    for cells in rows:
+        seen.update(meaning(word) for word in cells.distinct(column) if word)
+        if len(seen) > 1:
+            one, other = sorted(seen)[:2]
+            raise GazewardError(
+                f"its column '{column}' shows more than one {subject}'s recording "
+                f"({one[:40]!r} and {other[:40]!r}); export one file for each"
+            )
         yield cells
+
+
+def _noting_odd_flags(
+    rows: Iterator[Cells], path: AnyPath, column: str, valid: str
+) -> Iterator[Cells]:
+    """A flag in other words, such as WAHR, would otherwise lose every sample unremarked."""
+    ever_valid, odd = False, ""
+    for cells in rows:
+        if not ever_valid:
+            words = cells.distinct(column)
+            ever_valid = flag(valid) in map(flag, words)
+            odd = odd or next((word for word in words if flag(word) not in _PLAIN_FLAGS), "")
+        yield cells
+    if odd and not ever_valid:
+        log.warning(
+            "%s: its column '%s' holds %r and never %r, so all of that gaze counts as lost. "
+            "Set valid_value under [bridge.files].",
+            path,
+            column,
+            odd[:40],
+            valid,
+        )
 
 
 def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
     time_ms = cells.numbers(layout.time) * layout.ms_per_unit
     if not (timed := np.abs(time_ms) < MAX_TRACKER_MS).all():
         row = int(timed.argmin())
-        where = f"the row after {time_ms[row - 1] / layout.ms_per_unit:.15g}" if row else "a row"
+        where = (
+            f"the row after {time_ms[row - 1] / layout.ms_per_unit:.15g}"
+            if row
+            else f"the first row from line {cells.first_line}"
+        )
         raise GazewardError(f"{where} has no usable time in '{layout.time}'; correct or remove it")
     cells.refuse_grouped_digits(layout.time)
     gaze = np.empty((len(time_ms), len(layout.gaze), 2))
