@@ -3,6 +3,9 @@
 import gzip
 import lzma
 import random
+import shutil
+import subprocess
+import sys
 import zipfile
 
 import numpy as np
@@ -10,7 +13,7 @@ import pytest
 
 from bridge import fuzz_asc
 from bridge.rig import SCREEN, SIZED, as_asc, asc_block, assert_same
-from gazeward_bridge.files import asc, blocks_of, read_recording
+from gazeward_bridge.files import asc, asc_rows, blocks_of, read_recording
 from gazeward_bridge.settings import DEFAULTS
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
@@ -198,3 +201,17 @@ def test_mutated_files_are_read_or_refused():
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice(scraps) + text[at + rng.choice([0, 1, 5, 30]) :]
         fuzz_asc.check(text)
+
+
+@pytest.mark.parametrize("cache_is_writable", [True, False])
+def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
+    shutil.copy(asc_rows.__file__, tmp_path)
+    (tmp_path / "__pycache__").touch()  # a file where a folder should be stops root too
+    cache = str(tmp_path / ("cache" if cache_is_writable else "__pycache__/cache"))
+    printed = subprocess.check_output(
+        [sys.executable, "-c", "import asc_rows; print(asc_rows.parse_rows(b'7 1 2 3', 1)[0])"],
+        cwd=tmp_path,
+        env={"HOME": cache, "XDG_CACHE_HOME": cache},
+    )
+    assert printed.strip() == b"[7.]"
+    assert any(tmp_path.rglob("*.nbi")) == cache_is_writable

@@ -1,5 +1,7 @@
 """The sample rows of an ASC file: time, then x, y and pupil for each eye, then whatever else."""
 
+from contextlib import suppress
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +31,7 @@ def parse_rows(
 # No kernel checks an index: each loop stops at a newline, and the text always ends in one.
 
 
-@numba.njit(cache=True)  # type: ignore[untyped-decorator]
+@numba.njit  # type: ignore[untyped-decorator]
 def _rows(
     text: _Text,
     earliest_ms: float,
@@ -58,7 +60,11 @@ def _rows(
     return count, damaged
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+with suppress(RuntimeError):  # no cache folder is writable, which only makes each start slower
+    _rows.enable_caching()
+
+
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _eye(text: _Text, at: int) -> tuple[bool, float, float, int]:
     x_kind, x, at = _field(text, at)
     y_kind, y, at = _field(text, at)
@@ -70,7 +76,7 @@ def _eye(text: _Text, at: int) -> tuple[bool, float, float, int]:
     return max(x_kind, y_kind, pupil_kind) <= _DOT, x, y, at
 
 
-@numba.njit(cache=True, inline="always")  # type: ignore[untyped-decorator]
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
 def _field(text: _Text, at: int) -> tuple[int, float, int]:
     """The next field's kind, its value or NaN, and where it ends."""
     while text[at] == _SPACE or text[at] == _TAB:
