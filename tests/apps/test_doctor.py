@@ -7,9 +7,11 @@ import msgspec
 import numpy as np
 import pytest
 
+from gazeward_agent.store import Store
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor import stream
 from gazeward_protocol import Publisher, Source
+from gazeward_protocol.home import Home
 from peers import block, repeating
 
 
@@ -76,6 +78,18 @@ def test_several_faults_are_all_reported(ada, agent, home, doctor, gazeward, mon
     }
     for check, words in said.items():
         assert told[check].startswith("fail") and words in told[check]
+
+
+def test_a_name_matches_in_either_unicode_spelling(agent, doctor):
+    agent.set("verified", "Zo\u00eb", source="live")
+    assert doctor("--user", "Zoe\u0308")[1]["agent"].startswith("ok")
+
+
+def test_one_damaged_enrolment_hides_no_other(home, gazeward):
+    Store(Home.locate()).create("bob", [block(2000)])
+    (home / "enrolments" / "user-ada.gaze").write_bytes(b"damaged")
+    findings = map(json.loads, gazeward("doctor", "--json", "--listen", 1).stdout.splitlines())
+    assert [each["result"] for each in findings if each["check"] == "enrolment"] == ["fail", "ok"]
 
 
 def test_a_broken_configuration_is_a_finding(home, gazeward):

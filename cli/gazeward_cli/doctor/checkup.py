@@ -1,5 +1,6 @@
 """Runs every check. One that breaks is a finding, and does not stop the rest."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -42,6 +43,7 @@ def examine(config_file: Path | None, user: str | None, listen_s: float) -> Iter
         return
     found = str(file) if file.exists() else f"Defaults, since there is no {file}."
     yield Finding("configuration", "ok", found)
+    user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
     yield from _Checkup(home, config, user, listen_s).findings()
 
 
@@ -94,7 +96,11 @@ class _Checkup:
         if not names:
             yield Finding("enrolment", "fail", "Nobody is enrolled.", "Run `gazeward enroll NAME`.")
         for name in names:
-            recordings = store.load(name).recordings
+            try:
+                recordings = store.load(name).recordings
+            except GazewardError as error:  # one bad file hides no other
+                yield Finding("enrolment", "fail", str(error))
+                continue
             if len(names) == 1:
                 self._enrolled = [each.stream for each in recordings]
             gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
