@@ -67,6 +67,7 @@ def main() -> None:
     # Before numpy loads: its pools would compete with the experiment on this computer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.getLogger("matplotlib").setLevel(logging.WARNING)  # it announces its font cache
     try:
         cli(prog_name="gazeward")
     except Exception:

@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -57,3 +59,15 @@ def test_plot_draws_an_image_and_never_over_a_recording(gazeward, tmp_path):
     assert gazeward("inspect", "--plot", path, path).exit_code == 2
     assert gazeward("inspect", path, "--plot", tmp_path / "a.png").exit_code == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.full
+def test_a_first_plot_prints_nothing_of_the_plotting_library(spawn, tmp_path):
+    pytest.importorskip("matplotlib")
+    record([simulate(1, 5)], tmp_path / "a.csv")
+    env = os.environ | {"MPLCONFIGDIR": str(tmp_path)}
+    inspect = spawn(
+        "inspect", "a.csv", "--plot", "a.png", cwd=tmp_path, env=env, stderr=subprocess.PIPE
+    )
+    assert "fontManager" not in inspect.communicate(timeout=300)[1]
+    assert inspect.returncode == 0
