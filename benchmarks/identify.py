@@ -19,7 +19,6 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_cli.rig import Rig
-from gazeward_cli.verifying.ranking import profiles_of_all
 
 PEOPLE = 1000
 TARGET_S = 3.0
@@ -59,10 +58,12 @@ def main():
             assert run.stdout.startswith("user"), run.stdout + run.stderr
 
         wall_s, cpu_s = best_of_three(identify)
-        _, cache_s = best_of_three(lambda: profiles_of_all(rig))
+        _, cache_s = best_of_three(rig.profiles_of_all)
         _, npz_s = best_of_three(lambda: [dict(np.load(path)) for path in folder.glob("*.npz")])
-    print(f"identify among {PEOPLE}: {wall_s:.2f} s, {cpu_s:.2f} s of CPU (target {TARGET_S:g} s)")
-    print(f"Reading the cache: {cache_s:.2f} s of CPU, {cache_s / npz_s:.2f} of numpy.load's time")
+    print(f"identify among {PEOPLE}: {wall_s:.2f} s (target {TARGET_S:g} s), {cpu_s:.2f} s of CPU")
+    print(
+        f"  reading the cache: {cache_s:.2f} s of CPU, {cache_s / npz_s:.2f} of numpy.load's time"
+    )
 
 
 if __name__ == "__main__":

@@ -1,26 +1,15 @@
 """`gazeward bridge`: where samples come from."""
 
-import math
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import click
 
-from gazeward_cli.options import FILE
-
-
-class _Number(click.FloatRange):
-    """click's ranges let NaN through."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if math.isnan(number := super().convert(value, param, ctx)):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
-
+from gazeward_cli.options import FILE, Number
 
 _speed = click.option(
     "--speed",
-    type=_Number(0.01, 1e6),
+    type=Number(0.01, 1e6),
     default=1.0,
     show_default=True,
     metavar="X",
@@ -28,7 +17,7 @@ _speed = click.option(
 )
 _patience = click.option(
     "--patience",
-    type=_Number(0, 3600),
+    type=Number(0, 3600),
     default=10.0,
     show_default=True,
     metavar="S",
@@ -36,7 +25,7 @@ _patience = click.option(
 )
 _seconds = click.option(
     "--seconds",
-    type=_Number(0.01, 1e9),
+    type=Number(0.01, 1e9),
     metavar="S",
     help="Stop after this much gaze, instead of at Ctrl-C.",
 )
@@ -126,7 +115,7 @@ def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -
 @click.option(
     "--task", type=click.Choice(["reading", "dots"]), default="reading", show_default=True
 )
-@click.option("--rate", type=_Number(250, 2000), default=1000.0, show_default=True, metavar="HZ")
+@click.option("--rate", type=Number(250, 2000), default=1000.0, show_default=True, metavar="HZ")
 @_seconds
 @_speed
 @_patience

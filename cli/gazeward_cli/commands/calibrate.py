@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.enrolment.consent import require, yes_option
+from gazeward_cli.enrolment.consent import require_overruling, yes_option
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
 from gazeward_protocol.home import Home
@@ -74,7 +74,5 @@ def command(
     pages = pages_from(text)
     recorded = sit(rig, config, pages, passive=passive, check=False, allow_replay=allow_replay)
     colleague = calibration.colleague_in(rig, recorded, allow_enrolled=allow_enrolled)
-    if recorded.doubts:
-        click.echo("\n".join(recorded.doubts), err=True)
-        require("Save it all the same?", yes=yes)
+    require_overruling(recorded.doubts, yes=yes)
     click.echo("\n".join([calibration.add_colleague(rig, colleague), *recorded.notes]))

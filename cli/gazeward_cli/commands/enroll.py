@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.enrolment.consent import require, require_replacing, yes_option
+from gazeward_cli.enrolment.consent import require_overruling, require_replacing, yes_option
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE, model_options, with_overrides
 
@@ -63,7 +63,5 @@ def command(
         pages = pages_from(text)
         recorded = sit(rig, config, pages, passive=passive, check=True, allow_replay=allow_replay)
     draft = Draft.of(rig, request, recorded.parts, one_sitting=not files)
-    if doubts := [*recorded.doubts, *draft.doubts]:
-        click.echo("\n".join(doubts), err=True)
-        require("Save it all the same?", yes=yes)
+    require_overruling([*recorded.doubts, *draft.doubts], yes=yes)
     click.echo("\n".join([*draft.save(rig.store), *recorded.notes]))

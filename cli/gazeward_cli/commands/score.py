@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
+from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options, with_overrides
 
 _LISTS = ("--gallery", "--probes")
 
@@ -27,16 +27,12 @@ class _PathLists(click.Command):
 _paths = partial(click.option, type=FILE_OR_FOLDER, multiple=True, required=True, metavar="PATH...")
 
 
-def _a_length(ctx: click.Context, option: click.Parameter, seconds: float | None) -> float | None:
-    if seconds is not None and not 0.5 <= seconds <= 86_400:  # NaN passes click's FloatRange
-        raise click.BadParameter("give 0.5 to 86400 seconds.")
-    return seconds
-
-
 @click.command(cls=_PathLists)
 @_paths("--gallery", help="Files or folders; each recording is one template.")
 @_paths("--probes", help="Files or folders to score against every template.")
-@click.option("--seconds", type=float, callback=_a_length, help="Cut probes into such windows.")
+@click.option(
+    "--seconds", type=Number(0.5, 86_400), metavar="S", help="Cut probes into such windows."
+)
 @model_options
 def command(
     gallery: tuple[Path, ...], probes: tuple[Path, ...], seconds: float | None, **overrides: object

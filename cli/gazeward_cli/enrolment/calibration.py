@@ -14,7 +14,6 @@ from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.enrolment.drafts import read_openings
 from gazeward_cli.enrolment.sitting import Recorded
 from gazeward_cli.rig import Rig
-from gazeward_cli.verifying.ranking import profiles_of_all
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock, concatenate
 
@@ -66,7 +65,7 @@ def add_colleague(rig: Rig, recording: SampleBlock) -> str:
 
 def _enrolled_among(rig: Rig, labelled: dict[str, SampleBlock]) -> Iterator[tuple[str, str]]:
     """A calibration shows what other people look like here, which the owner's gaze cannot."""
-    profiles = profiles_of_all(rig)
+    profiles = rig.profiles_of_all()
     for label, recording in labelled.items():
         above = margins(rig.scorer, rig.scorer.observe(recording), list(profiles.values()))[1]
         # As in identifying, the bar rises with the number of chances of a false match.

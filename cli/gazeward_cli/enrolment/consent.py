@@ -1,5 +1,7 @@
 """Questions that must be answered before something is lost or a doubt is overruled."""
 
+from collections.abc import Sequence
+
 import click
 
 from gazeward_protocol.errors import GazewardError
@@ -16,6 +18,12 @@ def require(question: str, *, yes: bool) -> None:
         agreed = False
     if not agreed:
         raise GazewardError("Nothing was changed. To go ahead, answer y or pass --yes.")
+
+
+def require_overruling(doubts: Sequence[str], *, yes: bool) -> None:
+    if doubts:
+        click.echo("\n".join(doubts), err=True)
+        require("Save it all the same?", yes=yes)
 
 
 def require_replacing(name: str, *, yes: bool) -> None:

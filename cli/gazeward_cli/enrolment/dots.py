@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.trace import trace_of
+from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_protocol.samples import SampleBlock, concatenate
 
@@ -83,8 +84,7 @@ def accuracy_of(
     if min(np.corrcoef(dot, gaze)[0, 1] for dot, gaze in axes) < _MIN_CORRELATION:
         return Accuracy(None, absolute=False)
     if screen and screen.width_mm and screen.height_mm and screen.distance_mm:
-        millimetres = centred * (screen.width_mm, screen.height_mm)
-        due_deg, absolute = np.degrees(np.arctan(millimetres / screen.distance_mm)), True
+        due_deg, absolute = from_fractions(screen)(shown), True
     else:
         fitted = [np.polyval(np.polyfit(dot, gaze, 1), dot) for dot, gaze in axes]
         due_deg, absolute = np.column_stack(fitted), False

@@ -107,9 +107,12 @@ def draw(view: View, page: str, columns: int, rows: int) -> str:
 def _caption(view: View) -> str:
     if view.checking:
         return "Checking on fresh gaze. Read on; space turns the page."
-    done = int(view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S)
     instruction = "Follow the dot." if view.dot else "Read; space turns the page."
-    return f"{instruction} {done} of {view.needed_s:.0f} s."
+    return f"{instruction} {_progress(view)}."
+
+
+def _progress(view: View) -> str:
+    return f"{int(view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S)} of {view.needed_s:.0f} s"
 
 
 class _Reporter:
@@ -117,8 +120,7 @@ class _Reporter:
         self._said = {"progress": "", "advice": ""}
 
     def show(self, view: View) -> None:
-        done = int(view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S)
-        progress = f"{done} of {view.needed_s:.0f} s of usable gaze."
+        progress = f"{_progress(view)} of usable gaze."
         self._say("progress", "Checking on fresh gaze." if view.checking else progress)
         # Once samples have come, a pause is only the time between two trials.
         if view.advice and not (view.advice == NO_SAMPLES and view.usable_s):

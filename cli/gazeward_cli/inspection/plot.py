@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeward_agent.signal import columns
-from gazeward_cli.inspection.survey import Findings
+from gazeward_cli.inspection.survey import Findings, amplitudes_deg
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 
 
@@ -14,11 +14,9 @@ def draw(findings: Findings, image: Path) -> None:
         from matplotlib.figure import Figure
     except ImportError:
         raise MissingExtraError("ui") from None
-    events, trace = findings.events, findings.excerpt
-    if events is None or trace is None:
+    fixations, saccades, trace = findings.fixations, findings.saccades, findings.excerpt
+    if fixations is None or saccades is None or trace is None:
         raise GazewardError(f"Cannot plot {findings.report.file}. {findings.report.notes[0]}")
-    fixations = events[events[:, columns.KIND] == columns.FIXATION]
-    saccades = events[events[:, columns.KIND] == columns.SACCADE]
     figure = Figure(figsize=(12, 7), layout="constrained")
     figure.suptitle(Path(findings.report.file).name, parse_math=False)
     axes = figure.subplot_mosaic([["gaze"] * 3, ["places", "sequence", "durations"]])
@@ -37,8 +35,7 @@ def draw(findings: Findings, image: Path) -> None:
     axes["places"].set(title="Fixations", xlabel="x (°)", ylabel="y (°)")
     axes["places"].set_aspect("equal", "datalim")
 
-    amplitudes_deg = np.hypot(*saccades[:, [columns.AMPLITUDE_X, columns.AMPLITUDE_Y]].T)
-    axes["sequence"].plot(amplitudes_deg, saccades[:, columns.PEAK_SPEED], ".", alpha=0.5)
+    axes["sequence"].plot(amplitudes_deg(saccades), saccades[:, columns.PEAK_SPEED], ".", alpha=0.5)
     axes["sequence"].set(title="Main sequence", xlabel="Amplitude (°)", ylabel="Peak speed (°/s)")
 
     durations_ms = np.minimum(fixations[:, columns.DURATION_MS], 1000)

@@ -53,7 +53,8 @@ class Report(msgspec.Struct, kw_only=True):
 @dataclass(frozen=True)
 class Findings:
     report: Report
-    events: NDArray[np.float64] | None = None
+    fixations: NDArray[np.float64] | None = None  # rows of `columns`; None without degrees
+    saccades: NDArray[np.float64] | None = None
     excerpt: Trace | None = None
 
 
@@ -122,12 +123,15 @@ class _EyeSurvey:
         events = np.concatenate(self._events)
         fixations = events[events[:, columns.KIND] == columns.FIXATION]
         saccades = events[events[:, columns.KIND] == columns.SACCADE]
-        amplitudes_deg = np.hypot(*saccades[:, [columns.AMPLITUDE_X, columns.AMPLITUDE_Y]].T)
         report.eye, report.fixations, report.saccades = self._eye, len(fixations), len(saccades)
         report.fixation_ms = _median(fixations[:, columns.DURATION_MS])
-        report.saccade_deg = _median(amplitudes_deg)
+        report.saccade_deg = _median(amplitudes_deg(saccades))
         report.precision_deg = _median(np.concatenate(self._noise_deg))
-        return Findings(report, events, self._excerpt)
+        return Findings(report, fixations, saccades, self._excerpt)
+
+
+def amplitudes_deg(saccades: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.hypot(saccades[:, columns.AMPLITUDE_X], saccades[:, columns.AMPLITUDE_Y])
 
 
 def _noise_deg(trace: Trace) -> NDArray[np.float64]:

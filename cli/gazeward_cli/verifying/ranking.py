@@ -1,37 +1,20 @@
 """Who, of everyone enrolled, a recording belongs to."""
 
-import logging
-
 from gazeward_agent.core.identifying import Candidate, identify
-from gazeward_agent.core.scorer import Profile
 from gazeward_agent.core.setups import supports_rate
-from gazeward_agent.store import DamagedEnrolmentError, NotEnrolledError
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
-log = logging.getLogger(__name__)
-
 _NEARLY_SURE = 0.9
-
-
-def profiles_of_all(rig: Rig) -> dict[str, Profile]:
-    """Everyone whose enrolment can be read."""
-    profiles = {}
-    for name in rig.store.names():
-        try:
-            profiles[name] = rig.store.profile(name, rig.scorer)
-        except (DamagedEnrolmentError, NotEnrolledError) as error:
-            log.warning("Leaving out %s. %s", name, error)
-    return profiles
 
 
 def rank(rig: Rig, recording: SampleBlock) -> list[Candidate]:
     if not supports_rate(rate_hz := recording.stream.rate_hz):
         raise GazewardError(f"The gaze is at {rate_hz:g} Hz. {explain(Reason.UNSUPPORTED_RATE)}")
-    if not (profiles := profiles_of_all(rig)):
+    if not (profiles := rig.profiles_of_all()):
         raise GazewardError("There is nobody to compare with: run `gazeward enroll NAME` first.")
     return identify(rig.scorer, rig.scorer.observe(recording), profiles)
 
