@@ -12,8 +12,10 @@ from pathlib import Path
 from gazeward_bridge.files import read_recording
 from gazeward_protocol.errors import GazewardError
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
+DATA = Path(os.environ.get("GAZEWARD_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 TARGET_ROWS_S = 3e6
+TARGET_MEMORY_RATIO = 1.1
+TARGET_REFUSAL_S = 2.0
 ROWS = 500_000
 RATE_HZ = 1000
 
@@ -73,7 +75,7 @@ def replay_peak_mb(path):
         capture_output=True,
         check=True,
     )
-    return int(done.stdout) / 1024
+    return int(done.stdout) * 1024 / 1e6
 
 
 def refuse(path):
@@ -85,6 +87,8 @@ def refuse(path):
 
 
 def main():
+    if not DATA.is_dir():
+        sys.exit("This needs real recordings: set GAZEWARD_DATA to their folder.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = write_long(folder / "speed.asc", ROWS)
@@ -92,17 +96,19 @@ def main():
         ours = ROWS / cpu_s(read_recording, path, 5)
         print(f"ASC to degrees: {ours / 1e6:.1f} M rows/s of CPU (target {TARGET_ROWS_S / 1e6:g})")
 
-        peaks = [
+        short_mb, long_mb = [
             replay_peak_mb(write_long(folder / "long.asc", minutes * 60 * RATE_HZ))
             for minutes in (10, 480)
         ]
         print(
-            "Replay's peak memory: {:.0f} MB for 10 minutes, {:.0f} MB for 8 hours".format(*peaks)
+            f"Replay's peak: {short_mb:.0f} MB for 10 minutes, {long_mb:.0f} MB for 8 hours; "
+            f"ratio {long_mb / short_mb:.2f} (target {TARGET_MEMORY_RATIO} at most)"
         )
 
         bomb = folder / "bomb.asc.gz"
         bomb.write_bytes(gzip.compress(b"\n" * (1 << 22)) * 4096)
-        print(f"A 16 GiB gzip bomb is refused in {cpu_s(refuse, bomb, 1):.1f} s")
+        refusal_s = cpu_s(refuse, bomb, 1)
+        print(f"A 16 GiB gzip bomb is refused in {refusal_s:.1f} s (target {TARGET_REFUSAL_S:g} s)")
 
         for peer, read in peers():
             theirs = ROWS / cpu_s(read, path, 2)

@@ -17,7 +17,7 @@ def gazeward(*args):
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode in (0, 1), command
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def simulated(folder, minutes):
@@ -35,9 +35,11 @@ def main():
         peaks_mb = [
             gazeward("verify", "ada", simulated(folder, each), "--json") for each in MINUTES
         ]
-    for minutes, peak_mb in zip(MINUTES, peaks_mb, strict=True):
-        print(f"{minutes} minutes at 1000 Hz: {peak_mb:.0f} MB")
-    print(f"Ratio {peaks_mb[1] / peaks_mb[0]:.2f} (target {TARGET_RATIO})")
+    print(
+        f"verify's peak memory: {peaks_mb[0]:.0f} MB for {MINUTES[0]} minutes at 1000 Hz, "
+        f"{peaks_mb[1]:.0f} MB for {MINUTES[1]}; "
+        f"ratio {peaks_mb[1] / peaks_mb[0]:.2f} (target {TARGET_RATIO} at most)"
+    )
 
 
 if __name__ == "__main__":
