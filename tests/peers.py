@@ -25,10 +25,10 @@ def eventually(condition, patience_s=PATIENCE_S):
     return value
 
 
-def free_endpoint():
+def free_endpoint(host="127.0.0.1"):
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+        probe.bind((host, 0))
+        return f"tcp://{host}:{probe.getsockname()[1]}"
 
 
 def block(samples=20, start_ms=0.0, eyes="L"):

@@ -52,7 +52,7 @@ class Requests:
 
     def serve(self, on_expect: Callable[[str | None], None]) -> None:
         """Answer a request if one is waiting. A GazewardError goes back to whoever asked."""
-        self._listener.stay_reachable()
+        self._listener.tend()
         try:
             request = self.socket.recv_multipart(zmq.NOBLOCK)[0]
         except zmq.Again:

@@ -16,6 +16,7 @@ from gazeward_protocol.home import Home
 from gazeward_protocol.keys import HOST
 
 Channel = Literal["samples", "events", "control"]
+THIS_MACHINE = ("127.0.0.1", "localhost", "0.0.0.0")
 
 # Without ipc each home gets its own loopback ports, below the ranges that systems hand out.
 _FIRST_PORT = 20_000

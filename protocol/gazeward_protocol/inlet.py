@@ -64,6 +64,8 @@ class Inlet(Generic[_Body]):
 
     def receive(self, timeout_s: float) -> Message[_Body] | None:
         """Wait for one thing to happen. None unless it was the arrival of a good message."""
+        if self._remote:
+            self.link.follow_keyring()
         due_s = self.link.redial_at_s
         if self._remote and self.link.up:
             due_s = min(due_s, self._remote.ask_if_due())
@@ -179,5 +181,5 @@ def open_inlet(
     place = locate(channel, endpoint, home)
     with sockets.dialling(zmq.SUB, place, home) as socket:
         socket.rcvhwm = _QUEUE_MESSAGES
-        with open_link(socket, sockets.address(place), tally) as link:
+        with open_link(socket, place, home, tally) as link:
             yield Inlet(socket, link, decoders, tally, remote=isinstance(place, Tcp))

@@ -10,7 +10,12 @@ import zmq
 from zmq.utils.monitor import parse_monitor_message
 
 from gazeward_protocol import clock
-from gazeward_protocol.sockets import Socket
+from gazeward_protocol.access import pinned_key
+from gazeward_protocol.endpoints import Ipc, Tcp
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
+from gazeward_protocol.keys import Keyring, to_z85
+from gazeward_protocol.sockets import LOOK_EVERY_S, Socket, address
 from gazeward_protocol.tally import Tally
 
 _WATCHED = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED
@@ -20,20 +25,27 @@ _REDIAL_AFTER_S = 0.3
 class Link:
     """After an oversize frame or a refused key, libzmq hangs up for good. So this dials again."""
 
-    def __init__(self, socket: Socket, monitor: Socket, address: str, tally: Tally) -> None:
+    def __init__(
+        self, socket: Socket, monitor: Socket, place: Ipc | Tcp, home: Home, tally: Tally
+    ) -> None:
         self.monitor = monitor
         self.up: bool | None = None  # None until the first attempt has ended
         self.redial_at_s = math.inf
         self._socket = socket
-        self._address = address
+        self._place = place
+        self._address = address(place)
+        self._home = home
         self._tally = tally
-        socket.connect(address)
+        self._look_at_s = -math.inf
+        self._key = self._pinned_key()
+        self._dialled = False
+        self._dial()
 
     def follow(self) -> None:
         """Take in one report from the monitor, which must have one."""
         event = parse_monitor_message(self.monitor.recv_multipart())["event"]
         hung_up = event == zmq.EVENT_DISCONNECTED
-        if hung_up and not self.up and self._address.startswith("tcp"):
+        if hung_up and not self.up and isinstance(self._place, Tcp):
             detail = f"{self._address} hung up; compare `gazeward keys` on both machines"
             self._tally.add("refused connections", detail)
         self.up = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
@@ -41,19 +53,43 @@ class Link:
         self.redial_at_s = clock.steady_s() + _REDIAL_AFTER_S if hung_up else math.inf
 
     def redial(self) -> None:
-        self.redial_at_s = math.inf
         self._tally.add("broken connections", "a bad handshake or an oversize frame; reconnecting")
-        self._socket.disconnect(self._address)
-        self._socket.connect(self._address)
+        self._dial()
+
+    def follow_keyring(self) -> None:
+        """Hang up on a publisher whose key has been forgotten or replaced here."""
+        if (now_s := clock.steady_s()) >= self._look_at_s:
+            self._look_at_s = now_s + LOOK_EVERY_S
+            if (key := self._pinned_key()) != self._key:
+                self._key, self.up = key, False
+                self._dial()
+
+    def _pinned_key(self) -> str | None:
+        if isinstance(self._place, Tcp):
+            try:
+                return pinned_key(self._place.host, Keyring(self._home))
+            except (GazewardError, OSError) as error:
+                self._tally.add("missing keys", error)
+        return None
+
+    def _dial(self) -> None:
+        self.redial_at_s = math.inf
+        if self._dialled:
+            self._socket.disconnect(self._address)
+        if self._key:
+            self._socket.curve_serverkey = to_z85(self._key)
+        self._dialled = bool(self._key) or isinstance(self._place, Ipc)
+        if self._dialled:
+            self._socket.connect(self._address)
 
 
 @contextmanager
-def open_link(socket: Socket, address: str, tally: Tally) -> Iterator[Link]:
+def open_link(socket: Socket, place: Ipc | Tcp, home: Home, tally: Tally) -> Iterator[Link]:
     with socket.context.socket(zmq.PAIR) as monitor:
         monitor.rcvhwm = 0  # a full monitor would block libzmq's own thread
         socket.monitor("inproc://monitor", _WATCHED)
         monitor.connect("inproc://monitor")
         try:
-            yield Link(socket, monitor, address, tally)
+            yield Link(socket, monitor, place, home, tally)
         finally:
             socket.disable_monitor()

@@ -47,7 +47,7 @@ class Outlet:
 
     def serve(self, timeout_s: float = 0.0) -> list[bytes]:
         """Note who came and went, and tell the time to those who ask. Returns the topics joined."""
-        self._listener.stay_reachable()
+        self._listener.tend()
         joined = []
         wait_ms = round(timeout_s * 1000)
         for _ in range(_REQUESTS_AT_ONCE):

@@ -12,21 +12,22 @@ from typing import TypeAlias
 import zmq
 
 from gazeward_protocol import clock
-from gazeward_protocol.endpoints import Channel, Ipc, Tcp, private_ipc
+from gazeward_protocol.access import Doorkeeper, pinned_key
+from gazeward_protocol.endpoints import THIS_MACHINE, Channel, Ipc, Tcp, private_ipc
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked
-from gazeward_protocol.keys import Keyring, from_z85, to_z85
+from gazeward_protocol.keys import Keyring, to_z85
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.wire import MAX_FRAME_BYTES
 
 Socket: TypeAlias = "zmq.Socket[bytes]"
 
-_THIS_MACHINE = ("127.0.0.1", "localhost", "0.0.0.0")
 _OWNER = {"samples": "bridge", "events": "agent", "control": "agent"}
 _LAST_WORDS_MS = 200  # how long a closing publisher tries to deliver what it has queued
 _RECONNECT_MS = 200
 _UNACKNOWLEDGED_MS = 10_000  # a machine that vanishes closes no connection, so give up on it
-_LOOK_EVERY_S = 1.0
+_PORT_FREE_S = 0.05  # ZeroMQ closes a port in its own thread
+LOOK_EVERY_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -34,30 +35,51 @@ log = logging.getLogger(__name__)
 class Listener:
     """A bound socket that nobody else can take over, and that only those allowed can reach."""
 
-    def __init__(self, socket: Socket, channel: Channel, place: Ipc | Tcp, lock: ExitStack) -> None:
+    def __init__(
+        self,
+        socket: Socket,
+        channel: Channel,
+        place: Ipc | Tcp,
+        lock: ExitStack,
+        doorkeeper: Doorkeeper | None,
+    ) -> None:
         self.socket = socket
         self._place = place
         self._lock = lock
+        self._doorkeeper = doorkeeper
         self._busy = (
             f"Another {_OWNER[channel]} is already running at {place}: stop that one first."
         )
         self._faults = Tally(log)
-        self._look_at_s = clock.steady_s() + _LOOK_EVERY_S
+        self._look_at_s = clock.steady_s() + LOOK_EVERY_S
+        self._bound = False
         self._bind()
 
-    def stay_reachable(self) -> None:
-        """Call this often. A logout or a cleaner of temporary files can delete a socket's path."""
-        if isinstance(self._place, Tcp) or (now_s := clock.steady_s()) < self._look_at_s:
+    def tend(self) -> None:
+        """Call this often, to stay within reach of those who are allowed, and of nobody else."""
+        if (now_s := clock.steady_s()) < self._look_at_s:
             return
-        self._look_at_s = now_s + _LOOK_EVERY_S
+        self._look_at_s = now_s + LOOK_EVERY_S
         try:
-            if not (self._place.path.exists() and _lock_file(self._place).exists()):
-                self._lock.close()
-                private_ipc(self._place.path)
+            if isinstance(self._place, Ipc):
+                self._restore(self._place)
+            elif not self._bound:
                 self._bind()
-                self._faults.add("deleted sockets", f"listening at {self._place} again")
+            elif self._doorkeeper and self._doorkeeper.regrets():
+                # ZeroMQ cannot hang up on one peer, so all must show their keys again.
+                self.socket.unbind(self.socket.get_string(zmq.LAST_ENDPOINT))
+                self._bound, self._look_at_s = False, now_s + _PORT_FREE_S
+                log.info("A key is no longer trusted: ending the connections to %s.", self._place)
         except (GazewardError, OSError) as error:
             self._faults.add("unreachable sockets", error)
+
+    def _restore(self, place: Ipc) -> None:
+        """A logout or a cleaner of temporary files can delete a socket's path."""
+        if not (place.path.exists() and _lock_file(place).exists()):
+            self._lock.close()
+            private_ipc(place.path)
+            self._bind()
+            self._faults.add("deleted sockets", f"listening at {place} again")
 
     def _bind(self) -> None:
         place = self._place
@@ -74,6 +96,7 @@ class Listener:
             raise GazewardError(
                 f"Cannot listen at {place} ({error}): give an address of this machine."
             ) from error
+        self._bound = True
 
 
 @contextmanager
@@ -82,9 +105,10 @@ def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iter
         context = zmq.Context()
         stack.callback(context.term)
         socket = stack.enter_context(_socket(context, kind, _LAST_WORDS_MS))
+        doorkeeper = None
         if isinstance(place, Tcp):
-            stack.enter_context(_admitting(socket, channel, Keyring(home)))
-        yield Listener(socket, channel, place, lock)
+            doorkeeper = stack.enter_context(_admitting(socket, channel, Keyring(home)))
+        yield Listener(socket, channel, place, lock, doorkeeper)
 
 
 @contextmanager
@@ -102,7 +126,7 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
 
 
 def address(place: Ipc | Tcp) -> str:
-    if isinstance(place, Tcp) and place.host in _THIS_MACHINE:
+    if isinstance(place, Tcp) and place.host in THIS_MACHINE:
         return str(Tcp("127.0.0.1", place.port))
     return str(place)
 
@@ -122,19 +146,8 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
     return socket
 
 
-def pinned_key(host: str, keyring: Keyring) -> str:
-    if peer := keyring.peers().get(host):
-        return peer.key
-    if host in _THIS_MACHINE:
-        return keyring.public_key
-    raise GazewardError(
-        f"No key is pinned for {host}: run `gazeward keys` there, "
-        f"then `gazeward keys --trust {host} KEY` here."
-    )
-
-
 @contextmanager
-def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[None]:
+def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[Doorkeeper]:
     from zmq.auth.thread import ThreadAuthenticator  # brings in asyncio, which ipc can do without
 
     socket.curve_secretkey = to_z85(keyring.secret_key)
@@ -142,31 +155,10 @@ def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[N
     socket.zap_domain = channel.encode()
     socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody
     authenticator = ThreadAuthenticator(socket.context)
-    authenticator.configure_curve_callback(channel, _Doorkeeper(keyring))
+    doorkeeper = Doorkeeper(channel, keyring)
+    authenticator.configure_curve_callback(channel, doorkeeper)
     authenticator.start()
     try:
-        yield
+        yield doorkeeper
     finally:
         authenticator.stop()
-
-
-class _Doorkeeper:
-    """Reads the allow-list at each handshake, so that pairing needs no restart."""
-
-    def __init__(self, keyring: Keyring) -> None:
-        self._keyring = keyring
-        self._own_key = keyring.public_key
-        keyring.peers()  # a damaged list is an error now, not a puzzle later
-
-    def callback(self, channel: str, z85_key: bytes) -> bool:
-        key = from_z85(z85_key)
-        if key == self._own_key:
-            return True
-        try:
-            peers = self._keyring.peers().values()
-        except (GazewardError, OSError):
-            return False
-        return any(
-            peer.key == key and (channel == "events" or (channel == "samples" and peer.gaze))
-            for peer in peers
-        )

@@ -35,9 +35,26 @@ def test_only_a_listed_key_gets_events_and_pairing_needs_no_restart(machines):
         assert_refused(subscriber)
         trust(rig, desk, "desk")
         eventually(lambda: subscriber.is_verified("ada"))
-        Keyring(rig).forget("desk")
-        with Subscriber(endpoint, home=desk) as again:
-            assert_refused(again)
+        subscriber.faults.counts.clear()
+        with Subscriber(endpoint, home=rig) as bystander:
+            eventually(lambda: bystander.is_verified("ada"))
+            Keyring(rig).forget("desk")
+            assert_refused(subscriber)
+            eventually(lambda: bystander.is_verified("ada"))
+
+
+def test_a_forgotten_host_is_no_longer_believed(machines):
+    rig, desk, _ = machines
+    endpoint = free_endpoint("127.0.0.2")
+    trust(desk, rig, "127.0.0.2")
+    trust(rig, desk, "desk")
+    with verifying_agent(endpoint, rig), Subscriber(endpoint, home=desk) as subscriber:
+        eventually(lambda: subscriber.is_verified("ada"))
+        Keyring(desk).forget("127.0.0.2")
+        eventually(lambda: subscriber.faults.counts["missing keys"] > 1)
+        assert subscriber.current().reason == "no_agent"
+        trust(desk, rig, "127.0.0.2")
+        eventually(lambda: subscriber.is_verified("ada"))
 
 
 def test_an_agent_with_another_key_is_not_believed(machines):

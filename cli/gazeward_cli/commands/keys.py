@@ -6,7 +6,7 @@ from gazeward_cli.options import json_option
 @click.command()
 @click.option("--trust", nargs=2, metavar="HOST KEY", help="Pin HOST's key, and let it subscribe.")
 @click.option("--gaze", is_flag=True, help="With --trust: it may read gaze too, as an agent must.")
-@click.option("--forget", metavar="HOST", help="Stop trusting HOST.")
+@click.option("--forget", metavar="HOST", help="Stop trusting HOST, and hang up on it.")
 @json_option
 def command(trust: tuple[str, str] | None, gaze: bool, forget: str | None, as_json: bool) -> None:
     """Pair machines for tcp:// endpoints.
@@ -31,7 +31,6 @@ def command(trust: tuple[str, str] | None, gaze: bool, forget: str | None, as_js
         keyring.trust(*trust, gaze=gaze)
     if forget is not None:
         keyring.forget(forget)
-        click.echo("Restart the agent and the bridge to end its open connections.", err=True)
     if as_json:
         click.echo(msgspec.json.encode({"key": keyring.public_key, "trusted": keyring.peers()}))
         return
