@@ -13,6 +13,7 @@ from core.gaze import OWNER, STRANGER, described, first_verified_s, gaze, lost, 
 from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.liveness import History
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate_blocks
 from gazeward_protocol.events import Reason, State
@@ -167,6 +168,24 @@ def test_the_enrolment_played_back_is_never_verified(verifier, enrolled):
     verdicts = verifier().push(enrolled[20_000:40_000])
     assert State.VERIFIED not in states(verdicts)
     assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
+
+
+def test_the_enrolments_other_eye_is_a_playback_too(scorer, enrolled):
+    right = gaze(OWNER, len(enrolled) / 1000, take=7)
+    gaze_deg = np.concatenate([enrolled.gaze_deg, right.gaze_deg], axis=1)
+    stream = msgspec.structs.replace(enrolled.stream, eyes="LR")
+    both = replace(enrolled, stream=stream, gaze_deg=gaze_deg)
+    verdicts = Verifier(scorer, scorer.profile([scorer.observe(both)]), [both]).push(right[:10_000])
+    assert State.VERIFIED not in states(verdicts)
+    assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
+
+
+@pytest.mark.parametrize("remembers", [True, False])
+def test_a_history_carries_a_loop_into_a_new_stream(scorer, profile, enrolled, remembers):
+    streamed = Verifier(scorer, profile, [enrolled], history=History() if remembers else None)
+    first, second = (streamed.push(described(gaze(OWNER, 15), stream_id=name)) for name in "ab")
+    assert first[-1].state is State.VERIFIED
+    assert (State.VERIFIED in states(second)) != remembers
 
 
 def test_another_filter_is_noticed_and_said(verifier):

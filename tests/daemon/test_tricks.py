@@ -65,14 +65,21 @@ def looped(recording, samples):
     return with_gaze(recording, np.resize(recording.gaze_deg[:samples], recording.gaze_deg.shape))
 
 
+def spliced(recording, samples):
+    pieces = np.split(recording.gaze_deg, len(recording) // samples)
+    return with_gaze(recording, np.concatenate(np.random.default_rng(0).permutation(pieces)))
+
+
 FAKES = {
     "frozen": lambda own: with_gaze(own, np.ones_like(own.gaze_deg)),
     "artificial": lambda own: with_gaze(own, noise(own, 0.01)),
     "looped": lambda own: looped(cast().owner, 1000),
+    "looped-slowly": lambda own: looped(cast().owner, 2000),
     "enrolment": lambda own: own,
     "enrolment-shifted": lambda own: with_gaze(own[12_345:], own.gaze_deg[12_345:] + 2),
     "enrolment-rescaled": lambda own: with_gaze(own, own.gaze_deg * 1.1),
     "enrolment-noisy": lambda own: with_gaze(own, own.gaze_deg + noise(own, 0.01)),
+    "enrolment-spliced": lambda own: spliced(own, 500),
 }
 
 
@@ -85,8 +92,20 @@ def test_what_is_no_live_eye_is_never_verified(station, fake):
 
 def test_a_long_loop_of_the_owner_is_rejected_once_it_repeats(station):
     events = station.play(looped(cast().owner, 8000))
-    late = {(event.state, event.reason) for event in events if event.stream_s >= 16}
+    late = {(event.state, event.reason) for event in events if event.stream_s >= 9.5}
     assert late == {("rejected", "looped_gaze")}
+
+
+@pytest.mark.full
+def test_a_loop_is_remembered_across_streams_until_the_enrolment_changes(station, gazeward):
+    station.start_agent("--user", "ada")
+    assert station.play(cast().owner)[-1].state is State.VERIFIED
+    gazeward("expect", "ada")
+    events = station.play(cast().owner)
+    assert all(event.state is not State.VERIFIED for event in events)
+    assert events[-1].reason == "looped_gaze"
+    station.enrol()
+    assert station.play(cast().owner)[-1].state is State.VERIFIED
 
 
 def test_a_stream_that_changes_its_description_starts_afresh(station):

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeward_agent.liveness import LivenessGuard
-from gazeward_agent.liveness.guard import HISTORY_S
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.sources import TAPE_S
 from gazeward_agent.liveness.tape import Tape
 from gazeward_agent.trace import Trace, trace_of
 from gazeward_bridge.files import read_recording
@@ -17,7 +17,15 @@ from gazeward_trainer.liveness.artificial import red_noise
 from gazeward_trainer.liveness.playback import DISGUISES, Disguise, alarms, steps_of
 
 AT_2_S = 3  # the step that ends then
-NOTICED = [name for name in DISGUISES if name not in ("spliced every 1 s", "spliced every 0.5 s")]
+AT_3_S = 5  # the first that can be `verified`
+# The first two get past the guard; the matcher is what refuses the others.
+UNNOTICED = {
+    "seamless pieces of 0.25 s",
+    "seamless pieces of 1 s, noise of 0.1 deg",
+    "backwards",
+    "turned by 30 deg",
+}
+NOTICED = [name for name in DISGUISES if name not in UNNOTICED]
 
 
 def gaze(person, seconds, **options):
@@ -48,7 +56,7 @@ def reading(data):
 @pytest.mark.parametrize("start_s", [0.0, 17.313, 41.007])
 def test_a_real_enrolment_played_back_is_noticed_and_stays_so(reading, name, start_s):
     said = alarms([reading], DISGUISES[name].play(reading, start_s, 12))
-    by = 7 if name == "noise of 0.3 deg" else AT_2_S
+    by = 7 if DISGUISES[name].noise_deg > 0.1 else AT_3_S if DISGUISES[name].piece_s else AT_2_S
     assert set(said[by:]) == {Reason.ENROLMENT_REPLAYED}
 
 
@@ -86,12 +94,57 @@ def test_dropping_samples_hides_nothing(enrolment, how):
     assert all(alarms([enrolment], t)[AT_2_S:])
 
 
-@pytest.mark.parametrize("period_s", [0.4, 0.9, 7.0, HISTORY_S - 10])
+@pytest.mark.parametrize("period_s", [0.4, 0.9, 7.0, TAPE_S - 10])
 def test_a_loop_is_noticed_the_second_time_round(period_s):
     source = gaze(2, period_s + 1, rate_hz=250)[250:]
     said = alarms([], Disguise(noise_deg=0.02).play(source, 0, period_s + 60))
     assert not any(said[: int(2 * period_s)])
     assert set(said[int(2 * period_s) + AT_2_S + 1 :]) == {Reason.LOOPED_GAZE}
+
+
+@pytest.mark.parametrize("period_s", [0.5, 1.0, 2.0])
+@pytest.mark.parametrize("start_s", [3, 17, 41])
+def test_a_short_loop_is_noticed_before_it_could_be_verified(reading, period_s, start_s):
+    piece = Disguise().play(reading, start_s, period_s)
+    assert set(alarms([], Disguise().play(piece, 0, 8))[AT_3_S:]) == {Reason.LOOPED_GAZE}
+
+
+def test_a_loop_far_longer_than_the_tape_is_noticed():
+    first, between = gaze(2, 10, rate_hz=250), gaze(2, 6 * TAPE_S, take=1, rate_hz=250)
+    said = alarms([], joined(first, between, first))
+    assert not any(said[:-20])
+    assert set(said[-20 + AT_2_S :]) == {Reason.LOOPED_GAZE}
+
+
+def test_an_earlier_stream_is_a_source_but_is_not_on_trial(enrolment):
+    history, owner = History(), gaze(1, 10, take=1)
+
+    def said(enrolled, trace):
+        guard = LivenessGuard(Enrolled(enrolled), history)
+        return [guard.push(step) for step in steps_of(trace)]
+
+    assert not any(said([], enrolment))
+    assert not any(said([enrolment], owner))
+    assert set(said([enrolment], owner)[AT_2_S:]) == {Reason.LOOPED_GAZE}
+
+
+@pytest.mark.parametrize(("hum_hz", "hum_deg"), [(8, 0.03), (25, 0.03), (50, 0.2), (60, 0.1)])
+def test_a_hum_or_a_tremor_is_no_copy(hum_hz, hum_deg):
+    def humming(trace):
+        phase = 2 * np.pi * hum_hz * trace.time_ms / 1000
+        return trace_from(
+            trace.x_deg + hum_deg * np.sin(phase), trace.y_deg + hum_deg * np.cos(phase)
+        )
+
+    assert not any(alarms([humming(gaze(3, 60))], humming(gaze(3, 60, take=1))))
+
+
+@pytest.mark.parametrize("grain_deg", [0.02, 0.1])
+def test_coarsely_rounded_gaze_is_no_copy(reading, grain_deg):
+    rounded = trace_from(
+        *(np.array([reading.x_deg, reading.y_deg]) / grain_deg).round() * grain_deg
+    )
+    assert not any(alarms([rounded[:25_000]], rounded[25_000:]))
 
 
 @pytest.mark.parametrize(("noise_deg", "likeness"), [(0, 0), (0.034, 0), (0.02, 0.7), (0.2, 0)])
@@ -112,7 +165,7 @@ def test_staring_and_smooth_pursuit_are_live():
 def test_no_eye_and_no_samples_raise_no_alarm(enrolment):
     lost = trace_from(*np.full((2, 5000), np.nan))
     assert not any(alarms([enrolment, lost, lost[:0]], lost))
-    assert LivenessGuard([], 1000.0).push(lost[:0]) is None
+    assert LivenessGuard(Enrolled([]), History()).push(lost[:0]) is None
 
 
 @pytest.mark.parametrize("task", ["reading", "dots"])
@@ -139,7 +192,7 @@ def test_block_sizes_never_change_the_tape(enrolment, cuts):
 
 
 def test_memory_stays_flat_and_a_loop_is_noticed_after_the_history_has_turned_over(enrolment):
-    steps, guard = steps_of(enrolment), LivenessGuard([], 1000.0)
+    steps, guard = steps_of(enrolment), LivenessGuard(Enrolled([]), History())
     guard.push(steps[-1])
     tracemalloc.start()
     quiet = sum(guard.push(step) is None for _ in range(20) for step in steps)

@@ -10,7 +10,7 @@ from gazeward_agent.core.observing import STEPS, Observed, Tables
 from gazeward_agent.core.scorer import Profile, Scorer, best_tables, usable_s
 from gazeward_agent.core.setups import noise_limit_deg, supports_rate
 from gazeward_agent.core.survey import NOISE_DEG
-from gazeward_agent.liveness import LivenessGuard
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import STEP_MS
@@ -118,7 +118,7 @@ def _looped(recordings: Sequence[SampleBlock]) -> tuple[str, str] | None:
     """A few seconds over and over would pass for a minute of gaze."""
     for recording in recordings:
         trace, rate_hz = trace_of(recording), recording.stream.rate_hz
-        guard, length = LivenessGuard([], rate_hz), round(rate_hz * STEP_MS / 1000)
+        guard, length = LivenessGuard(Enrolled([]), History()), round(rate_hz * STEP_MS / 1000)
         alarms = [guard.push(trace[i : i + length]) for i in range(0, len(trace), length)]
         if alarms.count(Reason.LOOPED_GAZE) > len(alarms) / 4:
             return "The recording repeats itself.", "Give one in which each moment is there once."

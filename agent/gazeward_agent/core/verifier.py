@@ -7,7 +7,7 @@ from gazeward_agent.core.judge import Judge
 from gazeward_agent.core.observing import Moment, Observer, eyes_of
 from gazeward_agent.core.scorer import Profile, Reference, Scorer
 from gazeward_agent.core.tries import Tries
-from gazeward_agent.liveness import LivenessGuard
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason
@@ -15,7 +15,10 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo
 
 
 class Verifier:
-    """`enrolment` is the gaze behind `profile`. With no profile, it only describes the signal."""
+    """`enrolment` is the gaze behind `profile`. With no profile, it only describes the signal.
+
+    Given a `history`, it notices gaze that repeats an earlier stream, and not only its own.
+    """
 
     def __init__(
         self,
@@ -23,8 +26,13 @@ class Verifier:
         profile: Profile | None,
         enrolment: Sequence[SampleBlock],
         tries: Tries | None = None,
+        history: History | None = None,
     ) -> None:
-        self._scorer, self._profile, self._enrolment = scorer, profile, enrolment
+        self._scorer, self._profile = scorer, profile
+        self._enrolled = Enrolled(
+            [trace_of(each, eye) for each in enrolment for eye in eyes_of(each.stream)]
+        )
+        self._history = history
         self._tries = Tries() if tries is None else tries
         self._stream: StreamInfo | None = None
         self._unseen_ms, self._unseen_steps = 0.0, 0
@@ -47,10 +55,7 @@ class Verifier:
         eye = eyes_of(stream)[0]
         if isinstance(reference, Reference):
             eye = reference.eye
-            traces = [
-                trace_of(each, eye if eye in each.stream.eyes else None) for each in self._enrolment
-            ]
-            self._guard = LivenessGuard(traces, stream.rate_hz)
+            self._guard = LivenessGuard(self._enrolled, self._history or History())
         self._observer = Observer(self._scorer.panel.extractors, stream, eye)
         self._judge = Judge(self._scorer, reference, stream.rate_hz, self._tries)
         self._stream = stream

@@ -6,6 +6,7 @@ from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.core.warming import warm_up
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.liveness import History
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import NotEnrolledError, Store, checked_name
@@ -38,6 +39,7 @@ class Subject:
         warm_up(self._scorer)
         self._stream: StreamInfo | None = None
         self._stamp: str | None = None
+        self._history = History()
         self._obstacle: Reason | None = Reason.NO_USER
         # It describes the signal, and can verify nobody.
         self._onlooker = Verifier(self._scorer, None, ())
@@ -65,7 +67,9 @@ class Subject:
     def start_over(self) -> None:
         """Drop all evidence, and read the enrolment again."""
         self._verifier = self._onlooker = Verifier(self._scorer, None, ())
-        self._stamp = self._store.stamp(self.user)
+        before, self._stamp = self._stamp, self._store.stamp(self.user)
+        if self._stamp != before:
+            self._history = History()  # nothing is kept of someone who has been removed
         try:
             self._obstacle = Reason.NO_USER
             if self.user is not None:
@@ -109,4 +113,5 @@ class Subject:
             self._store.profile(user, self._scorer),
             enrolment.recordings,
             self._ledger.tries(user, enrolment.created.isoformat()),
+            None if self._allow_replay else self._history,  # a test may play one file twice
         )

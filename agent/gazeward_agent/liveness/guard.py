@@ -1,43 +1,50 @@
 """The guard that the core consults at every step."""
 
-from collections.abc import Sequence
+from collections import deque
 
 import numpy as np
 
+from gazeward_agent.liveness import prints
 from gazeward_agent.liveness.echo import loop_nats, playback_nats
+from gazeward_agent.liveness.sources import Enrolled, History
 from gazeward_agent.liveness.stillness import is_still
-from gazeward_agent.liveness.tape import SIZE, TICK_MS, Moves, Tape
+from gazeward_agent.liveness.tape import SIZE, TICK_MS, Moves
 from gazeward_agent.trace import Trace
 from gazeward_protocol.events import Reason
 
-HISTORY_S = 300.0  # the longest loop that is noticed
-ECHO_NATS = 55.0  # docs/liveness.md has what real people reach
+# docs/liveness.md has what real people reach of each.
+ECHO_NATS = 55.0
+PRINT_EXCESS = 1.0
 # The short window notices a playback soon after it starts; the long one has enough saccades when
 # they are sparse and noise hides the drift.
 _SHORT_TICKS, _LONG_TICKS = round(1500 / TICK_MS), round(4000 / TICK_MS)
+_PRINT_STEPS = 8
 _MOST_SEAMS = 2  # of a spliced enrolment, in the short window
 # An alarm outlasts its evidence by this many steps with an eye, to bridge a poor stretch.
 _HOLD_STEPS = 5
 
 
 class LivenessGuard:
-    """Watches one stream. `nats` is the strongest evidence of a copy at the last step."""
+    """Watches one stream. `nats` and `excess` are the last step's evidence of a copy."""
 
-    def __init__(self, enrolment: Sequence[Trace], rate_hz: float) -> None:
-        self._live = Tape(HISTORY_S)
-        enrolled = Tape.of(enrolment)
-        self._enrolment = enrolled.moves, enrolled.landmarks
+    def __init__(self, enrolled: Enrolled, history: History) -> None:
+        self._enrolled, self._history = enrolled, history
+        self._ticks = 0  # of this stream; those before it are a source, and not on trial
         self._long_turn = False
+        self._excesses: deque[tuple[float, float]] = deque(maxlen=_PRINT_STEPS)
         self._reason: Reason | None = None
         self._hold = 0
-        self.nats = 0.0
+        self.nats = self.excess = 0.0
 
     def push(self, trace: Trace) -> Reason | None:
         """Take one step's samples; the reason why this is not a live eye, if there is one."""
-        self._live.append(trace)
-        moves = self._live.moves
-        echo = self._echo(moves)
-        if reason := Reason.STILL_EYE if is_still(moves) else echo:
+        tape = self._history.tape
+        new_ticks = tape.append(trace)
+        moves = tape.moves
+        self._ticks = min(self._ticks + new_ticks, len(moves))
+        own = moves[len(moves) - self._ticks :]
+        echo, match = self._echo(moves), self._match(moves, new_ticks)
+        if reason := Reason.STILL_EYE if is_still(own) else echo or match:
             self._reason, self._hold = reason, _HOLD_STEPS
         elif self._hold and len(trace) and not np.isnan(moves[-1, SIZE]):
             self._hold -= 1
@@ -46,16 +53,31 @@ class LivenessGuard:
         return self._reason
 
     def _echo(self, moves: Moves) -> Reason | None:
-        live, enrolment = (moves, self._live.landmarks), self._enrolment
+        live = moves, self._history.tape.landmarks
+        source = self._enrolled.moves, self._enrolled.landmarks
+        short, long = min(_SHORT_TICKS, self._ticks), min(_LONG_TICKS, self._ticks)
         # The two searches take turns at the long window, which halves its cost.
         self._long_turn = not self._long_turn
-        playback = playback_nats(*live, _SHORT_TICKS, _MOST_SEAMS, *enrolment)
-        loop = loop_nats(*live, _SHORT_TICKS)
+        playback = playback_nats(*live, short, _MOST_SEAMS, *source)
+        loop = loop_nats(*live, short)
         if self._long_turn:
-            loop = max(loop, loop_nats(*live, _LONG_TICKS))
+            loop = max(loop, loop_nats(*live, long))
         else:
-            playback = max(playback, playback_nats(*live, _LONG_TICKS, 0, *enrolment))
+            playback = max(playback, playback_nats(*live, long, 0, *source))
         self.nats = max(playback, loop)
-        if playback >= ECHO_NATS:
-            return Reason.ENROLMENT_REPLAYED
-        return Reason.LOOPED_GAZE if loop >= ECHO_NATS else None
+        return _copied(playback, loop, ECHO_NATS)
+
+    def _match(self, moves: Moves, new_ticks: int) -> Reason | None:
+        new = prints.take(moves, self._history.tape.landmarks, self._ticks, new_ticks)
+        known = self._enrolled.prints
+        latest = prints.beyond_chance(new, known, known.shape[1]), self._history.recall(new)
+        self._excesses.append(latest)
+        playback, loop = map(sum, zip(*self._excesses, strict=True))
+        self.excess = max(playback, loop)
+        return _copied(playback, loop, PRINT_EXCESS) if any(latest) else None
+
+
+def _copied(playback: float, loop: float, limit: float) -> Reason | None:
+    if playback >= limit:
+        return Reason.ENROLMENT_REPLAYED
+    return Reason.LOOPED_GAZE if loop >= limit else None

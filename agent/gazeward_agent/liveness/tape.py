@@ -53,8 +53,9 @@ class Tape:
     def landmarks(self) -> Landmarks:
         return self._landmarks[: self._marks]
 
-    def append(self, trace: Trace) -> None:
-        period_ms = 1000 / trace.rate_hz
+    def append(self, trace: Trace) -> int:
+        """Returns how many ticks that added."""
+        period_ms, added = 1000 / trace.rate_hz, 0
         ticks_per_sample = max(period_ms, _BRIDGED_MS) / TICK_MS  # at most
         samples = int((self._slack - 1) / ticks_per_sample)
         for start in range(0, len(trace), samples):
@@ -67,6 +68,8 @@ class Tape:
             before, self._ticks = self._ticks, self._ticks + len(positions)
             _write_moves(positions, self._recent, self._moves[before : self._ticks])
             self._marks = _mark(self.moves, before, self._landmarks, self._marks)
+            added += len(positions)
+        return added
 
     def _forget(self, ticks: int) -> None:
         kept = self.landmarks[self.landmarks[:, 0] >= ticks] - (ticks, 0)

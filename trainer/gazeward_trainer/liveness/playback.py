@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gazeward_agent.liveness import LivenessGuard
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.matchers.base import Floats
 from gazeward_agent.trace import Trace
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
@@ -23,6 +25,7 @@ class Disguise:
     rate_hz: float | None = None
     speed: float = 1.0
     piece_s: float | None = None  # spliced from pieces this long, each from a random place
+    seamless: bool = False  # each piece starts where the last ended
 
     def play(self, source: Trace, start_s: float, seconds: float, seed: int = 0) -> Trace:
         """`seconds` of playback, which goes round again at the source's end."""
@@ -38,10 +41,19 @@ class Disguise:
             for axis, gain in zip((source.x_deg, source.y_deg), self.gains, strict=True)
         )
         turned = (x + 1j * y) * np.exp(1j * np.radians(self.turn_deg))
+        if self.seamless:
+            turned = _without_seams(turned, at % len(source))
         gaze = np.array([turned.real, turned.imag]) + self.shift_deg
         gaze += self.noise_deg * rng.standard_normal(gaze.shape)
         gaze += self.drift_deg * red_noise(len(at), np.exp(-1 / (_DRIFT_S * rate_hz)), rng).T
         return Trace(rate_hz, time_ms, gaze[0], gaze[1], time_ms == 0)
+
+
+def _without_seams(gaze: NDArray[np.complex128], at: Floats) -> NDArray[np.complex128]:
+    """Take out the jump wherever the source's samples `at` skip."""
+    skips = abs(np.diff(at) - np.median(np.diff(at))) > 1
+    jumps = np.where(skips, np.nan_to_num(np.diff(gaze)), 0)
+    return np.asarray(gaze - np.append(0, jumps.cumsum()))
 
 
 DISGUISES = {
@@ -58,6 +70,14 @@ DISGUISES = {
     "spliced every 2 s": Disguise(piece_s=2),
     "spliced every 1 s": Disguise(piece_s=1),
     "spliced every 0.5 s": Disguise(piece_s=0.5),
+    "seamless pieces of 0.5 s": Disguise(piece_s=0.5, seamless=True),
+    "seamless pieces of 0.25 s": Disguise(piece_s=0.25, seamless=True),
+    "seamless pieces of 1 s, noise of 0.03 deg": Disguise(piece_s=1, seamless=True, noise_deg=0.03),
+    "seamless pieces of 1 s, noise of 0.1 deg": Disguise(piece_s=1, seamless=True, noise_deg=0.1),
+    "backwards": Disguise(speed=-1),
+    "25% faster": Disguise(speed=1.25),
+    "turned by 30 deg": Disguise(turn_deg=30),
+    "noise of 0.2 deg": Disguise(noise_deg=0.2),
     "several at once": Disguise(
         shift_deg=2, gains=(-0.9, 1.1), noise_deg=0.05, rate_hz=500, speed=1.03
     ),
@@ -72,5 +92,5 @@ def steps_of(trace: Trace) -> list[Trace]:
 
 def alarms(enrolment: list[Trace], live: Trace) -> list[Reason | None]:
     """What a fresh guard says at each step."""
-    guard = LivenessGuard(enrolment, live.rate_hz)
+    guard = LivenessGuard(Enrolled(enrolment), History())
     return [guard.push(step) for step in steps_of(live)]

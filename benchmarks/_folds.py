@@ -1,0 +1,18 @@
+"""Models, each with the people whom it was not fitted on."""
+
+from _data import DATA
+
+from gazeward_agent.model import load_model
+from gazeward_agent.settings import CoreSettings
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_trainer.datasets import discover
+from gazeward_trainer.evaluation.held_out import Recipe, unseen
+
+
+def folds_of(models, matcher=None):
+    everyone, folds = discover([DATA / "gazebase", DATA / "bioeye"]), []
+    for folder in models:
+        model, core = load_model(folder), CoreSettings(model=folder, matcher=matcher)
+        recipe = Recipe(core, model.fingerprint, BridgeSettings())
+        folds.append((recipe, unseen(everyone, set(model.manifest.fitted_on))))
+    return folds
