@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.liveness.tape import Landmarks, Moves, X, Y
+from gazeward_agent.matchers.base import Floats
 
 # One print a column, x above y, so that a search runs along the rows. Unused columns are 0.
 Prints = NDArray[np.int8]
 
-# Every second tick on both sides of a landmark. The move itself is left out: saccades are alike.
-_NEAREST_TICKS, _SIDE_POINTS = 7, 16
-_POINTS = 2 * _SIDE_POINTS
-_REACH_TICKS = _NEAREST_TICKS + 2 * _SIDE_POINTS + 1
-_OUTLIER = 3.0  # times the median; larger values are other saccades, and fade out
+# Ticks from the landmark. The move itself is left out, since one person's saccades are alike.
+_OFFSETS = np.r_[-37:-6:2, 9:40:2]
+_POINTS = len(_OFFSETS)
+_REACH_TICKS = int(_OFFSETS[-1]) + 3
+_OUTLIER = 3.0  # times the median; larger changes are saccades or their wobble, and fade out
 _LENGTH = 120  # of each axis, so that their products fit 16 bits
 _LEAST_POINTS = 20
 _ROUNDING_DEG = 1e-4  # changes below this are arithmetic, as in a stretch that was interpolated
@@ -41,32 +42,40 @@ def take(moves: Moves, landmarks: Landmarks, own_ticks: int, new_ticks: int) -> 
     first, stop = np.searchsorted(landmarks[:, 0], np.array([since, until]))
     prints = np.zeros((2 * _POINTS, max(stop - first, 0)), np.int8)
     for column in range(prints.shape[1]):
-        for axis in (X, Y):
-            out = prints[axis * _POINTS : (axis + 1) * _POINTS, column]
-            _press(moves[:, axis], landmarks[first + column, 0], out)
+        _press(_changes(moves, landmarks[first + column, 0]), prints[:, column])
     return prints
 
 
 @kernel
-def _press(moves: Moves, at: float, out: Prints) -> None:
-    """Changes of movement, scaled so that gain drops out. Left at 0 if there is too little."""
-    changes, part = np.empty(_POINTS), at - int(at)
-    for point in range(_POINTS):
-        side = point - _SIDE_POINTS
-        tick = int(at) + 2 * side + (_NEAREST_TICKS if side >= 0 else 2 - _NEAREST_TICKS)
-        changes[point] = (1 - part) * (moves[tick + 1] - moves[tick - 1])
-        changes[point] += part * (moves[tick + 2] - moves[tick])
-    seen = np.flatnonzero(~np.isnan(changes))
-    if len(seen) < _LEAST_POINTS:
-        return
-    changes = changes[seen]
-    usual = np.median(np.abs(changes))
-    if usual > _ROUNDING_DEG:
-        faded = changes / ((_OUTLIER * usual) ** 2 + changes**2)
-        faded -= faded.mean()
-        scale = _LENGTH / np.sqrt((faded**2).sum() + 1e-12)
-        for i in range(len(seen)):
-            out[seen[i]] = round(scale * faded[i])
+def _changes(moves: Moves, at: float) -> Floats:
+    """How each axis's movement changes at each offset, over its median, so that gain drops out."""
+    changes, part = np.empty((2, _POINTS)), at - int(at)
+    for axis in (X, Y):
+        row, along = changes[axis], moves[:, axis]
+        for point, tick in enumerate(int(at) + _OFFSETS):
+            row[point] = (1 - part) * (along[tick + 1] - along[tick - 1])
+            row[point] += part * (along[tick + 2] - along[tick])
+        seen = np.abs(row[~np.isnan(row)])
+        usual = np.median(seen) if len(seen) >= _LEAST_POINTS else 0.0
+        row *= 1 / usual if usual > _ROUNDING_DEG else np.nan
+    return changes
+
+
+@kernel
+def _press(changes: Floats, out: Prints) -> None:
+    """Fade out whatever is beside a large change, and give each axis one length. NaN becomes 0."""
+    near = np.zeros(_POINTS + 2)
+    for axis in (X, Y):
+        for point in range(_POINTS):
+            for k in range(point, point + 3):
+                near[k] = np.fmax(near[k], changes[axis, point] ** 2)
+    for axis in (X, Y):
+        faded = changes[axis] / (_OUTLIER**2 + near[1:-1])
+        faded -= np.nanmean(faded)
+        scale = _LENGTH / np.sqrt(np.nansum(faded**2) + 1e-12)
+        for point in range(_POINTS):
+            if not np.isnan(faded[point]):
+                out[axis * _POINTS + point] = round(scale * faded[point])
 
 
 @kernel
@@ -89,12 +98,14 @@ def beyond_chance(new: Prints, known: Prints, count: int) -> float:
 def _likeness(one: Prints, known: Prints, count: int) -> tuple[float, float]:
     """The two axes' mean correlation, whatever their signs: with the closest, and with the rest."""
     products = np.zeros((2, count), np.int16)
-    for row in range(2 * _POINTS):
-        value, values, sums = one[row], known[row], products[row // _POINTS]
+    for row in range(0, 2 * _POINTS, 4):  # four rows a pass, which halves the time
+        a, b, c, d = one[row], one[row + 1], one[row + 2], one[row + 3]
+        p, q, r, s = known[row], known[row + 1], known[row + 2], known[row + 3]
+        sums = products[row // _POINTS]
         for i in range(count):
-            sums[i] += value * values[i]
-    best, total = 0, 0
+            sums[i] += a * p[i] + b * q[i] + c * r[i] + d * s[i]
+    best = total = np.int32(0)
     for i in range(count):
-        likeness = abs(products[X, i]) + abs(products[Y, i])
-        best, total = max(best, likeness), total + likeness
+        likeness = np.int32(abs(products[X, i]) + abs(products[Y, i]))
+        best, total = max(best, likeness), np.int32(total + likeness)
     return best / (2 * _LENGTH**2), (total - best) / (2 * _LENGTH**2 * (count - 1))
