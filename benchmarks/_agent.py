@@ -14,6 +14,7 @@ from uuid import uuid4
 import msgspec
 import numpy as np
 import psutil
+from _data import DATA
 
 from gazeward_agent.store import Store
 from gazeward_bridge.files import read_recording
@@ -25,10 +26,7 @@ GAZEWARD = [sys.executable, "-m", "gazeward_cli"]
 
 def recordings():
     """(the enrolment, the owner's other recordings, other people's), from GazeBase."""
-    default = Path(__file__).resolve().parents[2] / "shared" / "data"
-    files = sorted(Path(os.environ.get("GAZEWARD_DATA", default), "gazebase").glob("S_[23]*"))
-    if not files:
-        sys.exit("This needs real recordings: set GAZEWARD_DATA to their folder.")
+    files = sorted((DATA / "gazebase").glob("S_[23]*"))
     enrolment, *own = [file for file in files if file.name[3:6] == files[0].name[3:6]]
     return enrolment, own, [file for file in files if file not in (enrolment, *own)]
 

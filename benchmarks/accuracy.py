@@ -1,30 +1,25 @@
 """The figures of docs/accuracy.md: each model on the people it was not fitted on, then pooled."""
 
 import argparse
-import os
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from _folds import folds_of
 
 from gazeward_agent.core.tries import Tries
-from gazeward_agent.model import load_model
-from gazeward_agent.settings import CoreSettings
-from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.events import State
 from gazeward_trainer import metrics
 from gazeward_trainer.alterations import noisier
-from gazeward_trainer.datasets import discover
 from gazeward_trainer.evaluation import streams
-from gazeward_trainer.evaluation.held_out import Recipe, observe_all, unseen
+from gazeward_trainer.evaluation.held_out import observe_all
 from gazeward_trainer.evaluation.pairing import window_conditions
 from gazeward_trainer.evaluation.playing import Stream
 from gazeward_trainer.evaluation.scores import pooled
 from gazeward_trainer.evaluation.windows import Reliability, score_block
 from gazeward_trainer.extraction import Workers
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 SECONDS = (5, 10, 20, 60)
 CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these pairs get one
 
@@ -170,12 +165,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--plot", type=Path, help="where to save the reliability plot")
     options = parser.parse_args()
-    everyone, workers = discover([DATA / "gazebase", DATA / "bioeye"]), Workers(jobs=options.jobs)
-    folds = []
-    for folder in options.models:
-        model, core = load_model(folder), CoreSettings(model=folder, matcher=options.matcher)
-        recipe = Recipe(core, model.fingerprint, BridgeSettings())
-        folds.append((recipe, unseen(everyone, set(model.manifest.fitted_on))))
+    folds, workers = folds_of(options.models, options.matcher), Workers(jobs=options.jobs)
     gazebase = [(recipe, [e for e in own if e.dataset == "gazebase"]) for recipe, own in folds]
     studies = {
         "windows": partial(windows, folds, workers, options.plot),

@@ -31,17 +31,16 @@ from gazeward_protocol.receiver import decode_block
 
 STEPS_AN_HOUR = 7200
 TIMED_STEPS = 400
-OTHER_PEOPLE = 20
+STRANGERS_A_TURN = 30  # so that nothing comes round while the liveness guard remembers it
 
 
 def endless_gaze():
-    """One unbroken stream, half a second at a time: the owner, then a stranger, and so on."""
+    """One unbroken stream, half a second at a time: the owner, then strangers, and so on."""
     _, own, others = recordings()
-    turns = zip(
-        itertools.cycle([as_live(path) for path in own]),
-        itertools.cycle([as_live(path) for path in others[: 2 * OTHER_PEOPLE : 2]]),
-    )
-    whole = joined([recording] for pair in turns for recording in pair)
+    lap = []
+    for turn, path in enumerate(own):
+        lap += [path, *others[turn * STRANGERS_A_TURN :][:STRANGERS_A_TURN]]
+    whole = joined([recording] for recording in itertools.cycle(map(as_live, lap)))
     return (step for recording in whole for step in recording.split(500))
 
 
@@ -102,10 +101,10 @@ def flood(messages):
         time.sleep(2)
 
 
-def gets_verified():
+def gets_verified(take):
     with Publisher(lossless=True) as publisher, Subscriber() as app:
         publisher.wait_for_subscriber(10)
-        for step in as_live(recordings()[1][0]).split(500):
+        for step in as_live(recordings()[1][take]).split(500):
             publisher.send(step)
             if app.is_verified("ada"):
                 return True
@@ -114,11 +113,11 @@ def gets_verified():
 
 def measure_flood(folder, messages):
     with (folder / "agent.log").open("w") as log, running_agent(log) as (agent, _):
-        before = gets_verified()
+        before = gets_verified(0)
         before_mb = resident_mb(agent)
         flood(messages)
         report("Memory after the flood", f"{resident_mb(agent) / before_mb - 1:+.1%}", "within 5%")
-        report("Owner verified before, and after", f"{before}, {gets_verified()}", "True, True")
+        report("Owner verified before, and after", f"{before}, {gets_verified(1)}", "True, True")
     last = msgspec.json.decode((Home.locate().logs / FILE_NAME).read_text().splitlines()[-1])
     counted = last["faults"]["malformed messages"]
     report("Malformed messages counted", f"{counted:,} of {messages:,}", "all")

@@ -4,12 +4,12 @@ import os
 import time
 import timeit
 from itertools import pairwise
-from pathlib import Path
 
 os.environ["POLARS_MAX_THREADS"] = "1"  # read when pymovements is imported
 
 import numpy as np
 import pymovements
+from _data import DATA
 from scipy.stats import ks_2samp
 
 from gazeward_agent.matchers.base import between
@@ -22,7 +22,6 @@ from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.liveness.playback import steps_of
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 RECORDINGS = 20
 
 

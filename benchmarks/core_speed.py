@@ -1,21 +1,24 @@
 """The whole core on one thread, on real recordings, in CPU time."""
 
+import copy
 import os
 import time
 import timeit
-from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy is imported
 
+from _data import DATA
+
 from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.trace import trace_of
 from gazeward_bridge.files import read_blocks, read_recording
+from gazeward_trainer.liveness.playback import steps_of
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 EKYT_TIMES_REAL_TIME = 55  # its licence keeps it out of this run
 
 
@@ -24,27 +27,47 @@ def times_real_time(function, gaze_s):
     return gaze_s / min(timeit.repeat(function, number=1, repeat=5, timer=time.process_time))
 
 
+def full_history(paths):
+    """As in an agent that has been running for hours."""
+    history = History()
+    guard = LivenessGuard(Enrolled([]), history)
+    for path in paths:
+        for step in steps_of(trace_of(read_recording(path))):
+            guard.push(step)
+    return history
+
+
 def main():
     model = load_model()
-    enrolled, owner, _, stranger, *_ = sorted((DATA / "gazebase").glob("S_2*"))
+    enrolled, owner, _, stranger, *others = sorted((DATA / "gazebase").glob("S_2*"))
     enrolment = [read_recording(enrolled)]
     recordings = [read_recording(path) for path in (owner, stranger)]
     gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
-    for matcher, targets in (("fused", (1000, 500)), ("cemb", (300, None))):
+
+    def in_memory():
+        return recordings
+
+    def from_files():
+        return (block for path in (owner, stranger) for block in read_blocks(path))
+
+    def measure(name, matcher, blocks, target, history=None):
         scorer = Scorer(model, CoreSettings(matcher=matcher))
-        verifier = Verifier(scorer, scorer.profile([scorer.observe(enrolment[0])]), enrolment)
-        sources = {
-            "in memory": lambda: recordings,
-            "read from .csv.xz": lambda: (
-                b for path in (owner, stranger) for b in read_blocks(path)
-            ),
-        }
-        for (name, blocks), target in zip(sources.items(), targets, strict=True):
-            speed = times_real_time(lambda: list(map(verifier.push, blocks())), gaze_s)  # noqa: B023
-            print(
-                f"{matcher}, {name}: {speed:.0f} times real time (target {target or 'none'}), "
-                f"{speed / EKYT_TIMES_REAL_TIME:.0f} times EKYT"
-            )
+        profile = scorer.profile([scorer.observe(enrolment[0])])
+
+        def run():
+            verifier = Verifier(scorer, profile, enrolment, history=copy.deepcopy(history))
+            return list(map(verifier.push, blocks()))
+
+        speed = times_real_time(run, gaze_s)
+        print(
+            f"{name}: {speed:.0f} times real time (target {target}), "
+            f"{speed / EKYT_TIMES_REAL_TIME:.0f} times EKYT"
+        )
+
+    measure("The core", "fused", in_memory, 1000)
+    measure("With an hour of history", "fused", in_memory, 1000, full_history(others[:80]))
+    measure("With reading a .csv.xz", "fused", from_files, 500)
+    measure("With --matcher cemb", "cemb", in_memory, 300)
 
     learned, trace = LearnedMatcher(model), trace_of(recordings[0])
     steps = [trace[start : start + 500] for start in range(0, len(trace), 500)]

@@ -1,14 +1,12 @@
 """Whether the liveness SVM spares real people: under 1% called fake in every data set."""
 
 import json
-import os
-from pathlib import Path
+
+from _data import DATA
 
 from gazeward_trainer.datasets import Entry, discover
 from gazeward_trainer.extraction import Workers
 from gazeward_trainer.liveness.study import liveness_study
-
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 
 
 def main():

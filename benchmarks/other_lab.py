@@ -1,9 +1,7 @@
 """The shipped model in a lab that it has never seen: first half enrolled, second half streamed."""
 
-import os
-from pathlib import Path
-
 import numpy as np
+from _data import DATA
 
 from gazeward_agent.core.observing import STEPS
 from gazeward_agent.core.scorer import Scorer, best_tables
@@ -14,8 +12,6 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.files import read_recording
 from gazeward_protocol.events import State
 from gazeward_trainer.alterations import noisier
-
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 
 
 def levelled(scorer, recordings):

@@ -1,10 +1,9 @@
 """Detected saccades against the labels that the authors of the lookatpoint data gave."""
 
 import lzma
-import os
-from pathlib import Path
 
 import numpy as np
+from _data import DATA
 
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns as c
@@ -12,7 +11,6 @@ from gazeward_agent.signal.ivt import RIGAS
 from gazeward_agent.trace import trace_of
 from gazeward_bridge.files import read_recording
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", "../shared/data"))
 SACCADE_LABEL = 2
 
 

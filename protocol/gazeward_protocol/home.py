@@ -6,6 +6,7 @@ import hashlib
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -44,12 +45,10 @@ class Home:
         if folder := os.environ.get("GAZEWARD_HOME"):
             return cls.at(Path(folder))
         usual = platformdirs.PlatformDirs("gazeward", appauthor=False)
-        return cls(
-            usual.user_config_path,
-            usual.user_data_path,
-            usual.user_cache_path,
-            usual.user_runtime_path,
-        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # cron sets no XDG_RUNTIME_DIR, and the default will do
+            runtime = usual.user_runtime_path
+        return cls(usual.user_config_path, usual.user_data_path, usual.user_cache_path, runtime)
 
     @property
     def config_file(self) -> Path:

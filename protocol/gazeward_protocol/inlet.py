@@ -22,6 +22,7 @@ from gazeward_protocol.tally import Tally
 MAX_AGE_S = 1.5
 _CLOCK_SLACK_S = 0.05  # a stamp further than this in the future shows that a clock misbehaved
 _ASK_TIME_EVERY_S = 1.0
+_IDLE_DIAL_MS = 500  # with no bridge, trying to reach one is most of what the agent does
 _QUEUE_MESSAGES = 256  # with the frame limit, this bounds what a flood can occupy
 
 _Body = TypeVar("_Body")
@@ -181,5 +182,7 @@ def open_inlet(
     place = locate(channel, endpoint, home)
     with sockets.dialling(zmq.SUB, place, home) as socket:
         socket.rcvhwm = _QUEUE_MESSAGES
+        if channel == "samples":
+            socket.reconnect_ivl_max = _IDLE_DIAL_MS
         with open_link(socket, place, home, tally) as link:
             yield Inlet(socket, link, decoders, tally, remote=isinstance(place, Tcp))

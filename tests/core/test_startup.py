@@ -14,6 +14,14 @@ def test_a_crash_does_not_exit_as_not_verified(monkeypatch):
     assert stop.value.code == 2
 
 
+def test_a_bare_environment_as_under_cron_gets_no_warning(tmp_path):
+    program = "from gazeward_protocol.home import Home; Home.locate()"
+    done = subprocess.run(
+        [sys.executable, "-c", program], env={"HOME": str(tmp_path)}, capture_output=True
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 @pytest.mark.parametrize("cache_is_writable", [True, False])
 def test_a_kernel_in_a_read_only_folder_runs(tmp_path, cache_is_writable):
     """A file where a folder should be stops root too."""

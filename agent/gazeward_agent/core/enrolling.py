@@ -8,8 +8,7 @@ import numpy as np
 from gazeward_agent.core.identifying import margins
 from gazeward_agent.core.observing import STEPS, Observed, Tables
 from gazeward_agent.core.scorer import Profile, Scorer, best_tables, usable_s
-from gazeward_agent.core.setups import noise_limit_deg, supports_rate
-from gazeward_agent.core.survey import NOISE_DEG
+from gazeward_agent.core.setups import noise_limit_deg, supports_rate, usual_noise_deg
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.trace import trace_of
@@ -86,10 +85,7 @@ def _too_noisy(observed: Sequence[Observed]) -> tuple[str, str] | None:
         tables = best_tables(each)
         if not usable_s(tables):
             continue
-        noise_deg, limit_deg = (
-            np.nanmedian(tables[STEPS][:, NOISE_DEG]),
-            noise_limit_deg(each.rate_hz),
-        )
+        noise_deg, limit_deg = usual_noise_deg(tables[STEPS]), noise_limit_deg(each.rate_hz)
         if noise_deg > limit_deg:
             return (
                 f"The noise is {noise_deg:.2f} degrees, over the limit of {limit_deg:.2f}.",

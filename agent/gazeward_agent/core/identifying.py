@@ -9,8 +9,7 @@ import numpy as np
 from gazeward_agent.core.decision import MIN_VERIFY_S
 from gazeward_agent.core.observing import STEPS, Observed
 from gazeward_agent.core.scorer import Profile, Scorer, usable_s
-from gazeward_agent.core.setups import Setup, noise_limit_deg, supports_rate
-from gazeward_agent.core.survey import NOISE_DEG
+from gazeward_agent.core.setups import Setup, noise_limit_deg, supports_rate, usual_noise_deg
 from gazeward_agent.matchers.base import Floats
 
 _MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
@@ -62,7 +61,7 @@ def margins(
         if (
             supports_rate(observed.rate_hz)
             and usable_s(tables) >= MIN_VERIFY_S
-            and np.nanmedian(tables[STEPS][:, NOISE_DEG]) <= noise_limit_deg(observed.rate_hz)
+            and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(observed.rate_hz)
         ):
             above[list(found)] = weighing.support - [scorer.bar(each) for each in weighing.familiar]
     return ratios, above

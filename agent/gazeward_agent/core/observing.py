@@ -10,7 +10,6 @@ from gazeward_agent.core.steps import Stepper
 from gazeward_agent.core.survey import Step, Surveyor
 from gazeward_agent.matchers.base import Extractor, Rows, between
 from gazeward_agent.trace import Trace, Tracer
-from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 Tables: TypeAlias = dict[str, Rows]  # each matcher's rows under its name, and STEPS
@@ -46,7 +45,7 @@ class Observer:
 
     def push(self, block: SampleBlock) -> Iterator[Moment]:
         for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
-            step = self._surveyor.survey(cut, cut.end_ms - STEP_MS)
+            step = self._surveyor.survey(cut)
             tables = {name: each.push(cut.trace) for name, each in self._extractors.items()}
             yield Moment(step, cut.trace, tables)
 
@@ -61,7 +60,8 @@ def observe(extractors: Extractors, recording: SampleBlock) -> Observed:
     rate_hz, duration_ms, eyes = recording.stream.rate_hz, 0.0, {}
     for eye in eyes_of(recording.stream):
         trace = Tracer(recording.stream, eye).push(recording)
-        steps = [moment.step for moment in Observer({}, recording.stream, eye).push(recording)]
+        cuts = Stepper(rate_hz).push(trace, recording.time_ms)
+        steps = list(map(Surveyor(rate_hz).survey, cuts))
         eyes[eye] = {name: make(rate_hz).push(trace) for name, make in extractors.items()}
         eyes[eye][STEPS] = np.array(steps, np.float64).reshape(-1, len(Step._fields))
         duration_ms = float(trace.time_ms[-1]) + 1000.0 / rate_hz if len(trace) else 0.0

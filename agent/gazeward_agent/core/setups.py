@@ -74,6 +74,11 @@ def noise_limit_deg(rate_hz: float) -> float:
     return _MAX_NOISE_DEG * math.sqrt(min(rate_hz, 1000.0) / 1000.0)
 
 
+def usual_noise_deg(steps: Rows) -> float:
+    """Of steps that include one with an eye."""
+    return float(np.nanmedian(steps[:, NOISE_DEG]))
+
+
 def _same_rate(a_hz: float, b_hz: float) -> bool:
     return abs(a_hz - b_hz) <= 0.02 * a_hz
 

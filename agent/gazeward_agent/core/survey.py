@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from gazeward_agent.compiled import kernel
 from gazeward_agent.core.steps import Cut
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.verdict import STEP_MS
 
 _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise
@@ -41,10 +42,10 @@ class Surveyor:
         # When the current run of valid samples began, and when there last was a usable eye
         self._clock_ms = np.array([np.nan, -np.inf])
 
-    def survey(self, cut: Cut, start_ms: float) -> Step:
+    def survey(self, cut: Cut) -> Step:
         trace = cut.trace
         return Step(
-            start_ms,
+            cut.end_ms - STEP_MS,
             cut.tracker_ms,
             0 if cut.late else len(trace),
             *_presence(

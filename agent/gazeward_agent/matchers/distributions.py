@@ -20,12 +20,19 @@ def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
 
 
 @kernel
+def _at(values: Floats, index: int) -> np.float64:
+    """Unsigned, which spares numba's test for an index from the end."""
+    value: np.float64 = values[np.uint64(index)]
+    return value
+
+
+@kernel
 def _rough_gap(a: Floats, b: Floats) -> int:
     """A gap that the widest is sure to reach, from a merge of every twelfth value; in 1/nm."""
     n, m = len(a), len(b)
     i, j, gap = 0, 0, 0
     while i < n and j < m:
-        x, y = a[i], b[j]
+        x, y = _at(a, i), _at(b, j)
         gap = max(gap, ((i + 1) * m - j * n) * (x < y), ((j + 1) * n - i * m) * (y < x))
         i += _BLOCK * (x <= y)
         j += _BLOCK * (not x < y)
@@ -43,15 +50,15 @@ def _widest_lead(a: Floats, b: Floats, best: int) -> int:
     per_n = 1 / n
     for start in range(best // m, n, _BLOCK):
         stop = min(start + _BLOCK, n)
-        if b[int((stop * m - best - 0.5) * per_n)] <= a[start]:
+        if _at(b, int((stop * m - best - 0.5) * per_n)) <= _at(a, start):
             continue
         for i in range(stop - 1, start - 1, -1):
             room = (i + 1) * m - best
             if room <= 0:
                 break
             below = int((room - 0.5) * per_n)  # the most values up to a[i] that b may have
-            if b[below] > a[i]:
-                while below > 0 and b[below - 1] > a[i]:
+            if _at(b, below) > _at(a, i):
+                while below > 0 and _at(b, below - 1) > _at(a, i):
                     below -= 1
                 best = (i + 1) * m - below * n
     return best

@@ -15,7 +15,6 @@ from gazeward_agent.signal.ivt import HOLLAND, EventDetector
 
 PART = "cemp"
 NAMES = tuple(feature.name for feature in FEATURES)
-# Importing scipy.special for this would slow every start of the agent.
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 
