@@ -134,19 +134,24 @@ def tries(folds, workers):
     )
 
 
-def halves_of_dots(noise_deg, fold):
-    """40 s of dots enrolled and the next 40 s streamed: rows are sitters."""
+def minutes_of_dots(noise_deg, fold):
+    """A minute of dots enrolled, and a minute of the next session streamed: rows are sitters."""
     recipe, entries = fold
-    chosen = [e for e in entries if (e.task, e.day, e.session) == ("RAN", "1", "1")]
-    scorer, recordings = recipe.scorer, [noisier(entry.load(), noise_deg) for entry in chosen]
-    half = round(40 * recordings[0].stream.rate_hz)
-    profiles = [scorer.profile([scorer.observe(each[:half])]) for each in recordings]
-    streamed = [Stream(scorer, scorer.observe(each[half : 2 * half])) for each in recordings]
+    scorer = recipe.scorer
+
+    def minutes(session):
+        chosen = [e for e in entries if (e.task, e.day, e.session) == ("RAN", "1", session)]
+        for entry in sorted(chosen, key=lambda each: each.person):
+            recording = noisier(entry.load(), noise_deg)
+            yield scorer.observe(recording[: round(60 * recording.stream.rate_hz)])
+
+    profiles = [scorer.profile([each]) for each in minutes("1")]
+    streamed = [Stream(scorer, each) for each in minutes("2")]
     return np.array([[gets_in([each], profile, None) for profile in profiles] for each in streamed])
 
 
 def dots(folds, workers, noise_deg):
-    tables = list(workers.map(partial(halves_of_dots, noise_deg), folds, "Dots"))
+    tables = list(workers.map(partial(minutes_of_dots, noise_deg), folds, "Dots"))
     owners = np.concatenate([each.diagonal() for each in tables])
     others = np.concatenate([each[~np.eye(len(each), dtype=bool)] for each in tables])
     print(

@@ -9,10 +9,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from _data import DATA
+
 from gazeward_bridge.files import read_recording
 from gazeward_protocol.errors import GazewardError
 
-DATA = Path(os.environ.get("GAZEWARD_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 TARGET_ROWS_S = 3e6
 TARGET_MEMORY_RATIO = 1.1
 TARGET_REFUSAL_S = 2.0
@@ -87,8 +88,6 @@ def refuse(path):
 
 
 def main():
-    if not DATA.is_dir():
-        sys.exit("This needs real recordings: set GAZEWARD_DATA to their folder.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = write_long(folder / "speed.asc", ROWS)

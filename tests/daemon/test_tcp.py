@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -37,9 +39,9 @@ class Lab:
         self.desk = self.start_agent("desk")
         self.bridge = self.start_bridge("rig")
 
-    def start(self, home, *arguments, **options):
+    def start(self, home, *arguments, under=(), **options):
         env = os.environ | {"GAZEWARD_HOME": str(self._folder / home)}
-        command = [sys.executable, "-m", "gazeward_cli", *arguments]
+        command = [*under, sys.executable, "-m", "gazeward_cli", *arguments]
         process = self._cleanup.enter_context(subprocess.Popen(command, env=env, **options))
         self._cleanup.callback(process.kill)
         return process
@@ -61,11 +63,11 @@ class Lab:
     def start_bridge(self, home):
         return self.start(home, "bridge", "simulate", "--person", "1", "--speed", "5")
 
-    def watch(self, home):
+    def watch(self, home, under=()):
         """A function that gives the newest line of a `watch` that keeps running."""
         log = self._folder / home / "watch.jsonl"
         with log.open("w") as file:
-            self.start(home, "watch", "--json", stdout=file, stderr=subprocess.DEVNULL)
+            self.start(home, "watch", "--json", under=under, stdout=file, stderr=subprocess.DEVNULL)
         eventually(lambda: "\n" in log.read_text())
         return lambda: json.loads(log.read_text().split("\n")[-2])
 
@@ -116,6 +118,19 @@ def test_nobody_can_pose_as_the_bridge_or_the_agent(lab):
     until_verified(lab.watch("stranger"))
     assert_stays(app, "no_agent")
     assert false_bridge.poll() is None
+
+
+def test_an_app_whose_clock_differs_still_ends_the_lease_in_time(lab):
+    a_day_ahead = "unshare", "--time", "--boottime=86400", "--monotonic=86400", "--kill-child"
+    if not shutil.which("unshare") or subprocess.run([*a_day_ahead, "true"]).returncode:
+        pytest.skip("needs the right to make a time namespace")
+    app = lab.watch("app", under=a_day_ahead)
+    until_verified(app)
+    lab.desk.agent.send_signal(signal.SIGSTOP)
+    time.sleep(PROMISE_S)
+    assert app()["state"] == "offline"
+    lab.desk.agent.send_signal(signal.SIGCONT)
+    until_verified(app)
 
 
 def test_a_withdrawn_key_ends_open_connections_and_pairing_restores_them(lab):

@@ -20,10 +20,9 @@ def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _at(values: Floats, index: int) -> np.float64:
+def _at(values: Floats, index: int) -> float:
     """Unsigned, which spares numba's test for an index from the end."""
-    value: np.float64 = values[np.uint64(index)]
-    return value
+    return float(values[np.uint64(index)])
 
 
 @kernel
