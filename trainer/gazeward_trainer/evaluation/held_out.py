@@ -19,7 +19,7 @@ from gazeward_protocol.samples import Eye, SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.extraction import Arrays, Workers
 
-_MOST_HELD = 600  # recordings, at about 0.4 MB a minute
+_MOST_HELD = 600  # recordings, at about 0.2 MB a minute
 
 
 @dataclass(frozen=True)

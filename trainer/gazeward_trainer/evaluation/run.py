@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.metadata import version
 from itertools import product
 
@@ -32,6 +33,8 @@ from gazeward_trainer.liveness.study import liveness_study
 
 log = logging.getLogger(__name__)
 
+_Events = Mapping[Entry, Arrays]
+
 
 def evaluate(
     entries: Sequence[Entry],
@@ -42,6 +45,21 @@ def evaluate(
     settings, workers = settings or EvaluationSettings(), workers or Workers()
     entries = _selected(entries, settings)
     model = load_model(settings.core.model) if _tests_a_model(settings) else None
+    run = _after_papers(entries, settings, workers)
+    figures = run.evaluation.figures
+    if model:
+        run.model(model.fingerprint, model.manifest.fitted_on)
+    if settings.runs("liveness"):
+        run.liveness()
+    if not any(getattr(figures, study) for study in STUDIES):
+        raise GazewardError(" ".join(["Nothing could be evaluated.", *figures.notes]))
+    return run.evaluation
+
+
+def _after_papers(
+    entries: Sequence[Entry], settings: EvaluationSettings, workers: Workers
+) -> "_Run":
+    """Read everything and run the papers' protocols. No later study needs their events held."""
     extracted = workers.extract_cached(entries, events_of, "Events")
     events = extracted.results
     figures = Figures(
@@ -54,74 +72,73 @@ def evaluate(
     )
     for name in figures.too_few_events:
         log.warning("%s holds too few fixations and saccades to score.", name)
-    run = _Run(Evaluation(figures), events, workers)
-    run.papers()
-    if model:
-        run.model(model.fingerprint, model.manifest.fitted_on)
-    if settings.runs("liveness"):
-        with run.noting("Liveness"):
-            figures.liveness = liveness_study(list(events), workers, settings.seed)
-    if not any(getattr(figures, study) for study in STUDIES):
-        raise GazewardError(" ".join(["Nothing could be evaluated.", *figures.notes]))
-    return run.evaluation
+    rates_hz = {entry: float(own["rate_hz"]) for entry, own in events.items()}
+    run = _Run(Evaluation(figures), rates_hz, workers)
+    run.papers(events)
+    return run
 
 
 class _Run:
-    """The studies, each adding to one Evaluation."""
+    """The studies, each adding to one Evaluation. `rates_hz` has every readable recording."""
 
     def __init__(
-        self, evaluation: Evaluation, events: Mapping[Entry, Arrays], workers: Workers
+        self, evaluation: Evaluation, rates_hz: Mapping[Entry, float], workers: Workers
     ) -> None:
-        self.evaluation, self._events, self._workers = evaluation, events, workers
+        self.evaluation, self._rates_hz, self._workers = evaluation, rates_hz, workers
         self._figures, self._settings = evaluation.figures, evaluation.figures.settings
 
     @contextmanager
-    def noting(self, what: str) -> Iterator[None]:
+    def _noting(self, what: str) -> Iterator[None]:
         try:
             yield
         except GazewardError as error:
             self._figures.notes.append(f"{what} could not run. {error}")
 
-    def papers(self) -> None:
+    def papers(self, events: _Events) -> None:
         studies: dict[Study, Callable[[Condition], None]] = {
-            "rigas": self._rigas,
-            "holland": self._holland,
+            "rigas": partial(self._rigas, events),
+            "holland": partial(self._holland, events),
             "tiers": self._paper_tiers,
         }
         chosen = [study for study in studies if self._settings.runs(study)]
-        conditions = paper_conditions(self._events)
+        conditions = paper_conditions(events)
         if chosen and not conditions:
             self._figures.notes.append(
                 f"The papers' protocols need {MIN_PEOPLE_TO_SPLIT} people or more, each with two"
                 " sessions of one task."
             )
         for study, condition in product(chosen, conditions):
-            with self.noting(f"The {study} study on {condition.setting}"):
+            with self._noting(f"The {study} study on {condition.setting}"):
                 studies[study](condition)
         if self._figures.holland:
             self._figures.holland_effects = effects(self._figures.holland)
 
-    def _rigas(self, condition: Condition) -> None:
+    def _rigas(self, events: _Events, condition: Condition) -> None:
         setting, (block,) = condition.setting, condition.blocks
-        cohort = Cohort.of(block, self._events, "cemb")
+        cohort = Cohort.of(block, events, "cemb")
         result, tables = rigas_study(condition, cohort, self._settings, self._workers)
-        examples = example_saccades(block.gallery, self._events, self._workers.settings)
+        examples = example_saccades(block.gallery, events, self._workers.settings)
         self._figures.rigas.append(result)
         self.evaluation.saccades[setting] = examples
         self.evaluation.scores[f"rigas {setting.words} C4 {self._settings.core.fusion}"] = tables
 
-    def _holland(self, condition: Condition) -> None:
-        cohort = Cohort.of(condition.blocks[0], self._events, "cemp")
+    def _holland(self, events: _Events, condition: Condition) -> None:
+        cohort = Cohort.of(condition.blocks[0], events, "cemp")
         result, tables = holland_study(condition, cohort, self._settings, self._workers)
         self._figures.holland.append(result)
         self.evaluation.scores[f"holland {condition.setting.words}"] = tables
 
     def _paper_tiers(self, condition: Condition) -> None:
-        for tier in tiers_of(condition, self._events):
+        for tier in tiers_of(condition, self._rates_hz):
             self._figures.tiers += paper_tier(condition, tier, self._settings, self._workers)
 
+    def liveness(self) -> None:
+        with self._noting("Liveness"):
+            entries, seed = list(self._rates_hz), self._settings.seed
+            self._figures.liveness = liveness_study(entries, self._workers, seed)
+
     def model(self, fingerprint: str, fitted_on: Sequence[str]) -> None:
-        entries = unseen(list(self._events), set(fitted_on))
+        entries = unseen(list(self._rates_hz), set(fitted_on))
         left_out = self._figures.people - _people(entries)
         self._figures.model = ModelUse(fingerprint, left_out, _people(entries))
         if left_out and _people(entries) < 2:
@@ -136,7 +153,7 @@ class _Run:
             site, tested = set_aside(own, self._settings.site_people, self._settings.seed)
             for matcher in self._settings.matchers or [self._settings.core.matcher]:
                 core = replace(self._settings.core, matcher=matcher)
-                with self.noting(f"The model's benchmarks on {dataset}"):
+                with self._noting(f"The model's benchmarks on {dataset}"):
                     self._benchmarks(
                         Recipe(core, fingerprint, self._workers.settings, site), tested
                     )
@@ -150,20 +167,20 @@ class _Run:
         if settings.runs("windows"):
             self._windows(recipe, conditions)
         if settings.runs("streams"):
-            with self.noting(f"The stream benchmark on {dataset}"):
+            with self._noting(f"The stream benchmark on {dataset}"):
                 scenarios = stream_benchmark(recipe, entries, workers)
                 figures.streams.append(StreamResult(dataset, matcher, scenarios))
         if settings.runs("tiers") and matcher == "fused":
             figures.tiers += [
                 model_tier(condition, tier, recipe, settings.seed, workers)
                 for condition in paper_conditions(entries, least_people=2)
-                for tier in tiers_of(condition, self._events)
+                for tier in tiers_of(condition, self._rates_hz)
             ]
 
     def _windows(self, recipe: Recipe, conditions: Sequence[Condition]) -> None:
         observer = Observer(recipe, self._workers)
         for condition in conditions:
-            with self.noting(f"The window benchmark on {condition.setting}"):
+            with self._noting(f"The window benchmark on {condition.setting}"):
                 result, scores = window_study(condition, observer, self._settings, self._workers)
                 self._figures.windows.append(result)
                 for seconds, tables in scores.items():

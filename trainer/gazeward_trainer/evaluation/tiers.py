@@ -31,9 +31,9 @@ class TierResult(msgspec.Struct, frozen=True):
     curves: Curves
 
 
-def tiers_of(condition: Condition, events: Mapping[Entry, Arrays]) -> list[Tier]:
+def tiers_of(condition: Condition, rates_hz: Mapping[Entry, float]) -> list[Tier]:
     """All but the rates above that of the slowest recording."""
-    rate_hz = min(float(events[entry]["rate_hz"]) for entry in condition.entries)
+    rate_hz = min(rates_hz[entry] for entry in condition.entries)
     return [tier for tier in TIERS if tier.reachable_from(rate_hz)]
 
 
