@@ -4,7 +4,7 @@ BIN := .venv/bin
 GAZEWARD_DATA ?= ../shared/data
 export GAZEWARD_DATA
 TRAINING := "$(GAZEWARD_DATA)/gazebase" "$(GAZEWARD_DATA)/bioeye"
-BENCHMARKS := cemb_speed core_speed reading agent_live identify evaluate wheels
+BENCHMARKS := cemb_speed core_speed reading verify_memory agent_live identify evaluate wheels
 
 .PHONY: demo test test-full lint model accuracy bench
 
@@ -29,6 +29,7 @@ model: .venv/neural.installed
 
 accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manifest.json)
 	$(BIN)/python benchmarks/accuracy.py build/fold1 build/fold2 build/fold3 build/fold4
+	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
 
 build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed
 	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --hold-out $*/4 --out $(@D)
