@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from _data import DATA
 
-GAZEBASE = Path(os.environ.get("GAZEWARD_DATA", "../shared/data")) / "gazebase"
+GAZEBASE = DATA / "gazebase"
 COPIES = 10
 # Splits are fitted one by one, so two show what twenty need, in a tenth of the time.
 STUDIES = ["--study", "rigas", "--study", "holland", "--study", "windows", "--splits", "2"]

@@ -144,11 +144,11 @@ def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
     monkeypatch.setattr(held_out, "observe_all", observe_all)
     monkeypatch.setattr(held_out, "_MOST_HELD", 3)
     a, b, c, d = discover([lab])[:4]
-    observer = held_out.Observer(None, None)
+    observations = held_out.Observations(None, None)
     for block in ([a, b], [b, c, d], [a, d]):
-        assert observer.observe(block).keys() >= set(block)
+        assert observations.observe(block).keys() >= set(block)
     assert read == [a, b, c, d, d]
-    assert observer.refused == {a, c, d}
+    assert observations.refused == {a, c, d}
 
 
 def test_a_refused_calibration_names_its_recordings(lab):

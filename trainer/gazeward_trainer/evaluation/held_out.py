@@ -66,7 +66,7 @@ def set_aside(
     return site, unseen(entries, {name for entry in site for name in entry.identities})
 
 
-class Observer:
+class Observations:
     """Stage 1 on demand. A small data set is read once, and a large one is never held whole."""
 
     def __init__(self, recipe: Recipe, workers: Workers) -> None:

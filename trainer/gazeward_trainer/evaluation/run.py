@@ -13,7 +13,7 @@ from gazeward_agent.model import load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
-from gazeward_trainer.evaluation.held_out import Observer, Recipe, set_aside, unseen
+from gazeward_trainer.evaluation.held_out import Observations, Recipe, set_aside, unseen
 from gazeward_trainer.evaluation.holland import effects, holland_study
 from gazeward_trainer.evaluation.pairing import (
     MIN_PEOPLE_TO_SPLIT,
@@ -178,10 +178,12 @@ class _Run:
             ]
 
     def _windows(self, recipe: Recipe, conditions: Sequence[Condition]) -> None:
-        observer = Observer(recipe, self._workers)
+        observations = Observations(recipe, self._workers)
         for condition in conditions:
             with self._noting(f"The window benchmark on {condition.setting}"):
-                result, scores = window_study(condition, observer, self._settings, self._workers)
+                result, scores = window_study(
+                    condition, observations, self._settings, self._workers
+                )
                 self._figures.windows.append(result)
                 for seconds, tables in scores.items():
                     name = f"windows {condition.setting.words} {result.matcher} {seconds:g}s"

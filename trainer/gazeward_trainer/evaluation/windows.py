@@ -16,7 +16,7 @@ from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.bootstrap import eer_interval
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.held_out import Observer, Recipe
+from gazeward_trainer.evaluation.held_out import Observations, Recipe
 from gazeward_trainer.evaluation.pairing import Block, Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
@@ -143,12 +143,12 @@ def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> Length
 
 
 def window_study(
-    condition: Condition, observer: Observer, settings: EvaluationSettings, workers: Workers
+    condition: Condition, observations: Observations, settings: EvaluationSettings, workers: Workers
 ) -> tuple[WindowResult, dict[float, list[Scores]]]:
     """The figures, and each length's scores. A length that no recording reaches is left out."""
-    recipe, lengths_s = observer.recipe, sorted(set(settings.windows_s))
+    recipe, lengths_s = observations.recipe, sorted(set(settings.windows_s))
     blocks = [
-        score_block(recipe, block, observer.observe(block.entries), lengths_s, workers)
+        score_block(recipe, block, observations.observe(block.entries), lengths_s, workers)
         for block in condition.blocks
     ]
     scored = {
@@ -164,7 +164,7 @@ def window_study(
         recipe.scorer.matcher,
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
-        len(enrolled & observer.refused) / len(enrolled),
+        len(enrolled & observations.refused) / len(enrolled),
         [length_result(seconds, tables, settings.seed) for seconds, tables in scored.items()],
         by_group(condition.entries, [scored[max(scored)]]),
     )
