@@ -170,6 +170,15 @@ def test_the_enrolment_played_back_is_never_verified(verifier, enrolled):
     assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
 
 
+def test_the_owner_is_not_called_someone_else_after_an_alarm(verifier):
+    recording = gaze(OWNER, 30)
+    gaze_deg = recording.gaze_deg.copy()
+    gaze_deg[10_000:13_000] = gaze_deg[10_000]
+    verdicts = verifier().push(replace(recording, gaze_deg=gaze_deg))
+    assert {each.reason for each in verdicts if each.state is State.REJECTED} == {Reason.STILL_EYE}
+    assert verdicts[-1].state is State.VERIFIED
+
+
 def test_the_enrolments_other_eye_is_a_playback_too(scorer, enrolled):
     right = gaze(OWNER, len(enrolled) / 1000, take=7)
     gaze_deg = np.concatenate([enrolled.gaze_deg, right.gaze_deg], axis=1)

@@ -18,8 +18,9 @@ from gazeward_trainer.liveness.playback import DISGUISES, Disguise, alarms, step
 
 AT_2_S = 3  # the step that ends then
 AT_3_S = 5  # the first that can be `verified`
-# The first two get past the guard; the matcher is what refuses the others.
+# The first three get past the guard; the matcher is what refuses the others.
 UNNOTICED = {
+    "spliced every 0.25 s",
     "seamless pieces of 0.25 s",
     "seamless pieces of 1 s, noise of 0.1 deg",
     "backwards",

@@ -55,6 +55,7 @@ class Decider:
     def _forget(self, before_ms: float = 0.0) -> None:
         self._window.keep_since(before_ms)
         self._standing = State.UNSURE
+        self._objection = Reason.MISMATCH  # why, while the standing is `rejected`
         self._evidence: Evidence | None = None
         self._doubt: _Doubt | None = None
         self._cleared_ms = self._verified_ms = 0.0
@@ -69,7 +70,7 @@ class Decider:
             self._suspect(Reason.AFTER_GAP, step.start_ms)
         if alarm:
             self._forget(self._window.end_ms)  # whatever matched was the copy
-            self._standing = State.REJECTED
+            self._standing, self._objection = State.REJECTED, alarm
             return Outcome(State.REJECTED, alarm)
         if idle_ms >= LAPSE_MS:
             self._suspect(Reason.NO_MOVEMENT, self._window.end_ms)
@@ -90,7 +91,7 @@ class Decider:
         elif self._standing is State.VERIFIED and not self._holds(evidence):
             self._standing = State.UNSURE
         if _refutes(evidence):
-            self._standing = State.REJECTED
+            self._standing, self._objection = State.REJECTED, Reason.MISMATCH
         if self._doubt:
             self._settle(self._doubt)
         if self._standing is State.VERIFIED and not self._doubt:
@@ -173,7 +174,7 @@ class Decider:
         evidence, doubt = self._evidence, self._doubt
         odds = 0.0 if evidence is None or math.isnan(evidence.ratio) else evidence.ratio
         if self._standing is State.REJECTED:
-            return Outcome(State.REJECTED, Reason.MISMATCH, evidence, min(odds, 0.0))
+            return Outcome(State.REJECTED, self._objection, evidence, min(odds, 0.0))
         if doubt and self._standing is State.VERIFIED:
             return Outcome(State.UNSURE, doubt.reason, evidence, min(odds, doubt.ratio))
         # The first steps say too little of the noise to send anyone off to calibrate.

@@ -70,6 +70,7 @@ DISGUISES = {
     "spliced every 2 s": Disguise(piece_s=2),
     "spliced every 1 s": Disguise(piece_s=1),
     "spliced every 0.5 s": Disguise(piece_s=0.5),
+    "spliced every 0.25 s": Disguise(piece_s=0.25),
     "seamless pieces of 0.5 s": Disguise(piece_s=0.5, seamless=True),
     "seamless pieces of 0.25 s": Disguise(piece_s=0.25, seamless=True),
     "seamless pieces of 1 s, noise of 0.03 deg": Disguise(piece_s=1, seamless=True, noise_deg=0.03),
