@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from gazeward_protocol.endpoints import THIS_MACHINE, Channel
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.keys import Keyring, from_z85
@@ -18,13 +20,24 @@ def pinned_key(host: str, keyring: Keyring) -> str:
     )
 
 
+class Pairing(NamedTuple):
+    """What it takes to dial a host."""
+
+    its_key: str
+    our_secret: str
+
+    @classmethod
+    def of(cls, host: str, keyring: Keyring) -> Pairing:
+        return cls(pinned_key(host, keyring), keyring.secret_key)
+
+
 class Doorkeeper:
     """Admits subscribers to one channel. ZeroMQ's authenticator calls it from its own thread."""
 
     def __init__(self, channel: Channel, keyring: Keyring) -> None:
         self._channel = channel
         self._keyring = keyring
-        self._own_key = keyring.public_key
+        self.secret_key, self._own_key = keyring.secret_key, keyring.public_key
         self._admitted: set[str] = set()
         keyring.peers()  # a damaged list is an error now, not a puzzle later
 
@@ -35,7 +48,11 @@ class Doorkeeper:
         return allowed
 
     def regrets(self) -> bool:
-        """Whether someone who was admitted has lost that right since the last call."""
+        """Whether, since the last call, our key changed or someone admitted has lost that right."""
+        if self._keyring.secret_key != self.secret_key:
+            self.secret_key, self._own_key = self._keyring.secret_key, self._keyring.public_key
+            self._admitted.clear()
+            return True
         lapsed = {key for key in self._admitted.copy() if not self._allows(key)}
         self._admitted -= lapsed
         return bool(lapsed)

@@ -67,10 +67,12 @@ class Keyring:
             raise GazewardError("A key is 64 hex digits: copy it from `gazeward keys` over there.")
         self._change(host, Peer(key.lower(), gaze))
 
-    def forget(self, host: str) -> None:
-        if host.lower() not in self.peers():
+    def forget(self, host: str) -> list[str]:
+        """Returns the other hosts under which the same key is still trusted."""
+        if (gone := self.peers().get(host.lower())) is None:
             raise GazewardError(f"{host!r} is not trusted: `gazeward keys` lists those that are.")
         self._change(host, None)
+        return [name for name, peer in self.peers().items() if peer.key == gone.key]
 
     def _change(self, host: str, peer: Peer | None) -> None:
         with locked(self._folder / "lock", _busy(self._folder), _LOCK_WAIT_S):

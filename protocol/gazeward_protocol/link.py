@@ -10,12 +10,12 @@ import zmq
 from zmq.utils.monitor import parse_monitor_message
 
 from gazeward_protocol import clock
-from gazeward_protocol.access import pinned_key
+from gazeward_protocol.access import Pairing
 from gazeward_protocol.endpoints import Ipc, Tcp
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
-from gazeward_protocol.keys import Keyring, to_z85
-from gazeward_protocol.sockets import LOOK_EVERY_S, Socket, address
+from gazeward_protocol.keys import Keyring
+from gazeward_protocol.sockets import LOOK_EVERY_S, Socket, address, pair
 from gazeward_protocol.tally import Tally
 
 _WATCHED = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED
@@ -37,7 +37,7 @@ class Link:
         self._home = home
         self._tally = tally
         self._look_at_s = -math.inf
-        self._key = self._pinned_key()
+        self._pairing = self._current_pairing()
         self._dialled = False
         self._dial()
 
@@ -57,17 +57,17 @@ class Link:
         self._dial()
 
     def follow_keyring(self) -> None:
-        """Hang up on a publisher whose key has been forgotten or replaced here."""
+        """Hang up on a publisher that was forgotten here, and dial again when a key changes."""
         if (now_s := clock.steady_s()) >= self._look_at_s:
             self._look_at_s = now_s + LOOK_EVERY_S
-            if (key := self._pinned_key()) != self._key:
-                self._key, self.up = key, False
+            if (pairing := self._current_pairing()) != self._pairing:
+                self._pairing, self.up = pairing, False
                 self._dial()
 
-    def _pinned_key(self) -> str | None:
+    def _current_pairing(self) -> Pairing | None:
         if isinstance(self._place, Tcp):
             try:
-                return pinned_key(self._place.host, Keyring(self._home))
+                return Pairing.of(self._place.host, Keyring(self._home))
             except (GazewardError, OSError) as error:
                 self._tally.add("missing keys", error)
         return None
@@ -76,9 +76,9 @@ class Link:
         self.redial_at_s = math.inf
         if self._dialled:
             self._socket.disconnect(self._address)
-        if self._key:
-            self._socket.curve_serverkey = to_z85(self._key)
-        self._dialled = bool(self._key) or isinstance(self._place, Ipc)
+        if self._pairing:
+            pair(self._socket, self._pairing)
+        self._dialled = bool(self._pairing) or isinstance(self._place, Ipc)
         if self._dialled:
             self._socket.connect(self._address)
 

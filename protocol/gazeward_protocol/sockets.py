@@ -12,7 +12,7 @@ from typing import TypeAlias
 import zmq
 
 from gazeward_protocol import clock
-from gazeward_protocol.access import Doorkeeper, pinned_key
+from gazeward_protocol.access import Doorkeeper, Pairing
 from gazeward_protocol.endpoints import THIS_MACHINE, Channel, Ipc, Tcp, private_ipc
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked
@@ -69,7 +69,7 @@ class Listener:
                 # ZeroMQ cannot hang up on one peer, so all must show their keys again.
                 self.socket.unbind(self.socket.get_string(zmq.LAST_ENDPOINT))
                 self._bound, self._look_at_s = False, now_s + _PORT_FREE_S
-                log.info("A key is no longer trusted: ending the connections to %s.", self._place)
+                log.info("The keys have changed: ending the connections to %s.", self._place)
         except (GazewardError, OSError) as error:
             self._faults.add("unreachable sockets", error)
 
@@ -88,6 +88,8 @@ class Listener:
             if place.path.exists() and not place.path.is_socket():
                 raise GazewardError(f"{place.path} exists and is no socket: choose another path.")
             self._lock.enter_context(locked(_lock_file(place), self._busy))
+        if self._doorkeeper:
+            self.socket.curve_secretkey = to_z85(self._doorkeeper.secret_key)
         try:
             self.socket.bind(_bindable(place))
         except (zmq.ZMQError, OSError, UnicodeError) as error:
@@ -117,12 +119,16 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
     with zmq.Context() as context, _socket(context, kind, linger_ms=0) as socket:
         socket.reconnect_ivl = _RECONNECT_MS
         if isinstance(place, Tcp):
-            keyring = Keyring(home)
-            socket.curve_serverkey = to_z85(pinned_key(place.host, keyring))
-            socket.curve_publickey = to_z85(keyring.public_key)
-            socket.curve_secretkey = to_z85(keyring.secret_key)
+            pair(socket, Pairing.of(place.host, Keyring(home)))
             socket.tcp_maxrt = _UNACKNOWLEDGED_MS
         yield socket
+
+
+def pair(socket: Socket, pairing: Pairing) -> None:
+    """Set the keys of the next connection."""
+    socket.curve_serverkey = to_z85(pairing.its_key)
+    socket.curve_secretkey = secret = to_z85(pairing.our_secret)
+    socket.curve_publickey = zmq.curve_public(secret)
 
 
 def address(place: Ipc | Tcp) -> str:
@@ -150,7 +156,6 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
 def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[Doorkeeper]:
     from zmq.auth.thread import ThreadAuthenticator  # brings in asyncio, which ipc can do without
 
-    socket.curve_secretkey = to_z85(keyring.secret_key)
     socket.curve_server = True
     socket.zap_domain = channel.encode()
     socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody

@@ -57,6 +57,29 @@ def test_a_forgotten_host_is_no_longer_believed(machines):
         eventually(lambda: subscriber.is_verified("ada"))
 
 
+@pytest.mark.parametrize("renewed", [0, 1], ids=["agent", "app"])
+def test_a_replaced_secret_key_is_taken_up_without_a_restart(machines, renewed):
+    rig, desk, _ = machines
+    endpoint = free_endpoint()
+    trust(desk, rig)
+    trust(rig, desk, "desk")
+    with verifying_agent(endpoint, rig), Subscriber(endpoint, home=desk) as subscriber:
+        eventually(lambda: subscriber.is_verified("ada"))
+        subscriber.faults.counts.clear()
+        (machines[renewed].keys / "secret.key").unlink()
+        assert_refused(subscriber)
+        trust(desk, rig)
+        trust(rig, desk, "desk")
+        eventually(lambda: subscriber.is_verified("ada"))
+
+
+def test_forgetting_one_name_of_a_key_names_the_others(gazeward):
+    for host in ("rig", "10.0.0.2"):
+        gazeward("keys", "--trust", host, "a" * 64)
+    assert gazeward("keys", "--forget", "rig").stderr == "Its key is still trusted as 10.0.0.2.\n"
+    assert not gazeward("keys", "--forget", "10.0.0.2").stderr
+
+
 def test_an_agent_with_another_key_is_not_believed(machines):
     rig, desk, stranger = machines
     endpoint = free_endpoint()

@@ -29,8 +29,9 @@ def command(trust: tuple[str, str] | None, gaze: bool, forget: str | None, as_js
     keyring = Keyring()
     if trust:
         keyring.trust(*trust, gaze=gaze)
-    if forget is not None:
-        keyring.forget(forget)
+    others = [] if forget is None else keyring.forget(forget)
+    if others:
+        click.echo(f"Its key is still trusted as {', '.join(others)}.", err=True)
     if as_json:
         click.echo(msgspec.json.encode({"key": keyring.public_key, "trusted": keyring.peers()}))
         return
