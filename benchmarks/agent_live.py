@@ -24,7 +24,7 @@ from gazeward_bridge.playback import SEND_EVERY_S, joined
 from gazeward_protocol import Publisher
 
 BLOCK_MS = round(SEND_EVERY_S * 1000)  # as the bridge sends them
-IDLE_S = 30
+IDLE_S = 60  # CPU time comes in hundredths of a second
 RELAY = """
 import sys, zmq
 context = zmq.Context()

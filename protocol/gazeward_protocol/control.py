@@ -53,9 +53,11 @@ class Requests:
     def serve(self, on_expect: Callable[[str | None], None]) -> None:
         """Answer a request if one is waiting. A GazewardError goes back to whoever asked."""
         self._listener.tend()
+        if not sockets.has_input(self.socket):
+            return
         try:
             request = self.socket.recv_multipart(zmq.NOBLOCK)[0]
-        except zmq.Again:
+        except zmq.Again:  # it was no request, and ZeroMQ dropped it
             return
         answer = _Answer(None)
         try:

@@ -22,7 +22,7 @@ from gazeward_protocol.tally import Tally
 MAX_AGE_S = 1.5
 _CLOCK_SLACK_S = 0.05  # a stamp further than this in the future shows that a clock misbehaved
 _ASK_TIME_EVERY_S = 1.0
-_IDLE_DIAL_MS = 500  # with no bridge, trying to reach one is most of what the agent does
+_IDLE_DIAL_MS = 500  # with no bridge, each try costs the idle agent a wake of ZeroMQ's thread
 _QUEUE_MESSAGES = 256  # with the frame limit, this bounds what a flood can occupy
 
 _Body = TypeVar("_Body")
@@ -71,7 +71,7 @@ class Inlet(Generic[_Body]):
         if self._remote and self.link.up:
             due_s = min(due_s, self._remote.ask_if_due())
         wait_s = max(0.0, min(timeout_s, due_s - clock.steady_s()))
-        ready = dict(self._poller.poll(math.ceil(wait_s * 1000)))
+        ready = self._poll(math.ceil(wait_s * 1000))
         # A publisher's last words come before the news of its going, and its first words after.
         if self._socket in ready and (self.link.up or self.link.monitor not in ready):
             try:
@@ -85,6 +85,17 @@ class Inlet(Generic[_Body]):
         elif clock.steady_s() >= self.link.redial_at_s:
             self.link.redial()
         return None
+
+    def _poll(self, wait_ms: int) -> dict[object, int]:
+        if self._remote or not self.link.is_retrying:
+            return dict(self._poller.poll(wait_ms))
+        # Waking for each failed try would double an idle agent's cost. A message wakes us anyway.
+        self._poller.unregister(self.link.monitor)
+        ready = dict(self._poller.poll(wait_ms))
+        self.wake_on(self.link.monitor)
+        while self.link.is_retrying and sockets.has_input(self.link.monitor):
+            self.link.follow()
+        return ready
 
     def _admit(self, frames: list[bytes]) -> Message[_Body] | None:
         if len(frames) != 2:

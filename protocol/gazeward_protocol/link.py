@@ -41,6 +41,11 @@ class Link:
         self._dialled = False
         self._dial()
 
+    @property
+    def is_retrying(self) -> bool:
+        """Whether nobody answers, and libzmq keeps trying by itself."""
+        return self.up is False and self.redial_at_s == math.inf
+
     def follow(self) -> None:
         """Take in one report from the monitor, which must have one."""
         event = parse_monitor_message(self.monitor.recv_multipart())["event"]

@@ -51,7 +51,7 @@ class Outlet:
         joined = []
         wait_ms = round(timeout_s * 1000)
         for _ in range(_REQUESTS_AT_ONCE):
-            if not self.socket.poll(wait_ms):
+            if not (self.socket.poll(wait_ms) if wait_ms else sockets.has_input(self.socket)):
                 break
             wait_ms = 0
             request = self.socket.recv()

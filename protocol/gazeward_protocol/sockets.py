@@ -23,6 +23,7 @@ from gazeward_protocol.wire import MAX_FRAME_BYTES
 Socket: TypeAlias = "zmq.Socket[bytes]"
 
 _OWNER = {"samples": "bridge", "events": "agent", "control": "agent"}
+_POLLIN = int(zmq.POLLIN)
 _LAST_WORDS_MS = 200  # how long a closing publisher tries to deliver what it has queued
 _RECONNECT_MS = 200
 _UNACKNOWLEDGED_MS = 10_000  # a machine that vanishes closes no connection, so give up on it
@@ -122,6 +123,11 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
             pair(socket, Pairing.of(place.host, Keyring(home)))
             socket.tcp_maxrt = _UNACKNOWLEDGED_MS
         yield socket
+
+
+def has_input(socket: Socket) -> bool:
+    """Several times cheaper than polling, which an idle agent would notice."""
+    return bool(int(socket.get(zmq.EVENTS)) & _POLLIN)
 
 
 def pair(socket: Socket, pairing: Pairing) -> None:

@@ -48,5 +48,5 @@ def test_cvm_with_ties_follows_its_definition(pair):
 @pytest.mark.parametrize(("statistic", "apart"), [("ks", 0), ("cvm", 1 - np.sqrt(3 / 8))])
 def test_similarity_is_one_for_equal_samples_and_low_for_separate_ones(statistic, apart):
     out = np.empty(2)
-    SIMILARITIES[statistic](np.array([[1.0, 2], [1, 2]]), np.array([[1.0, 2], [3, 4]]), out)
+    SIMILARITIES[statistic](np.array([[1.0, 2], [1, 2]]), np.array([[1.0, 2], [3, 4]]), out, 0)
     assert out == pytest.approx([1, apart])

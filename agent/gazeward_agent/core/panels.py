@@ -3,6 +3,7 @@
 A table of measures has a row for each comparison. Column 0 is the amount of gaze behind it.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
@@ -110,7 +111,7 @@ class FusedPanel(Panel):
 def named(similarities: Floats) -> Mapping[str, float]:
     """One row of CEM-B's similarities, without those that mean nothing in a rolling window."""
     values = similarities.tolist()
-    if np.isnan(values[0]):
+    if math.isnan(values[0]):
         return {}
     return {name: values[i] for name, i in zip(LIVE_NAMES, LIVE, strict=True)}
 

@@ -28,6 +28,7 @@ _CHANCE, _CHANCE_GROWTH = 0.5, 0.022
 _CERTAIN = 0.97
 _USUAL, _HUM = 0.2, 3.0  # the mean likeness of live prints, and what more than that adds to chance
 _LEAST_KNOWN = 4
+_ROWS_A_PASS = 8  # the compiler unrolls them, and the sums are stored less often
 
 
 def blank(count: int) -> Prints:
@@ -79,6 +80,13 @@ def _press(changes: Floats, out: Prints) -> None:
 
 
 @kernel
+def keep(new: Prints, ring: Prints, taken: int) -> None:
+    """Write the new prints after the `taken` so far, over the oldest."""
+    for column in range(new.shape[1]):
+        ring[:, (taken + column) % ring.shape[1]] = new[:, column]
+
+
+@kernel
 def beyond_chance(new: Prints, known: Prints, count: int) -> float:
     """How much better than chance the new prints match the first `count` known, in Fisher's z."""
     if count < _LEAST_KNOWN:
@@ -98,12 +106,13 @@ def beyond_chance(new: Prints, known: Prints, count: int) -> float:
 def _likeness(one: Prints, known: Prints, count: int) -> tuple[float, float]:
     """The two axes' mean correlation, whatever their signs: with the closest, and with the rest."""
     products = np.zeros((2, count), np.int16)
-    for row in range(0, 2 * _POINTS, 4):  # four rows a pass, which halves the time
-        a, b, c, d = one[row], one[row + 1], one[row + 2], one[row + 3]
-        p, q, r, s = known[row], known[row + 1], known[row + 2], known[row + 3]
-        sums = products[row // _POINTS]
+    for row in range(0, 2 * _POINTS, _ROWS_A_PASS):
+        weights, rows, sums = one[row:], known[row:], products[row // _POINTS]
         for i in range(count):
-            sums[i] += a * p[i] + b * q[i] + c * r[i] + d * s[i]
+            product = sums[i]
+            for k in range(_ROWS_A_PASS):
+                product += weights[k] * rows[k, i]
+            sums[i] = product
     best = total = np.int32(0)
     for i in range(count):
         likeness = np.int32(abs(products[X, i]) + abs(products[Y, i]))

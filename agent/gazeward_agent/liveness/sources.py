@@ -29,7 +29,6 @@ class History:
     def recall(self, new: Prints) -> float:
         """How much of these prints has been here before, beyond chance. Then keep them."""
         excess = prints.beyond_chance(new, self._prints, min(self._taken, HISTORY_PRINTS))
-        for column in new.T:
-            self._prints[:, self._taken % HISTORY_PRINTS] = column
-            self._taken += 1
+        prints.keep(new, self._prints, self._taken)
+        self._taken += new.shape[1]
         return excess

@@ -10,7 +10,7 @@ from gazeward_agent.matchers.base import Floats
 
 Statistic = Literal["ks", "cvm"]
 
-_BLOCK = 12
+_STRIDE, _BLOCK = 14, 8  # the quickest on real events; neither changes a result
 
 
 @kernel
@@ -27,14 +27,14 @@ def _at(values: Floats, index: int) -> float:
 
 @kernel
 def _rough_gap(a: Floats, b: Floats) -> int:
-    """A gap that the widest is sure to reach, from a merge of every twelfth value; in 1/nm."""
+    """A gap that the widest is sure to reach, from a merge of every few values; in 1/nm."""
     n, m = len(a), len(b)
     i, j, gap = 0, 0, 0
     while i < n and j < m:
         x, y = _at(a, i), _at(b, j)
         gap = max(gap, ((i + 1) * m - j * n) * (x < y), ((j + 1) * n - i * m) * (y < x))
-        i += _BLOCK * (x <= y)
-        j += _BLOCK * (not x < y)
+        i += _STRIDE * (x <= y)
+        j += _STRIDE * (not x < y)
     return gap
 
 
@@ -83,19 +83,19 @@ def cramer_von_mises(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _ks_similarities(a: Floats, b: Floats, out: Floats) -> None:
-    for row in range(len(out)):
-        out[row] = 1 - kolmogorov_smirnov(a[row], b[row])
+def _ks_similarities(a: Floats, b: Floats, out: Floats, first: int) -> None:
+    for row in range(len(a)):
+        out[first + row] = 1 - kolmogorov_smirnov(a[row], b[row])
 
 
 @kernel
-def _cvm_similarities(a: Floats, b: Floats, out: Floats) -> None:
-    for row in range(len(out)):
-        out[row] = 1 - np.sqrt(cramer_von_mises(a[row], b[row]))
+def _cvm_similarities(a: Floats, b: Floats, out: Floats, first: int) -> None:
+    for row in range(len(a)):
+        out[first + row] = 1 - np.sqrt(cramer_von_mises(a[row], b[row]))
 
 
-# Each compares two arrays of sorted, non-empty rows, row by row, into its third argument.
-SIMILARITIES: dict[Statistic, Callable[[Floats, Floats, Floats], None]] = {
+# Each compares two arrays of sorted, non-empty rows, row by row, into a third from an index on.
+SIMILARITIES: dict[Statistic, Callable[[Floats, Floats, Floats, int], None]] = {
     "ks": _ks_similarities,
     "cvm": _cvm_similarities,
 }

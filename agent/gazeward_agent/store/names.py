@@ -1,5 +1,6 @@
 """User names, and the file names that stand for them."""
 
+import functools
 import re
 import unicodedata
 from urllib.parse import unquote
@@ -21,6 +22,7 @@ def checked_name(name: str) -> str:
     return name
 
 
+@functools.lru_cache(maxsize=16)  # the agent asks before every event
 def file_name(name: str) -> str:
     """A plain file name of this user's own, on every file system.
 

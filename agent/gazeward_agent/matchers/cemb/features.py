@@ -84,10 +84,12 @@ class FeatureSet:
         """Shape (templates, features); a row of NaN where either side has too few events."""
         out = np.empty((len(templates), self._count))
         split, scorable = len(self._columns[0]), _enough(probe)
+        compare, fixations, saccades = self._compare, probe["fixations"], probe["saccades"]
         for i, template in enumerate(templates):
             if scorable and _enough(template):
-                self._compare(probe["fixations"], template["fixations"], out[i, :split])
-                self._compare(probe["saccades"], template["saccades"], out[i, split:])
+                row = out[i]
+                compare(fixations, template["fixations"], row, 0)
+                compare(saccades, template["saccades"], row, split)
             else:
                 out[i] = np.nan
         return out
