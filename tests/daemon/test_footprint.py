@@ -13,6 +13,7 @@ import pytest
 
 import gazeward_agent
 from daemon.workstation import cast
+from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
 
 HEAVY = ("numpy", "numba", "onnxruntime", "pyarrow", "scipy")
@@ -52,6 +53,20 @@ def test_nothing_is_compiled_or_loaded_once_the_agent_is_ready(station, gazeward
 
 
 @pytest.mark.full
+def test_with_nothing_cached_the_agent_leaves_compiling_to_another_process(station, tmp_path):
+    station.start_agent(
+        "--user=ada",
+        "--allow-replay",
+        f"--model={SHIPPED}",
+        prelude="import sys; from numba.core.dispatcher import _FunctionCompiler as C\n"
+        "C.compile = lambda *a: sys.exit('compiled in the agent')",
+        NUMBA_CACHE_DIR=str(tmp_path),
+    )
+    assert "Compiling" in station.log
+    station.seat_ada()
+
+
+@pytest.mark.full
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's cache folder")
 def test_compiled_code_is_cached_although_the_install_folder_cannot_be_written(tmp_path):
     installed = tmp_path / "site" / "gazeward_agent"
@@ -60,6 +75,7 @@ def test_compiled_code_is_cached_although_the_install_folder_cannot_be_written(t
     (installed / "__pycache__").touch()  # unlike a mode, this stops root too
     program = """
 from gazeward_agent import trace
+from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
 trace.trace_of(simulate(1, 0.1))
 print(trace.__file__, len(trace._follow.stats.cache_hits))

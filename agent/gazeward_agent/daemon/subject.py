@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
-from gazeward_agent.core.warming import warm_up
+from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.liveness import History
 from gazeward_agent.model import load_model
@@ -34,9 +34,11 @@ class Subject:
         self._faults = faults
         self._allow_replay = allow_replay
         self._model = load_model(settings.model)
+        self._scorer = Scorer(self._model, settings)
+        load_kernels(self._scorer)  # before the site's recordings can set the compiler going
         self._site_stamp = store.stamp(None)
-        self._scorer = Scorer(self._model, settings, store.site())
-        warm_up(self._scorer)
+        if site := store.site():
+            self._scorer = Scorer(self._model, settings, site)
         self._stream: StreamInfo | None = None
         self._stamp: str | None = None
         self._history = History()

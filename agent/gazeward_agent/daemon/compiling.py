@@ -1,0 +1,44 @@
+"""Compiles in a process of its own, since the compiler's 200 MB would stay for the agent's life."""
+
+import logging
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import msgspec
+from numba.core import event
+
+from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.core.warming import warm_up
+from gazeward_agent.model import SHIPPED, load_model
+from gazeward_agent.settings import CoreSettings
+
+log = logging.getLogger(__name__)
+
+
+class _NotCachedError(Exception):
+    pass
+
+
+class _Refusal(event.RecordingListener):  # type: ignore[misc]
+    def on_start(self, started: object) -> None:
+        raise _NotCachedError
+
+
+def load_kernels(scorer: Scorer) -> None:
+    try:
+        with event.install_listener("numba:compile", _Refusal()):
+            warm_up(scorer)
+    except _NotCachedError:
+        log.info("Compiling, which takes up to a minute after an install or an upgrade.")
+        chosen = scorer.matcher, scorer.settings.fusion, scorer.settings.model or SHIPPED
+        subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], check=False)
+        warm_up(scorer)  # which compiles whatever could not be cached
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the agent answers Ctrl-C for both
+    matcher, fusion, folder = sys.argv[1:]
+    settings = msgspec.convert({"matcher": matcher, "fusion": fusion}, CoreSettings)
+    warm_up(Scorer(load_model(Path(folder)), settings))
