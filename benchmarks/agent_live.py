@@ -20,8 +20,11 @@ from _agent import (
     running_agent,
 )
 
+from gazeward_agent.store import Store
+from gazeward_bridge.files import read_recording
 from gazeward_bridge.playback import SEND_EVERY_S, joined
 from gazeward_protocol import Publisher
+from gazeward_protocol.home import Home
 
 BLOCK_MS = round(SEND_EVERY_S * 1000)  # as the bridge sends them
 IDLE_S = 60  # CPU time comes in hundredths of a second
@@ -110,6 +113,18 @@ def measure_live(agent, folder):
     )
 
 
+def measure_largest():
+    """An enrolment at the limit, and a calibration on many. Whose gaze it is does not matter."""
+    store, others = Store(Home.locate()), recordings()[2]
+    store.create("ada", [read_recording(path) for path in others[:58]], replace=True)
+    store.calibrate([read_recording(path) for path in others[60:220:4]])
+    with running_agent() as (agent, _):
+        time.sleep(2)
+        report(
+            "With 58 enrolled minutes and 40 colleagues", f"{resident_mb(agent):.0f} MB", "250 MB"
+        )
+
+
 def main():
     with enrolled_home() as folder:
         measure_commands("without")
@@ -124,6 +139,7 @@ def main():
             measure_commands("with")
             measure_idle(agent)
             measure_live(agent, folder)
+        measure_largest()
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ class _Commands(click.Group):
             raise  # click ends quietly, as `| head` expects
         except (GazewardError, OSError) as error:
             click.echo(f"Error: {error}", err=True)
+        except EOFError as error:  # which click would take for the user's "no", and exit 1
+            raise RuntimeError("a file ended early") from error
         except (click.Abort, KeyboardInterrupt):
             click.echo("Stopped.", err=True)
         # Not click's exit code 1, which here means "not verified".

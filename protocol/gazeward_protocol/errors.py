@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 
 class GazewardError(Exception):
     """A fault in input or set-up. The message names the cause and the remedy."""
@@ -16,5 +18,6 @@ class MissingExtraError(GazewardError):
 
     def __init__(self, extra: str) -> None:
         super().__init__(
-            f"This needs the '{extra}' extra: in the gazeward folder, run pip install '.[{extra}]'"
+            f"This needs the '{extra}' extra: in the gazeward folder, run "
+            f"{sys.executable} -m pip install '.[{extra}]'"
         )

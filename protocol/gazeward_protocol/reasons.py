@@ -18,7 +18,8 @@ class Explanation(NamedTuple):
 _EXPLANATIONS = {
     Reason.NO_AGENT: (
         "No agent is answering.",
-        "Start one with `gazeward agent`. Over TCP, also compare `gazeward keys` at both ends.",
+        "Start one with `gazeward agent`, or wait if it is starting. Over TCP, also compare "
+        "`gazeward keys` at both ends.",
     ),
     Reason.NO_SAMPLES: (
         "No gaze is arriving.",

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from core.gaze import OWNER, STRANGER, described, gaze, lost, paused
-from gazeward_agent.core.enrolling import assess, check_site, matches
+from gazeward_agent.core.calibrating import check_site
+from gazeward_agent.core.enrolling import assess, matches
 from gazeward_agent.core.identifying import identify, margins
 from gazeward_agent.core.rules import Calibration, Scale
 from gazeward_agent.core.scorer import Scorer

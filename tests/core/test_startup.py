@@ -1,14 +1,19 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from gazeward_cli import main
 
+DOUBLING = "from gazeward_agent.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
-def test_a_crash_does_not_exit_as_not_verified(monkeypatch):
-    monkeypatch.setattr(main, "cli", lambda prog_name: 1 / 0)
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, EOFError])
+def test_a_crash_does_not_exit_as_not_verified(monkeypatch, error):
+    monkeypatch.setattr("gazeward_protocol.keys.Keyring", Mock(side_effect=error))
+    monkeypatch.setattr(sys, "argv", ["gazeward", "keys"])
     with pytest.raises(SystemExit) as stop:
         main.main()
     assert stop.value.code == 2
@@ -26,9 +31,7 @@ def test_a_bare_environment_as_under_cron_gets_no_warning(tmp_path):
 def test_a_kernel_in_a_read_only_folder_runs(tmp_path, cache_is_writable):
     """A file where a folder should be stops root too."""
     (tmp_path / "__pycache__").touch()
-    (tmp_path / "doubling.py").write_text(
-        "from gazeward_agent.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
-    )
+    (tmp_path / "doubling.py").write_text(DOUBLING)
     cache = tmp_path / ("cache" if cache_is_writable else "__pycache__/cache")
     printed = subprocess.check_output(
         [sys.executable, "-c", "import doubling; print(doubling.double(4))"],
@@ -37,3 +40,16 @@ def test_a_kernel_in_a_read_only_folder_runs(tmp_path, cache_is_writable):
     )
     assert printed.strip() == b"8"
     assert any(tmp_path.rglob("*.nbi")) == cache_is_writable
+
+
+@pytest.mark.parametrize(("pattern", "kept"), [("*.nbi", 0), ("*.nbc", 100)])
+def test_a_cache_that_was_cut_short_is_made_again(tmp_path, pattern, kept):
+    def run():
+        program = "from doubling import double; print(double(4), len(double.stats.cache_hits))"
+        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).split()
+
+    (tmp_path / "doubling.py").write_text(DOUBLING)
+    run()
+    (file,) = tmp_path.rglob(pattern)
+    os.truncate(file, kept)
+    assert [run(), run()] == [[b"8", b"0"], [b"8", b"1"]]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from dataclasses import replace
@@ -15,6 +16,7 @@ import gazeward_agent
 from daemon.workstation import cast
 from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
+from peers import eventually
 
 HEAVY = ("numpy", "numba", "onnxruntime", "pyarrow", "scipy")
 
@@ -67,6 +69,20 @@ def test_with_nothing_cached_the_agent_leaves_compiling_to_another_process(stati
 
 
 @pytest.mark.full
+@pytest.mark.skipif(os.name != "posix", reason="sends signals")
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGTERM, 0), (signal.SIGINT, 2)])
+def test_stopping_an_agent_that_is_compiling_leaves_nothing_behind(spawn, tmp_path, stop, code):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    agent = spawn("agent", env=environment, stderr=subprocess.PIPE)
+    assert "Compiling" in agent.stderr.readline()
+    eventually(lambda: any(tmp_path.rglob("*.nbi")))
+    agent.send_signal(stop)
+    assert "Traceback" not in agent.stderr.read()
+    assert agent.wait() == code
+    assert not any(tmp_path.rglob("prints*.nbi"))  # as there would be, had the compiler run on
+
+
+@pytest.mark.full
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's cache folder")
 def test_compiled_code_is_cached_although_the_install_folder_cannot_be_written(tmp_path):
     installed = tmp_path / "site" / "gazeward_agent"
@@ -75,7 +91,6 @@ def test_compiled_code_is_cached_although_the_install_folder_cannot_be_written(t
     (installed / "__pycache__").touch()  # unlike a mode, this stops root too
     program = """
 from gazeward_agent import trace
-from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
 trace.trace_of(simulate(1, 0.1))
 print(trace.__file__, len(trace._follow.stats.cache_hits))

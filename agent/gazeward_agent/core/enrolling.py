@@ -1,4 +1,4 @@
-"""Whether recordings are good enough to enrol on, or to calibrate a site."""
+"""Whether recordings are good enough to enrol on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,13 +13,11 @@ from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import STEP_MS
-from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import SampleBlock
 
 MIN_USABLE_S = 20.0
 MIN_SACCADES = 20
-MIN_COLLEAGUES = 5
 
 
 @dataclass(frozen=True)
@@ -48,36 +46,6 @@ def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
 def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
     """Whether this gaze, taken whole, clears the bar for that profile."""
     return bool(margins(scorer, scorer.observe(recording), [profile])[1][0] >= 0)
-
-
-def check_site(scorer: Scorer, recordings: Sequence[SampleBlock]) -> list[SampleBlock]:
-    """One recording of each person, to calibrate on. Refuses too few, or a poor one."""
-    if len(recordings) < MIN_COLLEAGUES:
-        raise GazewardError(
-            f"Calibration takes one recording each of {MIN_COLLEAGUES} other people or more, and "
-            f"there are {len(recordings)}."
-        )
-    for place, recording in enumerate(recordings, 1):
-        if (assessment := assess(scorer, [recording])).problem:
-            raise GazewardError(f"Recording {place}: {assessment.problem} {assessment.advice}")
-    distinct = _distinct(scorer, recordings)
-    if len(distinct) < MIN_COLLEAGUES:
-        raise GazewardError(
-            f"These {len(recordings)} recordings look like only {len(distinct)} different people: "
-            f"calibration takes {MIN_COLLEAGUES} or more."
-        )
-    return distinct
-
-
-def _distinct(scorer: Scorer, recordings: Sequence[SampleBlock]) -> list[SampleBlock]:
-    """Those that match none before them. A person who counted twice would pull the centre."""
-    observed = [scorer.observe(each) for each in recordings]
-    profiles = [scorer.profile([each]) for each in observed]
-    return [
-        recording
-        for index, recording in enumerate(recordings)
-        if not (margins(scorer, observed[index], profiles[:index])[1] >= 0).any()
-    ]
 
 
 def _too_noisy(observed: Sequence[Observed]) -> tuple[str, str] | None:

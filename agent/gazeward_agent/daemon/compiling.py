@@ -1,7 +1,6 @@
 """Compiles in a process of its own, since the compiler's 200 MB would stay for the agent's life."""
 
 import logging
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -33,12 +32,12 @@ def load_kernels(scorer: Scorer) -> None:
     except _NotCachedError:
         log.info("Compiling, which takes up to a minute after an install or an upgrade.")
         chosen = scorer.matcher, scorer.settings.fusion, scorer.settings.model or SHIPPED
-        subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], check=False)
+        # Out of Ctrl-C's reach: `run` ends it if the agent is stopped meanwhile.
+        subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], start_new_session=True)
         warm_up(scorer)  # which compiles whatever could not be cached
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the agent answers Ctrl-C for both
     matcher, fusion, folder = sys.argv[1:]
     settings = msgspec.convert({"matcher": matcher, "fusion": fusion}, CoreSettings)
     warm_up(Scorer(load_model(Path(folder)), settings))

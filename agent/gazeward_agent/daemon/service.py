@@ -3,6 +3,7 @@
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 
@@ -40,6 +41,7 @@ def run(
         # The sockets come first: a second agent must fail before it touches the first one's files.
         requests = stack.enter_context(open_requests(home))
         outlet = stack.enter_context(open_outlet("events", events, home))
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))  # until the loop runs
         audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         subject = Subject(store, ledger, core, faults, allow_replay=settings.allow_replay)

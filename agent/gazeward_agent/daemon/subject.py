@@ -1,5 +1,7 @@
 """Whom the agent expects, and a verifier that follows their enrolment as it changes."""
 
+import ctypes
+from contextlib import suppress
 from dataclasses import replace
 
 from gazeward_agent.core.scorer import Scorer
@@ -85,6 +87,7 @@ class Subject:
             self._faults.add("unusable enrolments", error)
             if isinstance(error, OSError):  # which may pass, so try again
                 self._stamp = None
+        _give_back_memory()
 
     def rest(self, seconds: float) -> None:
         """Nobody tried for this long."""
@@ -117,3 +120,9 @@ class Subject:
             self._ledger.tries(user, enrolment.created.isoformat()),
             None if self._allow_replay else self._history,  # a test may play one file twice
         )
+
+
+def _give_back_memory() -> None:
+    """glibc would keep the 100 MB and more that it takes to read a long enrolment."""
+    with suppress(AttributeError, TypeError):  # no glibc
+        ctypes.CDLL(None).malloc_trim(0)

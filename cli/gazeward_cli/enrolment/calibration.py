@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gazeward_agent.core.enrolling import assess, check_site, matches
+from gazeward_agent.core.calibrating import check_site
+from gazeward_agent.core.enrolling import assess, matches
 from gazeward_agent.core.identifying import margins
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings

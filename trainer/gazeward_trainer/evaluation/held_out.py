@@ -8,7 +8,8 @@ from typing import get_args
 
 import numpy as np
 
-from gazeward_agent.core.enrolling import assess, check_site
+from gazeward_agent.core.calibrating import check_site
+from gazeward_agent.core.enrolling import assess
 from gazeward_agent.core.observing import Observed
 from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import load_model
