@@ -22,8 +22,7 @@ _OUTLIER = 3.0  # times the median; larger changes are saccades or their wobble,
 _LENGTH = 120  # of each axis, so that their products fit 16 bits
 _LEAST_POINTS = 20
 _ROUNDING_DEG = 1e-4  # changes below this are arithmetic, as in a stretch that was interpolated
-# One live print in a hundred finds a match this good among one other, and this much better among e
-# times as many.
+# Among n others, a live print seldom finds a likeness above the first plus log n times the second.
 _CHANCE, _CHANCE_GROWTH = 0.5, 0.022
 _CERTAIN = 0.97
 _USUAL, _HUM = 0.2, 3.0  # the mean likeness of live prints, and what more than that adds to chance
