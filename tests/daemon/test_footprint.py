@@ -16,7 +16,7 @@ import gazeward_agent
 from daemon.workstation import cast
 from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
-from peers import eventually
+from peers import PATIENCE_S, eventually
 
 HEAVY = ("numpy", "numba", "onnxruntime", "pyarrow", "scipy")
 
@@ -70,15 +70,15 @@ def test_with_nothing_cached_the_agent_leaves_compiling_to_another_process(stati
 
 @pytest.mark.full
 @pytest.mark.skipif(os.name != "posix", reason="sends signals")
-@pytest.mark.parametrize(("stop", "code"), [(signal.SIGTERM, 0), (signal.SIGINT, 2)])
-def test_stopping_an_agent_that_is_compiling_leaves_nothing_behind(spawn, tmp_path, stop, code):
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_stopping_an_agent_that_is_compiling_leaves_nothing_behind(spawn, tmp_path, stop):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     agent = spawn("agent", env=environment, stderr=subprocess.PIPE)
     assert "Compiling" in agent.stderr.readline()
     eventually(lambda: any(tmp_path.rglob("*.nbi")))
     agent.send_signal(stop)
-    assert "Traceback" not in agent.stderr.read()
-    assert agent.wait() == code
+    assert "Traceback" not in agent.communicate(timeout=PATIENCE_S)[1]
+    assert agent.returncode == 0
     assert not any(tmp_path.rglob("prints*.nbi"))  # as there would be, had the compiler run on
 
 

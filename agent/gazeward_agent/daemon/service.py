@@ -41,7 +41,7 @@ def run(
         # The sockets come first: a second agent must fail before it touches the first one's files.
         requests = stack.enter_context(open_requests(home))
         outlet = stack.enter_context(open_outlet("events", events, home))
-        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))  # until the loop runs
+        _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
         audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         subject = Subject(store, ledger, core, faults, allow_replay=settings.allow_replay)
@@ -54,10 +54,11 @@ def run(
         # Only now, so that a replay which waits for a subscriber finds the agent ready.
         receiver = stack.enter_context(SampleReceiver(samples, home=home))
         receiver.inlet.wake_on(outlet.socket, requests.socket)
-        stopping = _on_signals()
+        stops: list[int] = []
+        _on_stop_signals(stops.append)
         supervisor.tell("READY=1")
         _log_ready(settings)
-        while not stopping():
+        while not stops:
             message = receiver.step(announcer.due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)
             now_s = clock.steady_s()
@@ -78,11 +79,9 @@ def run(
         log.info("Stopped. Faults: %s", counts or "none")
 
 
-def _on_signals() -> Callable[[], bool]:
-    received: list[int] = []
+def _on_stop_signals(react: Callable[[int], None]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda number, frame: received.append(number))
-    return lambda: bool(received)
+        signal.signal(number, lambda number, frame: react(number))
 
 
 def _log_ready(settings: AgentSettings) -> None:
