@@ -89,7 +89,7 @@ class Inlet(Generic[_Body]):
     def _poll(self, wait_ms: int) -> dict[object, int]:
         if self._remote or not self.link.is_retrying:
             return dict(self._poller.poll(wait_ms))
-        # Waking for each failed try would double an idle agent's cost. A message wakes us anyway.
+        # Hearing of each failed try would double an idle agent's wakes. A message still wakes us.
         self._poller.unregister(self.link.monitor)
         ready = dict(self._poller.poll(wait_ms))
         self.wake_on(self.link.monitor)

@@ -126,7 +126,7 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
 
 
 def has_input(socket: Socket) -> bool:
-    """Several times cheaper than polling, which an idle agent would notice."""
+    """Unlike `socket.poll`, this builds no poller."""
     return bool(int(socket.get(zmq.EVENTS)) & _POLLIN)
 
 

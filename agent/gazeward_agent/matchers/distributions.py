@@ -10,7 +10,7 @@ from gazeward_agent.matchers.base import Floats
 
 Statistic = Literal["ks", "cvm"]
 
-_STRIDE, _BLOCK = 14, 8  # the quickest on real events; neither changes a result
+_STRIDE, _BLOCK = 14, 8  # only speed depends on these
 
 
 @kernel
