@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -11,7 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import gazeward_agent
 from gazeward_agent.store import DamagedEnrolmentError, NotEnrolledError, Store, checked_name
+from gazeward_agent.store.cache import MODELS_KEPT
 from gazeward_agent.store.names import file_name, name_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
@@ -263,6 +266,42 @@ def test_a_profile_is_made_once_for_each_model_and_enrolment(store):
     assert (scorer.made, other.made) == (1, 1)
     store.add("ada", [noise(2)], onto=store.load("ada"))
     assert list(store.profile("ada", scorer)["seeds"]) == [1, 2]
+
+
+PROFILER = """
+import sys, types, numpy
+from gazeward_agent.store import Store
+from gazeward_protocol.home import Home
+
+made = {"by": numpy.array(int(sys.argv[1]))}
+scorer = types.SimpleNamespace(fingerprint="a", observe=id, profile=lambda observed: made)
+print(Store(Home.locate()).profile("ada", scorer)["by"])
+"""
+
+
+def test_a_change_of_the_code_replaces_cached_profiles(store, home, tmp_path):
+    def profile_in_run(number):
+        command = [sys.executable, "-c", PROFILER, str(number)]
+        return int(subprocess.check_output(command, cwd=tmp_path))
+
+    store.create("ada", [noise(1)])
+    copy = tmp_path / "gazeward_agent"
+    shutil.copytree(
+        *gazeward_agent.__path__, copy, ignore=shutil.ignore_patterns("*.onnx", "*.nb?")
+    )
+    assert (profile_in_run(1), profile_in_run(2)) == (1, 1)
+    with (copy / "signal" / "ivt.py").open("a") as source:
+        source.write("# edited\n")
+    assert profile_in_run(3) == 3
+    assert len(files_in(home / "cache")) == 1
+
+
+def test_profiles_of_many_models_do_not_pile_up(store, home):
+    store.create("ada", [noise(1)])
+    for model in range(3 * MODELS_KEPT):
+        store.profile("ada", latest := CountingScorer(str(model)))
+    store.profile("ada", latest)
+    assert (len(files_in(home / "cache")), latest.made) == (MODELS_KEPT, 1)
 
 
 def test_a_damaged_cache_is_made_again(store, home):

@@ -1,7 +1,6 @@
 """Run one function over many recordings: across cores, cached, and past the bad ones."""
 
 import contextlib
-import functools
 import hashlib
 import io
 import logging
@@ -19,6 +18,8 @@ from tqdm import tqdm
 
 import gazeward_agent
 import gazeward_bridge
+import gazeward_trainer
+from gazeward_agent.code_version import source_digest
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, private_folder, write_private
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_CODE = source_digest(gazeward_agent, gazeward_bridge, gazeward_trainer)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class Workers:
         """The same, kept in the cache. `label` must say all that `function` depends on but code."""
         if self.cache is None:
             return self.extract(entries, function, label)
-        folder = private_folder(private_folder(self.cache) / f"code-{_code_digest()[:16]}")
+        folder = private_folder(private_folder(self.cache) / f"code-{_CODE}")
         for stale in set(self.cache.glob(f"code-{'[0-9a-f]' * 16}")) - {folder}:
             shutil.rmtree(stale, ignore_errors=True)
         recipe = repr((label, self.settings))
@@ -113,13 +115,3 @@ class Workers:
 def feature_cache() -> Path:
     """The commands' cache, which `users remove` empties."""
     return Home.locate().cache / "features"
-
-
-@functools.cache
-def _code_digest() -> str:
-    """Changes with the code that reads and extracts, so that no cached feature is ever stale."""
-    digest = hashlib.sha256()
-    for module in (gazeward_agent.__file__, gazeward_bridge.__file__, __file__):
-        for source in sorted(Path(module).parent.rglob("*.py")):
-            digest.update(source.read_bytes())
-    return digest.hexdigest()

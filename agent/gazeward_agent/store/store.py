@@ -4,7 +4,6 @@ Each is one file, replaced whole, so readers need no lock and a killed writer lo
 Writers take turns.
 """
 
-import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -71,8 +70,7 @@ class Store:
     def profile(self, name: str, scorer: "Scorer") -> cache.Arrays:
         """The scorer's view of an enrolment, from the cache if it is there."""
         stamp = self.stamp(name)
-        model = hashlib.sha256(scorer.fingerprint.encode()).hexdigest()[:32]
-        path = self._profiles / file_name(name) / model
+        path = self._profiles / file_name(name) / cache.file_name(scorer.fingerprint)
         if (profile := cache.read(path, stamp)) is not None:
             return profile
         profile = scorer.profile([scorer.observe(each) for each in self.load(name).recordings])
@@ -81,7 +79,7 @@ class Store:
             if self.stamp(name) == stamp:
                 private_folder(self._profiles)
                 private_folder(path.parent)
-                write_private(path, cache.encode(profile, stamp))
+                cache.write(path, profile, stamp)
         return profile
 
     def create(
