@@ -137,6 +137,18 @@ def test_a_damaged_enrolment_verifies_nobody_until_it_is_restored(station):
     station.until_verified()
 
 
+def test_an_agent_starts_beside_a_damaged_calibration_and_takes_up_the_undo(station, gazeward):
+    station.store.calibrate(cast().colleagues)
+    (station.home.site / "calibration.gaze").write_bytes(b"junk")
+    try:
+        station.start_agent()
+        assert station.play(cast().owner)[-1].reason == "bad_enrolment"
+        assert gazeward("calibrate", "--undo").exit_code == 0
+        assert station.play(cast().owner)[-1].state is State.VERIFIED
+    finally:
+        station.store.clear_calibration()
+
+
 def test_by_default_only_live_gaze_is_verified(station):
     station.start_agent("--user", "ada")
     for source in (Source.REPLAY, Source.SIMULATED):

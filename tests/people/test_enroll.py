@@ -128,9 +128,9 @@ def test_calibrate_names_the_file_that_it_refuses(gazeward, gaze_file):
     assert (result.exit_code, f"{short}: There is" in result.stderr) == (2, True)
 
 
-def test_a_damaged_calibration_stops_verifying_until_cleared(gazeward, gaze_file, home, ada):
+def test_a_damaged_calibration_stops_verifying_until_undone(gazeward, gaze_file, home, ada):
     (home / "site" / "calibration.gaze").write_bytes(b"junk")
     result = gazeward("verify", "ada", gaze_file(1, take=1))
-    assert (result.exit_code, "calibrate --clear" in result.stderr) == (2, True)
-    assert gazeward("calibrate", "--clear").exit_code == 0
+    assert (result.exit_code, "calibrate --undo" in result.stderr) == (2, True)
+    assert gazeward("calibrate", "--undo").exit_code == 0
     assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0

@@ -32,7 +32,7 @@ def test_remove_erases_gaze_and_lists_what_is_left(gazeward, store, home):
         (home / path).parent.mkdir(exist_ok=True)
         (home / path).write_text(text)
     store.calibrate([simulate(3, 1)])
-    result = gazeward("users", "remove", "ada")
+    result = gazeward("users", "remove", "ada", "--yes")
     assert (result.exit_code, store.names()) == (0, ["bob"])
     assert not (home / "cache" / "features").exists()
     for trace in ("audit.jsonl holds", "config.toml holds", "calibrate --clear"):
@@ -42,7 +42,7 @@ def test_remove_erases_gaze_and_lists_what_is_left(gazeward, store, home):
 
 @pytest.mark.parametrize("name", ["Ada", "../enrolments/user-ada", "*"])
 def test_remove_takes_only_the_exact_name(gazeward, store, name):
-    assert gazeward("users", "remove", name).exit_code == 2
+    assert gazeward("users", "remove", name, "--yes").exit_code == 2
     assert store.names() == ["ada", "bob"]
 
 

@@ -38,9 +38,7 @@ class Subject:
         self._model = load_model(settings.model)
         self._scorer = Scorer(self._model, settings)
         load_kernels(self._scorer)  # before the site's recordings can set the compiler going
-        self._site_stamp = store.stamp(None)
-        if site := store.site():
-            self._scorer = Scorer(self._model, settings, site)
+        self._site_stamp: str | None = None  # read with the enrolment, and fails as that does
         self._stream: StreamInfo | None = None
         self._stamp: str | None = None
         self._history = History()

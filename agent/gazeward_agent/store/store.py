@@ -4,6 +4,7 @@ Each is one file, replaced whole, so readers need no lock and a killed writer lo
 Writers take turns.
 """
 
+import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
 
 _WAIT_S = 60.0
 _USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
-_SITE_REMEDY = "restore it from a copy, or run `gazeward calibrate --clear` and calibrate again."
+_SITE_REMEDY = "restore it from a copy, or set it aside with `gazeward calibrate --undo`."
+_EARLIER_REMEDY = "restore it from a copy, or delete it if you want no calibration to go back to."
+_GATHERED_REMEDY = "restore it from a copy, or delete it and record those colleagues again."
 
 
 class NotEnrolledError(GazewardError):
@@ -39,6 +42,7 @@ class Store:
         self._profiles = home.cache / "profiles"
         self._site = home.site / "calibration.gaze"
         self._earlier_site = home.site / "earlier.gaze"
+        self._swapping = home.site / "swapping.gaze"
         self._gathered = home.site / "gathered.gaze"
 
     def names(self) -> list[str]:
@@ -119,40 +123,63 @@ class Store:
 
     def site(self) -> list[SampleBlock]:
         """The calibration's recordings, one for each person; none if there is no calibration."""
-        return _others(self._site)
+        return _others(self._site, _SITE_REMEDY)
 
     def gathered(self) -> list[SampleBlock]:
         """Colleagues recorded so far, while they are too few for a calibration."""
-        return _others(self._gathered)
+        return _others(self._gathered, _GATHERED_REMEDY)
 
     def gather(self, recording: SampleBlock) -> None:
         with self._turn():
             write_private(self._gathered, _encode_others([*self.gathered(), recording]))
 
-    def calibrate(self, recordings: Sequence[SampleBlock], *, gathered: bool = False) -> None:
+    def would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
+        """Whether calibrating on these would erase gaze that only the earlier calibration holds."""
+        with self._turn():
+            return self._would_discard(recordings)
+
+    def calibrate(
+        self, recordings: Sequence[SampleBlock], *, gathered: bool = False, discard: bool = False
+    ) -> None:
         """Set the calibration, keeping the one before for `undo_calibration`.
 
-        `gathered` says that the colleagues who were waiting are among the recordings.
+        `gathered` says that the colleagues who were waiting are among the recordings, and
+        `discard` that the user has agreed to what `would_discard` tells of.
         """
         content = _encode_others(recordings)
         with self._turn():
+            if not discard and self._would_discard(recordings):
+                raise GazewardError(
+                    f"That would erase the gaze in {self._earlier_site}: calibrate again, and "
+                    "agree to it."
+                )
             if self.site():
                 write_private(self._earlier_site, self._site.read_bytes())
-            write_private(self._site, content)
+                write_private(self._site, content)
+            else:
+                write_private(self._site, content)
+                self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
                 self._gathered.unlink(missing_ok=True)
             _erase(self._profiles)
 
     def undo_calibration(self) -> None:
-        """Go back to the calibration before this one, or to none."""
+        """Swap the calibration, readable or not, with the earlier one. Either may be none."""
         with self._turn():
-            if not self.site():
-                raise GazewardError("There is no calibration to undo: `calibrate` makes one.")
-            if self._earlier_site.exists():
-                self._earlier_site.replace(self._site)
+            if not _others(self._earlier_site, _EARLIER_REMEDY):
+                if not self._site.exists():
+                    raise GazewardError("There is no calibration to undo: `calibrate` makes one.")
+                self._site.replace(self._earlier_site)
             else:
-                self._site.unlink()
+                if self._site.exists():
+                    write_private(self._swapping, self._site.read_bytes())
+                self._earlier_site.replace(self._site)
+                self._finish_swap()
             _erase(self._profiles)
+
+    def has_colleagues(self) -> bool:
+        """Whether `clear_calibration` has anything to erase."""
+        return any(self._site.parent.glob("*.gaze"))
 
     def clear_calibration(self) -> None:
         """Erase every colleague's gaze, readable or not."""
@@ -175,6 +202,22 @@ class Store:
         _erase(self._profiles / file_name(name))
         write_private(self._path(name), content)
 
+    def _would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
+        try:
+            earlier = _others(self._earlier_site, _EARLIER_REMEDY)
+        except DamagedEnrolmentError:
+            return True  # it may be from a newer gazeward, or be worth repairing
+        kept = {_gaze_digest(each) for each in (*self.site(), *recordings)}
+        return not kept.issuperset(map(_gaze_digest, earlier))
+
+    def _finish_swap(self) -> None:
+        """Also after an undo that was killed, whose copy may be all there is of a calibration."""
+        with suppress(FileNotFoundError):
+            if self._earlier_site.exists():
+                self._swapping.unlink()
+            else:
+                self._swapping.replace(self._earlier_site)
+
     @contextmanager
     def _turn(self, wait_s: float = _WAIT_S) -> Iterator[None]:
         busy = "Another gazeward is changing the enrolments: try again when it has finished."
@@ -183,6 +226,7 @@ class Store:
             for folder in (self._enrolments, self._site.parent):
                 for partial in folder.glob(".*.partial"):
                     partial.unlink()
+            self._finish_swap()
             yield
 
 
@@ -194,11 +238,15 @@ def _stamp(path: Path) -> str:
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
-def _others(path: Path) -> list[SampleBlock]:
+def _others(path: Path, remedy: str) -> list[SampleBlock]:
     try:
-        return list(archive.read(path, _SITE_REMEDY).recordings)
+        return list(archive.read(path, remedy).recordings)
     except FileNotFoundError:
         return []
+
+
+def _gaze_digest(recording: SampleBlock) -> bytes:
+    return hashlib.sha256(recording.gaze_deg.astype("<f4").tobytes()).digest()
 
 
 def _encode_others(recordings: Sequence[SampleBlock]) -> bytes:

@@ -2,7 +2,12 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.enrolment.consent import require_overruling, yes_option
+from gazeward_cli.enrolment.consent import (
+    require,
+    require_discarding,
+    require_overruling,
+    yes_option,
+)
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
 from gazeward_protocol.home import Home
@@ -11,7 +16,7 @@ from gazeward_protocol.home import Home
 @click.command()
 @click.argument("files", metavar="[FILE]...", type=FILE_OR_FOLDER, nargs=-1)
 @click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
-@click.option("--undo", is_flag=True, help="Go back to the calibration before, or to none.")
+@click.option("--undo", is_flag=True, help="Swap back to the calibration before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
 @click.option("--allow-enrolled", is_flag=True, help="Count enrolled people as colleagues.")
 @yes_option
@@ -49,12 +54,21 @@ def command(
 
     store = Store(Home.locate())
     if clear:
+        if not store.has_colleagues():
+            click.echo("There is no colleague's gaze to erase.")
+            return
+        require("Erase every colleague's gaze? It cannot be brought back.", yes=yes)
         store.clear_calibration()
         click.echo("Erased the calibration, and every colleague's gaze.")
         return
     if undo:
         store.undo_calibration()
-        click.echo(f"Undone: the site has {'the earlier' if store.site() else 'no'} calibration.")
+        now = (
+            f"is calibrated on {len(site)} colleagues"
+            if (site := store.site())
+            else "has no calibration"
+        )
+        click.echo(f"Undone: the site {now}. Nothing was erased: --undo again swaps back.")
         return
 
     from gazeward_cli.config import current_config
@@ -67,7 +81,7 @@ def command(
     rig = Rig.open(with_overrides(config.core, **overrides))
     if files:
         said = calibration.from_files(
-            rig, list(files), config.bridge, allow_enrolled=allow_enrolled
+            rig, list(files), config.bridge, allow_enrolled=allow_enrolled, yes=yes
         )
         click.echo(said)
         return
@@ -75,4 +89,7 @@ def command(
     recorded = sit(rig, config, pages, passive=passive, check=False, allow_replay=allow_replay)
     colleague = calibration.colleague_in(rig, recorded, allow_enrolled=allow_enrolled)
     require_overruling(recorded.doubts, yes=yes)
-    click.echo("\n".join([calibration.add_colleague(rig, colleague), *recorded.notes]))
+    if discard := calibration.adding_discards(rig, colleague):
+        require_discarding(yes=yes)
+    said = calibration.add_colleague(rig, colleague, discard=discard)
+    click.echo("\n".join([said, *recorded.notes]))

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 
 import click
@@ -50,7 +49,7 @@ def list_users(as_json: bool) -> None:
 def remove(name: str, yes: bool) -> None:
     """Erase a person's gaze, and list any trace that is left.
 
-    It asks first only when run from a terminal.
+    It asks first, so a script needs --yes.
 
     \b
     Example:
@@ -60,7 +59,7 @@ def remove(name: str, yes: bool) -> None:
     from gazeward_cli.enrolment import users
 
     home = Home.locate()
-    if name in Store(home) and sys.stdin.isatty():
+    if name in Store(home):
         require(f"Erase the enrolment of {name}?", yes=yes)
     traces = users.remove(home, name)
     click.echo(f"Erased the gaze and templates of {name}. What is left:")

@@ -12,6 +12,7 @@ from gazeward_agent.core.enrolling import assess, matches
 from gazeward_agent.core.identifying import margins
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
+from gazeward_cli.enrolment.consent import require_discarding
 from gazeward_cli.enrolment.drafts import read_openings
 from gazeward_cli.enrolment.sitting import Recorded
 from gazeward_cli.rig import Rig
@@ -25,7 +26,7 @@ _HINT = "If colleagues are enrolled too, run `gazeward calibrate` with --allow-e
 
 
 def from_files(
-    rig: Rig, paths: list[Path], settings: BridgeSettings, *, allow_enrolled: bool
+    rig: Rig, paths: list[Path], settings: BridgeSettings, *, allow_enrolled: bool, yes: bool
 ) -> str:
     colleagues = read_openings(recordings_in(paths, settings), settings, MAX_COLLEAGUE_S)
     for label, name in [] if allow_enrolled else list(_enrolled_among(rig, colleagues)):
@@ -37,7 +38,9 @@ def from_files(
     recordings = check_site(rig.scorer, list(colleagues.values()))
     for label in (label for label, each in colleagues.items() if each not in recordings):
         log.warning("Leaving out %s: it looks like the same person as an earlier file.", label)
-    rig.store.calibrate(recordings)
+    if discard := rig.store.would_discard(recordings):
+        require_discarding(yes=yes)
+    rig.store.calibrate(recordings, discard=discard)
     return _calibrated(len(recordings))
 
 
@@ -52,7 +55,19 @@ def colleague_in(rig: Rig, recorded: Recorded, *, allow_enrolled: bool = False) 
     return recording
 
 
-def add_colleague(rig: Rig, recording: SampleBlock) -> str:
+def adding_discards(rig: Rig, recording: SampleBlock) -> bool:
+    """Whether `add_colleague` would erase gaze that is kept nowhere else."""
+    recordings = [*rig.store.site(), *rig.store.gathered(), recording]
+    if not rig.store.would_discard(recordings):
+        return False
+    try:
+        check_site(rig.scorer, recordings)
+    except GazewardError:
+        return False  # too few to calibrate on
+    return True
+
+
+def add_colleague(rig: Rig, recording: SampleBlock, *, discard: bool = False) -> str:
     """Keep the recording, and calibrate as soon as there are enough."""
     rig.store.gather(recording)
     recordings = [*rig.store.site(), *rig.store.gathered()]
@@ -60,7 +75,7 @@ def add_colleague(rig: Rig, recording: SampleBlock) -> str:
         recordings = check_site(rig.scorer, recordings)
     except GazewardError as error:
         return f"Kept colleague {len(recordings)}, for when there are enough. {error}"
-    rig.store.calibrate(recordings, gathered=True)
+    rig.store.calibrate(recordings, gathered=True, discard=discard)
     return _calibrated(len(recordings))
 
 

@@ -6,6 +6,8 @@ import click
 
 from gazeward_protocol.errors import GazewardError
 
+DISCARDING = "This erases the earlier calibration, which `gazeward calibrate --undo` would restore."
+
 yes_option = click.option("--yes", is_flag=True, help="Answer yes to every question; for scripts.")
 
 
@@ -28,3 +30,7 @@ def require_overruling(doubts: Sequence[str], *, yes: bool) -> None:
 
 def require_replacing(name: str, *, yes: bool) -> None:
     require(f"Replace the enrolment of {name}? The old one cannot be brought back.", yes=yes)
+
+
+def require_discarding(*, yes: bool) -> None:
+    require(f"{DISCARDING} Go ahead?", yes=yes)

@@ -46,7 +46,8 @@ def summaries(store: Store) -> Iterator[Summary]:
 
 def remove(home: Home, name: str) -> list[str]:
     """Erase a person's gaze and all that was computed from it. Returns the traces that are left."""
-    Store(home).remove(name)
+    store = Store(home)
+    store.remove(name)
     # Its files are named by hashes, so this person's cannot be told from the rest.
     with suppress(FileNotFoundError):
         shutil.rmtree(home.cache / "features")
@@ -57,7 +58,7 @@ def remove(home: Home, name: str) -> list[str]:
         for path in (*sorted(home.logs.iterdir()), *home.tries.iterdir(), home.config_file)
         if path.is_file() and any(each in path.read_bytes() for each in quoted)
     ]
-    if any(home.site.glob("*.gaze")):
+    if store.has_colleagues():
         traces.append(
             f"{home.site} holds colleagues' gaze, without names. If {name} was one of them, "
             "run `gazeward calibrate --clear`."

@@ -11,6 +11,7 @@ from aiohttp import WSMsgType, web
 from gazeward_agent.core.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment import calibration
+from gazeward_cli.enrolment.consent import DISCARDING
 from gazeward_cli.enrolment.drafts import Draft, Request
 from gazeward_cli.enrolment.live import record
 from gazeward_cli.enrolment.sitting import GUIDED, Recorded, Sitting, View
@@ -98,7 +99,11 @@ class Sittings:
         if start.mode == "colleague":
             recorded = sit(check=False)
             gaze = calibration.colleague_in(rig, recorded)
-            return recorded.doubts, lambda: [calibration.add_colleague(rig, gaze), *recorded.notes]
+            discard = calibration.adding_discards(rig, gaze)
+            return (
+                [*recorded.doubts, DISCARDING] if discard else recorded.doubts,
+                lambda: [calibration.add_colleague(rig, gaze, discard=discard), *recorded.notes],
+            )
         request = Request.checked(rig.store, start.name, start.mode)
         if request.replace and not start.confirmed:
             raise GazewardError(f"Confirm that the enrolment of {request.name} is to be replaced.")
