@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import naming
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def record(blocks: Iterable[SampleBlock], path: Path, seconds: float | None = No
     names = (name for name in itertools.chain([path], numbered) if not name.exists())
     for _, stream in itertools.groupby(_first(blocks, seconds), lambda block: block.stream):
         target = next(names)
-        with ExitStack() as stack:
+        with naming(target), ExitStack() as stack:
             file = stack.enter_context(open(target, "xb", opener=_private))
             if compressed := _WRITERS[suffix]:
                 file = stack.enter_context(compressed(file, "wb"))

@@ -51,7 +51,7 @@ class Requests:
         self._listener = listener
 
     def serve(self, on_expect: Callable[[str | None], None]) -> None:
-        """Answer a request if one is waiting. A GazewardError goes back to whoever asked."""
+        """Answer a request if one is waiting. An error goes back to whoever asked."""
         self._listener.tend()
         if not sockets.has_input(self.socket):
             return
@@ -62,7 +62,7 @@ class Requests:
         answer = _Answer(None)
         try:
             on_expect(wire.decode(request, _Expect).expect)
-        except GazewardError as error:
+        except (GazewardError, OSError) as error:
             answer = _Answer(str(error))
         self.socket.send(msgspec.msgpack.encode(answer))
 

@@ -109,16 +109,28 @@ def write_private(path: Path, content: bytes) -> None:
 
     A writer that is killed leaves a file named `.NAME.*.partial` beside it.
     """
-    descriptor, name = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
-    partial = Path(name)
+    with naming(path):
+        descriptor, name = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
+        partial = Path(name)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(descriptor)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Blame the system's errors on `path`. A failed read or write names no file by itself."""
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+import msgspec
 import pytest
 import zmq
 
@@ -164,6 +165,28 @@ def test_a_full_disk(station):
         resource.prlimit(station.agent.pid, resource.RLIMIT_FSIZE, (no_limit, no_limit))
     station.seat_ada(take=2)
     eventually(lambda: any(each.get("state") == "verified" for each in station.audit[entries:]))
+
+
+def test_a_read_error_passes_by_itself(station, gazeward):
+    def ask():
+        requests.send(msgspec.msgpack.encode({"expect": "ada"}))
+        assert requests.poll(PATIENCE_S * 1000)
+        return msgspec.msgpack.decode(requests.recv())["error"]
+
+    limits = resource.prlimit(station.agent.pid, resource.RLIMIT_NOFILE)
+    logged = len(station.log)
+    with zmq.Context() as context, context.socket(zmq.REQ) as requests:
+        requests.connect(f"ipc://{station.home.sockets}/control")
+        assert ask() is None  # connected while the agent can still accept
+        resource.prlimit(station.agent.pid, resource.RLIMIT_NOFILE, (10, limits[1]))
+        try:
+            station.enrol()
+            eventually(lambda: "user-ada.gaze'; trying again" in station.log[logged:])
+            assert "open files" in ask()
+        finally:
+            resource.prlimit(station.agent.pid, resource.RLIMIT_NOFILE, limits)
+    assert "users remove" not in station.log[logged:]
+    station.seat_ada()
 
 
 @pytest.mark.full

@@ -34,7 +34,7 @@ class AuditLog(RotatingFileHandler):
         self.close()  # or entries would go on into a file that somebody has deleted
 
     def handleError(self, record: logging.LogRecord) -> None:
-        self._faults.add("unwritten audit entries", sys.exception())
+        self._faults.add("unwritten audit entries", f"{self.baseFilename}: {sys.exception()}")
 
     def close(self) -> None:
         with suppress(OSError):  # counted already, when the entry failed

@@ -52,17 +52,17 @@ class Ledger:
 
     def save(self) -> None:
         """Writes only on a change, and only those who are still enrolled and have tries."""
-        content = msgspec.json.encode(
-            {
-                user: account
-                for user, account in self._accounts.items()
-                if account.tries != Tries() and self._is_enrolled(user)
-            }
-        )
-        if content != self._saved:
-            try:
+        try:
+            content = msgspec.json.encode(
+                {
+                    user: account
+                    for user, account in self._accounts.items()
+                    if account.tries != Tries() and self._is_enrolled(user)
+                }
+            )
+            if content != self._saved:
                 private_folder(self._file.parent)
                 write_private(self._file, content)
                 self._saved = content
-            except (GazewardError, OSError) as error:
-                self._faults.add("unsaved counts of tries", error)
+        except (GazewardError, OSError) as error:
+            self._faults.add("unsaved counts of tries", error)

@@ -80,11 +80,12 @@ class Subject:
         except NotEnrolledError as error:
             self._obstacle = Reason.NOT_ENROLLED
             self._faults.add("missing enrolments", error)
-        except (GazewardError, OSError) as error:
+        except GazewardError as error:
             self._obstacle = Reason.BAD_ENROLMENT
             self._faults.add("unusable enrolments", error)
-            if isinstance(error, OSError):  # which may pass, so try again
-                self._stamp = None
+        except OSError as error:
+            self._obstacle, self._stamp = Reason.BAD_ENROLMENT, None  # outdated, so read again
+            self._faults.add("failed reads", f"{error}; trying again")
         _give_back_memory()
 
     def rest(self, seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import naming
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 
 FORMAT_VERSION = 1
@@ -25,13 +27,15 @@ MIN_RATE_HZ, MAX_RATE_HZ = 20.0, 2500.0
 
 _MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = 1 << 20
+_MAX_FILE_BYTES = 1 << 28  # more than the longest binocular enrolment, uncompressed
+_COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 # What zipfile, zlib, msgspec and numpy raise between them when bytes are wrong.
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     EOFError,
     KeyError,
-    OSError,
+    OverflowError,
     RuntimeError,
     ValueError,
     msgspec.DecodeError,
@@ -95,7 +99,10 @@ def encode(enrolment: Enrolment) -> bytes:
 
 
 def read(path: Path, remedy: str) -> Enrolment:
-    """Read and check a whole file. `remedy` ends the message if it is damaged."""
+    """Read and check a whole file. `remedy` ends the message if it is damaged.
+
+    An OSError is never damage: the file may be sound, and readable a moment later.
+    """
     with _opened(path, remedy) as (archive, manifest):
         recordings = [_recording(archive, *each) for each in enumerate(manifest.recordings)]
     return Enrolment(manifest.name, manifest.created, recordings)
@@ -110,7 +117,9 @@ def read_manifest(path: Path, remedy: str) -> Manifest:
 @contextmanager
 def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
     try:
-        with zipfile.ZipFile(path) as archive:
+        with naming(path), zipfile.ZipFile(_content(path)) as archive:
+            if any(each.compress_type not in _COMPRESSIONS for each in archive.infolist()):
+                raise ValueError("it is packed in an unknown way")
             with archive.open(_MANIFEST) as member:
                 text = member.read(_MAX_MANIFEST_BYTES)
             version = msgspec.json.decode(text, type=_Versioned).format_version
@@ -123,10 +132,16 @@ def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Manifest
             if not manifest.within_limits:
                 raise ValueError("it lists no gaze, or more than is allowed")
             yield archive, manifest
-    except FileNotFoundError:
-        raise
     except _DAMAGE as error:
         raise DamagedEnrolmentError(f"{path} cannot be read ({error}): {remedy}") from error
+
+
+def _content(path: Path) -> io.BytesIO:
+    """Read first, since zipfile mistakes a failed read for bad bytes, and bad bytes for one."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_BYTES:
+        raise ValueError("it is too large, or no ordinary file")
+    return io.BytesIO(path.read_bytes())
 
 
 def _recording(archive: zipfile.ZipFile, index: int, listed: Listed) -> SampleBlock:

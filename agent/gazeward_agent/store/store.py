@@ -235,6 +235,8 @@ def _stamp(path: Path) -> str:
         status = path.stat()
     except FileNotFoundError:
         return "none"
+    except OSError:  # which reading the file will report
+        return "unknown"
     return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 

@@ -66,10 +66,8 @@ class _Checkup:
         for name, check in checks.items():
             try:
                 yield from check()
-            except GazewardError as error:  # whose message holds the remedy
-                yield Finding(name, "fail", str(error))
-            except OSError as error:
-                yield Finding(name, "fail", str(error), "Check that path's owner and its disk.")
+            except (GazewardError, OSError) as error:
+                yield _failure(name, error)
 
     def _model(self) -> Iterator[Finding]:
         core = self._config.core
@@ -98,8 +96,8 @@ class _Checkup:
         for name in names:
             try:
                 recordings = store.load(name).recordings
-            except GazewardError as error:  # one bad file hides no other
-                yield Finding("enrolment", "fail", str(error))
+            except (GazewardError, OSError) as error:  # one bad file hides no other
+                yield _failure("enrolment", error)
                 continue
             if len(names) == 1:
                 self._enrolled = [each.stream for each in recordings]
@@ -143,6 +141,13 @@ class _Checkup:
         if "lock" not in names:
             remedy = "For one, run `gazeward service install --lock-after 30`."
             yield Finding("services", "skip", "No service locks the screen.", remedy)
+
+
+def _failure(check: str, error: GazewardError | OSError) -> Finding:
+    if isinstance(error, GazewardError):  # whose message holds the remedy
+        return Finding(check, "fail", str(error))
+    remedy = "Try again. If it lasts, check that path's owner and its disk."
+    return Finding(check, "fail", str(error), remedy)
 
 
 def _standing(event: IdentityEvent) -> Finding:

@@ -38,7 +38,7 @@ def summaries(store: Store) -> Iterator[Summary]:
     for name in store.names():
         try:
             yield _summary(name, store.load(name))
-        except DamagedEnrolmentError as error:
+        except (DamagedEnrolmentError, OSError) as error:
             yield Summary(name, error=str(error))
         except NotEnrolledError:
             continue  # removed meanwhile
