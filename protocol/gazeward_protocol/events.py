@@ -8,6 +8,7 @@ import msgspec
 
 VERSION = 1
 MAX_LEASE_S = 2.0
+MAX_LAG_S = 1.5  # live gaze that is later than this counts as none
 
 
 class _Word(str, Enum):
@@ -82,3 +83,4 @@ class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
     quality: Quality
     source: Source | None
     valid_for_s: float
+    lag_s: float | None = None

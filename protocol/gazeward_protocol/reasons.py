@@ -15,6 +15,9 @@ class Explanation(NamedTuple):
         return f"{self.meaning} {self.remedy}".strip()
 
 
+LAG_REMEDY = (
+    "The publisher must send samples as they come, timed by a clock that never halts. Restart it."
+)
 _EXPLANATIONS = {
     Reason.NO_AGENT: (
         "No agent is answering.",
@@ -22,8 +25,9 @@ _EXPLANATIONS = {
         "`gazeward keys` at both ends.",
     ),
     Reason.NO_SAMPLES: (
-        "No gaze is arriving.",
-        "Unless this is a pause between trials, start `gazeward bridge` and the recording.",
+        "No fresh gaze is arriving.",
+        "Unless this is a pause between trials, start `gazeward bridge` and the recording. If "
+        "they run, see `gazeward doctor`.",
     ),
     Reason.NO_EYE: (
         "The tracker sees no eye.",

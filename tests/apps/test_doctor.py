@@ -80,6 +80,12 @@ def test_several_faults_are_all_reported(ada, agent, home, doctor, gazeward, mon
         assert told[check].startswith("fail") and words in told[check]
 
 
+@pytest.mark.parametrize(("lag_s", "said"), [(0.1, "ok Running"), (9.0, "fail Its gaze arrives 9")])
+def test_a_publisher_that_has_fallen_behind_is_a_fault(agent, doctor, lag_s, said):
+    agent.set("offline", lag_s=lag_s)
+    assert doctor()[1]["agent"].startswith(said)
+
+
 def test_a_name_matches_in_either_unicode_spelling(agent, doctor):
     agent.set("verified", "Zo\u00eb", source="live")
     assert doctor("--user", "Zoe\u0308")[1]["agent"].startswith("ok")

@@ -127,6 +127,20 @@ def test_a_tracker_whose_clock_stands_still(station):
             station.assert_drops_in_time()
 
 
+def test_a_publisher_that_falls_behind(station):
+    stream = as_stream(cast().owner)
+    with Publisher(lossless=True) as bridge:
+        assert bridge.wait_for_subscriber(PATIENCE_S)
+        bridge.send(stream[:20_000])
+        station.until_verified()
+        for part in stream[20_000:23_000].split(250):  # at half speed, or less
+            time.sleep(0.5)
+            bridge.send(part)
+            assert part.time_ms[0] < 22_500 or not station.app.is_verified("ada")
+    assert "The gaze is" in station.log
+    assert station.play(cast().owner)[-1].state is State.VERIFIED
+
+
 def test_lost_repeated_and_reordered_blocks_are_no_evidence(station):
     stream = as_stream(cast().owner)
     parts = list(stream.split(100))

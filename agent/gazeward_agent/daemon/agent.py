@@ -1,7 +1,6 @@
 """The daemon's reactions: to a block of samples, to a request, and to time passing."""
 
 import math
-from dataclasses import replace
 
 from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Finding
 from gazeward_agent.daemon.audit import AuditLog
@@ -10,6 +9,7 @@ from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import clock
 from gazeward_protocol.events import Reason, State
+from gazeward_protocol.reasons import LAG_REMEDY
 from gazeward_protocol.samples import SampleBlock
 from gazeward_protocol.tally import Tally
 
@@ -23,8 +23,8 @@ class Agent:
         self._audit = audit
         self._faults = faults
         self._pace = Pace()
-        self._block_s = clock.steady_s()  # when the latest block was sent...
-        self._eye_s = -math.inf  # ...and the latest that ended with an eye
+        self._block_s = clock.steady_s()  # when the latest block was sent
+        self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0
 
     def expect(self, user: str | None, *, must_be_enrolled: bool = True) -> None:
@@ -51,9 +51,12 @@ class Agent:
             return True
         if self._announcer.is_silent:
             verdicts = verdicts[-1:]  # the rest describe the pause, which apps have lived through
+        lag_s = self._pace.lag_s
+        if self._pace.is_late:
+            self._faults.add("late verdicts", f"The gaze is {lag_s:.1f} s old. {LAG_REMEDY}")
+            verdicts = list(map(_too_late, verdicts))
         for verdict in verdicts:
-            trusted = _doubted(verdict) if self._pace.doubts(sent_s) else verdict
-            self._announcer.announce(Finding(trusted, block.stream, sent_s, self._eye_s))
+            self._announcer.announce(Finding(verdict, block.stream, sent_s, self._eye_s, lag_s))
         return True
 
     def repeat(self) -> None:
@@ -61,13 +64,13 @@ class Agent:
             self._announcer.repeat()
 
     def _note_arrival(self, block: SampleBlock, sent_s: float) -> float:
-        unseen_s = self._pace.unseen_s(block.stream.stream_id, float(block.time_ms[-1]), sent_s)
+        unseen_s = self._pace.follow(block.stream, float(block.time_ms[-1]), sent_s)
         self._away_s += sent_s - self._block_s - unseen_s  # the core rests the unseen part itself
         self._block_s = sent_s
         if not all(map(math.isnan, block.gaze_deg[-1, :, 0].tolist())):
             if self._away_s > SILENCE_S:  # whether the tracker was off or saw an empty chair
                 self._subject.rest(self._away_s)
-            self._eye_s, self._away_s = sent_s, 0.0
+            self._eye_s, self._away_s = sent_s - self._pace.lag_s, 0.0
         return unseen_s
 
     def _follow_enrolment(self) -> bool:
@@ -84,7 +87,10 @@ class Agent:
         self._announcer.withdraw(self._subject.user, self._subject.obstacle or Reason.GATHERING)
 
 
-def _doubted(verdict: Verdict) -> Verdict:
-    if verdict.state is State.VERIFIED:
-        return replace(verdict, state=State.UNSURE, reason=Reason.AFTER_GAP)
-    return verdict
+def _too_late(verdict: Verdict) -> Verdict:
+    """Old gaze says nothing of who is there now. An objection stands, as apps may lock on it."""
+    if verdict.state is State.REJECTED:
+        return verdict
+    return Verdict(
+        verdict.stream_s, verdict.tracker_ms, State.OFFLINE, Reason.NO_SAMPLES, verdict.quality
+    )

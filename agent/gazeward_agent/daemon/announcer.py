@@ -25,7 +25,8 @@ class Finding:
     verdict: Verdict
     stream: StreamInfo
     sent_s: float  # when the bridge sent the samples that completed it
-    eye_s: float  # when it last sent an eye
+    eye_s: float  # when the tracker last saw an eye
+    lag_s: float = 0.0  # how old those samples were when they were sent
 
     @property
     def expires_s(self) -> float:
@@ -124,6 +125,7 @@ class Announcer:
             quality=verdict.quality,
             source=finding.stream.source if finding else None,
             valid_for_s=min(LEASE_S, finding.lease_ends_s - now_s) if finding else LEASE_S,
+            lag_s=finding.lag_s if finding else None,
         )
 
 

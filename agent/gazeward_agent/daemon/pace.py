@@ -1,46 +1,50 @@
 """Compares the tracker's clock with ours, since the core sees only the tracker's."""
 
-import math
+from gazeward_protocol.clock import MAX_DRIFT
+from gazeward_protocol.events import MAX_LAG_S, Source
+from gazeward_protocol.samples import StreamInfo
 
-MAX_LAG_S = 1.5
-CATCH_UP_S = 0.5
+_MIN_UNSEEN_S = 1.5  # less is the jitter of a busy computer
 
 
 class Pace:
     """Notices time that passed for the sitter but not in the samples.
 
-    That is a stopped bridge, a backlog in the tracker's own buffer, or a clock that halts between
-    trials. What follows may be old gaze under new stamps, so it is not trusted at once.
+    The lag is how much later a block comes than the promptest of its stream did. Only catching up
+    takes it away, or the little that two honest clocks drift apart. A clock that has halted for a
+    while cannot be told from a backlog, so it is not forgiven either.
     """
 
     def __init__(self) -> None:
-        self._stream_id: str | None = None
-        self._tracker_s = 0.0
-        self._offset_s = 0.0  # of our clock over the tracker's, at the latest block
-        self._usual_offset_s = 0.0  # the same, at the latest verdict
-        self._reported_s = 0.0
-        self._doubt_until_s = -math.inf
+        self.lag_s = 0.0  # of the latest block; 0 for a recording, which may play at any speed
+        self._stream: StreamInfo | None = None
+        self._tracker_s = self._sent_s = 0.0
+        self._unseen_s = 0.0  # since the latest verdict, and not yet reported
 
-    def unseen_s(self, stream_id: str, tracker_ms: float, sent_s: float) -> float:
-        """Follow a block's last sample. Returns the seconds to report to the core, mostly 0."""
+    def follow(self, stream: StreamInfo, tracker_ms: float, sent_s: float) -> float:
+        """Take a block's last sample. Returns the seconds of gap to tell the core of, mostly 0."""
         tracker_s = tracker_ms / 1000
-        self._offset_s = sent_s - tracker_s
-        if stream_id != self._stream_id or tracker_s < self._tracker_s:
-            self.settle()  # the core drops its evidence by itself
-        self._stream_id, self._tracker_s = stream_id, tracker_s
-        self._usual_offset_s = min(self._usual_offset_s, self._offset_s)  # haste earns no credit
-        lag_s = self._offset_s - self._usual_offset_s
-        if lag_s > MAX_LAG_S:
-            self._doubt_until_s = sent_s + CATCH_UP_S
-        if (unseen_s := lag_s - self._reported_s) > MAX_LAG_S:
-            self._reported_s = lag_s
-            return unseen_s
-        return 0.0
+        ours_s, theirs_s = sent_s - self._sent_s, tracker_s - self._tracker_s
+        if stream != self._stream:
+            self.lag_s = self._unseen_s = 0.0
+        elif theirs_s < 0:
+            # The clock was set back, and the core drops its evidence. At best, the publisher
+            # spent its silence in catching up.
+            self.lag_s, self._unseen_s = max(self.lag_s - ours_s, 0.0), 0.0
+        else:  # haste earns no credit
+            self._unseen_s = max(self._unseen_s + ours_s - theirs_s, 0.0)
+            if stream.source is Source.LIVE:
+                self.lag_s = max(self.lag_s + ours_s * (1 - MAX_DRIFT) - theirs_s, 0.0)
+        self._stream, self._tracker_s, self._sent_s = stream, tracker_s, sent_s
+        if self._unseen_s <= _MIN_UNSEEN_S:
+            return 0.0
+        unseen_s, self._unseen_s = self._unseen_s, 0.0
+        return unseen_s
 
     def settle(self) -> None:
-        """Measure from the latest block on. Called at each verdict, so drift never adds up."""
-        self._usual_offset_s = self._offset_s
-        self._reported_s = 0.0
+        """A verdict was reached, so the time missed before it made no gap."""
+        self._unseen_s = 0.0
 
-    def doubts(self, sent_s: float) -> bool:
-        return sent_s < self._doubt_until_s
+    @property
+    def is_late(self) -> bool:
+        return self.lag_s > MAX_LAG_S

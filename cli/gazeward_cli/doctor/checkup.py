@@ -15,8 +15,9 @@ from gazeward_cli.event_text import headline
 from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source, State, Subscriber
+from gazeward_protocol.events import MAX_LAG_S
 from gazeward_protocol.home import Home
-from gazeward_protocol.reasons import explain
+from gazeward_protocol.reasons import LAG_REMEDY, explain
 from gazeward_protocol.samples import StreamInfo
 
 # What passes by itself, or is the tracker's check to report.
@@ -151,6 +152,8 @@ def _failure(check: str, error: GazewardError | OSError) -> Finding:
 
 
 def _standing(event: IdentityEvent) -> Finding:
+    if event.lag_s is not None and event.lag_s > MAX_LAG_S:
+        return Finding("agent", "fail", f"Its gaze arrives {event.lag_s:.1f} s late.", LAG_REMEDY)
     meaning, remedy = explain(event.reason)
     detail = f"{headline(event)}: {meaning}"
     if event.reason in _PASSING:
