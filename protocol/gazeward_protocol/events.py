@@ -84,3 +84,4 @@ class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
     source: Source | None
     valid_for_s: float
     lag_s: float | None = None
+    allow_replay: bool = False

@@ -86,6 +86,18 @@ def test_a_publisher_that_has_fallen_behind_is_a_fault(agent, doctor, lag_s, sai
     assert doctor()[1]["agent"].startswith(said)
 
 
+@pytest.mark.parametrize("state", ["offline", "unsure", "verified"])
+def test_an_agent_that_allows_replays_is_noticed_in_any_state(agent, doctor, state):
+    agent.set(state, source="live", allow_replay=True)
+    assert doctor()[1]["agent"].startswith("warn Replays are allowed")
+
+
+def test_allowing_replays_is_never_the_advice(agent, doctor):
+    agent.set("unsure", reason="not_live")
+    for told in (doctor()[1]["agent"], str(stream.tracker(block()))):
+        assert ("bridge eyelink" in told, "allow-replay" in told) == (True, False)
+
+
 def test_a_name_matches_in_either_unicode_spelling(agent, doctor):
     agent.set("verified", "Zo\u00eb", source="live")
     assert doctor("--user", "Zoe\u0308")[1]["agent"].startswith("ok")

@@ -149,11 +149,16 @@ def test_an_agent_starts_beside_a_damaged_calibration_and_takes_up_the_undo(stat
         station.store.clear_calibration()
 
 
+def test_doctor_notices_an_idle_agent_that_allows_replays(station, gazeward):
+    eventually(lambda: "Replays are allowed" in gazeward("doctor", "--listen", 1).stdout)
+
+
 def test_by_default_only_live_gaze_is_verified(station):
     station.start_agent("--user", "ada")
     for source in (Source.REPLAY, Source.SIMULATED):
         events = station.play(cast().owner, source)
         assert {(event.state, event.reason) for event in events[2:]} == {("unsure", "not_live")}
+        assert not any(event.allow_replay for event in events)
     assert station.play(cast().owner, Source.LIVE)[-1].state is State.VERIFIED
 
 

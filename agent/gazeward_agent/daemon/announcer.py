@@ -41,9 +41,10 @@ class Finding:
 
 
 class Announcer:
-    def __init__(self, outlet: Outlet, audit: AuditLog) -> None:
+    def __init__(self, outlet: Outlet, audit: AuditLog, *, allow_replay: bool = False) -> None:
         self._outlet = outlet
         self._audit = audit
+        self._allow_replay = allow_replay
         self._user: str | None = None
         self._finding: Finding | None = None
         self._last: IdentityEvent | None = None
@@ -126,6 +127,7 @@ class Announcer:
             source=finding.stream.source if finding else None,
             valid_for_s=min(LEASE_S, finding.lease_ends_s - now_s) if finding else LEASE_S,
             lag_s=finding.lag_s if finding else None,
+            allow_replay=self._allow_replay,
         )
 
 

@@ -45,7 +45,7 @@ def run(
         audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         subject = Subject(store, ledger, core, faults, allow_replay=settings.allow_replay)
-        announcer = Announcer(outlet, audit)
+        announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         agent = Agent(subject, announcer, audit, faults)
         audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
         agent.expect(settings.user, must_be_enrolled=must_be_enrolled)

@@ -14,7 +14,7 @@ from gazeward_cli.doctor.permissions import permissions
 from gazeward_cli.event_text import headline
 from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
-from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source, State, Subscriber
+from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
 from gazeward_protocol.events import MAX_LAG_S
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import LAG_REMEDY, explain
@@ -31,6 +31,7 @@ _PASSING = {
     Reason.NO_EYE,
 }
 _DOUBTFUL = {Reason.UNFAMILIAR_SETUP, Reason.MISMATCH, Reason.NO_USER}
+_REPLAYABLE = "Replays are allowed, so a recording can get somebody verified."
 
 
 def examine(config_file: Path | None, user: str | None, listen_s: float) -> Iterator[Finding]:
@@ -83,10 +84,11 @@ class _Checkup:
             detail = f"It expects {event.user}, not {self._user}."
             yield Finding("agent", "fail", detail, explain(Reason.NO_USER).remedy)
         self._user = self._user or event.user
-        played = event.state is State.VERIFIED and event.source is not Source.LIVE
-        if played or self._config.agent.allow_replay:
-            remedy = "Except for tests, run it without --allow-replay or allow_replay."
-            yield Finding("agent", "warn", "A recording can get somebody verified.", remedy)
+        if self._config.agent.allow_replay:
+            yield Finding("agent", "warn", _REPLAYABLE, "Remove allow_replay from [agent].")
+        elif event.allow_replay:
+            remedy = "Except for tests, restart it without --allow-replay or allow_replay."
+            yield Finding("agent", "warn", _REPLAYABLE, remedy)
 
     def _enrolment(self) -> Iterator[Finding]:
         store = Store(self._home)
@@ -154,7 +156,7 @@ def _failure(check: str, error: GazewardError | OSError) -> Finding:
 def _standing(event: IdentityEvent) -> Finding:
     if event.lag_s is not None and event.lag_s > MAX_LAG_S:
         return Finding("agent", "fail", f"Its gaze arrives {event.lag_s:.1f} s late.", LAG_REMEDY)
-    meaning, remedy = explain(event.reason)
+    meaning, remedy = stream.NOT_LIVE if event.reason is Reason.NOT_LIVE else explain(event.reason)
     detail = f"{headline(event)}: {meaning}"
     if event.reason in _PASSING:
         return Finding("agent", "ok", f"Running; {detail}")

@@ -14,6 +14,11 @@ from gazeward_protocol.reasons import explain
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.samples import SampleBlock, StreamInfo, concatenate
 
+# The usual remedy offers --allow-replay, which is for a test and mends no set-up.
+NOT_LIVE = explain(Reason.NOT_LIVE)._replace(
+    remedy="Stop that bridge, and start the tracker's: `gazeward bridge eyelink` or `lsl`."
+)
+
 _ENOUGH_S = 2.0
 _USUAL_WIDTH_DEG = (10.0, 90.0)
 _USUAL_ASPECT = (0.4, 4.0)
@@ -45,7 +50,7 @@ def tracker(gaze: SampleBlock | None) -> Finding:
         )
         return Finding("tracker", "fail", "No samples come from a bridge.", remedy)
     if gaze.stream.source is not Source.LIVE:
-        return Finding("tracker", "warn", *explain(Reason.NOT_LIVE))
+        return Finding("tracker", "warn", *NOT_LIVE)
     return Finding("tracker", "ok", f"Live samples are arriving (eyes: {gaze.stream.eyes}).")
 
 
