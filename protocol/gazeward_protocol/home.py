@@ -75,6 +75,10 @@ class Home:
         return private_folder(self.data_root / "tries")
 
     @property
+    def prints(self) -> Path:
+        return private_folder(self.data_root / "prints")
+
+    @property
     def cache(self) -> Path:
         return private_folder(self.cache_root / "cache")
 

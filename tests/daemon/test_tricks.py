@@ -29,7 +29,7 @@ for name in ("samples", "events", "control"):
     assert refused(socket.socket(socket.AF_UNIX).connect, path), name
     assert refused(socket.socket(socket.AF_UNIX).bind, path), name
     assert refused(os.unlink, path), name
-for name in ("enrolments", "site", "cache", "logs", "tries"):
+for name in ("enrolments", "site", "prints", "cache", "logs", "tries"):
     assert refused(os.listdir, home / name), name
 assert refused(open, home / "enrolments" / "user-ada.gaze")
 """
@@ -97,14 +97,33 @@ def test_a_long_loop_of_the_owner_is_rejected_once_it_repeats(station):
 
 
 @pytest.mark.full
-def test_a_loop_is_remembered_across_streams_until_the_enrolment_changes(station, gazeward):
+def test_a_recording_is_remembered_until_the_user_is_removed(station, gazeward):
+    def assert_known(recording):
+        events = station.play(recording)
+        assert all(event.state is not State.VERIFIED for event in events)
+        assert events[-1].reason == "looped_gaze"
+
+    file = station.home.enrolments / "user-ada.gaze"
+    station.enrol("bob", cast().other)
     station.start_agent("--user", "ada")
     assert station.play(cast().owner)[-1].state is State.VERIFIED
-    gazeward("expect", "ada")
-    events = station.play(cast().owner)
-    assert all(event.state is not State.VERIFIED for event in events)
-    assert events[-1].reason == "looped_gaze"
+    for change in (
+        file.touch,
+        lambda: file.chmod(0o400),
+        lambda: (station.folder / "backup").hardlink_to(file),
+        lambda: gazeward("expect", "--nobody"),
+        lambda: gazeward("expect", "bob"),
+        lambda: station.store.calibrate(cast().colleagues),
+        station.enrol,
+        lambda: station.start_agent("--user", "ada"),  # after a SIGKILL
+    ):
+        change()
+        assert gazeward("expect", "ada").exit_code == 0
+        assert_known(cast().owner)
+    assert gazeward("users", "remove", "ada", "--yes").exit_code == 0
+    assert not list(station.folder.rglob("user-ada*"))
     station.enrol()
+    assert gazeward("expect", "ada").exit_code == 0
     assert station.play(cast().owner)[-1].state is State.VERIFIED
 
 

@@ -6,14 +6,14 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from uuid import uuid4
 
 import msgspec
 
 from gazeward_agent.daemon.audit import FILE_NAME
-from gazeward_agent.store import Store
+from gazeward_agent.store import NotEnrolledError, Store
 from gazeward_cli.demo.cast import simulated_cast
 from gazeward_protocol import Publisher, Source, State, Subscriber
 from gazeward_protocol.control import expect
@@ -45,6 +45,8 @@ class Workstation:
     def for_one_test(self):
         if not self.store.site():
             self.store.calibrate(cast().colleagues)
+        with suppress(NotEnrolledError):
+            self.store.remove("ada")  # so that gaze from earlier tests is no replay
         self.enrol()
         with ExitStack() as self._cleanup:
             self.app = self._cleanup.enter_context(Subscriber(home=self.home, every_event=True))

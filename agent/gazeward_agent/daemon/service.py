@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
 from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.histories import Histories
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.daemon.subject import Subject
@@ -44,7 +45,10 @@ def run(
         _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
         audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
         ledger = Ledger(home.tries, lambda user: user in store, faults)
-        subject = Subject(store, ledger, core, faults, allow_replay=settings.allow_replay)
+        histories = Histories(store, faults)
+        subject = Subject(
+            store, ledger, histories, core, faults, allow_replay=settings.allow_replay
+        )
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         agent = Agent(subject, announcer, audit, faults)
         audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
@@ -68,6 +72,7 @@ def run(
             if newcomer or now_s >= announcer.due_s:
                 agent.repeat()
             requests.serve(agent.expect)
+            histories.save()
             ledger.save_if_due(now_s)
             supervisor.keep_alive(now_s)
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.daemon.compiling import load_kernels
+from gazeward_agent.daemon.histories import Histories
 from gazeward_agent.daemon.ledger import Ledger
-from gazeward_agent.liveness import History
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import NotEnrolledError, Store, checked_name
@@ -24,6 +24,7 @@ class Subject:
         self,
         store: Store,
         ledger: Ledger,
+        histories: Histories,
         settings: CoreSettings,
         faults: Tally,
         *,
@@ -32,6 +33,7 @@ class Subject:
         self.user: str | None = None
         self._store = store
         self._ledger = ledger
+        self._histories = histories
         self._settings = settings
         self._faults = faults
         self._allow_replay = allow_replay
@@ -41,7 +43,6 @@ class Subject:
         self._site_stamp: str | None = None  # read with the enrolment, and fails as that does
         self._stream: StreamInfo | None = None
         self._stamp: str | None = None
-        self._history = History()
         self._obstacle: Reason | None = Reason.NO_USER
         # It describes the signal, and can verify nobody.
         self._onlooker = Verifier(self._scorer, None, ())
@@ -69,9 +70,7 @@ class Subject:
     def start_over(self) -> None:
         """Drop all evidence, and read the enrolment again."""
         self._verifier = self._onlooker = Verifier(self._scorer, None, ())
-        before, self._stamp = self._stamp, self._store.stamp(self.user)
-        if self._stamp != before:
-            self._history = History()  # nothing is kept of someone who has been removed
+        self._stamp = self._store.stamp(self.user)
         try:
             self._obstacle = Reason.NO_USER
             if self.user is not None:
@@ -117,7 +116,7 @@ class Subject:
             self._store.profile(user, self._scorer),
             enrolment.recordings,
             self._ledger.tries(user, enrolment.created.isoformat()),
-            None if self._allow_replay else self._history,  # a test may play one file twice
+            None if self._allow_replay else self._histories.of(user),  # a test may repeat a file
         )
 
 

@@ -17,6 +17,7 @@ Prints = NDArray[np.int8]
 # Ticks from the landmark. The move itself is left out, since one person's saccades are alike.
 _OFFSETS = np.r_[-37:-6:2, 9:40:2]
 _POINTS = len(_OFFSETS)
+PRINT_BYTES = 2 * _POINTS
 _REACH_TICKS = int(_OFFSETS[-1]) + 3
 _OUTLIER = 3.0  # times the median; larger changes are saccades or their wobble, and fade out
 _LENGTH = 120  # of each axis, so that their products fit 16 bits
@@ -32,6 +33,25 @@ _ROWS_A_PASS = 8  # the compiler unrolls them, and the sums are stored less ofte
 
 def blank(count: int) -> Prints:
     return np.zeros((2 * _POINTS, count), np.int8)
+
+
+def to_bytes(prints: Prints) -> bytes:
+    """One print after another, each axis turned to start upwards.
+
+    Matching ignores an axis's sign, which would tell the way that the eye had moved.
+    """
+    axes = prints.T.reshape(-1, _POINTS)
+    leading = axes[np.arange(len(axes)), (axes != 0).argmax(axis=1)]
+    return bytes((axes * np.sign(leading)[:, None]).tobytes())
+
+
+def from_bytes(content: bytes) -> Prints:
+    """The whole and sound prints. One that damage has made longer would match anything."""
+    count = len(content) // PRINT_BYTES
+    axes = np.frombuffer(content, np.int8, count * PRINT_BYTES).reshape(count, 2, _POINTS)
+    squares = np.einsum("pai,pai->pa", axes, axes, dtype=np.int32)
+    sound = (squares <= (_LENGTH + np.sqrt(_POINTS) / 2) ** 2).all(axis=1)  # allowing for rounding
+    return np.array(axes[sound].reshape(-1, PRINT_BYTES).T, np.int8, order="C")
 
 
 @kernel

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from gazeward_agent.liveness import prints
 from gazeward_agent.liveness.prints import Prints
 from gazeward_agent.liveness.tape import Tape
@@ -19,16 +21,31 @@ class Enrolled:
 
 
 class History:
-    """The latest gaze, in a fixed amount of memory. It can outlive streams."""
+    """The latest gaze, in a fixed amount of memory. It can outlive streams.
 
-    def __init__(self) -> None:
+    `earlier` is what `latest` gave in another run. The tape is gaze, so it is never handed out.
+    """
+
+    def __init__(self, earlier: bytes = b"") -> None:
+        self.clear()
+        self._keep(prints.from_bytes(earlier))
+
+    def clear(self) -> None:
         self.tape = Tape(TAPE_S)
         self._prints = prints.blank(HISTORY_PRINTS)
-        self._taken = 0
+        self.taken = 0  # prints, the overwritten ones included
 
     def recall(self, new: Prints) -> float:
         """How much of these prints has been here before, beyond chance. Then keep them."""
-        excess = prints.beyond_chance(new, self._prints, min(self._taken, HISTORY_PRINTS))
-        prints.keep(new, self._prints, self._taken)
-        self._taken += new.shape[1]
+        excess = prints.beyond_chance(new, self._prints, min(self.taken, HISTORY_PRINTS))
+        self._keep(new)
         return excess
+
+    def latest(self, count: int) -> bytes:
+        """Up to this many prints, the oldest first."""
+        first = self.taken - min(count, self.taken, HISTORY_PRINTS)
+        return prints.to_bytes(self._prints[:, np.arange(first, self.taken) % HISTORY_PRINTS])
+
+    def _keep(self, new: Prints) -> None:
+        prints.keep(new, self._prints, self.taken)
+        self.taken += new.shape[1]

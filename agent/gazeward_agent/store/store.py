@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from gazeward_agent.store import archive, cache
 from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment, Manifest
+from gazeward_agent.store.journal import Journal
 from gazeward_agent.store.names import checked_name, file_name, name_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked, private_folder, write_private
@@ -39,6 +40,7 @@ class NotEnrolledError(GazewardError):
 class Store:
     def __init__(self, home: Home) -> None:
         self._enrolments = home.enrolments
+        self._prints = home.prints
         self._profiles = home.cache / "profiles"
         self._site = home.site / "calibration.gaze"
         self._earlier_site = home.site / "earlier.gaze"
@@ -86,6 +88,18 @@ class Store:
                 cache.write(path, profile, stamp)
         return profile
 
+    def journal(self, name: str) -> Journal:
+        """Where the liveness guard remembers gaze that came while this person was expected."""
+
+        @contextmanager
+        def while_enrolled() -> Iterator[None]:
+            with self._turn(wait_s=0.0):
+                if name not in self:
+                    raise NotEnrolledError(name)
+                yield
+
+        return Journal(self._prints_path(name), while_enrolled)
+
     def create(
         self,
         name: str,
@@ -113,9 +127,10 @@ class Store:
             self._write(name, Enrolment(now.name, now.created, [*now.recordings, *recordings]))
 
     def remove(self, name: str) -> None:
-        """Erase an enrolment, readable or not, with its profiles and any half-written copy."""
+        """Erase an enrolment, readable or not, with all that was derived or half written."""
         with self._turn():
             _erase(self._profiles / file_name(name))
+            self._prints_path(name).unlink(missing_ok=True)
             try:
                 self._path(name).unlink()
             except FileNotFoundError:
@@ -191,6 +206,9 @@ class Store:
     def _path(self, name: str) -> Path:
         return self._enrolments / file_name(name)
 
+    def _prints_path(self, name: str) -> Path:
+        return (self._prints / file_name(name)).with_suffix(".prints")
+
     def _check_owner(self, name: str, owner: str | None) -> None:
         if owner != checked_name(name):
             raise DamagedEnrolmentError(
@@ -223,7 +241,7 @@ class Store:
         busy = "Another gazeward is changing the enrolments: try again when it has finished."
         with locked(self._enrolments / ".lock", busy, wait_s):
             # With the lock held, any half-written gaze is that of a writer who was killed.
-            for folder in (self._enrolments, self._site.parent):
+            for folder in (self._enrolments, self._site.parent, self._prints):
                 for partial in folder.glob(".*.partial"):
                     partial.unlink()
             self._finish_swap()

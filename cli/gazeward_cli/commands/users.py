@@ -62,7 +62,7 @@ def remove(name: str, yes: bool) -> None:
     if name in Store(home):
         require(f"Erase the enrolment of {name}?", yes=yes)
     traces = users.remove(home, name)
-    click.echo(f"Erased the gaze and templates of {name}. What is left:")
+    click.echo(f"Erased the gaze, templates and prints of {name}. What is left:")
     for trace in traces:
         click.echo(f"  {trace}")
 

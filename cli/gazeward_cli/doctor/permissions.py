@@ -22,7 +22,8 @@ def permissions(home: Home, config: Config) -> list[Finding]:
 
 def _faults(home: Home, config: Config) -> Iterator[Finding]:
     # Not through the home's properties, which would close a folder before we saw it open.
-    private = [home.data_root / name for name in ("enrolments", "site", "keys", "logs", "tries")]
+    folders = "enrolments", "site", "prints", "keys", "logs", "tries"
+    private = [home.data_root / name for name in folders]
     private += [home.cache_root / "cache", home.runtime_root / "sockets"]
     private += filter(None, (config.mqtt.password_file, config.mqtt.key_file))
     for path in filter(os.path.exists, private):
