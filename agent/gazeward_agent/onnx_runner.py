@@ -4,6 +4,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+# Windows builds can report through the system's tracing, which ORT_DISABLE_TELEMETRY leaves on.
+onnxruntime.disable_telemetry_events()
+
 
 class Graph:
     """A graph with one float32 input."""
