@@ -30,12 +30,7 @@ _THIS_MACHINE = "[multicast]\nResolveScope = machine\n[log]\nlevel = -2\n"
 
 def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
     """Endless: waits for the stream, and starts a new one of ours whenever it comes back."""
-    try:
-        import pylsl
-    except ImportError:
-        raise MissingExtraError("lsl") from None
-    if not settings.lsl.network:
-        pylsl.set_config_content(_THIS_MACHINE)
+    pylsl = _loaded_pylsl(settings.lsl)
     notices = Notices(log)
     while True:
         name = settings.lsl.name
@@ -54,6 +49,24 @@ def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
             notices.say("The LSL stream ended.")
         finally:
             inlet.close_stream()
+
+
+def _loaded_pylsl(settings: LslSettings) -> Any:
+    try:
+        import pylsl
+
+        if not settings.network:
+            pylsl.set_config_content(_THIS_MACHINE)
+    except ImportError:
+        raise MissingExtraError("lsl") from None
+    # pylsl's errors for a library that is absent, unloadable, or lacks a function.
+    except (RuntimeError, AttributeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise GazewardError(
+            f"pylsl cannot use liblsl: {cause}\nInstall pylsl 1.20 and liblsl 1.17.7, or later "
+            "ones (https://github.com/sccn/liblsl/releases), and set PYLSL_LIB to liblsl's file."
+        ) from None
+    return pylsl
 
 
 def _no_choice(names: list[str], settings: LslSettings) -> str:

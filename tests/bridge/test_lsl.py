@@ -1,4 +1,6 @@
 import importlib.util
+import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -56,6 +58,24 @@ def test_exact_stamps_show_one_lost_sample_and_time_never_runs_back():
     time_ms, breaks = SteadyClock(500, 0).follow(np.array([10.0, 12, 16, 18, 4, 6]))
     assert time_ms.tolist() == [10, 12, 16, 18, 20, 22]
     assert breaks.tolist() == [True, False, True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "raise RuntimeError('it is so\\n and more')",  # no library, or an unloadable one
+        "raise AttributeError('it is so')",  # before 1.16
+        "def set_config_content(text): raise NotImplementedError('it is so')",  # before 1.17.7
+    ],
+)
+def test_a_missing_or_old_liblsl_is_named(gazeward, tmp_path, monkeypatch, source):
+    (tmp_path / "pylsl.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    with mock.patch.dict(sys.modules):
+        sys.modules.pop("pylsl", None)
+        result = gazeward("bridge", "lsl")
+    assert result.exit_code == 2
+    assert "cannot use liblsl: it is so\nInstall" in result.stderr
 
 
 @pytest.mark.full
