@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -16,10 +17,19 @@ from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
 
+_STOP = (signal.SIGINT, signal.SIGTERM)
+_SUSPEND = () if sys.platform == "win32" else (signal.SIGTSTP,)
+
 
 def publish_live(blocks: Generator[SampleBlock, None, None], endpoint: str | None) -> None:
     """The endpoint is claimed first, so that a second bridge never touches the tracker."""
-    with _until_stopped(), Publisher(endpoint) as publisher, closing(blocks):
+    with (
+        _until_stopped(),
+        # Suspended, a bridge that shares an experiment's connection would stall that too.
+        _handling(_SUSPEND, signal.SIG_IGN),
+        Publisher(endpoint) as publisher,
+        closing(blocks),
+    ):
         for block in blocks:
             publisher.send(block)
 
@@ -46,7 +56,10 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
                 yield block
 
     warm_up()
-    with _on_stop(lambda number, _: signals.append(number)), SampleReceiver(endpoint) as receiver:
+    with (
+        _handling(_STOP, lambda number, _: signals.append(number)),
+        SampleReceiver(endpoint) as receiver,
+    ):
         record(received(receiver), path, seconds)
     if not path.exists():
         raise GazewardError("No samples came, so nothing was saved. Start a bridge first.")
@@ -55,13 +68,15 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
 @contextmanager
 def _until_stopped() -> Iterator[None]:
     """SIGTERM unwinds as Ctrl-C does, which hands back the tracker."""
-    with _on_stop(signal.default_int_handler), suppress(KeyboardInterrupt):
+    with _handling(_STOP, signal.default_int_handler), suppress(KeyboardInterrupt):
         yield
 
 
 @contextmanager
-def _on_stop(handler: Callable[[int, FrameType | None], object]) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+def _handling(
+    numbers: Iterable[int], handler: Callable[[int, FrameType | None], object] | signal.Handlers
+) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:

@@ -38,8 +38,12 @@ class FileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     prefer_screen: bool = False  # trust [bridge.screen] over a file's own pixels per degree
 
 
+RouteName = Literal["own", "listen", "shared"]
+
+
 class EyeLinkSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     address: str = "100.1.1.1"
+    route: RouteName | None = None  # no default, since none is safe for every experiment
 
 
 class LslSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -17,7 +17,7 @@ AWKWARD = ["50%h", "$HOME ${HOME}", 'a "b" \\n', "it's", ";", "", "x #é", "end\
 def everything(ada, home, monkeypatch):
     monkeypatch.setitem(plan._LIBRARIES, "eyelink", "json")  # as if pylink were installed
     with (home / "config.toml").open("a") as file:
-        file.write('[mqtt]\nhost = "127.0.0.1"\n')
+        file.write('[mqtt]\nhost = "127.0.0.1"\n[bridge.eyelink]\nroute = "listen"\n')
 
 
 def analyze(tmp_path, *names, log_level="info"):
@@ -46,6 +46,23 @@ def test_all_four_units_start_in_order_and_satisfy_systemd(
     assert "RestrictAddressFamilies=AF_UNIX\n" in agent
     assert "watch --user=ada --after=30 -- " in lock
     assert not re.search("^(After|Requires|BindsTo|PartOf)=", lock, re.M)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--bridge", "eyelink"], ["--lock-after", 30]])
+def test_no_route_to_the_tracker_is_assumed(ada, gazeward, arguments):
+    result = gazeward("service", "install", *arguments)
+    assert (result.exit_code, manager.installed()) == (2, [])
+    assert "Choose how to reach the tracker" in result.stderr
+
+
+@pytest.mark.parametrize("route", ["own", "listen", "shared"])
+def test_a_chosen_route_reaches_the_unit(everything, home, gazeward, route):
+    config = home / "config.toml"
+    arguments = "service", "install", "--bridge", f"eyelink-{route}", "--no-agent", "--dry-run"
+    assert ("width_px" in gazeward(*arguments).stderr) == (route == "shared")
+    pixels = "[bridge.screen]\nwidth_px = 1920\nheight_px = 1080"
+    config.write_text(config.read_text().replace("[bridge.screen]", pixels))
+    assert f"bridge eyelink --{route} --wait\n" in gazeward(*arguments).stdout
 
 
 def test_systemd_reads_awkward_text_as_it_was_given(ada, gazeward, tmp_path, monkeypatch):

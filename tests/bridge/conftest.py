@@ -29,8 +29,9 @@ def plug_in(monkeypatch):
     def install(host, script=()):
         host.script = iter(script)
         monkeypatch.setitem(sys.modules, "pylink", host.module())
-        monkeypatch.setattr(eyelink, "time", host)
-        monkeypatch.setattr(eyelink.link, "time", host)
+        monkeypatch.setattr(eyelink.routes, "port", host.port())
+        for module in (eyelink, eyelink.link, eyelink.routes):
+            monkeypatch.setattr(module, "time", host)
 
     return install
 
@@ -39,12 +40,12 @@ def plug_in(monkeypatch):
 def listen(plug_in):
     """The blocks that the bridge yields until the fake tracker's script ends."""
 
-    def run(host, script=(), settings=MEASURED, each=lambda block: None, **options):
+    def run(host, script=(), settings=MEASURED, route="listen", each=lambda block: None, **options):
         plug_in(host, script)
         blocks = []
         with (
             suppress(KeyboardInterrupt),
-            closing(eyelink.eyelink_blocks(settings, **options)) as source,
+            closing(eyelink.eyelink_blocks(settings, route, **options)) as source,
         ):
             for block in source:
                 blocks.append(block)

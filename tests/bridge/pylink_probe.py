@@ -11,7 +11,8 @@ import sys
 import pylink
 
 from bridge import fake_pylink as fake
-from gazeward_bridge.eyelink.link import Link, PortInUseError
+from gazeward_bridge.eyelink.errors import PortInUseError
+from gazeward_bridge.eyelink.link import Link
 
 
 def methods(cls):
@@ -50,6 +51,8 @@ def contract():
     assert (tracker.isConnected(), tracker.getNextData(), len(tracker.getModeData())) == (-1, 0, 5)
     assert tracker.setAddress("no address") == -1
     assert isinstance(tracker.getTrackerInfo().getLinkFlags(), int)
+    assert isinstance(tracker.getTrackerInfo().getTrackerDataOutputState(), int)
+    assert arity(pylink.setClockBase) == range(1, 2)
     print("the contract holds")
 
 
@@ -58,7 +61,7 @@ def ports():
     for port, udp in enumerate(held, 4000):
         udp.bind(("", port))
     try:
-        Link("127.0.0.1")
+        Link(pylink, "127.0.0.1")
     except PortInUseError as error:
         print(error)
 

@@ -1,28 +1,24 @@
 """The EyeLink source, against a fake tracker."""
 
 import logging
-import signal
 import sys
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import chain
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from bridge.fake_pylink import C, Host
+from bridge.fake_pylink import Host
 from bridge.rig import MEASURED, SCREEN_TOML, SIZED, assert_same
-from gazeward_bridge.eyelink import LINK_SAMPLES_OFF
-from gazeward_bridge.eyelink.link import BusyError, NoTrackerError, PortInUseError
+from bridge.trials import TENTH_PIXEL_DEG, gaze, host_for, session, streams
+from gazeward_bridge.eyelink.errors import NoTrackerError, PortInUseError
+from gazeward_bridge.eyelink.routes import LINK_SAMPLES_OFF
 from gazeward_bridge.files import read_recording
-from gazeward_bridge.native import new_stream
 from gazeward_bridge.settings import BridgeSettings, EyeLinkSettings
-from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import Source
-from gazeward_protocol.samples import SampleBlock, concatenate
-
-TENTH_PIXEL_DEG = 0.002
+from gazeward_protocol.samples import concatenate
 
 
 @pytest.fixture(autouse=True)
@@ -30,33 +26,15 @@ def _log(caplog):
     caplog.set_level(logging.INFO)
 
 
-def gaze(seconds=0.5, *, start_ms=5000.0, rate_hz=1000.0, eyes="L"):
-    ones = [simulate(person, seconds, rate_hz=rate_hz) for person in range(len(eyes))]
-    gaze_deg = np.hstack([one.gaze_deg for one in ones])
-    gaze_deg[20:30, 0] = np.nan
-    stream = new_stream(rate_hz, eyes, Source.LIVE)
-    return SampleBlock(stream, ones[0].time_ms + start_ms, gaze_deg, ones[0].breaks)
-
-
-def session(host, *trials, pause_s=1.0):
-    yield 0.1
-    for trial in trials:
-        yield from host.trial(trial)
-        yield pause_s
-
-
-def streams(blocks):
-    return [concatenate(run) for _, run in groupby(blocks, lambda block: block.stream)]
-
-
-@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("route", ["own", "listen", "shared"])
 @pytest.mark.parametrize(("rate_hz", "eyes"), [(250, "L"), (500, "R"), (1000, "LR"), (2000, "LR")])
-def test_every_sample_arrives_in_degrees(listen, caplog, own, rate_hz, eyes):
-    host, sent = Host(owner=None if own else "experiment"), gaze(rate_hz=rate_hz, eyes=eyes)
-    (got,) = streams(listen(host, session(host, sent), own=own))
+def test_every_sample_arrives_in_degrees(listen, caplog, route, rate_hz, eyes):
+    host, sent = host_for(route), gaze(rate_hz=rate_hz, eyes=eyes)
+    (got,) = streams(listen(host, session(host, sent), BridgeSettings(SIZED), route))
     assert_same(got, sent, TENTH_PIXEL_DEG)
     assert (got.stream.source, got.stream.filter_level) == (Source.LIVE, 1)
     assert not got.breaks.any()
+    assert host.harm == []
     assert "lost" not in caplog.text
 
 
@@ -71,12 +49,6 @@ def test_real_recordings_pass_through(listen, data, name):
     host, sent = Host(), read_recording(data / "formats" / f"{name}.asc")
     (got,) = streams(listen(host, session(host, sent)))
     assert_same(got, sent, TENTH_PIXEL_DEG)
-
-
-def test_a_listener_leaves_the_experiment_alone(listen):
-    host = Host()
-    assert listen(host, session(host, gaze()))
-    assert (host.owner, host.commands) == ("experiment", [])
 
 
 def test_pauses_between_trials_stay_in_one_stream(listen, caplog):
@@ -173,38 +145,6 @@ def test_link_samples_off_is_said_once(listen, caplog, fault):
     assert caplog.messages.count(LINK_SAMPLES_OFF) == 1
 
 
-@pytest.mark.parametrize("mode", [C.IN_IDLE_MODE, C.IN_SETUP_MODE])
-def test_own_leaves_the_tracker_as_it_was(listen, mode):
-    host = Host(owner=None, mode=mode)
-    assert listen(host, session(host, gaze()), own=True)
-    assert (host.owner, host.mode) == (None, mode)
-
-
-@pytest.mark.parametrize(("owner", "mode"), [("experiment", 1), (None, 4), (None, 2 | 8)])
-def test_own_refuses_a_busy_tracker(listen, owner, mode):
-    host = Host(owner=owner, mode=mode)
-    with pytest.raises(BusyError):
-        listen(host, [5], own=True)
-    assert (host.owner, host.mode) == (owner, mode)
-
-
-def test_own_gives_way_to_an_experiment_and_to_the_operator(listen):
-    host = Host(owner=None)
-
-    def script():
-        yield 1
-        host.mode = C.IN_SETUP_MODE
-        yield 1
-        assert host.mode == C.IN_SETUP_MODE
-        host.mode = C.IN_IDLE_MODE
-        yield from session(host, gaze())
-        host.owner = "experiment"
-        yield 5
-
-    assert len(concatenate(listen(host, script(), own=True))) == 500
-    assert (host.owner, host.commands) == ("experiment", ["startRecording"] * 2)
-
-
 def test_faults_at_the_start_are_told_apart(listen, caplog):
     host = Host()
     with pytest.raises(GazewardError, match="set width_mm, height_mm, distance_mm"):
@@ -230,20 +170,14 @@ def test_the_command_names_a_missing_or_foreign_pylink(
 ):
     (home / "config.toml").write_text(SCREEN_TOML)
     monkeypatch.setitem(sys.modules, "pylink", module)
-    result = gazeward("bridge", "eyelink")
+    result = gazeward("bridge", "eyelink", "--own")
     assert result.exit_code == 2
     assert message in result.stderr
 
 
-def test_the_command_hands_the_tracker_back_on_sigterm(gazeward, home, plug_in):
+def test_a_pylink_that_cannot_load_is_not_called_missing(gazeward, home, tmp_path, monkeypatch):
     (home / "config.toml").write_text(SCREEN_TOML)
-    host = Host(owner=None)
-
-    def script():
-        yield from session(host, gaze())
-        signal.raise_signal(signal.SIGTERM)
-        pytest.fail("SIGTERM was ignored")
-
-    plug_in(host, script())
-    assert gazeward("bridge", "eyelink", "--own").exit_code == 0
-    assert host.commands == ["startRecording", "stopRecording", "close"]
+    (tmp_path / "pylink.py").write_text("raise ImportError('libeyelink_core: wrong ELF class')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "pylink", raising=False)
+    assert "cannot load: libeyelink_core" in gazeward("bridge", "eyelink", "--own").stderr

@@ -153,8 +153,8 @@ def test_the_psychopy_example_feeds_every_sample(plug_in):
     plug_in(host)
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "psychopy_feed.py"))
     tracker = EyeLinkListener(host)
-    tracker.open("fake", 0)
-    tracker.startRecording(0, 0, 1, 1)
+    tracker.open("fake")
+    tracker.startData(4, 0)
     feed = example["GazeFeed"](tracker, (1680, 1050), (474, 297), 550)
     with SampleReceiver() as receiver:
         while not feed._publisher.wait_for_subscriber(0.05):

@@ -37,34 +37,50 @@ def command() -> None:
 
     \b
     Examples:
-      gazeward bridge eyelink
+      gazeward bridge eyelink --own
       gazeward bridge replay session.asc
       gazeward bridge record today.csv.gz
     """
 
 
 @command.command()
-@click.option("--own", is_flag=True, help="Take a free tracker and make it record.")
+@click.option("--own", is_flag=True, help="No experiment uses the tracker: make it record.")
+@click.option("--listen", is_flag=True, help="The experiment runs on another computer.")
+@click.option(
+    "--shared", is_flag=True, help="The experiment runs on this computer, with connect_mode=3."
+)
 @click.option(
     "--wait", is_flag=True, help="Wait for a missing or busy tracker, instead of failing."
 )
-def eyelink(own: bool, wait: bool) -> None:
+@click.option(
+    "--force", is_flag=True, help="With --own: throw out the tracker's owner, if that has crashed."
+)
+def eyelink(own: bool, listen: bool, shared: bool, wait: bool, force: bool) -> None:
     """Publish an EyeLink's samples.
 
-    It only listens, beside an experiment that owns the tracker, unless given --own.
+    Choose --own, --listen or --shared, here or as route under [bridge.eyelink].
     It needs the screen's size and distance under [bridge.screen] in the configuration.
 
     \b
     Examples:
-      gazeward bridge eyelink
-      gazeward bridge eyelink --own --wait
+      gazeward bridge eyelink --own
+      gazeward bridge eyelink --listen --wait
     """
     from gazeward_bridge.eyelink import eyelink_blocks
     from gazeward_bridge.relay import publish_live
+    from gazeward_bridge.settings import RouteName
     from gazeward_cli.config import current_config
 
+    flags: dict[RouteName, bool] = {"own": own, "listen": listen, "shared": shared}
+    routes = [route for route, given in flags.items() if given]
+    if len(routes) > 1:
+        raise click.UsageError("Give only one of --own, --listen and --shared.")
+    if force and (wait or not own):
+        # Later, the tracker's owner may be a running experiment.
+        raise click.UsageError("--force goes with --own, and never with --wait.")
     config = current_config()
-    publish_live(eyelink_blocks(config.bridge, own=own, wait=wait), config.endpoints.samples)
+    blocks = eyelink_blocks(config.bridge, *routes, wait=wait, force=force)
+    publish_live(blocks, config.endpoints.samples)
 
 
 @command.command()

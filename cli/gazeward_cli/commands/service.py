@@ -9,7 +9,7 @@ def command() -> None:
 
     \b
     Examples:
-      gazeward service install --lock-after 30
+      gazeward service install --bridge eyelink-own --lock-after 30
       gazeward service remove lock
     """
 
@@ -18,10 +18,12 @@ def command() -> None:
 @click.argument("lock_command", metavar="[-- LOCK_COMMAND...]", nargs=-1)
 @click.option(
     "--bridge",
-    type=click.Choice(["eyelink", "eyelink-own", "lsl", "none"]),
+    type=click.Choice(
+        ["eyelink", "eyelink-own", "eyelink-listen", "eyelink-shared", "lsl", "none"]
+    ),
     default="eyelink",
     show_default=True,
-    help="eyelink listens beside an experiment; eyelink-own takes a free tracker.",
+    help="eyelink needs route under [bridge.eyelink]; `bridge eyelink --help` explains the routes.",
 )
 @click.option("--agent/--no-agent", default=True, help="--no-agent: it runs on another computer.")
 @click.option(
@@ -50,9 +52,9 @@ def install(
 
     \b
     Examples:
-      gazeward service install
+      gazeward service install --bridge eyelink-listen --no-agent
       gazeward service install --bridge eyelink-own --lock-after 30
-      gazeward service install --lock-after 60 -- swaylock
+      gazeward service install --bridge lsl --lock-after 60 -- swaylock
     """
     if lock_after is None and (lock_command or any_user):
         raise click.UsageError("A lock command and --any-user go with --lock-after SECONDS.")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from gazeward_agent.model import load_model
 from gazeward_agent.store import Store, checked_name
-from gazeward_bridge.geometry import require_measured
+from gazeward_bridge.eyelink import checked_route
+from gazeward_bridge.settings import RouteName
 from gazeward_cli.config import Config
 from gazeward_cli.services import units
 from gazeward_cli.watching.action import resolved
@@ -19,10 +20,11 @@ from gazeward_protocol.keys import Keyring
 
 LOCK_SESSION = ("loginctl", "lock-session")
 MIN_LOCK_AFTER_S = 5.0
-_SOURCES = {
-    "eyelink": ("eyelink", "--wait"),
-    "eyelink-own": ("eyelink", "--own", "--wait"),
-    "lsl": ("lsl",),
+_ROUTES: dict[str, RouteName | None] = {
+    "eyelink": None,  # as configured
+    "eyelink-own": "own",
+    "eyelink-listen": "listen",
+    "eyelink-shared": "shared",
 }
 _LIBRARIES = {"eyelink": "pylink", "lsl": "pylsl"}
 
@@ -39,8 +41,8 @@ def plan(
 ) -> dict[str, str]:
     """Each unit's text by its short name, in the order of starting."""
     texts = {}
-    if source := _SOURCES.get(bridge):
-        _check_source(config, source[0])
+    if bridge != "none":
+        source = _source(config, bridge)
         _check_endpoint(config, "samples", dialled=False)
         texts["bridge"] = units.bridge(launch, source)
     if agent:
@@ -68,9 +70,18 @@ def plan(
     return texts
 
 
-def _check_source(config: Config, kind: str) -> None:
-    if kind == "eyelink":
-        require_measured(config.bridge.screen)
+def _source(config: Config, bridge: str) -> list[str]:
+    """The arguments of `gazeward bridge`."""
+    if bridge == "lsl":
+        _require_library("lsl")
+        return ["lsl"]
+    route = _ROUTES[bridge]
+    checked_route(config.bridge, route)
+    _require_library("eyelink")
+    return ["eyelink", *([f"--{route}"] if route else []), "--wait"]
+
+
+def _require_library(kind: str) -> None:
     if importlib.util.find_spec(_LIBRARIES[kind]) is None:
         raise GazewardError(f"{MissingExtraError(kind)}. Or choose another --bridge.")
 

@@ -52,6 +52,7 @@ class Launch:
 
 
 def bridge(launch: Launch, source: Sequence[str]) -> str:
+    # pylink exits if it may not call sched_setscheduler, so the filter must allow @resources.
     own = ["Type=exec", _RESTART, *_sandbox(network=True)]
     return _unit("gaze from the tracker", launch, ["bridge", *source], own)
 

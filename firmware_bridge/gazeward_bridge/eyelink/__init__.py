@@ -1,14 +1,17 @@
-"""Live samples from an EyeLink, by listening beside an experiment or by owning the tracker."""
+"""Live samples from an EyeLink, by owning the tracker or beside an experiment that does."""
 
 import logging
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 
+from gazeward_bridge.eyelink import routes
 from gazeward_bridge.eyelink.assembly import Assembler
-from gazeward_bridge.eyelink.link import Link, LinkError, NoOwnerError
-from gazeward_bridge.geometry import require_measured
+from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, NoRouteError
+from gazeward_bridge.eyelink.link import Link, import_pylink
+from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.notices import Notices
-from gazeward_bridge.settings import BridgeSettings, ScreenSettings
+from gazeward_bridge.settings import BridgeSettings, RouteName, ScreenSettings
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
@@ -19,46 +22,70 @@ _SILENCE_S = 2.0
 _STALE_S = 2.0
 _REPORT_EVERY_S = 10.0
 
-LINK_SAMPLES_OFF = (
-    "The tracker is recording, but sends no gaze samples over the link. The experiment must pass "
-    "1 as startRecording's third argument, with GAZE in link_sample_data."
-)
+
+def checked_route(settings: BridgeSettings, given: RouteName | None = None) -> RouteName:
+    """The given route, or else the configured one, if the settings suffice for it."""
+    screen, name = settings.screen, given or settings.eyelink.route
+    require_measured(screen)
+    if name is None:
+        raise NoRouteError
+    if name == "shared" and not (screen.width_px and screen.height_px):
+        raise UnknownGeometryError(
+            "The shared route cannot ask the tracker for its pixel range: set width_px and "
+            "height_px under [bridge.screen] to the experiment's."
+        )
+    return name
 
 
 def eyelink_blocks(
-    settings: BridgeSettings, *, own: bool = False, wait: bool = False
+    settings: BridgeSettings,
+    route_name: RouteName | None = None,
+    *,
+    wait: bool = False,
+    force: bool = False,
 ) -> Generator[SampleBlock, None, None]:
     """Endless; close it to let go of the tracker. Each connection is a new stream.
 
     A missing or busy tracker is an error at the start, unless `wait`, and is waited out later.
+    With `force`, the route "own" takes a busy tracker, once.
     """
-    require_measured(settings.screen)
-    link, notices = Link(settings.eyelink.address), Notices(log)
-    while True:
-        try:
-            with link.owning() if own else link.listening():
+    route = _route(checked_route(settings, route_name), settings.eyelink.address, force)
+    notices = Notices(log)
+    try:
+        while True:
+            try:
+                link = route.connect()
                 wait = True
-                notices.say("Recording." if own else "Listening beside the experiment.")
-                yield from _connected(link, settings.screen, own, notices)
-            notices.say("The connection to the tracker ended.")
-        except NoOwnerError as error:
-            wait = True
-            notices.say(f"{error} Waiting.")
-        except (LinkError, RuntimeError) as error:
-            if isinstance(error, RuntimeError):  # all that pylink ever raises
-                error = LinkError(f"The link failed ({error}). Check the cable and the Host PC.")
-            if not wait:
-                raise error from None
-            notices.say(f"{error} Waiting.")
-        time.sleep(_RETRY_S)
+                notices.say(route.greeting)
+                yield from _connected(route, link, settings.screen, notices)
+                notices.say("The connection to the tracker ended.")
+            except (LinkError, RuntimeError) as error:
+                if isinstance(error, RuntimeError):  # all that pylink ever raises
+                    error = LinkError(f"The link failed ({error}). Check the cable and Host PC.")
+                wait |= isinstance(error, NoExperimentError)
+                if not wait:
+                    raise error from None
+                notices.say(f"{error} Waiting.")
+            time.sleep(_RETRY_S)
+    finally:
+        with suppress(RuntimeError):  # a dead link has nothing to hand back
+            route.release()
+
+
+def _route(name: RouteName, address: str, force: bool) -> routes.Route:
+    pylink = import_pylink()
+    if name == "own":
+        return routes.Own(pylink, address, force=force)
+    return routes.Listen(pylink, address) if name == "listen" else routes.Shared(pylink, address)
 
 
 def _connected(
-    link: Link, screen: ScreenSettings, own: bool, notices: Notices
+    route: routes.Route, link: Link, screen: ScreenSettings, notices: Notices
 ) -> Iterator[SampleBlock]:
     assembler = Assembler(screen, link.mode)
-    drained_s = heard_s = time.monotonic()
+    drained_s = silent_from_s = time.monotonic()
     reported, report_s = 0, drained_s
+    recording = True  # throughout the present silence
     while True:
         connected = link.is_connected()  # asked first, so that the last samples are drained too
         if time.monotonic() - drained_s > _STALE_S:
@@ -73,15 +100,15 @@ def _connected(
             reported, report_s = assembler.losses, now_s + _REPORT_EVERY_S
         if not connected:
             return
+        recording &= link.is_recording()
         if heard:
             notices.say("Receiving samples.")
-            heard_s = now_s
-        elif not link.is_recording():
-            heard_s = now_s
-            if own and link.is_idle():  # the operator is back from recalibrating
-                link.start_recording()
-        elif now_s - heard_s > _SILENCE_S:
-            notices.say(LINK_SAMPLES_OFF)
+            silent_from_s, recording = now_s, True
+        elif now_s - silent_from_s > _SILENCE_S:
+            # The route comes first, because a pulled cable leaves `recording` as it was.
+            if news := route.attend() or (route.no_samples if recording else None):
+                notices.say(news)
+            silent_from_s, recording = now_s, True
         time.sleep(_DRAIN_EVERY_S)
 
 

@@ -3,50 +3,18 @@
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from gazeward_bridge.eyelink.errors import NoTrackerError, PortInUseError
 from gazeward_bridge.geometry import PixelRange, pixel_range
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 
 _REPLY_S = 0.5
-_POLL_S = 0.002
-
-
-class LinkError(GazewardError):
-    """The link is not usable now, but may be later."""
-
-
-class NoTrackerError(LinkError):
-    def __init__(self, address: str) -> None:
-        super().__init__(
-            f"No tracker answers at {address}. Start the Host PC's software, check the cable and "
-            "this computer's address on that network, or set address under [bridge.eyelink]."
-        )
-
-
-class NoOwnerError(LinkError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The tracker is there, but no experiment is connected to it, so there is nothing to "
-            "listen to. Start the experiment, or use --own."
-        )
-
-
-class BusyError(LinkError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The tracker is in use, and taking it would end that recording. "
-            "Leave out --own to listen instead."
-        )
-
-
-class PortInUseError(GazewardError):
-    def __init__(self) -> None:
-        super().__init__(
-            "pylink cannot open a UDP port: 4000 to 4010 are in use, or this computer has no "
-            "network. Close other EyeLink programs, or run the bridge on a second computer."
-        )
+_POLL_S = 0.001
+_ASKS = 2  # one lost packet is no pulled cable
+_CONNECT_AS_SLAVE = 2
+_MACHINE_CLOCK = 1
 
 
 class Mode(NamedTuple):
@@ -57,72 +25,98 @@ class Mode(NamedTuple):
     pixels: PixelRange | None
 
 
+class Status(NamedTuple):
+    """What the tracker tells anyone who asks. It does not say who its owner is."""
+
+    asked_s: float
+    has_owner: bool
+    broadcasting: bool
+    file_open: bool
+    recording: bool
+    calibrating: bool
+
+
 class Link:
-    def __init__(self, address: str) -> None:
-        self._pylink = _import_pylink()
-        self._address = address
+    """Making one takes a UDP port. A `slave` gets its data from a master on this computer."""
+
+    def __init__(self, pylink: Any, address: str, *, slave: bool = False) -> None:
+        self._pylink, self._address, self._slave = pylink, address, slave
+        if slave:
+            pylink.setClockBase(_MACHINE_CLOCK)
         try:
             # Never pylink.EyeLink(address): it throws out the owner and rewrites its settings.
-            self._tracker = self._pylink.EyeLinkListener()
+            self._tracker = pylink.EyeLinkListener()
         except RuntimeError:
             raise PortInUseError from None
         if self._tracker.setAddress(address):
             raise GazewardError(f"'{address}' is not an IPv4 address; correct [bridge.eyelink]")
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        """Receive what the owner's experiment receives, without being able to disturb it."""
-        tracker = self._tracker
-        tracker.quietMode(0)
-        if not self._has_owner():
-            raise NoOwnerError
-        if tracker.broadcastOpen():
+    def status(self) -> Status:
+        """Asking for the time makes the tracker send its status, connected or not."""
+        for _ in range(_ASKS):
+            asked_s = time.monotonic()
+            with suppress(RuntimeError):
+                self._tracker.requestTime()
+                if _awaited(self._tracker.readTime):
+                    break
+        else:
+            raise NoTrackerError(self._address)
+        pylink, info, screen = self._pylink, self._tracker.getTrackerInfo(), None
+        with suppress(RuntimeError):  # how pylink reports a screen that it does not know
+            screen = self._tracker.getTrackerMode()
+        targets = (pylink.EL_CALIBRATE_MODE, pylink.EL_VALIDATE_MODE, pylink.EL_DRIFT_CORR_MODE)
+        return Status(
+            asked_s,
+            has_owner=bool(info.getLinkFlags() & (pylink.LINK_CONNECTED | pylink.LINK_BROADCAST)),
+            broadcasting=bool(info.getLinkFlags() & pylink.LINK_BROADCAST),
+            file_open=bool(info.getTrackerDataOutputState() & pylink.DFILE_IS_OPEN),
+            recording=screen == pylink.EL_RECORD_MODE,
+            calibrating=screen in targets,
+        )
+
+    def open_as_owner(self) -> None:
+        """Displaces any owner: pylink takes an argument for a busy test, but ignores it."""
+        self._tracker.open(self._address)
+
+    def open_as_listener(self) -> None:
+        self._tracker.quietMode(0)
+        if self._tracker.broadcastOpen():
             raise RuntimeError("it refused to broadcast")
-        try:
-            tracker.quietMode(1)
-            tracker.resetData()
-            tracker.dataSwitch(self._pylink.RECORD_LINK_SAMPLES | self._pylink.RECORD_LINK_EVENTS)
-            yield
-        finally:
-            # Not close(), which sends the disconnect message that SR tells listeners to withhold.
-            tracker.quietMode(2)
+        self._receive_quietly()
 
-    @contextmanager
-    def owning(self) -> Iterator[None]:
-        """Take a free tracker. No setting is changed, and its screen is restored afterwards."""
-        tracker = self._tracker
-        if self._has_owner():
-            raise BusyError
-        tracker.open(self._address, 1)  # 1: fail, rather than displace an owner who just came
-        try:
-            found = tracker.getCurrentMode()
-            if found & (self._pylink.IN_RECORD_MODE | self._pylink.IN_TARGET_MODE):
-                raise BusyError  # someone is recording or calibrating at the Host PC
-            try:
-                self.start_recording()
-                yield
-            finally:
-                if self.is_connected() and self.is_recording():
-                    tracker.stopRecording()
-                    if found & self._pylink.IN_SETUP_MODE:
-                        tracker.startSetup()
-        finally:
-            if self.is_connected():
-                tracker.close()
+    def open_as_slave(self) -> None:
+        """Raises RuntimeError where there is no master."""
+        self._tracker.open(self._address, 0, _CONNECT_AS_SLAVE)
+        self._receive_quietly()
 
-    def start_recording(self) -> None:
-        """Samples over the link, and nothing to a file."""
-        if code := self._tracker.startRecording(0, 0, 1, 0):
+    def close(self) -> None:
+        if self.is_connected():
+            self._tracker.close()
+
+    def start_samples(self) -> None:
+        """Over the link, and to no file. startRecording would lock the Host PC's record screen."""
+        if code := self._tracker.startData(self._pylink.RECORD_LINK_SAMPLES, 0):
             raise RuntimeError(f"recording did not start, code {code}")
 
+    def stop_samples(self) -> None:
+        self._tracker.stopData()
+
+    def show_setup(self) -> None:
+        self._tracker.startSetup()
+
     def is_connected(self) -> bool:
-        return bool(self._tracker.isConnected() > 0)
+        """False also after 20 s without a packet, until the next one. A slave's code is -1."""
+        return bool(self._tracker.isConnected())
 
     def is_recording(self) -> bool:
+        """Like `is_idle` and `is_in_setup`, by the last packet: it outlives a pulled cable."""
         return bool(self._tracker.getCurrentMode() & self._pylink.IN_RECORD_MODE)
 
     def is_idle(self) -> bool:
         return bool(self._tracker.getCurrentMode() & self._pylink.IN_IDLE_MODE)
+
+    def is_in_setup(self) -> bool:
+        return bool(self._tracker.getCurrentMode() & self._pylink.IN_SETUP_MODE)
 
     def queued(self) -> Iterator[Any]:
         """Each waiting sample in turn, and None where the queue says that it lost data."""
@@ -132,30 +126,28 @@ class Link:
             elif kind == self._pylink.LOSTDATAEVENT:
                 yield None
 
+    def discard_queued(self) -> None:
+        while self._tracker.getNextData():
+            pass
+
     def mode(self) -> Mode:
         """Meaningful once a sample of the trial has been read."""
         _, rate_hz, _, _, level = self._tracker.getModeData()
         reply = ""
-        with suppress(RuntimeError):
-            self._tracker.readRequest("screen_pixel_coords")
-            reply = _awaited(self._tracker.readReply) or ""
+        if not self._slave:  # whose request would replace one that the experiment is waiting on
+            with suppress(RuntimeError):
+                self._tracker.readRequest("screen_pixel_coords")
+                reply = _awaited(self._tracker.readReply) or ""
         return Mode(
             float(rate_hz) if rate_hz > 0 else None,
             level if level in (0, 1, 2) else None,
             pixel_range([float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", reply)]),
         )
 
-    def _has_owner(self) -> bool:
-        """Asking for the time makes the tracker send its status, connected or not."""
-        try:
-            self._tracker.requestTime()
-            answered = _awaited(self._tracker.readTime)
-        except RuntimeError:
-            answered = None
-        if not answered:
-            raise NoTrackerError(self._address)
-        flags = self._tracker.getTrackerInfo().getLinkFlags()
-        return bool(flags & (self._pylink.LINK_CONNECTED | self._pylink.LINK_BROADCAST))
+    def _receive_quietly(self) -> None:
+        self._tracker.quietMode(1)  # no command can leave
+        self._tracker.resetData()
+        self._tracker.dataSwitch(self._pylink.RECORD_LINK_SAMPLES | self._pylink.RECORD_LINK_EVENTS)
 
 
 def _awaited(read: Any) -> Any:
@@ -165,11 +157,16 @@ def _awaited(read: Any) -> Any:
     return reply
 
 
-def _import_pylink() -> Any:
+def import_pylink() -> Any:
     try:
         import pylink
-    except ImportError:
-        raise MissingExtraError("eyelink") from None
+    except ImportError as error:
+        if isinstance(error, ModuleNotFoundError) and error.name == "pylink":
+            raise MissingExtraError("eyelink") from None
+        raise GazewardError(
+            f"pylink is installed, but cannot load: {error}. Install sr-research-pylink again, "
+            "with this Python's pip."
+        ) from None
     if not hasattr(pylink, "EyeLinkListener"):
         raise GazewardError(
             "The installed 'pylink' is not SR Research's. Uninstall pylink or pylink-square, "
