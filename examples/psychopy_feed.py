@@ -5,7 +5,8 @@
     feed.close()  # at the end
 
 It reads pylink's queue, so the experiment must not also call getNextData(). getNewestSample() is
-unaffected. The experiment's Python needs only the gazeward-protocol package.
+unaffected. The experiment's Python needs only the gazeward-protocol package. If PsychoPy's ioHub
+runs the tracker, use iohub_feed.py instead.
 """
 
 import math
