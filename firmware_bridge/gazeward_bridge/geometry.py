@@ -14,7 +14,11 @@ Gaze = NDArray[np.float64]  # the last axis is (x, y)
 Projection = Callable[[Gaze], Gaze]
 Pair = tuple[float, float]
 PixelRange = tuple[float, float, float, float]  # left, top, right, bottom, as in GAZE_COORDS
+Corner = tuple[str, str]  # top, bottom or center; then left, right or center
 
+TOP_LEFT = ("top", "left")
+CORNERS = {"top-left": TOP_LEFT, "bottom-left": ("bottom", "left"), "center": ("center", "center")}
+MM_PER_UNIT = {"m": 1000.0, "cm": 10.0, "mm": 1.0}
 HREF_DISTANCE = 15_000.0
 _SIZES = ["width_mm", "height_mm", "distance_mm"]
 _COUNTS = ["width_px", "height_px"]
@@ -87,8 +91,35 @@ def from_resolution(
 
 def from_fractions(screen: ScreenSettings) -> Projection:
     """To degrees from shares of the screen's width and height, counted from the top left."""
+    require_measured(screen)
+    return from_unit("normalized", screen, TOP_LEFT)
+
+
+def from_unit(unit: str, screen: ScreenSettings, corner: Corner) -> Projection:
+    """To degrees from px, normalized, percent, mm, cm or m, counted from a place on the screen."""
+    needed = _SIZES + _COUNTS if unit == "px" else _SIZES
+    if not all(getattr(screen, name) for name in needed):
+        return _ask_for(screen, needed)
     width_mm, height_mm, distance_mm = require_measured(screen)
-    return Plane((0.5, 0.5), (distance_mm / width_mm, -distance_mm / height_mm))
+    extents = {
+        "px": (screen.width_px or 0, screen.height_px or 0),
+        "normalized": (1.0, 1.0),
+        "percent": (100.0, 100.0),
+        **{name: (width_mm / mm, height_mm / mm) for name, mm in MM_PER_UNIT.items()},
+    }
+    across, up = extents[unit]
+    last = 1 if unit == "px" else 0  # pixels are numbered from 0 to one less than their count
+    vertical, horizontal = corner
+    return Plane(
+        (
+            0.0 if horizontal == "center" else (across - last) / 2,
+            0.0 if vertical == "center" else (up - last) / 2,
+        ),
+        (
+            distance_mm * (across / width_mm) * (-1 if horizontal == "right" else 1),
+            distance_mm * (up / height_mm) * (-1 if vertical == "top" else 1),
+        ),
+    )
 
 
 def require_measured(screen: ScreenSettings) -> tuple[float, float, float]:
