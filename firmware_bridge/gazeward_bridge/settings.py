@@ -7,8 +7,10 @@ import msgspec
 Millimetres = Annotated[float, msgspec.Meta(ge=50, le=20_000)]
 Pixels = Annotated[int, msgspec.Meta(ge=100, le=32_000)]
 Channel = Annotated[int, msgspec.Meta(ge=0)]
-GazeUnit = Literal["deg", "px"]
-TimeUnit = Literal["s", "ms", "us"]
+GazeUnit = Literal["deg", "px", "normalized"]
+TimeUnit = Literal["s", "ms", "us", "ns"]
+Origin = Literal["top-left", "bottom-left", "center"]
+Columns = str | tuple[str, str]  # one eye's, or each eye's
 
 MIN_RATE_HZ = 20.0
 MAX_RATE_HZ = 2_500.0
@@ -26,15 +28,19 @@ class ScreenSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class FileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     units: GazeUnit | None = None
+    origin: Origin | None = None  # None: a table's pixels and fractions count from the top left
     time_unit: TimeUnit | None = None
     eyes: Literal["L", "R", "LR"] | None = None  # None: a single unnamed eye counts as the left
     missing: float | None = None  # a number that stands for lost gaze, besides the EyeLink's own
     time_column: str | None = None
-    x_column: str | None = None
-    y_column: str | None = None
-    valid_column: str | None = None
+    x_column: Columns | None = None
+    y_column: Columns | None = None
+    valid_column: Columns | None = None
     valid_value: str | None = None
-    encoding: str = "utf-8-sig"
+    sample_column: str | None = None  # tells samples from other rows, by holding `sample_value`
+    sample_value: str | None = None
+    person_column: str | None = None  # None: any with a usual name; "": none
+    encoding: str | None = None  # None: UTF-8, or what a byte-order mark says
     prefer_screen: bool = False  # trust [bridge.screen] over a file's own pixels per degree
 
 

@@ -14,6 +14,7 @@ import pytest
 from bridge import fuzz_asc
 from bridge.rig import SCREEN, SIZED, as_asc, asc_block, assert_same
 from gazeward_bridge.files import asc, asc_rows, blocks_of, read_recording
+from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.settings import DEFAULTS
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
@@ -174,7 +175,7 @@ def test_a_member_of_a_zip(tmp_path):
 def test_where_the_text_is_cut_changes_nothing():
     text = fuzz_asc.SOUND + fuzz_asc.SOUND.replace(b"1000", b"2000").replace(b"30.00", b"33.00")
     whole, by_line = (
-        concatenate(blocks_of(asc.open_asc(pieces.copy, DEFAULTS), DEFAULTS))
+        concatenate(blocks_of(asc.open_asc(pieces.copy, DEFAULTS, Remarks()), DEFAULTS))
         for pieces in ([text], text.splitlines(keepends=True))
     )
     assert_same(by_line, whole)
@@ -215,3 +216,47 @@ def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
     )
     assert printed.strip() == b"[7.]"
     assert any(tmp_path.rglob("*.nbi")) == cache_is_writable
+
+
+def test_a_damaged_compile_cache_is_replaced(tmp_path):
+    shutil.copy(asc_rows.__file__, tmp_path)
+
+    def parse():
+        script = "import asc_rows; print(asc_rows.parse_rows(b'7 1 2 3', 1)[0])"
+        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env={}).strip()
+
+    parse()
+    for pattern, share in (("*.nbi", 0), ("*.nbc", 0.5)):
+        (file,) = tmp_path.rglob(pattern)
+        kept = file.read_bytes()[: int(file.stat().st_size * share)]
+        file.write_bytes(kept)
+        assert parse() == b"[7.]"
+        assert file.stat().st_size > len(kept)
+
+
+def test_rows_after_the_clock_steps_back_are_samples(read_asc, caplog):
+    stepped = [*rows(SEEN, start=9000), "MSG\t9000 reset", *rows(LOST, SEEN, start=20)]
+    recording = read_asc(asc_block(stepped, start=9000))
+    assert recording.time_ms.tolist() == [9000, 20, 21]
+    assert_gaze(recording, AT, NOWHERE, AT)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "remark"),
+    [
+        ("1001\t  869.5", r"that are incomplete, such as '1001\t  869.5'"),
+        (f"10?1\t{SEEN}", "that are incomplete, such as '10?1"),
+        ("20\t  869.5\t  44", "that are incomplete, such as '20"),
+        ("MSG\t1000 scores\n1\t2\t3\t4", r"that seem to continue a message, such as '1\t2"),
+        (f"START\t1001 \tRIGHT\tEVENTS\n1001\t{SEEN}", "in a block of another eye"),
+    ],
+)
+def test_a_row_that_is_not_read_is_counted_and_named(read_asc, caplog, line, remark):
+    text = asc_block([*rows(SEEN), line], res=None)
+    assert len(read_asc(text, screen=SCREEN)) == 1
+    assert f"gaze.asc: left out 1 row(s) {remark}" in caplog.text
+
+
+def test_an_editors_utf_16(read_asc):
+    assert_gaze(read_asc(asc_block(rows(SEEN)).encode("utf-16")), AT)

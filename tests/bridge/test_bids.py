@@ -4,8 +4,9 @@ import json
 import numpy as np
 import pytest
 
-from bridge.rig import assert_same, pixels
+from bridge.rig import MEASURED, SIZED, assert_same, pixels
 from gazeward_bridge.files import read_recording, recordings_in
+from gazeward_bridge.settings import BridgeSettings, FileSettings
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
 
@@ -51,13 +52,22 @@ def test_every_origin_and_unit_gives_the_same_degrees(save):
     sent = simulate(1, 1)
     sent.gaze_deg[:5] = np.nan
     px = pixels(sent.gaze_deg[:, 0])
+    fractions = (px + 0.5) / (1680, 1050)
     for gaze, units, origin in (
         (px, "pixel", ["top", "left"]),
         (px * (1, -1) + (0, 1049), "px", ["bottom", "left"]),
         ((px - (839.5, 524.5)) * (1, -1), "pixel", ["center", "center"]),
+        (px * (-1, 1) + (1679, 0), "Pixels", ["Top", "Right"]),
+        (np.nan_to_num(px), "pixel", "top-left"),
         (sent.gaze_deg[:, 0], "deg", ["center", "center"]),
+        (np.radians(sent.gaze_deg[:, 0]) * (1, -1), "rad", ["top", "left"]),
+        (fractions, "normalized", ["top", "left"]),
+        (fractions * 100, "%", ["top", "left"]),
+        (fractions * (474, 297), "mm", ["top", "left"]),
+        ((fractions - 0.5) * (47.4, -29.7), "cm", ["center", "center"]),
+        (fractions * (0.474, -0.297) + (0, 0.297), "metres", ["bottom", "left"]),
     ):
-        for times in (sent.time_ms, sent.time_ms / 1000):
+        for times in (sent.time_ms, sent.time_ms / 1000, sent.time_ms * 1e6):
             path = save(times, gaze, units=units, screen={"ScreenOrigin": origin})
             assert_same(read_recording(path), sent, 0.002)
 
@@ -78,11 +88,14 @@ def test_two_files_are_one_binocular_recording(save, tmp_path):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"units": "arbitrary"}, "must be pixel or deg"),
+        ({"units": "arbitrary"}, "where they are arbitrary, set units"),
         ({"SamplingFrequency": 250}, "do not fit"),
         ({"RecordedEye": 3}, "RecordedEye"),
+        ({"RecordedEye": "OD"}, "'OD', and must be left"),
+        ({"y_coordinate": {"Units": "deg"}}, "must both be one of"),
+        ({"screen": {"ScreenOrigin": ["top", "bottom"]}}, "give a pair"),
         ({"Columns": ["a", "b", "c", "d"]}, "must include timestamp"),
-        ({"screen": {"ScreenSize": [47.4, 29.7]}}, "sizes in metres"),
+        ({"screen": {"ScreenSize": [4740, 2970]}}, "sizes in metres"),
         ({"screen": {"ScreenDistance": "n/a"}}, "set distance_mm under"),
         ({"screen": {"ScreenOrigin": None}}, "must give ScreenOrigin"),
     ],
@@ -106,3 +119,88 @@ def test_an_unreadable_sidecar_is_not_blamed_on_the_recording(save, tmp_path, co
     (tmp_path / "task-read_events.json").write_text(content)
     with pytest.raises(GazewardError, match=r"sidecar task-read_events\.json"):
         read_recording(path)
+
+
+def test_sidecars_as_eye2bids_writes_them(save, tmp_path):
+    sent = simulate(1, 1)
+    path = save(
+        sent.time_ms,
+        pixels(sent.gaze_deg[:, 0]),
+        units="a.u.",
+        RecordedEye="Right",
+        Manufacturer="SR-Research",
+        EnvironmentCoordinates=None,
+    )
+    (tmp_path / "task-read_events.json").unlink()
+    screen = {"ScreenDistance": None, "ScreenSize": None, "ScreenResolution": [1679, 1049]}
+    path.with_name(path.name.replace(".tsv.gz", "events.json")).write_text(
+        json.dumps({"StimulusPresentation": screen})
+    )
+    recording = read_recording(path, MEASURED)
+    assert recording.stream.eyes == "R"
+    np.testing.assert_allclose(recording.gaze_deg, sent.gaze_deg, atol=0.002)
+
+
+def test_sidecars_as_mne_bids_writes_them(save):
+    sent = simulate(1, 1)
+    columns = ["time", "x_coordinate", "y_coordinate", "pupil_size"]
+    path = save(sent.time_ms / 1000, pixels(sent.gaze_deg[:, 0]), Columns=columns)
+    assert_same(read_recording(path), sent, 0.002)
+
+
+@pytest.mark.parametrize("unknown", [None, "n/a", float("nan")])
+def test_the_settings_fill_in_what_the_sidecars_leave_open(save, unknown):
+    sent = simulate(1, 1)
+    fractions = (pixels(sent.gaze_deg[:, 0]) + 0.5) / (1680, 1050) * (1, -1) + (0, 1)
+    path = save(sent.time_ms, fractions, units="arbitrary", screen=dict.fromkeys(SCREEN, unknown))
+    settings = BridgeSettings(SIZED, FileSettings(units="normalized", origin="bottom-left"))
+    assert_same(read_recording(path, settings), sent, 0.002)
+    with pytest.raises(GazewardError, match='does not fit the unit "px"'):
+        read_recording(path, BridgeSettings(SIZED, FileSettings(units="px", origin="top-left")))
+
+
+@pytest.mark.parametrize(
+    ("screen", "remark"),
+    [
+        ({"ScreenDistance": 55}, "taken as cm"),
+        ({"ScreenDistance": 550}, "taken as mm"),
+        ({"ScreenSize": [47.4, 29.7]}, "taken as cm"),
+    ],
+)
+def test_a_length_that_cannot_be_in_metres(save, caplog, screen, remark):
+    sent = simulate(1, 1)
+    assert_same(
+        read_recording(save(sent.time_ms, pixels(sent.gaze_deg[:, 0]), screen=screen)), sent, 0.002
+    )
+    assert remark in caplog.text
+
+
+def test_nanoseconds_since_1970_below_a_header(save):
+    path = save(1_700_000_000_000_000_000 + np.arange(9) * 1_000_000, np.ones((9, 2)), units="deg")
+    header = b"timestamp\tx_coordinate\ty_coordinate\tpupil_size\n"
+    path.write_bytes(gzip.compress(header) + path.read_bytes())
+    np.testing.assert_allclose(read_recording(path).time_ms - 1.7e12, np.arange(9), atol=1e-3)
+
+
+def test_a_cyclopean_eye_is_not_paired_as_the_left(save, caplog):
+    first = save(range(9), np.ones((9, 2)), units="deg", RecordedEye="cyclopean")
+    second = save(range(9), np.ones((9, 2)), 2, "deg", RecordedEye="right")
+    assert read_recording(first).stream.eyes == "L"
+    assert f"left out {second.name}" in caplog.text
+
+
+def test_a_data_set_yields_its_gaze_and_not_its_eeg(save, tmp_path):
+    path = save(range(9), np.ones((9, 2)), units="deg")
+    for file in list(path.parent.iterdir()):
+        file.rename(file.with_name(file.name.replace("eye1", "gaze")))
+    others = {
+        "sub-01_electrodes.tsv": "name\tx\ty\tz\nCz\t0\t0\t0.1\n",
+        "sub-01_task-read_events.tsv": "onset\tduration\tx\ty\n0\t1\t5\t5\n",
+        "sub-01_task-read_eeg.edf": "0".ljust(256),
+        "sub-01_task-read_recording-pulse_physio.tsv": "1\n2\n",
+        "sub-01_task-read_recording-pulse_physio.json": '{"Columns": ["cardiac"]}',
+    }
+    for name, text in others.items():
+        path.with_name(name).write_text(text)
+    (found,) = recordings_in([tmp_path])
+    assert len(read_recording(found)) == 9

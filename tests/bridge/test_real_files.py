@@ -80,8 +80,6 @@ def test_degrees_agree_with_the_trackers_own_amplitudes(data):
     assert np.nanquantile(errors, 0.95) < 0.03
 
 
-def test_a_damaged_or_foreign_edf_is_refused(formats, read):
+def test_an_edf_that_is_cut_short_is_refused(formats, read):
     with pytest.raises(GazewardError, match="cut short or damaged"):
         read((formats / "syelink_left_eye.edf").read_bytes()[:900_000], "cut.edf")
-    with pytest.raises(GazewardError, match="European Data Format"):
-        read(b"0       patient", "eeg.edf")

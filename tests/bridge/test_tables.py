@@ -25,6 +25,11 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace(",,", ",NA,#N/A"),
+        CLEAN.replace(",,", ",<NA>,<NA>"),
+        CLEAN.replace(",,", ",-1.#IND,-nan(ind)"),
+        CLEAN.encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
+        "timestamp [ns],x_deg,y_deg\n10000000,1.5,-2.25\n12000000,,\n14000000,1.75,3\n",
         CLEAN.replace(",,", ",-32768,-32768"),
         CLEAN.replace("-", "\N{MINUS SIGN}"),
         CLEAN.replace("\n", ",,\n"),
@@ -44,7 +49,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         "# time_ms x_deg y_deg\n1.0e+01 1.5 -2.25\n1.2e+01 nan nan\n1.4e+01 1.75 3\n",
         "# time_ms x_deg y_deg\n1 10 1.5 -2.25\n2 12 nan nan\n3 14 1.75 3\n",
     ],
-    ids=range(23),
+    ids=range(28),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text):
     recording = read(text)
@@ -101,7 +106,6 @@ def test_settings_say_what_the_file_does_not(read):
     [
         ("", "empty"),
         ("a,b\n1,2\n", "no header that names gaze columns"),
-        (CLEAN.encode("utf-16"), "utf-16"),
         (CLEAN.splitlines()[0], "no samples"),
         (CLEAN.replace("_deg", ""), "do not give their unit"),
         (CLEAN.replace("_deg", "_px"), "set width_mm, height_mm, distance_mm, width_px, height_px"),
@@ -125,7 +129,7 @@ def test_settings_say_what_the_file_does_not(read):
         ("time_ms,x_deg,y_deg,subject\n1,1,1,a\n2,1,1,b\n", "person.* .'a' and 'b'"),
         ("time_ms,x_deg,y_deg,X_DEG\n1,1,1,2\n2,1,1,2\n", "two columns named 'x_deg'"),
     ],
-    ids=range(25),
+    ids=range(24),
 )
 def test_an_unclear_table_is_refused_with_its_cause(read, text, message):
     with pytest.raises(GazewardError, match=f"gaze.csv: .*{message}"):

@@ -1,16 +1,23 @@
 """Recordings on disk, in any of the formats that docs/recordings.md lists."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 from gazeward_bridge.files import bids, tables
+from gazeward_bridge.files.asc import open_asc
+from gazeward_bridge.files.edf import is_eeg, open_edf
+from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.files.source import AnyPath, plain_name, read_lines
 from gazeward_bridge.native import NativeFile, new_stream, on_half_milliseconds, to_block
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, concatenate
+
+log = logging.getLogger(__name__)
 
 MAX_SAMPLES_AT_ONCE = 60_000_000  # eight hours at 2000 Hz
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls"}  # Data Viewer names its text reports .xls
@@ -46,7 +53,10 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
             for file in sorted(path.rglob("*"))
             if not any(part.startswith(".") for part in file.relative_to(path).parts)
         )
-        inside = [file for file in visible if file.is_file() and _is_recording(file, settings)]
+        answers = {file: _is_recording(file, settings) for file in visible if _may_be_one(file)}
+        inside = [file for file, answer in answers.items() if answer]
+        if others := [file for file, answer in answers.items() if not answer]:
+            log.info("Passed over %d file(s) without gaze, such as %s.", len(others), others[0])
         if not inside:
             raise GazewardError(f"{path} holds no recordings (ASC, EDF, BIDS, CSV or TSV)")
         found += inside
@@ -56,12 +66,16 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
 @contextmanager
 def opened(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> Iterator[NativeFile]:
     """A recording in its own units. Whatever goes wrong with it inside the block names the file."""
+    remarks = Remarks()
     try:
-        with _open(path, settings) as file:
+        with _open(path, settings, remarks) as file:
             yield file
     except GazewardError as error:
         error.args = (f"{path}: {error}",)
         raise
+    finally:
+        for remark in remarks:
+            log.warning("%s: %s.", path, remark)
 
 
 def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBlock]:
@@ -70,28 +84,29 @@ def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBloc
     return on_half_milliseconds(blocks) if file.rate_hz > 1000 else blocks
 
 
-def _open(path: AnyPath, settings: BridgeSettings) -> AbstractContextManager[NativeFile]:
-    # Imported here, so that reading a table does not load numba.
+def _open(
+    path: AnyPath, settings: BridgeSettings, remarks: Remarks
+) -> AbstractContextManager[NativeFile]:
     suffix = plain_name(path).suffix
     if suffix == ".edf":
-        from gazeward_bridge.files.edf import open_edf
-
-        return open_edf(path, settings)
+        return open_edf(path, settings, remarks)
     if suffix == ".asc":
-        from gazeward_bridge.files.asc import open_asc
+        lines = partial(read_lines, path, settings.files.encoding)
+        return nullcontext(open_asc(lines, settings, remarks))
+    reader = bids.open_bids if bids.is_eye_tracking(path) else tables.open_table
+    return nullcontext(reader(path, settings, remarks))
 
-        return nullcontext(open_asc(lambda: read_lines(path, settings.files.encoding), settings))
-    if bids.eye_number(path) is not None:
-        return nullcontext(bids.open_bids(path, settings))
-    return nullcontext(tables.open_table(path, settings))
+
+def _may_be_one(path: Path) -> bool:
+    known = plain_name(path).suffix in {".asc", ".edf", *_TABLE_SUFFIXES}
+    return known and path.is_file() and not bids.is_read_with_first_eye(path)
 
 
 def _is_recording(path: Path, settings: BridgeSettings) -> bool:
-    if (number := bids.eye_number(path)) is not None:
-        return number == 1 or not bids.other_eye(path, 1).exists()
-    if (suffix := plain_name(path).suffix) not in _TABLE_SUFFIXES:
-        return suffix in {".asc", ".edf"}
+    suffix = plain_name(path).suffix
     try:
-        return tables.header_of(path, settings.files) is not None
+        if suffix not in _TABLE_SUFFIXES:
+            return suffix == ".asc" or not is_eeg(path)
+        return bids.is_eye_tracking(path) or tables.holds_gaze(path, settings.files)
     except GazewardError:
         return True  # a damaged recording must be reported when it is read, not passed over

@@ -1,7 +1,6 @@
 """ASC, the text that SR Research's edf2asc writes."""
 
 import itertools
-import logging
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import cast
@@ -10,7 +9,7 @@ import numpy as np
 
 from gazeward_bridge import geometry
 from gazeward_bridge.files.asc_headers import Block, survey
-from gazeward_bridge.files.asc_rows import parse_rows
+from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import Projection
 from gazeward_bridge.native import (
     Chunk,
@@ -25,15 +24,15 @@ from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
 
-log = logging.getLogger(__name__)
-
 _ROW = re.compile(rb"^\d[\d.,]*(?:[ \t]+\S+){3}.*", re.MULTILINE)
 _EYE_FLAGS = {1: re.compile(rb"[.I][.C][.R]"), 2: re.compile(rb"[.I][.C][.R][.C][.R]")}
 _START_SLACK_MS = 100.0
 _TOLERATED_DAMAGE = 100  # rows
 
 
-def open_asc(lines: Callable[[], Iterable[bytes]], settings: BridgeSettings) -> NativeFile:
+def open_asc(
+    lines: Callable[[], Iterable[bytes]], settings: BridgeSettings, remarks: Remarks
+) -> NativeFile:
     """`lines` yields the text in runs of whole lines, afresh at each call."""
     blocks = survey(lines())
     described = [block for block in blocks if block.kind]
@@ -41,12 +40,11 @@ def open_asc(lines: Callable[[], Iterable[bytes]], settings: BridgeSettings) -> 
         blocks[0].eyes = _eyes_of_rows(lines(), settings)
     _share_headers(blocks)
     eyes = cast(Eyes, "".join(sorted({eye for block in described or blocks for eye in block.eyes})))
-    time_ms, chunks = peek(_chunks(lines(), blocks, eyes, settings))
+    time_ms, chunks = peek(_chunks(lines(), blocks, eyes, settings, remarks))
     if not len(time_ms):
         raise NoSamplesError(
             "it holds no samples. Export them from the EDF with edf2asc, without -e or -ns (in the "
-            "graphical converter, choose Samples and Events), or give gazeward the EDF itself. "
-            "If an editor has saved it as UTF-16, save it as UTF-8"
+            "graphical converter, choose Samples and Events), or give gazeward the EDF itself"
         )
     rates_hz = sorted({block.rate_hz for block in described if block.rate_hz})
     if len(rates_hz) > 1:
@@ -95,19 +93,29 @@ def _eyes_of_rows(pieces: Iterable[bytes], settings: BridgeSettings) -> str:
 
 
 def _chunks(
-    pieces: Iterable[bytes], blocks: list[Block], eyes: str, settings: BridgeSettings
+    pieces: Iterable[bytes],
+    blocks: list[Block],
+    eyes: str,
+    settings: BridgeSettings,
+    remarks: Remarks,
 ) -> Iterator[Chunk]:
+    # Imported here, so that reading a table does not load numba.
+    from gazeward_bridge.files.asc_rows import parse_rows
+
     last, samples, damaged = None, 0, 0
     for block, text in _by_block(pieces, blocks):
-        if not set(block.eyes) <= set(eyes):
-            continue  # a block of events alone
-        time_ms, own, faults = parse_rows(
+        time_ms, own, broken, doubtful = parse_rows(
             text,
             len(block.eyes),
             earliest_ms=block.start_ms - _START_SLACK_MS,
             tabbed=block is blocks[0] and len(blocks) > 1,
         )
-        samples, damaged = samples + len(time_ms), damaged + faults
+        remarks.leave_out(broken.rows, "that are incomplete", broken.first)
+        remarks.leave_out(doubtful.rows, "that seem to continue a message", doubtful.first)
+        if not set(block.eyes) <= set(eyes):
+            remarks.leave_out(len(time_ms), "in a block of another eye that has no SAMPLES line")
+            continue
+        samples, damaged = samples + len(time_ms), damaged + broken.rows
         if damaged > _TOLERATED_DAMAGE and damaged > samples / 10:
             raise GazewardError(
                 "many of its rows are not a time followed by x, y and pupil for each eye; "
@@ -120,8 +128,6 @@ def _chunks(
             breaks = break_at_start(len(time_ms), last is not None and last is not block)
             yield Chunk(time_ms, gaze, _projection(block, settings), breaks)
             last = block
-    if damaged:
-        log.warning("Left out %d incomplete sample row(s).", damaged)
 
 
 def _by_block(pieces: Iterable[bytes], blocks: list[Block]) -> Iterator[tuple[Block, bytes]]:

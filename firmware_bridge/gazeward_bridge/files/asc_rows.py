@@ -1,67 +1,111 @@
 """The sample rows of an ASC file: time, then x, y and pupil for each eye, then whatever else."""
 
-from contextlib import suppress
+import functools
+import pickle
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 _Text = NDArray[np.uint8]
+_Floats = NDArray[np.float64]
 
 _TAB, _NEWLINE, _SPACE, _COMMA, _MINUS, _POINT, _ZERO, _NINE = b"\t\n ,-.09"
 _NUMBER, _DOT, _WORD, _NOTHING = range(4)
 _MAX_DIGITS = 18
 
 
+class LeftOut(NamedTuple):
+    rows: int
+    first: str
+
+
 def parse_rows(
     lines: bytes, eyes: int, *, earliest_ms: float = 0.0, tabbed: bool = False
-) -> tuple[NDArray[np.float64], NDArray[np.float64], int]:
-    """Times, gaze of shape (samples, eyes, 2) with NaN where lost, and the count of damaged rows.
+) -> tuple[_Floats, _Floats, LeftOut, LeftOut]:
+    """Times; gaze of shape (samples, eyes, 2), NaN where lost; damaged rows; and doubtful rows.
 
-    A message's second line may start with a digit too. It is told from a row by a time before
-    `earliest_ms` or, if `tabbed`, by the lack of a tab after its first number.
+    A message's second line may start with a digit too. A line is in doubt if its time is before
+    `earliest_ms` or, if `tabbed`, no tab follows the time. But a clock can step back, so a line
+    that is laid out as the converter does it is a sample at any time.
     """
+    text, time_ms, gaze, faults = _arguments(lines, eyes)
+    count = _compiled()(text, float(earliest_ms), tabbed, time_ms, gaze, faults)
+    damaged, doubtful = (
+        LeftOut(rows, lines[at : at + 80].partition(b"\n")[0].decode(errors="replace"))
+        for rows, at in faults.tolist()
+    )
+    return time_ms[:count].copy(), gaze[:count].copy(), damaged, doubtful
+
+
+def _arguments(lines: bytes, eyes: int) -> tuple[_Text, _Floats, _Floats, NDArray[np.int64]]:
     text = np.frombuffer(lines + b"\n", np.uint8)
     most = len(text) // (2 + 6 * eyes) + 1
-    time_ms, gaze = np.empty(most), np.empty((most, eyes, 2))
-    count, damaged = _rows(text, earliest_ms, tabbed, time_ms, gaze)
-    return time_ms[:count].copy(), gaze[:count].copy(), damaged
+    return text, np.empty(most), np.empty((most, eyes, 2)), np.zeros((2, 2), np.int64)
+
+
+@functools.cache
+def _compiled() -> Callable[..., int]:
+    """A cache only saves time, so no fault in it may stop a file from being read."""
+    text, *outputs = _arguments(b"", 1)
+    try:
+        kernel = numba.njit(cache=True)(_rows)
+        try:
+            kernel(text, 0.0, False, *outputs)
+        except (EOFError, pickle.UnpicklingError):  # cut short, as by a power cut
+            kernel.recompile()  # which empties the cache
+            kernel(text, 0.0, False, *outputs)
+    except (RuntimeError, OSError):  # no folder for it is writable, or the disk is full
+        kernel = numba.njit(_rows)
+    return cast(Callable[..., int], kernel)
 
 
 # No kernel checks an index: each loop stops at a newline, and the text always ends in one.
 
 
-@numba.njit  # type: ignore[untyped-decorator]
 def _rows(
     text: _Text,
     earliest_ms: float,
     tabbed: bool,
-    time_ms: NDArray[np.float64],
-    gaze: NDArray[np.float64],
-) -> tuple[int, int]:
-    at = count = damaged = 0
+    time_ms: _Floats,
+    gaze: _Floats,
+    faults: NDArray[np.int64],  # for damaged and for doubtful rows, a count and the first's place
+) -> int:
+    at = count = 0
     while at < len(text):
         if _ZERO <= text[at] <= _NINE:
+            start = at
             kind, time_ms[count], at = _field(text, at)
-            if (
-                kind == _NUMBER
-                and time_ms[count] >= earliest_ms
-                and (text[at] == _TAB or not tabbed)
-            ):
-                whole = True
-                for eye in range(gaze.shape[1]):
-                    sound, gaze[count, eye, 0], gaze[count, eye, 1], at = _eye(text, at)
-                    whole &= sound
-                count += whole
-                damaged += not whole
+            after_time = at
+            timely = time_ms[count] >= earliest_ms and (text[at] == _TAB or not tabbed)
+            whole = kind == _NUMBER
+            for eye in range(gaze.shape[1]):
+                sound, gaze[count, eye, 0], gaze[count, eye, 1], at = _eye(text, at)
+                whole &= sound
+            is_row = timely or _as_converted(text, after_time)
+            if is_row and whole:
+                count += 1
+            elif is_row or whole:
+                fault = faults[0 if is_row else 1]
+                fault[1] = fault[1] if fault[0] else start
+                fault[0] += 1
         while text[at] != _NEWLINE:
             at += 1
         at += 1
-    return count, damaged
+    return count
 
 
-with suppress(RuntimeError):  # no cache folder is writable, which only makes each start slower
-    _rows.enable_caching()
+@numba.njit(inline="always")  # type: ignore[untyped-decorator]
+def _as_converted(text: _Text, at: int) -> bool:
+    """Whether a tab follows, and then a field with a decimal mark, or a lone point."""
+    if text[at] != _TAB:
+        return False
+    at += 1
+    while text[at] == _SPACE or text[at] == _MINUS or _ZERO <= text[at] <= _NINE:
+        at += 1
+    return bool(text[at] == _POINT or text[at] == _COMMA)
 
 
 @numba.njit(inline="always")  # type: ignore[untyped-decorator]

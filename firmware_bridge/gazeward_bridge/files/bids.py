@@ -1,5 +1,6 @@
 """BIDS eye tracking: a table without a header for each eye, described by JSON sidecars."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,62 +9,114 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_bridge.files.bids_sidecars import describe
-from gazeward_bridge.files.columns import MS_PER_UNIT, Layout
+from gazeward_bridge.files import positions
+from gazeward_bridge.files.bids_sidecars import Physio, physio_of, screen_of, sidecar
+from gazeward_bridge.files.bids_units import coordinates_of
+from gazeward_bridge.files.columns import Layout
 from gazeward_bridge.files.headers import Header
-from gazeward_bridge.files.source import AnyPath, plain_name
-from gazeward_bridge.files.tables import chunk_of, rows_of
-from gazeward_bridge.native import Chunk, NativeFile, NoSamplesError, checked_rate, peek
+from gazeward_bridge.files.names import MS_PER_UNIT, eye_in, key
+from gazeward_bridge.files.remarks import Remarks
+from gazeward_bridge.files.rows import chunk_of, rows_of
+from gazeward_bridge.files.source import AnyPath, plain_name, read_lines
+from gazeward_bridge.native import Chunk, NativeFile, NoSamplesError, checked_rate
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye
 
-_NAME = re.compile(r".*_recording-eye(\d+)_physio\.tsv")
-_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate")
+_NUMBERED = re.compile(r".*_recording-eye(\d+)_physio\.tsv")
+_TIMES = ("timestamp", "time", "eye_timestamp")  # BIDS's, MNE-BIDS's and early eye2bids's
+_GAZE = ("x_coordinate", "y_coordinate")
+_NEITHER_EYE = ("cyclopean", "both")
 
 
-def eye_number(path: AnyPath) -> int | None:
-    """The N of `recording-eyeN`, or None if this is no BIDS eye-tracking file."""
-    name = _NAME.fullmatch(str(plain_name(path)))
-    return int(name[1]) if name else None
+def is_eye_tracking(path: AnyPath) -> bool:
+    """The labels eye1 and eye2 are only recommended, so the sidecar decides for any other."""
+    if _eye_number(path) is not None:
+        return True
+    if not plain_name(path).name.endswith("_physio.tsv"):
+        return False
+    return _GAZE[0] in str(sidecar(path, "physio").get("Columns"))
 
 
-def other_eye(path: AnyPath, number: int) -> AnyPath:
-    name = re.sub(r"recording-eye\d+", f"recording-eye{number}", path.name, flags=re.IGNORECASE)
-    return cast(AnyPath, path.parent) / name
+def is_read_with_first_eye(path: AnyPath) -> bool:
+    return _eye_number(path) not in (None, 1) and _other_eye(path, 1).exists()
 
 
-def open_bids(path: AnyPath, settings: BridgeSettings) -> NativeFile:
+def open_bids(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> NativeFile:
     """The first eye's file stands for both, where there is a second."""
-    file = _open_eye(path, settings)
-    if eye_number(path) != 1 or not other_eye(path, 2).exists():
+    physio = physio_of(path)
+    file = _open_eye(path, physio, settings, remarks)
+    if _eye_number(path) != 1 or not (other := _other_eye(path, 2)).exists():
         return file
-    second = _open_eye(other_eye(path, 2), settings)
-    if second.eyes == file.eyes:
-        return file
+    try:
+        others = physio_of(other)
+        if {eye_in(physio.recorded_eye), eye_in(others.recorded_eye)} != {"L", "R"}:
+            remarks.note(f"left out {other.name}, since their RecordedEye are not left and right")
+            return file
+        second = _open_eye(other, others, settings, remarks)
+    except GazewardError as error:
+        error.args = (f"its second eye, {other.name}: {error}",)
+        raise
     left, right = (file, second) if file.eyes == "L" else (second, file)
     return replace(file, eyes="LR", chunks=_side_by_side(left.chunks, right.chunks))
 
 
-def _open_eye(path: AnyPath, settings: BridgeSettings) -> NativeFile:
-    physio, projection = describe(path, settings.screen)
-    if not set(_COLUMNS) <= set(physio.columns):
-        raise GazewardError(f"the Columns in its _physio.json must include {', '.join(_COLUMNS)}")
+def _eye_number(path: AnyPath) -> int | None:
+    name = _NUMBERED.fullmatch(str(plain_name(path)))
+    return int(name[1]) if name else None
+
+
+def _other_eye(path: AnyPath, number: int) -> AnyPath:
+    name = re.sub(r"recording-eye\d+", f"recording-eye{number}", path.name, flags=re.IGNORECASE)
+    return cast(AnyPath, path.parent) / name
+
+
+def _open_eye(
+    path: AnyPath, physio: Physio, settings: BridgeSettings, remarks: Remarks
+) -> NativeFile:
+    files = settings.files
+    time = next((name for name in _TIMES if name in physio.columns), None)
+    if time is None or not set(_GAZE) <= set(physio.columns):
+        raise GazewardError(
+            f"the Columns in its _physio.json must include timestamp, {' and '.join(_GAZE)}"
+        )
     rate_hz = checked_rate(physio.sampling_frequency)
-    eye: Eye = "R" if physio.recorded_eye == "right" else "L"
-    layout = Layout("BIDS", _COLUMNS[0], 1.0, {eye: _COLUMNS[1:]}, None)
-    rows = rows_of(path, Header(physio.columns, "\t", 0), layout, settings.files)
-    times, chunks = peek(chunk_of(cells, layout, projection) for cells in rows)
-    if len(times) < 2:
+    eye = _eye(physio, "R" if files.eyes == "R" else "L")
+    coordinates = coordinates_of(physio, screen_of(path), settings, remarks)
+    layout = Layout("BIDS", time, 1.0, {eye: _GAZE}, None)
+    # BIDS forbids a header, but pandas writes one unless it is told not to.
+    first_line = next(read_lines(path, files.encoding, 1 << 12), b"").partition(b"\n")[0]
+    header = Header(physio.columns, "\t", int(first_line.decode().split("\t") == physio.columns))
+    rows = rows_of(path, header, layout, files, remarks)
+    opening = list(itertools.islice(rows, 2))
+    if sum(map(len, opening)) < 2:
         raise NoSamplesError("it holds no samples; convert the recording to BIDS again")
-    ms_per_unit = _ms_per_unit(np.diff(times), rate_hz)
-    in_ms = (replace(chunk, time_ms=chunk.time_ms * ms_per_unit) for chunk in chunks)
-    return NativeFile("BIDS", rate_hz, eye, in_ms)
+    times = np.concatenate([cells.numbers(time) for cells in opening])
+    layout = replace(layout, ms_per_unit=_ms_per_unit(np.diff(times[np.isfinite(times)]), rate_hz))
+    rows = itertools.chain(opening, rows)
+    chunks = positions.without_stand_ins(
+        (chunk_of(cells, layout, coordinates.projection) for cells in rows),
+        files,
+        remarks,
+        from_corner=coordinates.from_corner,
+    )
+    chunks = positions.refusing_misfit(chunks, files, unit=coordinates.assumed_unit, top_left=False)
+    return NativeFile("BIDS", rate_hz, eye, chunks)
+
+
+def _eye(physio: Physio, unnamed: Eye) -> Eye:
+    eye = eye_in(physio.recorded_eye)
+    if eye is None and key(physio.recorded_eye) not in _NEITHER_EYE:
+        raise GazewardError(
+            f"the RecordedEye in its _physio.json is {physio.recorded_eye!r}, and must be left, "
+            "right or cyclopean"
+        )
+    return eye or unnamed
 
 
 def _ms_per_unit(steps: NDArray[np.float64], rate_hz: float) -> float:
     """The one unit in which the timestamps agree with the stated rate."""
-    step = np.quantile(steps, 0.75)
+    step = np.quantile(steps, 0.75) if len(steps) else 0
     for ms_per_unit in MS_PER_UNIT.values():
         if 0.5 < step * ms_per_unit * rate_hz / 1000 < (2.1 if rate_hz > 1000 else 1.5):
             return ms_per_unit

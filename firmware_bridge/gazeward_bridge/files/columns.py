@@ -1,174 +1,242 @@
-"""What a table's columns mean, told from their names."""
+"""Which of a table's columns hold what, told from their names and from the settings."""
 
+import difflib
+import itertools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from gazeward_bridge.settings import FileSettings, GazeUnit
+from gazeward_bridge.files import names as words
+from gazeward_bridge.files.names import MS_PER_UNIT, key, meaning
+from gazeward_bridge.settings import Columns, FileSettings, GazeUnit
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye
 
-MS_PER_UNIT = {"s": 1000.0, "ms": 1.0, "us": 0.001}
+GazeColumns = dict[Eye, tuple[str, str]]  # x and y, the left eye's first
 
-_WORDS = {
-    "axis": {"x": "x", "y": "y"},
-    "eye": {"l": "L", "left": "L", "r": "R", "right": "R"},
-    "gaze_unit": dict.fromkeys(["deg", "degree", "degrees", "dva"], "deg")
-    | dict.fromkeys(["px", "pix", "pixel", "pixels"], "px"),
-    "time": dict.fromkeys(["t", "time", "timestamp"], "time"),
-    "time_unit": dict.fromkeys(["s", "sec", "seconds"], "s")
-    | dict.fromkeys(["ms", "msec", "milliseconds"], "ms")
-    | dict.fromkeys(["us", "μs", "microseconds"], "us"),
-}
-_FILLERS = {"gaze", "eye", "pos", "position", "in"}
-_PERSON_COLUMNS = ("recording_session_label", "participant", "participant_id", "subject")
+_VIEWERS_OWN = re.compile(
+    r"recording_session_label|trial_(index|label)|sample_(index|message)|eye_tracked"
+    r"|resolution_x|(left|right)_(in_blink|in_saccade|pupil_size|fix_index)"
+)
+_EXTRAS = ("break", "rate_hz", "filter_level")
+_EYES: tuple[Eye, Eye] = ("L", "R")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Columns by their `key`."""
+    """Columns by their names in the file."""
 
     format: str
     time: str
     ms_per_unit: float
-    gaze: dict[Eye, tuple[str, str]]  # left eye first
-    unit: GazeUnit | None
-    # For an eye, a column and its value where gaze is valid.
-    valid: dict[Eye, tuple[str, str]] = field(default_factory=dict)
-    person: str | None = None  # must hold one value throughout
-    extras: tuple[str, ...] = ()  # optional numeric columns that are present
+    gaze: GazeColumns
+    unit: GazeUnit | None  # None if the file leaves it open
+    # For an eye, a column and its value where gaze is valid; None if only words can say that.
+    valid: dict[Eye, tuple[str, str | None]] = field(default_factory=dict)
+    people: tuple[str, ...] = ()  # each must hold one value throughout
     eye: str | None = None  # names the eye of unnamed gaze columns; must hold one value throughout
+    kind: str | None = None  # may tell samples from other rows
+    extras: dict[str, str] = field(default_factory=dict)  # optional numeric columns, by key
+
+    @property
+    def recorded_here(self) -> bool:
+        """Whether `bridge record` wrote it."""
+        return {"break", "rate_hz"} <= self.extras.keys()
+
+    def columns(self) -> list[str]:
+        flags = (column for column, _ in self.valid.values())
+        numbers = (self.time, *itertools.chain(*self.gaze.values()), *self.extras.values())
+        return [*numbers, *flags, *self.people, *filter(None, [self.eye])]
 
 
-def key(name: str) -> str:
-    """A column's name, regardless of case, spacing and punctuation."""
-    return "_".join(re.findall(r"[^\W_]+", name.replace("°", " deg").casefold()))
+def is_header(names: list[str], settings: FileSettings) -> bool:
+    axes = {meaning(name)["axis"] for name in names if words.is_gaze(name)}
+    return axes == {"x", "y"} or bool(_present(names, settings.x_column, settings.y_column))
 
 
-def is_header(keys: list[str], settings: FileSettings) -> bool:
-    named = {key(name) for name in (settings.x_column, settings.y_column) if name}
-    axes = {_meaning(name).get("axis") for name in keys}
-    return {"x", "y"} <= axes or bool(named and named <= set(keys))
+def is_of_gaze(names: list[str], settings: FileSettings) -> bool:
+    """Electrodes and stimuli have a bare x and y too, but no time."""
+    bare = all(key(name) in ("x", "y") for name in names if words.is_gaze(name))
+    timed = _times(names, settings) or _published(names)
+    return bool(timed or not bare or _present(names, settings.x_column, settings.y_column))
 
 
-def layout_of(keys: list[str], settings: FileSettings) -> Layout:
-    present = set(keys)
-    if {"n", "x", "y", "val"} <= present:
-        return Layout("GazeBase", "n", 1.0, {"L": ("x", "y")}, "deg", {"L": ("val", "0")})
-    if {"sample", "x_degree", "y_degree", "validity"} <= present:
-        gaze: dict[Eye, tuple[str, str]] = {"L": ("x_degree", "y_degree")}
-        return Layout("BioEye", "sample", 4.0, gaze, "deg", {"L": ("validity", "1")})
-    extras: tuple[str, ...]
-    person = next((name for name in _PERSON_COLUMNS if name in present), None)
-    if "timestamp" in present and present & {"left_gaze_x", "right_gaze_x"} and _from_viewer(keys):
-        gaze = _gaze_columns([name for name in keys if "_gaze_" in name], FileSettings())[0]
-        extras = tuple(name for name in ("resolution_x", "resolution_y") if name in present)
-        return Layout("Data Viewer", "timestamp", 1.0, gaze, "px", {}, person, extras)
-    extras = tuple(name for name in ("break", "rate_hz", "filter_level") if name in present)
-    time, ms_per_unit = _time_column(keys, settings)
-    gaze, unit = _gaze_columns(keys, settings)
-    valid = {eye: found for eye in gaze if (found := _validity(keys, eye, settings))}
-    unnamed = all("eye" not in _meaning(x) for x, _ in gaze.values())
-    eye = "eye" if unnamed and "eye" in present else None
-    return Layout("table", time, ms_per_unit, gaze, unit, valid, person, extras, eye)
+def layout_of(names: list[str], settings: FileSettings) -> Layout:
+    layout = _published(names) or _report(names, settings) or _plain(names, settings)
+    people = _present(names, settings.person_column)
+    if settings.person_column is None or (settings.person_column and not people):
+        people = [name for name in names if words.names_person(name)]
+    kinds = _present(names, settings.sample_column) or _present(names, "sensor", "type")
+    return replace(layout, people=tuple(people), kind=next(iter(kinds), None))
 
 
-def eye_named(name: str) -> Eye | None:
-    """The eye in a cell or in a column's name, such as `R` or `left_gaze_x`."""
-    eyes: dict[str | None, Eye] = {"L": "L", "R": "R"}
-    return eyes.get(_meaning(key(name)).get("eye"))
+def _published(names: list[str]) -> Layout | None:
+    if len(found := _present(names, "n", "x", "y", "val")) == 4:
+        time, x, y, valid = found
+        return Layout("GazeBase", time, 1.0, {"L": (x, y)}, "deg", {"L": (valid, "0")})
+    if len(found := _present(names, "sample", "x_degree", "y_degree", "validity")) == 4:
+        time, x, y, valid = found
+        return Layout("BioEye", time, 4.0, {"L": (x, y)}, "deg", {"L": (valid, "1")})
+    return None
 
 
-def _from_viewer(keys: list[str]) -> bool:
-    """Other programs write `timestamp` and `left_gaze_x` too, in other units."""
-    own = re.compile(
-        r"recording_session_label|trial_(index|label)|sample_(index|message)|eye_tracked"
-        r"|resolution_x|(left|right)_(in_blink|in_saccade|pupil_size|fix_index)"
+def _report(names: list[str], settings: FileSettings) -> Layout | None:
+    """Other programs than Data Viewer write `timestamp` and `left_gaze_x` too, in other units."""
+    time = _present(names, "timestamp")
+    own = any(_VIEWERS_OWN.fullmatch(key(name)) for name in names)
+    if not (time and own and _present(names, "left_gaze_x", "right_gaze_x")):
+        return None
+    usual = [name for name in names if "_gaze_" in key(name)]
+    gaze = _chosen_gaze(names, settings) or _usual_gaze(usual, settings)
+    scales = {key(name): name for name in _present(names, "resolution_x", "resolution_y")}
+    valid = _validity(_present(names, settings.valid_column), gaze, settings)
+    return Layout("Data Viewer", time[0], 1.0, gaze, "px", valid, extras=scales)
+
+
+def _plain(names: list[str], settings: FileSettings) -> Layout:
+    gaze = _chosen_gaze(names, settings) or _usual_gaze(names, settings)
+    units = {words.gaze_unit_in(name) for pair in gaze.values() for name in pair} - {None}
+    if len(units) > 1:
+        raise _not_a_pair([*itertools.chain(*gaze.values())])
+    unnamed = len(gaze) == 1 and not any(words.eye_in(x) for x, _ in gaze.values())
+    layout = Layout(
+        "table",
+        *_time(names, settings),
+        gaze,
+        next(iter(units), None),
+        _validity(names, gaze, settings),
+        eye=next(filter(words.names_eye, names), None) if unnamed else None,
+        extras={key(name): name for name in _present(names, *_EXTRAS)},
     )
-    return any(own.fullmatch(name) for name in keys)
+    if not layout.recorded_here:
+        _refuse_misspelt(names, layout, settings)
+    return layout
 
 
-def _meaning(name: str) -> dict[str, str]:
-    """The role of each word in a name; nothing if a word is foreign, as in `target_x`."""
-    roles = {}
-    for word in set(name.split("_")) - _FILLERS:
-        role = next((role for role, words in _WORDS.items() if word in words), None)
-        if role is None or role in roles:
-            return {}
-        roles[role] = _WORDS[role][word]
-    return roles
+def _each(setting: Columns | None) -> tuple[str, ...]:
+    return () if not setting else (setting,) if isinstance(setting, str) else setting
 
 
-def _time_column(keys: list[str], settings: FileSettings) -> tuple[str, float]:
-    if settings.time_column and key(settings.time_column) in keys:
-        found = [key(settings.time_column)]
-    else:
-        found = [name for name in keys if set(_meaning(name)) - {"time_unit"} == {"time"}]
-        found = [name for name in found if "time_unit" in _meaning(name)] or found
-    if len(found) != 1:
+def _present(names: list[str], *settings: Columns | None) -> list[str]:
+    """Those of these columns that the file has, as it spells them."""
+    spelt = {key(name): name for name in names}
+    return [spelt[key(name)] for each in settings for name in _each(each) if key(name) in spelt]
+
+
+def _refuse_misspelt(names: list[str], layout: Layout, settings: FileSettings) -> None:
+    """Other names for time and gaze may be meant for other files. A filter must be there."""
+    unread = {key(name): name for name in names if name not in layout.columns()}
+    for role in ("time", "x", "y", "valid", "sample", "person"):
+        for name in _each(getattr(settings, f"{role}_column")):
+            if _present(names, name):
+                continue
+            close = difflib.get_close_matches(key(name), unread, 1, 0.8)
+            if close or role in ("valid", "sample", "person"):
+                hint = f"; is '{unread[close[0]]}' meant?" if close else "."
+                raise GazewardError(
+                    f"it has no column '{name}'{hint} Correct or remove {role}_column under "
+                    "[bridge.files]"
+                )
+
+
+def _times(names: list[str], settings: FileSettings) -> list[str]:
+    """The chosen column; else a plain `time`, before `recording timestamp`, before a device's."""
+    times = [name for name in names if set(meaning(name)) - {"time_unit", "clock"} == {"time"}]
+    plain = [name for name in times if "clock" not in meaning(name)]
+    times = plain or [name for name in times if "recording" in key(name)] or times
+    with_unit = [name for name in times if "time_unit" in meaning(name)]
+    return _present(names, settings.time_column) or with_unit or times
+
+
+def _time(names: list[str], settings: FileSettings) -> tuple[str, float]:
+    if len(found := _times(names, settings)) != 1:
+        likely = [name for name in names if "time" in key(name)]
         raise GazewardError(
-            f"it has {' and '.join(found) or 'no column'} for time; name one column time_ms, "
-            "or set time_column under [bridge.files]"
+            f"it has {' and '.join(found) or 'no column'} for time"
+            + (f", unless that is '{likely[0]}'" if likely and not found else "")
+            + "; name one column time_ms, or set time_column under [bridge.files]"
         )
-    unit = _meaning(found[0]).get("time_unit", settings.time_unit)
+    unit = words.time_unit_in(found[0]) or settings.time_unit
     if unit is None:
         raise GazewardError(
-            f"the column '{found[0]}' does not give its unit; rename it time_ms, time_s or "
-            "time_us, or set time_unit under [bridge.files]"
+            f"the column '{found[0]}' does not give its unit; rename it time_s, time_ms, time_us "
+            "or time_ns, or set time_unit under [bridge.files]"
         )
     return found[0], MS_PER_UNIT[unit]
 
 
-def _gaze_columns(
-    keys: list[str], settings: FileSettings
-) -> tuple[dict[Eye, tuple[str, str]], GazeUnit | None]:
-    only_eye: Eye = "R" if settings.eyes == "R" else "L"
-    named = key(settings.x_column or ""), key(settings.y_column or "")
-    if all(named) and set(named) <= set(keys):
-        own_eye = only_eye if settings.eyes == only_eye else eye_named(named[0]) or only_eye
-        return {own_eye: named}, _unit(_meaning(named[0]).get("gaze_unit", settings.units))
-    meanings = {name: _meaning(name) for name in keys if "axis" in _meaning(name)}
+def _chosen_gaze(names: list[str], settings: FileSettings) -> GazeColumns:
+    xs, ys = _present(names, settings.x_column), _present(names, settings.y_column)
+    if not (xs or ys):
+        return {}
+    chosen = (*_each(settings.x_column), *_each(settings.y_column))
+    if absent := [name for name in chosen if not _present(names, name)]:
+        raise GazewardError(
+            f"it has '{(xs + ys)[0]}' but no column '{absent[0]}'; correct x_column and y_column "
+            "under [bridge.files]"
+        )
+    if len(xs) != len(ys):
+        raise _not_a_pair(xs + ys)
+    pairs = list(zip(xs, ys, strict=True))
+    said = [{words.eye_in(name) for name in pair} - {None} for pair in pairs]
+    if max(map(len, said)) > 1 or (len(said) == 2 and said[0] & said[1]):
+        raise GazewardError(
+            f"x_column and y_column under [bridge.files] mix up the eyes ({', '.join(xs + ys)})"
+        )
+    if len(pairs) == 2:
+        swapped = "R" in said[0] or "L" in said[1]
+        return dict(zip(_EYES, pairs[::-1] if swapped else pairs, strict=True))
+    right = settings.eyes == "R" or (settings.eyes != "L" and "R" in said[0])
+    return {"R" if right else "L": pairs[0]}
+
+
+def _usual_gaze(names: list[str], settings: FileSettings) -> GazeColumns:
+    meanings = {name: meaning(name) for name in names if words.is_gaze(name)}
     # Of several sets of columns, take degrees before pixels, and named eyes before their mean.
-    unit = next(
-        unit
-        for unit in ("deg", "px", None)
-        if any(roles.get("gaze_unit") == unit for roles in meanings.values())
-    )
+    units = {roles.get("gaze_unit") for roles in meanings.values()}
+    unit = next((unit for unit in ("deg", "px", "normalized") if unit in units), None)
     meanings = {name: roles for name, roles in meanings.items() if roles.get("gaze_unit") == unit}
+    only_eye = "R" if settings.eyes == "R" else "L"
     unnamed = None if any("eye" in roles for roles in meanings.values()) else only_eye
-    gaze: dict[Eye, tuple[str, str]] = {}
-    eye: Eye
-    for eye in ("L", "R"):
+    gaze: GazeColumns = {}
+    for eye in _EYES:
         own = [name for name, roles in meanings.items() if roles.get("eye", unnamed) == eye]
+        own = [
+            *{key(name): name for name in own[::-1]}.values()
+        ]  # a twin is refused when it is read
         own.sort(key=lambda name: meanings[name]["axis"])
         if [meanings[name]["axis"] for name in own] == ["x", "y"]:
             gaze[eye] = own[0], own[1]
         elif own:
-            raise GazewardError(
-                f"its gaze columns ({', '.join(own)}) are not one x and one y in the same unit; "
-                "set x_column and y_column under [bridge.files]"
-            )
-    return gaze, _unit(unit or settings.units)
+            raise _not_a_pair(own)
+    return gaze
 
 
-def _unit(word: str | None) -> GazeUnit | None:
-    return "deg" if word == "deg" else "px" if word == "px" else None
+def _not_a_pair(columns: list[str]) -> GazewardError:
+    return GazewardError(
+        f"its gaze columns ({', '.join(columns)}) are not one x and one y in the same unit; "
+        "set x_column and y_column under [bridge.files]"
+    )
 
 
-def _validity(keys: list[str], eye: Eye, settings: FileSettings) -> tuple[str, str] | None:
-    words = ("valid", "validity", "val")
-    own = [
-        name
-        for name in keys
-        if (rest := re.sub(rf"(?<![^_])({'|'.join(words)})(?![^_])", "", name)) != name
-        and _meaning(key(rest)) == {"eye": eye}
-    ]
-    candidates = (*filter(None, [key(settings.valid_column or "")]), *own, *words)
-    column = next((name for name in candidates if name in keys), None)
-    if column is None:
-        return None
-    if "valid" not in column.split("_") and settings.valid_value is None:
-        raise GazewardError(
-            f"trackers disagree on whether 0 or 1 means valid in a column like '{column}'; "
-            "set valid_value under [bridge.files]"
-        )
-    return column, settings.valid_value or "1"
+def _validity(
+    names: list[str], gaze: GazeColumns, settings: FileSettings
+) -> dict[Eye, tuple[str, str | None]]:
+    chosen = _present(names, settings.valid_column)
+    usual = [name for name in names if set(meaning(name)) - {"eye"} == {"validity"}]
+    usual.sort(key=lambda name: meaning(name)["validity"] != "valid")
+    valid: dict[Eye, tuple[str, str | None]] = {}
+    for eye in gaze:
+        if len(chosen) == 2 and not any(map(words.eye_in, chosen)):
+            own = [chosen[_EYES.index(eye)]]
+        else:
+            # One eye's flag says nothing of the other eye.
+            own = _of(chosen, eye) or (chosen if len(gaze) == 1 else []) or _of(usual, eye)
+        if own:
+            plain = "valid" in key(own[0]).split("_")
+            valid[eye] = own[0], settings.valid_value or ("1" if plain else None)
+    return valid
+
+
+def _of(names: list[str], eye: Eye) -> list[str]:
+    """The columns that name this eye, then those that name neither."""
+    return [name for side in (eye, None) for name in names if words.eye_in(name) == side]

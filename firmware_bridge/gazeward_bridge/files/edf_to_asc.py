@@ -10,7 +10,13 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from eyelinkio.edf import _edf2py as edfapi
+_NO_LIBRARY, _NO_ROOM = 3, 4  # exit codes, which edf.py explains to the user
+
+try:
+    from eyelinkio.edf import _edf2py as edfapi
+except (OSError, ImportError, AssertionError) as error:  # the last if the library's file is absent
+    print(error, file=sys.stderr)
+    sys.exit(_NO_LIBRARY)
 
 _MESSAGE, _RECORDING, _SAMPLE = 24, 30, 200
 _LATER_HALF = 0x0002
@@ -83,4 +89,10 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    try:
+        main(sys.argv[1])
+    except OSError as error:
+        if error.errno is None:  # on Windows, ctypes reports a crash so
+            raise
+        print(error.strerror, file=sys.stderr)
+        sys.exit(_NO_ROOM)

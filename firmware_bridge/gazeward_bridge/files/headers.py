@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from gazeward_bridge.files.columns import key
-
 DELIMITERS = "\t;,| "
 
 _WITHIN_LINES = 100
@@ -15,7 +13,7 @@ _ROW_START = re.compile(r"\s*([-+\N{MINUS SIGN}]?\d|nan\s)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Header:
-    keys: list[str]
+    names: list[str]
     delimiter: str
     lines: int  # up to the first row
 
@@ -26,16 +24,18 @@ def find_headers(start: bytes, is_header: Callable[[list[str]], bool]) -> Iterat
     for number, line in enumerate(lines[:_WITHIN_LINES], 1):
         below = next(filter(str.strip, lines[number:]), "")
         numeric = _ROW_START.match(below) is not None
+        # Where something else separates the cells, a space only parts the words of a name.
+        spaces_separate = numeric and not any(mark in line and mark in below for mark in "\t;,|")
         for delimiter in DELIMITERS:
-            keys = [key(name) for name in fields(line, delimiter)]
+            names = [name.strip() for name in fields(line, delimiter)]
             # Without numbers below it, a line of words is a title that mentions x and y.
-            if is_header(keys) and (delimiter != " " or numeric):
+            if is_header(names) and (delimiter != " " or spaces_separate):
                 # BioEye has tabs between its names, but spaces between its numbers.
                 spaced = delimiter == "\t" and numeric and delimiter not in below
                 # numpy.savetxt makes a comment of its header.
-                if delimiter == " " and line.startswith("# ") and len(keys) > len(below.split()):
-                    keys = keys[1:]
-                yield Header(keys, " " if spaced else delimiter, number)
+                if delimiter == " " and line.startswith("# ") and len(names) > len(below.split()):
+                    names = names[1:]
+                yield Header(names, " " if spaced else delimiter, number)
                 break
 
 

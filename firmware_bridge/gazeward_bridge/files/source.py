@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import lzma
 import zipfile
 import zlib
@@ -35,10 +36,11 @@ def read_bytes(path: AnyPath) -> Iterator[bytes]:
             yield piece
 
 
-def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterator[bytes]:
+def read_lines(path: AnyPath, encoding: str | None, size: int = PIECE_BYTES) -> Iterator[bytes]:
     """Runs of whole lines as UTF-8, each ending in LF. An unended last line comes on its own."""
     with _opened(path) as (stream, check_limits):
         try:
+            encoding = encoding or json.detect_encoding(stream.peek(4))
             text = io.TextIOWrapper(stream, encoding, errors="replace")
         except LookupError:
             raise GazewardError(f"'{encoding}' is no encoding; correct [bridge.files]") from None
@@ -55,7 +57,7 @@ def read_lines(path: AnyPath, encoding: str, size: int = PIECE_BYTES) -> Iterato
 
 
 @contextmanager
-def _opened(path: AnyPath) -> Iterator[tuple[IO[bytes], Callable[[bytes], None]]]:
+def _opened(path: AnyPath) -> Iterator[tuple[io.BufferedReader, Callable[[bytes], None]]]:
     """The decompressed stream, and a check of the limits to call on each piece read."""
     opener = _OPENERS.get(PurePath(path.name.lower()).suffix, nullcontext)
     try:

@@ -1,17 +1,21 @@
 """CSV and TSV with a header: GazeBase, BioEye, Data Viewer's sample reports, and plain tables."""
 
 import itertools
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from gazeward_bridge import geometry
-from gazeward_bridge.files.cells import EMPTY_CELLS, Cells, flag, read_cells
-from gazeward_bridge.files.columns import Layout, eye_named, is_header, layout_of
+from gazeward_bridge.files import positions
+from gazeward_bridge.files.cells import Cells
+from gazeward_bridge.files.columns import Layout, is_header, is_of_gaze, layout_of
 from gazeward_bridge.files.headers import Header, find_headers
+from gazeward_bridge.files.interleaved import without_interleaved
+from gazeward_bridge.files.names import eye_in
+from gazeward_bridge.files.remarks import Remarks
+from gazeward_bridge.files.rows import chunk_of, rows_of, words_in
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
 from gazeward_bridge.native import (
@@ -26,50 +30,44 @@ from gazeward_bridge.native import (
 from gazeward_bridge.settings import BridgeSettings, FileSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
-from gazeward_protocol.wire import MAX_TRACKER_MS
-
-log = logging.getLogger(__name__)
 
 _HEADER_WITHIN_BYTES = 1 << 15
-_PLAIN_FLAGS = {"0", "1", *EMPTY_CELLS}
 
 
-def header_of(path: AnyPath, settings: FileSettings) -> Header | None:
-    """The first header that can be used, or else the first, whose fault `layout_of` will name."""
-    start = next(read_lines(path, settings.encoding, _HEADER_WITHIN_BYTES), b"")
-    first = None
-    for header in find_headers(start, lambda keys: is_header(keys, settings)):
-        first = first or header
-        with suppress(GazewardError):
-            layout_of(header.keys, settings)
-            return header
-    return first
+def holds_gaze(path: AnyPath, settings: FileSettings) -> bool:
+    header = _header(path, settings)
+    return header is not None and is_of_gaze(header.names, settings)
 
 
-def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
-    header = header_of(path, settings.files)
+def open_table(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> NativeFile:
+    files = settings.files
+    header = _header(path, files)
     if header is None:
+        chosen = f", such as the x_column {files.x_column!r}" if files.x_column else ""
         raise GazewardError(
-            "found no header that names gaze columns. A table needs time_ms with x_deg and y_deg "
-            "(or x_px and y_px), as UTF-8 text; for other names or another encoding, such as "
-            "utf-16, set x_column, y_column and time_column, or encoding, under [bridge.files]"
+            f"found no header that names gaze columns{chosen}. A table needs time_ms with x_deg "
+            "and y_deg (or x_px and y_px); for other names, set x_column, y_column and "
+            "time_column under [bridge.files]"
+            + (f". It was read as {files.encoding}, the encoding set there" * bool(files.encoding))
         )
-    layout = layout_of(header.keys, settings.files)
-
-    def rows() -> Iterator[Cells]:
-        return rows_of(path, header, layout, settings.files)
-
+    layout = layout_of(header.names, files)
     px_per_deg = None
     if layout.format == "Data Viewer":
-        layout, px_per_deg = _survey(rows(), layout)
+        layout, px_per_deg = _survey(rows_of(path, header, layout, files, Remarks()), layout)
     projection = _projection(layout, settings, px_per_deg)
-    remaining = rows()
-    first = next(remaining, None)
+    rows = rows_of(path, header, layout, files, remarks)
+    first = next(rows, None)
     if first is None:
         raise NoSamplesError("it has a header but no samples; export the samples too")
-    stated = {name: first.numbers(name)[0] for name in layout.extras}
-    chunks = (chunk_of(cells, layout, projection) for cells in itertools.chain([first], remaining))
-    time_ms, all_chunks = peek(chunks)
+    stated = {name: first.numbers(column)[0] for name, column in layout.extras.items()}
+    chunks: Iterator[Chunk]
+    chunks = (chunk_of(cells, layout, projection) for cells in itertools.chain([first], rows))
+    steady_ms = None
+    if layout.format == "table" and not layout.recorded_here:
+        chunks, steady_ms = without_interleaved(chunks, remarks)
+        chunks = _as_positions(chunks, layout, files, remarks)
+    time_ms, chunks = peek(chunks)
+    time_ms = time_ms if steady_ms is None else steady_ms
     rate_hz = stated["rate_hz"] if stated.get("rate_hz", 0) > 0 else rate_of(time_ms)
     if rate_hz <= 1000 and 10 * np.count_nonzero(np.diff(time_ms) == 0) > len(time_ms):
         raise GazewardError(
@@ -80,102 +78,47 @@ def open_table(path: AnyPath, settings: BridgeSettings) -> NativeFile:
     return NativeFile(
         layout.format,
         checked_rate(float(rate_hz)),
-        _eyes(path, layout, first, settings.files),
-        all_chunks,
+        _eyes(layout, first, files, remarks),
+        chunks,
         filter_level=int(level) if level in (0, 1, 2) else None,
     )
 
 
-def _eyes(path: AnyPath, layout: Layout, first: Cells, settings: FileSettings) -> Eyes:
-    if layout.eye and (word := max(first.distinct(layout.eye))):
-        if eye := eye_named(word):
+def _header(path: AnyPath, settings: FileSettings) -> Header | None:
+    """The first header that can be used, or else the widest, whose fault `layout_of` will name."""
+    start = next(read_lines(path, settings.encoding, _HEADER_WITHIN_BYTES), b"")
+    faulty = []
+    for header in find_headers(start, lambda names: is_header(names, settings)):
+        with suppress(GazewardError):
+            layout_of(header.names, settings)
+            return header
+        faulty.append(header)
+    return max(faulty, key=lambda header: len(header.names), default=None)
+
+
+def _as_positions(
+    chunks: Iterator[Chunk], layout: Layout, settings: FileSettings, remarks: Remarks
+) -> Iterator[Chunk]:
+    on_screen = (layout.unit or settings.units) in ("px", "normalized")
+    from_corner = on_screen and settings.origin != "center"
+    return positions.refusing_misfit(
+        positions.without_stand_ins(chunks, settings, remarks, from_corner=from_corner),
+        settings,
+        unit=None if layout.unit else settings.units,
+        top_left=on_screen and settings.origin is None,
+    )
+
+
+def _eyes(layout: Layout, first: Cells, settings: FileSettings, remarks: Remarks) -> Eyes:
+    if layout.eye and (words := words_in(first, layout.eye)):
+        if eye := eye_in(words[0]):
             return eye
         if settings.eyes is None:
-            log.warning(
-                '%s: %r is neither left nor right, so its eye counts as the left. Set eyes = "L" '
-                'or "R" under [bridge.files].',
-                path,
-                word,
+            remarks.note(
+                f"{words[0]!r} is neither left nor right, so its eye counts as the left. "
+                'Set eyes = "L" or "R" under [bridge.files]'
             )
     return "LR" if len(layout.gaze) == 2 else next(iter(layout.gaze))
-
-
-def rows_of(
-    path: AnyPath, header: Header, layout: Layout, settings: FileSettings
-) -> Iterator[Cells]:
-    wanted = [layout.time, *itertools.chain(*layout.gaze.values()), *layout.extras]
-    wanted += [column for column, _ in layout.valid.values()]
-    wanted += filter(None, (layout.person, layout.eye))
-    rows = read_cells(read_lines(path, settings.encoding), header, [*dict.fromkeys(wanted)])
-    if layout.person:
-        rows = _of_one(rows, layout.person, "person", str)
-    if layout.eye:
-        rows = _of_one(rows, layout.eye, "eye", lambda word: eye_named(word) or word)
-    if layout.format == "table":  # the other formats fix what their flags mean
-        for column, value in dict(layout.valid.values()).items():
-            rows = _noting_odd_flags(rows, path, column, value)
-    return rows
-
-
-def _of_one(
-    rows: Iterator[Cells], column: str, subject: str, meaning: Callable[[str], str]
-) -> Iterator[Cells]:
-    seen: set[str] = set()
-    for cells in rows:
-        seen.update(meaning(word) for word in cells.distinct(column) if word)
-        if len(seen) > 1:
-            one, other = sorted(seen)[:2]
-            raise GazewardError(
-                f"its column '{column}' shows more than one {subject}'s recording "
-                f"({one[:40]!r} and {other[:40]!r}); export one file for each"
-            )
-        yield cells
-
-
-def _noting_odd_flags(
-    rows: Iterator[Cells], path: AnyPath, column: str, valid: str
-) -> Iterator[Cells]:
-    """A flag in other words, such as WAHR, would otherwise lose every sample unremarked."""
-    ever_valid, odd = False, ""
-    for cells in rows:
-        if not ever_valid:
-            words = cells.distinct(column)
-            ever_valid = flag(valid) in map(flag, words)
-            odd = odd or next((word for word in words if flag(word) not in _PLAIN_FLAGS), "")
-        yield cells
-    if odd and not ever_valid:
-        log.warning(
-            "%s: its column '%s' holds %r and never %r, so all of that gaze counts as lost. "
-            "Set valid_value under [bridge.files].",
-            path,
-            column,
-            odd[:40],
-            valid,
-        )
-
-
-def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
-    time_ms = cells.numbers(layout.time) * layout.ms_per_unit
-    if not (timed := np.abs(time_ms) < MAX_TRACKER_MS).all():
-        row = int(timed.argmin())
-        where = (
-            f"the row after {time_ms[row - 1] / layout.ms_per_unit:.15g}"
-            if row
-            else f"the first row from line {cells.first_line}"
-        )
-        raise GazewardError(f"{where} has no usable time in '{layout.time}'; correct or remove it")
-    cells.refuse_grouped_digits(layout.time)
-    gaze = np.empty((len(time_ms), len(layout.gaze), 2))
-    for place, (eye, columns) in enumerate(layout.gaze.items()):
-        for axis, column in enumerate(columns):
-            gaze[:, place, axis] = cells.numbers(column)
-            if layout.unit != "deg":
-                cells.refuse_grouped_digits(column)
-        if eye in layout.valid:
-            gaze[~cells.equal(*layout.valid[eye]), place] = np.nan
-    marked = "break" in layout.extras
-    breaks = cells.equal("break", "1") if marked else np.zeros(len(time_ms), np.bool_)
-    return Chunk(time_ms, gaze, projection, breaks)
 
 
 def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]:
@@ -186,22 +129,27 @@ def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]
         seen = ~chunk_of(cells, layout, geometry.DEGREES).lost()
         tracked |= seen.any(axis=0)
         if len(layout.extras) == 2:
-            scales = np.column_stack([cells.numbers(name) for name in layout.extras])
+            scales = np.column_stack([cells.numbers(name) for name in layout.extras.values()])
             scales = scales[seen.any(axis=1) & ((scales > 0) & (scales < EDF_MISSING)).all(axis=1)]
             scale_sum += scales.sum(axis=0)
             scale_count += len(scales)
     gaze = dict(itertools.compress(layout.gaze.items(), tracked)) or layout.gaze
     scale = (scale_sum[0] / scale_count, scale_sum[1] / scale_count) if scale_count else None
-    return replace(layout, gaze=gaze, extras=()), scale
+    return replace(layout, gaze=gaze, extras={}), scale
 
 
 def _projection(layout: Layout, settings: BridgeSettings, px_per_deg: Pair | None) -> Projection:
-    if layout.unit == "deg":
-        return geometry.DEGREES
-    if layout.unit == "px":
+    if layout.format == "Data Viewer":
         scale = None if settings.files.prefer_screen else px_per_deg
         return geometry.from_resolution(settings.screen, None, scale)
-    return geometry.Unknown(
-        "its gaze columns do not give their unit; rename them x_deg and y_deg (or x_px and y_px), "
-        'or set units = "deg" or "px" under [bridge.files]'
-    )
+    unit = layout.unit or settings.files.units
+    if unit is None:
+        x, y = next(iter(layout.gaze.values()))
+        return geometry.Unknown(
+            f"its gaze columns ('{x}', '{y}') do not give their unit; end their names in _deg, _px "
+            'or _fraction, or set units = "deg", "px" or "normalized" under [bridge.files]'
+        )
+    if unit == "deg":
+        return geometry.DEGREES
+    corner = geometry.CORNERS[settings.files.origin or "top-left"]
+    return geometry.from_unit(unit, settings.screen, corner)
