@@ -123,7 +123,7 @@ def test_several_people_are_refused_under_any_usual_name(read, column):
     text = f"time_ms,x_deg,y_deg,participant,{column}\n0,1,1,same,ada\n2,1,1,same,bob\n"
     with pytest.raises(GazewardError, match=f"'{column}' shows more than one person"):
         read(text)
-    assert len(read(text.replace("bob", "NA"))) == 2
+    assert len(read(text.replace("bob", "NA"))) == len(read(text.replace("bob", "ADA"))) == 2
     assert len(read(text, person_column="")) == len(read(text, person_column="participant")) == 2
 
 

@@ -121,6 +121,7 @@ def test_settings_say_what_the_file_does_not(read):
         (GERMAN.replace("1,75", "1.75"), "both points and commas"),
         ("time_ms;x_px;y_px\n1;998;5\n2;1,024;5\n", "'1,024' .* thousands separator"),
         ("time_ms;x_px;y_px\n998;5;5\n999;5;5\n1.000;5;5\n", "'1.000' .* thousands separator"),
+        ("time_us;x_px;y_px\n0;5;5\n2,000;5;5\n4,000;5;5\n", "'2,000' .* thousands separator"),
         ("time_ms,x_deg,y_deg\n3,1,1\n2,1,1\n1,1,1\n", "do not advance"),
         ("time_ms,eye,x_deg,y_deg\n0,L,1,1\n0,R,2,2\n1,L,1,1\n1,R,2,2\n", "more than one eye"),
         ("time_ms,x_deg,y_deg\n0,1,1\n0,2,2\n4,1,1\n4,2,2\n8,1,1\n", "times repeat"),
@@ -129,7 +130,7 @@ def test_settings_say_what_the_file_does_not(read):
         ("time_ms,x_deg,y_deg,subject\n1,1,1,a\n2,1,1,b\n", "person.* .'a' and 'b'"),
         ("time_ms,x_deg,y_deg,X_DEG\n1,1,1,2\n2,1,1,2\n", "two columns named 'x_deg'"),
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_an_unclear_table_is_refused_with_its_cause(read, text, message):
     with pytest.raises(GazewardError, match=f"gaze.csv: .*{message}"):

@@ -52,8 +52,8 @@ class Cells:
         self._check_marks(text.drop_null())
         return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
-    def refuse_grouped_digits(self, column: str) -> None:
-        """Among whole numbers in the hundreds, 1,024 and 1.024 may well be a thousand and more."""
+    def refuse_grouped_digits(self, column: str, *, suspect: bool = False) -> None:
+        """Among whole numbers in the hundreds, or if `suspect`, 1,024 and 1.024 may be 1024."""
         text = self._text[column]
         if not _marks_in(text.combine_chunks()):
             return
@@ -61,7 +61,7 @@ class Cells:
             text.filter(pc.match_substring_regex(text, pattern))
             for pattern in (r"^-?[1-9]\d{0,2}[.,]\d{3}$", r"\d[.,]\d", r"^-?\d{3}$")
         )
-        if len(hundreds) and len(grouped) and len(grouped) == len(marked):
+        if (suspect or len(hundreds)) and len(grouped) and len(grouped) == len(marked):
             raise self.fault(column, grouped[0].as_py(), "may have a thousands separator")
 
     def fault(self, column: str, value: str, problem: str) -> GazewardError:

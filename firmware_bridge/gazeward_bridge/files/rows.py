@@ -1,5 +1,6 @@
 """A table's rows as samples, checked to be one person's and one eye's."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -34,7 +35,7 @@ def rows_of(
     rows = read(layout.columns(), remarks, kind)
     for column in layout.people:
         remedy = "export one file for each, or if that is not who looked, set person_column"
-        rows = _of_one(rows, column, "person", str, f"{remedy} under [bridge.files]")
+        rows = _of_one(rows, column, "person", _person, f"{remedy} under [bridge.files]")
     if layout.eye:
         remedy = "give each eye its own columns or its own file"
         rows = _of_one(rows, layout.eye, "eye", lambda word: eye_in(word) or word, remedy)
@@ -99,16 +100,20 @@ def _row_kind(column: str, rows: Iterator[Cells], settings: FileSettings) -> Row
 def _of_one(
     rows: Iterator[Cells], column: str, subject: str, meaning: Callable[[str], str], remedy: str
 ) -> Iterator[Cells]:
-    seen: set[str] = set()
+    seen: dict[str, str] = {}
     for cells in rows:
-        seen.update(map(meaning, words_in(cells, column)))
+        seen |= {meaning(word): word for word in words_in(cells, column)}
         if len(seen) > 1:
-            one, other = sorted(seen)[:2]
+            one, other = sorted(seen.values())[:2]
             raise GazewardError(
                 f"its column '{column}' shows more than one {subject}'s recording "
                 f"({one[:40]!r} and {other[:40]!r}); {remedy}"
             )
         yield cells
+
+
+def _person(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold()
 
 
 def _means_valid(value: str | None) -> Callable[[str], bool]:
@@ -124,10 +129,11 @@ def _checking_flags(
     ever_valid, odd = False, ""
     for cells in rows:
         words = words_in(cells, column)
-        if valid is None and any(word.casefold() not in FLAG_WORDS for word in words):
+        unclear = [word for word in words if word.casefold() not in FLAG_WORDS]
+        if valid is None and unclear:
             raise GazewardError(
-                f"trackers disagree on whether 0 or 1 means valid in a column like '{column}'; "
-                "set valid_value under [bridge.files]"
+                f"its column '{column}' holds {unclear[0][:40]!r}, and trackers disagree on "
+                "whether 0 or 1 means valid; set valid_value under [bridge.files]"
             )
         ever_valid = ever_valid or any(map(_means_valid(valid), words))
         odd = odd or next((word for word in words if flag(word) not in _PLAIN_FLAGS), "")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazeward_bridge import geometry
 from gazeward_bridge.files import positions
@@ -68,7 +69,7 @@ def open_table(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> Nat
         chunks = _as_positions(chunks, layout, files, remarks)
     time_ms, chunks = peek(chunks)
     time_ms = time_ms if steady_ms is None else steady_ms
-    rate_hz = stated["rate_hz"] if stated.get("rate_hz", 0) > 0 else rate_of(time_ms)
+    rate_hz = stated["rate_hz"] if stated.get("rate_hz", 0) > 0 else _rate(time_ms, first, layout)
     if rate_hz <= 1000 and 10 * np.count_nonzero(np.diff(time_ms) == 0) > len(time_ms):
         raise GazewardError(
             "its times repeat; give each sample one row, with both eyes side by side, and keep "
@@ -94,6 +95,15 @@ def _header(path: AnyPath, settings: FileSettings) -> Header | None:
             return header
         faulty.append(header)
     return max(faulty, key=lambda header: len(header.names), default=None)
+
+
+def _rate(time_ms: NDArray[np.float64], first: Cells, layout: Layout) -> float:
+    try:
+        return rate_of(time_ms)
+    except GazewardError:
+        # Microseconds skip the hundreds, which give a thousands separator away in other units.
+        first.refuse_grouped_digits(layout.time, suspect=layout.ms_per_unit < 1)
+        raise
 
 
 def _as_positions(
