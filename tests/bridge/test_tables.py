@@ -25,6 +25,11 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace(",,", ",NA,#N/A"),
+        CLEAN.replace(",,", ",<NA>,<NA>"),
+        CLEAN.replace(",,", ",-1.#IND,-nan(ind)"),
+        CLEAN.encode("utf-16"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
+        "timestamp [ns],x_deg,y_deg\n10000000,1.5,-2.25\n12000000,,\n14000000,1.75,3\n",
         CLEAN.replace(",,", ",-32768,-32768"),
         CLEAN.replace("-", "\N{MINUS SIGN}"),
         CLEAN.replace("\n", ",,\n"),
@@ -44,7 +49,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
         "# time_ms x_deg y_deg\n1.0e+01 1.5 -2.25\n1.2e+01 nan nan\n1.4e+01 1.75 3\n",
         "# time_ms x_deg y_deg\n1 10 1.5 -2.25\n2 12 nan nan\n3 14 1.75 3\n",
     ],
-    ids=range(23),
+    ids=range(28),
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, text):
     recording = read(text)
@@ -101,7 +106,6 @@ def test_settings_say_what_the_file_does_not(read):
     [
         ("", "empty"),
         ("a,b\n1,2\n", "no header that names gaze columns"),
-        (CLEAN.encode("utf-16"), "utf-16"),
         (CLEAN.splitlines()[0], "no samples"),
         (CLEAN.replace("_deg", ""), "do not give their unit"),
         (CLEAN.replace("_deg", "_px"), "set width_mm, height_mm, distance_mm, width_px, height_px"),
@@ -117,6 +121,7 @@ def test_settings_say_what_the_file_does_not(read):
         (GERMAN.replace("1,75", "1.75"), "both points and commas"),
         ("time_ms;x_px;y_px\n1;998;5\n2;1,024;5\n", "'1,024' .* thousands separator"),
         ("time_ms;x_px;y_px\n998;5;5\n999;5;5\n1.000;5;5\n", "'1.000' .* thousands separator"),
+        ("time_us;x_px;y_px\n0;5;5\n2,000;5;5\n4,000;5;5\n", "'2,000' .* thousands separator"),
         ("time_ms,x_deg,y_deg\n3,1,1\n2,1,1\n1,1,1\n", "do not advance"),
         ("time_ms,eye,x_deg,y_deg\n0,L,1,1\n0,R,2,2\n1,L,1,1\n1,R,2,2\n", "more than one eye"),
         ("time_ms,x_deg,y_deg\n0,1,1\n0,2,2\n4,1,1\n4,2,2\n8,1,1\n", "times repeat"),
