@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 GAZEWARD_DATA ?= ../shared/data
 export GAZEWARD_DATA
-TRAINING := "$(GAZEWARD_DATA)/gazebase" "$(GAZEWARD_DATA)/bioeye"
+TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") --labs "$(GAZEWARD_DATA)/labs"
 BENCHMARKS := cemb_speed core_speed reading verify_memory agent_live identify evaluate wheels
 
 .PHONY: demo test test-full lint model accuracy bench

@@ -10,7 +10,10 @@ from gazeward_trainer.evaluation.held_out import Recipe, unseen
 
 
 def folds_of(models, matcher=None):
-    everyone, folds = discover([DATA / "gazebase", DATA / "bioeye"]), []
+    found = discover(
+        DATA / name for name in ("gazebase", "bioeye", "bioeye-more", "gazebase-tasks")
+    )
+    everyone, folds = [entry for entry in found if not entry.is_guessed], []
     for folder in models:
         model, core = load_model(folder), CoreSettings(model=folder, matcher=matcher)
         recipe = Recipe(core, model.fingerprint, BridgeSettings())

@@ -6,20 +6,23 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from _data import DATA
 from _folds import folds_of
 
 from gazeward_agent.core.tries import Tries
+from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.events import State
 from gazeward_trainer import metrics
-from gazeward_trainer.alterations import noisier
+from gazeward_trainer.api import EvaluationSettings, as_text, discover, evaluate
 from gazeward_trainer.evaluation import streams
 from gazeward_trainer.evaluation.held_out import observe_all
-from gazeward_trainer.evaluation.pairing import window_conditions
+from gazeward_trainer.evaluation.pairing import Block, Condition, window_conditions
 from gazeward_trainer.evaluation.playing import Stream
 from gazeward_trainer.evaluation.scores import pooled
 from gazeward_trainer.evaluation.windows import Reliability, score_block
 from gazeward_trainer.extraction import Workers
 
+ANOTHER_DAY = "gazebase TEX, day 2 to 3"
 SECONDS = (5, 10, 20, 60)
 CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these pairs get one
 
@@ -27,8 +30,9 @@ CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these p
 def windows(folds, workers, plot):
     tables = defaultdict(lambda: defaultdict(list))
     for recipe, entries in folds:
-        observed, _ = observe_all(entries, recipe, workers)
-        for condition in window_conditions(entries):
+        twice = [e for e in entries if e.path.is_relative_to(DATA / e.dataset)]
+        observed, _ = observe_all(twice, recipe, workers)
+        for condition in window_conditions(observed):
             for block in condition.blocks:
                 found = score_block(recipe, block, observed, SECONDS, workers)
                 for seconds, scores in zip(SECONDS, found, strict=True):
@@ -45,7 +49,7 @@ def windows(folds, workers, plot):
         )
         print(f"{setting} ({len(people)} people):", "; ".join(" / ".join(row) for row in rows))
     if plot:
-        draw_reliability(tables["gazebase TEX, day 2 to 3"], plot)
+        draw_reliability(tables[ANOTHER_DAY], plot)
 
 
 def draw_reliability(by_length, path):
@@ -61,18 +65,44 @@ def draw_reliability(by_length, path):
     axes.figure.savefig(path, dpi=90)
 
 
-def played(folds, workers, scenarios):
-    by_fold = [streams.play(recipe, entries, scenarios, workers) for recipe, entries in folds]
+def played(folds, workers, scenarios, condition_of):
+    by_fold = [streams.play(recipe, condition_of(own), scenarios, workers) for recipe, own in folds]
     for scenario in scenarios:
         parts = [each[scenario] for each in by_fold]
         whole = streams.Outcomes(
             [one for part in parts for one in part.owners],
             [one for part in parts for one in part.others],
         )
-        print(scenario.name)
-        for name, value in streams.summary(scenario, whole).items():
-            each = [shown(name, streams.summary(scenario, part)[name]) for part in parts]
-            print(f"  {name:44}{shown(name, value):>8}   by fold: {' '.join(each)}", flush=True)
+        figures = streams.summary(scenario, whole).items()
+        print(f"{scenario.name}:", ", ".join(f"{n} {shown(n, v)}" for n, v in figures), flush=True)
+
+
+def named(setting):
+    return lambda entries: next(c for c in window_conditions(entries) if str(c.setting) == setting)
+
+
+def watching(entries):
+    """Reading and dots of the first session are enrolled, and video or a game of the second plays."""
+    people = {entry.person for entry in entries}
+    more = discover([DATA / "bioeye", DATA / "bioeye-more", DATA / "gazebase-tasks"])
+    own = [entry for entry in more if entry.person in people and entry.day == "1"]
+    probes = tuple(e for e in own if e.task in ("VD1", "BLG") and e.session == "2")
+    galleries = (
+        tuple(e for e in own if (e.task, e.session) == (task, "1")) for task in ("TEX", "RAN")
+    )
+    return Condition(None, tuple(Block(gallery, probes) for gallery in galleries))
+
+
+def tasks(folds, workers):
+    for setting in ("bioeye RAN, same day", "bioeye TEX to RAN, same day"):
+        played(folds, workers, [streams.Scenario(setting)], named(setting))
+    played(folds, workers, [streams.Scenario("video or a game", added=True)], watching)
+
+
+def labs(matcher, workers):
+    """The shipped model, with each lab's calibration and thresholds fitted without that lab."""
+    settings = EvaluationSettings(studies=("labs",), core=CoreSettings(matcher=matcher))
+    print(as_text(evaluate(discover([DATA / "labs"]), settings, workers).figures))
 
 
 def shown(name, value):
@@ -120,7 +150,9 @@ def excerpts(scorer, recordings, random):
 
 
 def gets_in(tries, profile, count):
-    return any(v.state is State.VERIFIED for each in tries for v in each.verdicts(profile, count))
+    return any(
+        v.state is State.VERIFIED for each in tries for v in each.verdicts(profile, tries=count)
+    )
 
 
 def tries(folds, workers):
@@ -134,49 +166,29 @@ def tries(folds, workers):
     )
 
 
-def minutes_of_dots(noise_deg, fold):
-    """A minute of dots enrolled, and a minute of the next session streamed: rows are sitters."""
-    recipe, entries = fold
-    scorer = recipe.scorer
-
-    def minutes(session):
-        chosen = [e for e in entries if (e.task, e.day, e.session) == ("RAN", "1", session)]
-        for entry in sorted(chosen, key=lambda each: each.person):
-            recording = noisier(entry.load(), noise_deg)
-            yield scorer.observe(recording[: round(60 * recording.stream.rate_hz)])
-
-    profiles = [scorer.profile([each]) for each in minutes("1")]
-    streamed = [Stream(scorer, each) for each in minutes("2")]
-    return np.array([[gets_in([each], profile, None) for profile in profiles] for each in streamed])
-
-
-def dots(folds, workers, noise_deg):
-    tables = list(workers.map(partial(minutes_of_dots, noise_deg), folds, "Dots"))
-    owners = np.concatenate([each.diagonal() for each in tables])
-    others = np.concatenate([each[~np.eye(len(each), dtype=bool)] for each in tables])
-    print(
-        f"Dots with {noise_deg} deg more noise: {owners.mean():.1%} of {len(owners)} owners and "
-        f"{others.mean():.2%} of {len(others)} impostors verified."
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
     parser.add_argument(
-        "--study", action="append", choices=["windows", "streams", "setups", "dots", "tries"]
+        "--study",
+        action="append",
+        choices=["windows", "streams", "setups", "tasks", "labs", "tries"],
     )
     parser.add_argument("--matcher")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--plot", type=Path, help="where to save the reliability plot")
     options = parser.parse_args()
     folds, workers = folds_of(options.models, options.matcher), Workers(jobs=options.jobs)
-    gazebase = [(recipe, [e for e in own if e.dataset == "gazebase"]) for recipe, own in folds]
+    gazebase = [
+        (recipe, [e for e in own if (e.dataset, e.task) == ("gazebase", "TEX")])
+        for recipe, own in folds
+    ]
     studies = {
         "windows": partial(windows, folds, workers, options.plot),
-        "streams": partial(played, gazebase, workers, streams.USUAL),
-        "setups": partial(played, gazebase, workers, streams.ALTERED),
-        "dots": lambda: [dots(folds, workers, noise_deg) for noise_deg in (0.0, 0.05)],
+        "streams": partial(played, gazebase, workers, streams.USUAL, named(ANOTHER_DAY)),
+        "setups": partial(played, gazebase, workers, streams.ALTERED, named(ANOTHER_DAY)),
+        "tasks": partial(tasks, folds, workers),
+        "labs": partial(labs, options.matcher, workers),
         "tries": partial(tries, gazebase, workers),
     }
     for name in options.study or studies:

@@ -9,11 +9,11 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy is imported
 
 from _data import DATA
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.trace import trace_of
 from gazeward_bridge.files import read_blocks, read_recording

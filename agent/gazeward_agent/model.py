@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 import msgspec
 
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import naming
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "shipped_model"
 
@@ -72,20 +73,29 @@ def load_model(folder: Path | None = None) -> Model:
     """Read and check the model in `folder`, by default the shipped one."""
     folder = folder or SHIPPED
     try:
-        text = (folder / MANIFEST).read_bytes()
+        text = _read(folder / MANIFEST)
         version = msgspec.json.decode(text, type=_Versioned).format_version
         if version > FORMAT_VERSION:
             raise ModelError(f"The model in {folder} has format {version}: upgrade gazeward.")
         manifest = msgspec.json.decode(text, type=Manifest)
-        files = {name: (folder / Path(name).name).read_bytes() for name in manifest.sha256}
-    except (OSError, msgspec.DecodeError) as error:
+        files = {name: _read(folder / Path(name).name) for name in manifest.sha256}
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, msgspec.DecodeError) as error:
         raise ModelError(
             f"Cannot read a model in {folder} ({error}): give a folder made by `gazeward train`."
         ) from error
     for name, content in files.items():
         if _sha256(content) != manifest.sha256[name]:
             raise ModelError(f"{folder / name} fails its checksum: restore it or train it again.")
+    if version < FORMAT_VERSION:
+        from gazeward_agent.migrations import from_format_1  # which builds on this module
+
+        return from_format_1(Model(manifest, files))
     return Model(manifest, files)
+
+
+def _read(file: Path) -> bytes:
+    with naming(file):
+        return file.read_bytes()
 
 
 def _sha256(content: bytes) -> str:

@@ -31,7 +31,9 @@ class Number(click.FloatRange):
 def model_options(command: _Command) -> _Command:
     """Add --model, --matcher and --fusion; pass their values on to `with_overrides`."""
     for option in (
-        click.option("--fusion", type=click.Choice(get_args(FusionName)), help="CEM-B's fusion."),
+        click.option(
+            "--fusion", type=click.Choice(get_args(FusionName)), help="For --matcher cemb."
+        ),
         click.option(
             "--matcher",
             type=click.Choice(get_args(MatcherName)),

@@ -54,8 +54,8 @@ _EXPLANATIONS = {
         "Track the enrolled eye, or add this one with `gazeward enroll NAME --add`.",
     ),
     Reason.UNSUPPORTED_RATE: (
-        "The model does not cover this sampling rate.",
-        "Set the tracker to between 250 and 2000 Hz.",
+        "The model does not cover this sampling rate, or the samples come from a slower tracker.",
+        "Set the tracker to between 250 and 2000 Hz, and do not hold or interpolate its samples.",
     ),
     Reason.POOR_SIGNAL: (
         "The signal is too noisy or too often lost.",
@@ -66,8 +66,8 @@ _EXPLANATIONS = {
         "Keep reading or looking around.",
     ),
     Reason.UNFAMILIAR_SETUP: (
-        "This signal is unlike what the model knows, so it takes more evidence to verify.",
-        "Run `gazeward calibrate` on a few other people's recordings from this set-up.",
+        "Other people known here resemble the enrolled person, so it takes more evidence to verify.",
+        "Keep reading or looking around. `gazeward doctor` says who they are.",
     ),
     Reason.AFTER_GAP: (
         "The eye was away, and somebody else may have sat down.",

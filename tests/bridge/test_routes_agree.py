@@ -5,9 +5,9 @@ import pytest
 
 from bridge.fake_pylink import Host
 from bridge.rig import SCREEN, as_asc
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.files import read_recording
 

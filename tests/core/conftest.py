@@ -1,9 +1,9 @@
 import pytest
 
 from core.gaze import OWNER, gaze
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 
 

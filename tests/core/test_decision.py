@@ -7,9 +7,9 @@ import pytest
 
 from gazeward_agent.core import decision
 from gazeward_agent.core.decision import Decider
-from gazeward_agent.core.survey import Step
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.core.window import Evidence
+from gazeward_agent.signal.survey import Step
 from gazeward_protocol.events import Reason, State
 
 BAR = 4.0

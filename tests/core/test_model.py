@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from core.gaze import OWNER, STRANGER, gaze
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import MANIFEST, SHIPPED, ModelError, load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 
 VERSION_1 = Path(__file__).with_name("model-v1")  # tiny, and fitted on simulated people
@@ -60,7 +60,9 @@ def test_the_shipped_model_is_under_five_megabytes():
 
 def test_running_a_model_leaves_no_telemetry_behind(tmp_path):
     """Left alone, ONNX Runtime writes a device id into the user's folders."""
-    code = "from gazeward_agent.core.scorer import *; from gazeward_agent.model import load_model;"
+    code = (
+        "from gazeward_agent.scoring.scorer import *; from gazeward_agent.model import load_model;"
+    )
     env = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
     subprocess.run(
         [sys.executable, "-c", code + "Scorer(load_model(), CoreSettings())"], env=env, check=True

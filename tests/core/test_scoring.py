@@ -10,9 +10,9 @@ import pytest
 from core.gaze import OWNER, STRANGER, described, gaze, lost, paused
 from gazeward_agent.core.calibrating import check_site
 from gazeward_agent.core.enrolling import assess, matches
-from gazeward_agent.core.identifying import identify, margins
-from gazeward_agent.core.rules import Calibration, Scale
-from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.scoring.calibration import Calibration, Scale
+from gazeward_agent.scoring.identification import identify, margins
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.alterations import noisier

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.gaze import OWNER, STRANGER, described, first_verified_s, gaze, lost, paused, states
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.liveness import History
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate_blocks
 from gazeward_protocol.events import Reason, State

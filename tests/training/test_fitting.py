@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import expon
 
-from gazeward_agent.core.rules import Scale
+from gazeward_agent.scoring.calibration import Scale
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.fitting.calibration import fit_calibration, fit_threshold
 from gazeward_trainer.splitting import Fold, split, without_fold

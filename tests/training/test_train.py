@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate
 from gazeward_trainer import saving, training

@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.matchers import cemb, cemp
 from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemp.features import features as _scanpath_features
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal import columns
 from gazeward_bridge.files import read_recording

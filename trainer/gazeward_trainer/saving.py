@@ -1,14 +1,14 @@
 """Writing a model's folder, and refusing a wrong `--out` before the long work begins."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 
 import msgspec
 
-from gazeward_agent.model import MANIFEST, Model
+from gazeward_agent.model import MANIFEST, Manifest, Model
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import write_private
 
 
 def check_writable(folder: Path) -> None:
@@ -27,12 +27,24 @@ def check_model_folder(folder: Path) -> None:
 
 
 def save_model(model: Model, folder: Path) -> None:
-    """Files are complete before any of them replaces an earlier model's."""
+    """Private, since it names the participants. Files are complete before any replaces another."""
     manifest = msgspec.json.format(msgspec.json.encode(model.manifest), indent=1) + b"\n"
     contents = {**model.files, MANIFEST: manifest}
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    outdated = _files_in(folder) - contents.keys()
     with tempfile.TemporaryDirectory(dir=folder) as staging:
         for name, content in contents.items():
-            Path(staging, name).write_bytes(content)
+            write_private(Path(staging, name), content)
         for name in contents:
-            shutil.move(Path(staging, name), folder / name)
+            Path(staging, name).replace(folder / name)
+    for name in outdated:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _files_in(folder: Path) -> set[str]:
+    """An earlier model's, which may hold what was learnt from other people."""
+    try:
+        manifest = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=Manifest)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return set()
+    return {Path(name).name for name in manifest.sha256}

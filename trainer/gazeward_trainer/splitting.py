@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from gazeward_protocol.errors import GazewardError
@@ -10,6 +9,8 @@ from gazeward_trainer.datasets import Entry
 
 MIN_PEOPLE = 8
 _MIN_CALIBRATORS, _MAX_CALIBRATORS = 4, 40
+_MIN_TESTERS, _MAX_TESTERS = 2, 12
+_ONE_DAY_STRIDE = 5
 
 
 class Fold(NamedTuple):
@@ -17,35 +18,52 @@ class Fold(NamedTuple):
     of: int
 
 
-def without_fold(entries: Sequence[Entry], fold: Fold) -> list[Entry]:
-    """Every fold gets its share of the people who came on two days."""
-    held_out = set([*chain(*_by_attendance(entries))][fold.number - 1 :: fold.of])
-    return [entry for entry in entries if entry.person not in held_out]
+class Roles(NamedTuple):
+    """Nobody has two."""
+
+    trainers: list[Entry]  # fit the matchers
+    calibrators: list[Entry]  # fit the calibration and the thresholds
+    testers: list[Entry]  # fit nothing
 
 
-def split(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """The matchers' people, and a third of the best attended for calibration and thresholds."""
+def split(entries: Sequence[Entry], hold_out: Fold | None = None) -> Roles:
+    """The testers are `hold_out`, or else a few of those with two sessions."""
     two_days, one_day, once = _by_attendance(entries)
-    if len(two_days) + len(one_day) < MIN_PEOPLE:
+    paired = [*two_days, *one_day]
+    if len(paired) < MIN_PEOPLE:
         raise GazewardError(
             f"Training takes {MIN_PEOPLE} people or more with two sessions of a task each, and "
-            f"there are {len(two_days) + len(one_day)} (and {len(once)} with one session)."
+            f"there are {len(paired)} (and {len(once)} with one session)."
         )
-    # Enrolments are days old in use, so thresholds come from two-day people where there are enough.
-    pool = two_days if len(two_days) >= 3 * _MIN_CALIBRATORS else two_days + one_day
-    stride = 3 if len(pool) >= 3 * _MIN_CALIBRATORS else 2
-    calibrators = set(pool[::stride][:_MAX_CALIBRATORS])
-    return (
-        [entry for entry in entries if entry.person not in calibrators],
-        [entry for entry in entries if entry.person in calibrators],
+    if hold_out:  # every fold gets its share of the people who came on two days
+        testers = set([*paired, *once][hold_out.number - 1 :: hold_out.of])
+    else:
+        testers = set(paired[-min(max(len(paired) // 5, _MIN_TESTERS), _MAX_TESTERS) :])
+    calibrators = _calibrators(
+        *([p for p in own if p not in testers] for own in (two_days, one_day))
     )
+    sure = [entry for entry in entries if not entry.is_guessed]
+    return Roles(
+        [entry for entry in entries if entry.person not in calibrators | testers],
+        [entry for entry in sure if entry.person in calibrators],
+        [entry for entry in sure if entry.person in testers],
+    )
+
+
+def _calibrators(two_days: list[str], one_day: list[str]) -> set[str]:
+    """Enrolments are days old in use, so two-day people come first. The rest add their tasks."""
+    if len(two_days) >= 3 * _MIN_CALIBRATORS:
+        return set([*two_days[::3], *one_day[::_ONE_DAY_STRIDE]][:_MAX_CALIBRATORS])
+    pool = two_days + one_day
+    return set(pool[:: 3 if len(pool) >= 3 * _MIN_CALIBRATORS else 2][:_MAX_CALIBRATORS])
 
 
 def _by_attendance(entries: Sequence[Entry]) -> tuple[list[str], list[str], list[str]]:
     """People with a task on two days, with two sessions of one on a day, and the rest."""
     sittings = defaultdict(set)
     for entry in entries:
-        sittings[entry.person, entry.dataset, entry.task].add((entry.day, entry.session))
+        if not entry.is_guessed:
+            sittings[entry.person, entry.dataset, entry.task].add((entry.day, entry.session))
     returned = defaultdict(set)
     for (person, dataset, _), own in sittings.items():
         if len({day for day, _ in own}) > 1:

@@ -8,26 +8,27 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
-from gazeward_agent.core import rules
-from gazeward_agent.core.observing import STEPS, Extractors, Observed, Tables, observe
-from gazeward_agent.core.panels import FusedPanel, Panel
-from gazeward_agent.core.scorer import best_tables
-from gazeward_agent.core.setups import Setup, known_setups
+from gazeward_agent.core.observing import Extractors, Observed, Tables, best_tables, observe
 from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
 from gazeward_agent.model import Model
+from gazeward_agent.scoring import calibration
+from gazeward_agent.scoring.panels import FusedPanel, Panel
 from gazeward_agent.settings import FusionName, MatcherName
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_FITTING
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.pairing import grouped, window_conditions
 from gazeward_trainer.extraction import Workers
 from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.cemb import fit_cemb
 from gazeward_trainer.fitting.cemp import fit_cemp
-from gazeward_trainer.fitting.evidence import Recordings, fit_rules
-from gazeward_trainer.splitting import Fold, split, without_fold
+from gazeward_trainer.fitting.comparisons import Recordings
+from gazeward_trainer.fitting.evidence import Material, fit_rules, trials_of
+from gazeward_trainer.splitting import Fold, split
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +37,9 @@ _EXTRACTORS: Extractors = {
     "cemp": CempExtractor,
     learned.PART: WaveformExtractor,
 }
-_PAPERS: list[tuple[MatcherName, FusionName]] = [("cemb", each) for each in get_args(FusionName)]
-_PAPERS += [("cemp", "wm")]
+# CEM-P takes nearly as long as the rest together, so it starts first.
+_PAPERS: list[tuple[MatcherName, FusionName]] = [("cemp", "wm")]
+_PAPERS += [("cemb", each) for each in get_args(FusionName)]
 
 
 @dataclass(frozen=True)
@@ -48,31 +50,55 @@ class TrainingSettings:
     checkpoints: Path | None = None
 
 
-def train(entries: Sequence[Entry], settings: TrainingSettings, workers: Workers) -> Model:
-    if settings.hold_out:
-        entries = without_fold(entries, settings.hold_out)
-    split(entries)  # refuses too few people before anything is read
-    observed = workers.extract(entries, partial(observe, _EXTRACTORS), "Reading").results
-    trainers, calibrators = split(list(observed))
+def train(
+    entries: Sequence[Entry],
+    settings: TrainingSettings,
+    workers: Workers,
+    labs: Sequence[Entry] = (),
+) -> Model:
+    """`labs` fit only the calibration and the thresholds, and leave no embedding in the model."""
+    if shared := {entry.person for entry in entries} & {entry.person for entry in labs}:
+        raise GazewardError(f"{min(shared)} is both in the data and in --labs: give each once.")
+    roles = split(entries, settings.hold_out)
+    observed = workers.extract(
+        [*roles.trainers, *roles.calibrators, *labs], partial(observe, _EXTRACTORS), "Reading"
+    ).results
+    trainers, home = (
+        {entry: best_tables(observed[entry]) for entry in own if entry in observed}
+        for own in (roles.trainers, roles.calibrators)
+    )
     log.info(
         "Fitting the matchers on %d people, and the thresholds on %d others.",
-        *(len({entry.person for entry in each}) for each in (trainers, calibrators)),
+        *(len({entry.person for entry in each}) for each in (trainers, home)),
     )
-    tables = {entry: best_tables(each) for entry, each in observed.items()}
-    fitted = _fit_matchers({entry: tables[entry] for entry in trainers}, settings, workers)
-    people = [name for entry in observed for name in entry.identities]
+    fitted = _fit_matchers(trainers, settings, workers)
+    people = [name for entry in (*trainers, *home) for name in entry.identities]
     matchers = Model.of(fitted.parts, fitted.files, people)
-
-    panels = ([("fused", "wm")] if learned.PART in fitted.parts else []) + _PAPERS
-    home = {entry: tables[entry] for entry in calibrators}
-    job = partial(_fit_panel, matchers, home, _altered(calibrators, observed, workers))
-    # CEM-P takes nearly as long as the rest together, so the last panel starts first.
-    calibrated = list(workers.map(job, panels[::-1], "Calibrating"))[::-1]
-    evidence = rules.EvidencePart(
-        known_setups(Setup.of(observed[e].rate_hz, tables[e][STEPS]) for e in observed),
-        dict(calibrated),
+    by_lab = grouped((entry for entry in labs if entry in observed), lambda entry: entry.lab)
+    material = Material(
+        home,
+        _altered(list(home), observed, workers),
+        {lab: {entry: observed[entry] for entry in own} for lab, own in by_lab.items()},
     )
-    return Model.of({**fitted.parts, rules.PART: evidence}, fitted.files, people)
+    evidence = _fit_evidence(matchers, material, workers)
+    return Model.of({**fitted.parts, calibration.PART: evidence}, fitted.files, people)
+
+
+def _fit_evidence(
+    matchers: Model, material: Material, workers: Workers
+) -> calibration.EvidencePart:
+    panels = ([("fused", "wm")] if learned.PART in matchers.manifest.parts else []) + _PAPERS
+    rules = dict(workers.map(partial(_fit_panel, matchers, material), panels, "Calibrating"))
+    return calibration.EvidencePart(
+        {panel: own[None] for panel, own in rules.items()},
+        {
+            lab: calibration.Lab(
+                sorted({entry.person for entry in entries}),
+                {panel: own[lab] for panel, own in rules.items()},
+            )
+            for lab, entries in material.labs.items()
+        },
+    )
 
 
 def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Workers) -> Fitted:
@@ -97,9 +123,13 @@ def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Worke
 def _altered(
     entries: Sequence[Entry], observed: Mapping[Entry, Observed], workers: Workers
 ) -> list[Recordings]:
-    """The recordings at the highest rate, which can stand in for the most set-ups."""
-    fastest_hz = max(observed[entry].rate_hz for entry in entries)
-    fastest = [entry for entry in entries if observed[entry].rate_hz > fastest_hz / 2]
+    """One day's recordings at the highest rate, which can stand in for the most set-ups."""
+    if not (conditions := window_conditions(entries)):
+        raise GazewardError("Too few usable recordings to calibrate on: give more, or longer ones.")
+    fastest = max(
+        (block.entries for condition in conditions for block in condition.blocks),
+        key=lambda own: (round(observed[own[0]].rate_hz), len(own)),
+    )
     versions = workers.extract(fastest, _versions, "Imitating other set-ups").results
     return [{entry: own[name] for entry, own in versions.items()} for name in FOR_FITTING]
 
@@ -112,10 +142,7 @@ def _versions(recording: SampleBlock) -> dict[str, Tables]:
 
 
 def _fit_panel(
-    model: Model,
-    home: Recordings,
-    altered: Sequence[Recordings],
-    choice: tuple[MatcherName, FusionName],
-) -> tuple[str, rules.Rules]:
+    model: Model, material: Material, choice: tuple[MatcherName, FusionName]
+) -> tuple[str, dict[str | None, calibration.Rule]]:
     panel = FusedPanel(model) if choice[0] == "fused" else Panel(model, *choice)
-    return panel.name, fit_rules(home, altered, panel)
+    return panel.name, fit_rules(trials_of(material, panel), panel)

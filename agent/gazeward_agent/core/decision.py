@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gazeward_agent.core.survey import Step
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.core.window import Evidence, Window
+from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason, State
 
@@ -22,7 +22,7 @@ MIN_VERIFY_S = 3.0  # the liveness guard needs about two to notice a playback
 MIN_REJECT_S = 5.0
 HOLD = -1.5  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long
-REJECT, REJECT_UNFAMILIAR = -6.0, -8.0
+REJECT = -6.0
 COMEBACK, COMEBACK_MS = 2.0, 8000.0  # the margin that the latest gaze alone needs
 DOUBT, CHANGE, AGREE = -1.0, -4.0, 2.5  # of continuity
 RECENT_MS = (3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
@@ -177,15 +177,13 @@ class Decider:
             return Outcome(State.REJECTED, self._objection, evidence, min(odds, 0.0))
         if doubt and self._standing is State.VERIFIED:
             return Outcome(State.UNSURE, doubt.reason, evidence, min(odds, doubt.ratio))
-        # The first steps say too little of the noise to send anyone off to calibrate.
-        if evidence and not evidence.familiar and evidence.gaze_s >= MIN_VERIFY_S:
-            return Outcome(self._standing, Reason.UNFAMILIAR_SETUP, evidence, odds)
         if self._standing is State.VERIFIED:
             return Outcome(State.VERIFIED, Reason.MATCH, evidence, odds)
-        reason = Reason.GAZE_CHANGED if self._changed else Reason.GATHERING
-        return Outcome(State.UNSURE, reason, evidence, odds)
+        waiting = Reason.UNFAMILIAR_SETUP if self._window.is_strict else Reason.GATHERING
+        return Outcome(
+            State.UNSURE, Reason.GAZE_CHANGED if self._changed else waiting, evidence, odds
+        )
 
 
 def _refutes(evidence: Evidence) -> bool:
-    level = REJECT if evidence.familiar else REJECT_UNFAMILIAR
-    return evidence.ratio <= level and evidence.gaze_s >= MIN_REJECT_S and evidence.comparable
+    return evidence.ratio <= REJECT and evidence.gaze_s >= MIN_REJECT_S

@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from gazeward_agent.core.identifying import margins
-from gazeward_agent.core.observing import STEPS, Observed, Tables
-from gazeward_agent.core.scorer import Profile, Scorer, best_tables, usable_s
-from gazeward_agent.core.setups import noise_limit_deg, supports_rate, usual_noise_deg
+from gazeward_agent.core.observing import STEPS, Observed, Tables, best_tables, usable_s
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.scoring.identification import margins
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import KIND, SACCADE
+from gazeward_agent.signal.quality import (
+    are_padded,
+    noise_limit_deg,
+    supports_rate,
+    usual_noise_deg,
+)
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
-from gazeward_protocol.samples import SampleBlock
+from gazeward_protocol.samples import Eye, SampleBlock
 
 MIN_USABLE_S = 20.0
 MIN_SACCADES = 20
@@ -24,7 +31,6 @@ MIN_SACCADES = 20
 class Assessment:
     usable_s: float
     needed_s: float
-    familiar_setup: bool
     problem: str | None = None  # if set, the recordings must be refused
     advice: str | None = None
 
@@ -33,19 +39,30 @@ def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
     for recording in recordings:
         if not supports_rate(rate_hz := recording.stream.rate_hz):
             problem = f"The gaze was sampled at {rate_hz:g} Hz."
-            return Assessment(0, MIN_USABLE_S, False, problem, "Record at 250 to 2000 Hz.")
+            return Assessment(0, MIN_USABLE_S, problem, "Record at 250 to 2000 Hz.")
     observed = [scorer.observe(each) for each in recordings]
-    reference = scorer.reference(scorer.profile(observed), ["L", "R"])
-    if reference is None:
-        return Assessment(0, MIN_USABLE_S, False, "There is no gaze.", "Give a recording.")
-    own = [each.eyes[reference.eye] for each in observed if reference.eye in each.eyes]
-    fault = _too_noisy(observed) or _too_little(own) or _looped(recordings) or ()
-    return Assessment(reference.usable_s, MIN_USABLE_S, reference.familiar, *fault)
+    if not observed:
+        return Assessment(0, MIN_USABLE_S, "There is no gaze.", "Give a recording.")
+    by_eye = [[each.eyes[eye] for each in observed if eye in each.eyes] for eye in get_args(Eye)]
+    own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
+    fault = _padded(observed) or _too_noisy(observed) or _too_little(own) or _looped(recordings)
+    return Assessment(sum(map(usable_s, own)), MIN_USABLE_S, *fault or ())
 
 
 def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
-    """Whether this gaze, taken whole, clears the bar for that profile."""
+    """Whether this gaze, taken whole, clears the threshold for that profile."""
     return bool(margins(scorer, scorer.observe(recording), [profile])[1][0] >= 0)
+
+
+def _padded(observed: Sequence[Observed]) -> tuple[str, str] | None:
+    for each in observed:
+        if are_padded(each.rate_hz, best_tables(each)[STEPS]):
+            return (
+                f"The gaze claims {each.rate_hz:g} Hz, but is held or interpolated from a slower "
+                "tracker.",
+                "Record at a true 250 to 2000 Hz, and do not resample.",
+            )
+    return None
 
 
 def _too_noisy(observed: Sequence[Observed]) -> tuple[str, str] | None:

@@ -9,18 +9,20 @@ import numpy as np
 
 from gazeward_agent.core.decision import GAP_MS, LAPSE_MS, Decider, Outcome
 from gazeward_agent.core.observing import STEPS, Tables
-from gazeward_agent.core.panels import named
-from gazeward_agent.core.scorer import Reference, Scorer
-from gazeward_agent.core.setups import noise_limit_deg, supports_rate
-from gazeward_agent.core.survey import Step
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.core.window import Window
+from gazeward_agent.scoring.panels import named
+from gazeward_agent.scoring.profiles import Reference
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import KIND, SACCADE
+from gazeward_agent.signal.quality import is_padded, noise_limit_deg, supports_rate
+from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS, Verdict
 from gazeward_protocol.events import Quality, Reason, State
 
 _QUALITY_STEPS = 8
 _MIN_VALID_SHARE = 0.5
+_PADDING_MEMORY_MS = 1000.0  # of movement
 
 
 class Judge:
@@ -44,18 +46,20 @@ class Judge:
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
         self._waiting: Tables | None = None
         self._idle_ms = 0.0
+        self._rate_hz, self._moving_ms, self._repeated_ms = rate_hz, 0.0, 0.0
         self._case: tuple[Window, Decider] | Reason
         if not supports_rate(rate_hz):
             self._case = Reason.UNSUPPORTED_RATE
         elif isinstance(reference, Reason):
             self._case = reference
         else:
-            window = Window(scorer, reference, rate_hz)
+            window = Window(scorer, reference)
             self._case = window, Decider(window, tries)
 
     def judge(self, step: Step, tables: Tables, alarm: Reason | None = None) -> Verdict:
         quality = self._quality(step, tables)
-        if step.noise_deg > self._noise_limit_deg:
+        padded = self._is_padded(step)
+        if padded or step.noise_deg > self._noise_limit_deg:
             tables = {name: rows[:0] for name, rows in tables.items()}
         moved = len(tables[self._lead]) > 0
         self._idle_ms = 0.0 if moved or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
@@ -67,6 +71,8 @@ class Judge:
             window.add(step, self._encode(due) if due else {})
             fresh = due is not None and len(due[self._lead]) > 0
             outcome = decider.step(step, fresh, self._idle_ms, alarm)
+        if padded:
+            outcome = Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
         state, reason, evidence, odds = self._overruled(outcome, step, quality)
         stream_s = (step.start_ms + STEP_MS) / 1000
         if evidence is None or math.isnan(evidence.ratio):
@@ -82,6 +88,12 @@ class Judge:
             evidence.gaze_s,
             named(evidence.similarities),
         )
+
+    def _is_padded(self, step: Step) -> bool:
+        kept = math.exp(-step.moving_ms / _PADDING_MEMORY_MS)
+        self._moving_ms = kept * self._moving_ms + step.moving_ms
+        self._repeated_ms = kept * self._repeated_ms + step.repeated_ms
+        return is_padded(self._rate_hz, self._moving_ms, self._repeated_ms)
 
     def _due(self, tables: Tables, hurry: bool) -> Tables | None:
         """Two steps cost no more to weigh than one, so a settled stream is weighed in pairs."""
@@ -101,6 +113,8 @@ class Judge:
             return outcome
         if step.blind_ms >= GAP_MS:
             return Outcome(State.ABSENT, Reason.NO_EYE)
+        if outcome.reason is Reason.UNSUPPORTED_RATE:
+            return outcome
         if self._idle_ms >= LAPSE_MS and outcome.state is State.UNSURE:
             noisy = (quality.noise_deg or 0.0) > self._noise_limit_deg / 2
             poor = noisy or quality.valid_share < _MIN_VALID_SHARE

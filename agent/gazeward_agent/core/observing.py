@@ -1,14 +1,14 @@
 """Stage 1: samples to observations, whoever is enrolled. Nothing here is fitted."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gazeward_agent.core.steps import Stepper
-from gazeward_agent.core.survey import Step, Surveyor
 from gazeward_agent.matchers.base import Extractor, Rows, between
+from gazeward_agent.signal.steps import Stepper
+from gazeward_agent.signal.survey import USABLE_MS, Step, Surveyor
 from gazeward_agent.trace import Trace, Tracer
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
@@ -38,6 +38,7 @@ class Observer:
     """Follows one eye of one stream."""
 
     def __init__(self, extractors: Extractors, stream: StreamInfo, eye: Eye) -> None:
+        self._eye = eye
         self._tracer = Tracer(stream, eye)
         self._stepper = Stepper(stream.rate_hz)
         self._surveyor = Surveyor(stream.rate_hz)
@@ -46,7 +47,8 @@ class Observer:
     def push(self, block: SampleBlock) -> Iterator[Moment]:
         for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
             step = self._surveyor.survey(cut)
-            tables = {name: each.push(cut.trace) for name, each in self._extractors.items()}
+            left = _as_left(cut.trace, self._eye)
+            tables = {name: each.push(left) for name, each in self._extractors.items()}
             yield Moment(step, cut.trace, tables)
 
 
@@ -62,10 +64,25 @@ def observe(extractors: Extractors, recording: SampleBlock) -> Observed:
         trace = Tracer(recording.stream, eye).push(recording)
         cuts = Stepper(rate_hz).push(trace, recording.time_ms)
         steps = list(map(Surveyor(rate_hz).survey, cuts))
-        eyes[eye] = {name: make(rate_hz).push(trace) for name, make in extractors.items()}
+        left = _as_left(trace, eye)
+        eyes[eye] = {name: make(rate_hz).push(left) for name, make in extractors.items()}
         eyes[eye][STEPS] = np.array(steps, np.float64).reshape(-1, len(Step._fields))
         duration_ms = float(trace.time_ms[-1]) + 1000.0 / rate_hz if len(trace) else 0.0
     return Observed(rate_hz, duration_ms, eyes)
+
+
+def _as_left(trace: Trace, eye: Eye) -> Trace:
+    """Saccades differ towards the nose and away from it, and the models know left eyes."""
+    return trace if eye == "L" else replace(trace, x_deg=-trace.x_deg)
+
+
+def usable_s(tables: Tables) -> float:
+    return float(tables[STEPS][:, USABLE_MS].sum()) / 1000
+
+
+def best_tables(observed: Observed) -> Tables:
+    """The tables of the eye that was tracked better."""
+    return max(observed.eyes.values(), key=usable_s)
 
 
 def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:

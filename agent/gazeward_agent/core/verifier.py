@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from gazeward_agent.core.enrolling import MIN_USABLE_S
 from gazeward_agent.core.judge import Judge
 from gazeward_agent.core.observing import Moment, Observer, eyes_of
-from gazeward_agent.core.scorer import Profile, Reference, Scorer
 from gazeward_agent.core.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.scoring.profiles import Profile, Reference, reference_of
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason
@@ -64,7 +65,7 @@ class Verifier:
     def _reference(self, stream: StreamInfo) -> Reference | Reason:
         if self._profile is None:
             return Reason.NO_USER
-        reference = self._scorer.reference(self._profile, eyes_of(stream))
+        reference = reference_of(self._profile, eyes_of(stream))
         if reference is None or reference.usable_s < MIN_USABLE_S / 2:
             return Reason.OTHER_EYE
         return reference

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.scoring.profiles import reference_of
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 
@@ -15,9 +16,9 @@ def warm_up(scorer: Scorer) -> None:
     profile = scorer.profile([observed])
     Verifier(scorer, profile, [enrolled]).push(streamed)
     # Only a verified stream asks this, and made-up gaze need not get so far.
-    if reference := scorer.reference(profile, ["L"]):
+    if reference := reference_of(profile, ["L"]):
         window = scorer.panel.encode(observed.eyes["L"])
-        scorer.continuity(window, np.array([[5000.0, 5000.0]]), reference, familiar=True)
+        scorer.continuity(window, np.array([[5000.0, 5000.0]]), reference)
 
 
 def _made_up(seed: int, seconds: int) -> SampleBlock:

@@ -4,20 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import STEPS, Tables, during
-from gazeward_agent.core.scorer import Reference, Scorer, usable_s
-from gazeward_agent.core.setups import Setup
-from gazeward_agent.core.survey import Step
+from gazeward_agent.core.observing import STEPS, Tables, during, usable_s
 from gazeward_agent.matchers.base import Floats, Rows
+from gazeward_agent.scoring.profiles import Reference
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS
 
 
 class Evidence(NamedTuple):
     ratio: float  # NaN while there is too little gaze
-    margin: float  # of the support over the bar for `verified`
+    margin: float  # over the threshold for `verified`
     gaze_s: float
-    familiar: bool
-    comparable: bool  # was anything enrolled on this set-up? If not, a poor match proves nothing
     similarities: Floats
 
 
@@ -49,12 +47,13 @@ class _Rolling:
 class Window:
     """Each saccade is in it once, so overlapping looks at it never count anything twice."""
 
-    def __init__(self, scorer: Scorer, reference: Reference, rate_hz: float) -> None:
-        self._scorer, self._reference, self._rate_hz = scorer, reference, rate_hz
+    def __init__(self, scorer: Scorer, reference: Reference) -> None:
+        self._scorer, self._reference = scorer, reference
+        self._threshold = scorer.threshold(reference)
+        self.is_strict = self._threshold > scorer.site.usual
         self._length_ms = scorer.settings.window_s * 1000
         self._rolling: dict[str, _Rolling] = {}
         self._tables: Tables = {}
-        self._familiar = False
         self.start_ms = self.end_ms = 0.0
 
     def add(self, step: Step, encoded: Tables) -> None:
@@ -75,21 +74,13 @@ class Window:
     def weigh(self, since_ms: float | None = None) -> Evidence:
         """The whole window, or its end, against the enrolment."""
         tables = self._tables if since_ms is None else during(self._tables, since_ms)
-        setup = Setup.of(self._rate_hz, self._tables[STEPS])
-        weighing = self._scorer.weigh(tables, setup, [self._reference])
-        self._familiar = weighing.familiar[0]
-        return Evidence(
-            float(weighing.ratio[0]),
-            float(weighing.support[0]) - self._scorer.bar(self._familiar),
-            usable_s(tables),
-            self._familiar,
-            any(setup.resembles(each) for each in self._reference.setups),
-            weighing.similarities[0],
-        )
+        ratios, similarities = self._scorer.weigh(tables, [self._reference])
+        ratio = float(ratios[0])
+        return Evidence(ratio, ratio - self._threshold, usable_s(tables), similarities[0])
 
     def continuity(self, splits: list[tuple[float, float]]) -> list[float]:
         """For each (until, since): is the gaze since then from whoever looked until then?"""
         ratios: list[float] = self._scorer.continuity(
-            self._tables, np.array(splits), self._reference, self._familiar
+            self._tables, np.array(splits), self._reference
         ).tolist()
         return ratios

@@ -4,14 +4,15 @@ import ctypes
 from contextlib import suppress
 from dataclasses import replace
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.core.verifier import Verifier
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.histories import Histories
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import NotEnrolledError, Store, checked_name
+from gazeward_agent.store.people import at_site
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source, State
@@ -34,11 +35,9 @@ class Subject:
         self._store = store
         self._ledger = ledger
         self._histories = histories
-        self._settings = settings
         self._faults = faults
         self._allow_replay = allow_replay
-        self._model = load_model(settings.model)
-        self._scorer = Scorer(self._model, settings)
+        self._scorer = Scorer(load_model(settings.model), settings)
         load_kernels(self._scorer)  # before the site's recordings can set the compiler going
         self._site_stamp: str | None = None  # read with the enrolment, and fails as that does
         self._stream: StreamInfo | None = None
@@ -64,7 +63,7 @@ class Subject:
         self._obstacle = Reason.NO_USER if user is None else None
 
     def is_outdated(self) -> bool:
-        """Whether the enrolment or the site calibration changed since it was read."""
+        """Whether the enrolment, or who is known at the site, changed since it was read."""
         return self._store.stamp(self.user) != self._stamp
 
     def start_over(self) -> None:
@@ -108,7 +107,7 @@ class Subject:
 
     def _verifier_of(self, user: str) -> Verifier:
         if (site_stamp := self._store.stamp(None)) != self._site_stamp:
-            self._scorer = Scorer(self._model, self._settings, self._store.site())
+            self._scorer = at_site(self._store, self._scorer)
             self._site_stamp = site_stamp
         enrolment = self._store.load(user)
         return Verifier(

@@ -37,9 +37,14 @@ class Matcher(Protocol):
         """Summarise one person's encoded rows."""
         ...
 
-    def compare(self, window: Rows, templates: Sequence[Template]) -> Floats:
+    def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """A score for each template: higher is more alike, NaN if there is too little to judge."""
         ...
+
+
+def stacked(recordings: Sequence[Rows]) -> Rows:
+    """One table of one or more. A live window is one, and is not copied."""
+    return recordings[0] if len(recordings) == 1 else np.vstack(recordings)
 
 
 def between(rows: Rows, start_ms: float, end_ms: float) -> Rows:

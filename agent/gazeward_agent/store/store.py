@@ -21,7 +21,7 @@ from gazeward_protocol.home import BusyError, Home, locked, private_folder, writ
 from gazeward_protocol.samples import SampleBlock
 
 if TYPE_CHECKING:
-    from gazeward_agent.core.scorer import Scorer
+    from gazeward_agent.scoring.scorer import Scorer
 
 _WAIT_S = 60.0
 _USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
@@ -46,6 +46,7 @@ class Store:
         self._earlier_site = home.site / "earlier.gaze"
         self._swapping = home.site / "swapping.gaze"
         self._gathered = home.site / "gathered.gaze"
+        self._listed = "", 0
 
     def names(self) -> list[str]:
         return sorted(filter(None, (name_in(path.name) for path in self._enrolments.iterdir())))
@@ -70,19 +71,27 @@ class Store:
         return manifest
 
     def stamp(self, name: str | None) -> str:
-        """Cheap, and different once this enrolment or the site calibration has changed."""
-        return f"{_stamp(self._path(name)) if name is not None else ''}/{_stamp(self._site)}"
+        """Cheap, and different once this enrolment, or who is known at the site, has changed."""
+        own = _stamp(self._path(name)) if name is not None else ""
+        return f"{own}/{self._everyones_stamp()}/{_stamp(self._site)}/{_stamp(self._gathered)}"
+
+    def _everyones_stamp(self) -> int:
+        """The folder changes with any file in it, locks too, and only then is it listed."""
+        if (folder := _stamp(self._enrolments)) != self._listed[0]:
+            with suppress(OSError):  # which reading an enrolment will report
+                self._listed = folder, hash(tuple(_stamp(self._path(n)) for n in self.names()))
+        return self._listed[1]
 
     def profile(self, name: str, scorer: "Scorer") -> cache.Arrays:
         """The scorer's view of an enrolment, from the cache if it is there."""
-        stamp = self.stamp(name)
+        stamp = _stamp(self._path(name))
         path = self._profiles / file_name(name) / cache.file_name(scorer.fingerprint)
         if (profile := cache.read(path, stamp)) is not None:
             return profile
         profile = scorer.profile([scorer.observe(each) for each in self.load(name).recordings])
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
         with suppress(OSError, BusyError), self._turn(wait_s=0.0):
-            if self.stamp(name) == stamp:
+            if _stamp(self._path(name)) == stamp:
                 private_folder(self._profiles)
                 private_folder(path.parent)
                 cache.write(path, profile, stamp)
@@ -176,7 +185,6 @@ class Store:
                 self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
                 self._gathered.unlink(missing_ok=True)
-            _erase(self._profiles)
 
     def undo_calibration(self) -> None:
         """Swap the calibration, readable or not, with the earlier one. Either may be none."""
@@ -190,7 +198,6 @@ class Store:
                     write_private(self._swapping, self._site.read_bytes())
                 self._earlier_site.replace(self._site)
                 self._finish_swap()
-            _erase(self._profiles)
 
     def has_colleagues(self) -> bool:
         """Whether `clear_calibration` has anything to erase."""
@@ -201,7 +208,6 @@ class Store:
         with self._turn():
             for path in (self._earlier_site, self._gathered, self._site):
                 path.unlink(missing_ok=True)
-            _erase(self._profiles)
 
     def _path(self, name: str) -> Path:
         return self._enrolments / file_name(name)

@@ -38,8 +38,9 @@ def command(
 ) -> None:
     """Adapt to this site from a few other people's gaze.
 
-    On a set-up that the model has not seen, gazeward is careful and slow. One recording each of a
-    few colleagues shows it what is due to the set-up. This is not the tracker's own calibration.
+    Until five people are known here, gazeward keeps a margin, and is slower to verify. Enrolled
+    people count, and so does one recording each of some colleagues. This is not the tracker's own
+    calibration.
 
     \b
     Examples:

@@ -86,6 +86,7 @@ def command(
     Examples:
       gazeward evaluate $GAZEWARD_DATA/gazebase --out report
       gazeward evaluate gazebase.zip --round 1 --task TEX --study rigas
+      gazeward evaluate $GAZEWARD_DATA/labs --study labs
       gazeward evaluate lab/manifest.csv --model my-model --calibrate 8
     """
     from gazeward_cli.config import current_config

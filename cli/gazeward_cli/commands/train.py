@@ -25,11 +25,17 @@ def _fold(
 @click.command("train")
 @click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @click.option("--out", required=True, type=_FOLDER, help="The model's folder.")
-@click.option("--hold-out", metavar="FOLD/FOLDS", callback=_fold, help="Keep these people out.")
+@click.option(
+    "--labs",
+    multiple=True,
+    type=FILE_OR_FOLDER,
+    help="Other labs' recordings, which fit only the calibration and thresholds; repeatable.",
+)
+@click.option("--hold-out", metavar="FOLD/FOLDS", callback=_fold, help="Keep these people back.")
 @click.option(
     "--steps",
     type=click.IntRange(0),
-    default=4500,
+    default=8000,
     show_default=True,
     help="For each network; 0 fits the papers' matchers alone.",
 )
@@ -39,6 +45,7 @@ def _fold(
 def command(
     paths: tuple[Path, ...],
     out: Path,
+    labs: tuple[Path, ...],
     hold_out: tuple[int, int] | None,
     steps: int,
     checkpoints: Path | None,
@@ -47,8 +54,9 @@ def command(
 ) -> None:
     """Fit a model on recordings, and export it to JSON and ONNX.
 
-    DATA is as for `evaluate`. Some of the people set the thresholds, and fit no matcher. The
-    learned matcher needs the 'neural' extra; without it, the papers' matchers are fitted alone.
+    DATA is as for `evaluate`. Some of the people set the thresholds, and some are kept back to
+    test the model. The learned matcher needs the 'neural' extra; without it, the papers' matchers
+    are fitted alone.
 
     \b
     Examples:
@@ -58,15 +66,22 @@ def command(
     from gazeward_cli.config import current_config
 
     try:
-        from gazeward_trainer import saving, training
+        from gazeward_trainer import acceptance, saving, training
         from gazeward_trainer.datasets import discover
         from gazeward_trainer.extraction import Workers
-        from gazeward_trainer.splitting import Fold
+        from gazeward_trainer.splitting import Fold, split
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
 
     workers = Workers(current_config().bridge, jobs or -1)
     settings = training.TrainingSettings(steps, seed, hold_out and Fold(*hold_out), checkpoints)
     saving.check_model_folder(out)
-    saving.save_model(training.train(discover(paths), settings, workers), out)
+    entries = discover(paths)
+    saving.save_model(training.train(entries, settings, workers, discover(labs)), out)
     click.echo(f"Wrote {out}")
+    tried = acceptance.try_out(out, split(entries, settings.hold_out).testers, workers)
+    click.echo(tried.summary)
+    if tried.fault:
+        click.echo(f"This model is unfit for use. {tried.fault}")
+    elif not labs:
+        click.echo("Its thresholds have seen no other lab: use it in this one, or give --labs.")

@@ -4,14 +4,16 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from gazeward_agent.core.scorer import Scorer
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
 from gazeward_cli.config import Config, load_config
 from gazeward_cli.doctor import stream
 from gazeward_cli.doctor.finding import Finding
 from gazeward_cli.doctor.permissions import permissions
+from gazeward_cli.doctor.site import site_findings
 from gazeward_cli.event_text import headline
+from gazeward_cli.rig import Rig
 from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
@@ -108,10 +110,7 @@ class _Checkup:
             yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
 
     def _calibration(self) -> Iterator[Finding]:
-        if colleagues := len(Store(self._home).site()):
-            yield Finding("calibration", "ok", f"The site is calibrated on {colleagues} people.")
-        else:
-            yield Finding("calibration", "skip", "None; `enroll` says if this set-up needs one.")
+        return site_findings(Rig.open(self._config.core).scorer.site)
 
     def _stream(self) -> Iterator[Finding]:
         gaze = stream.listen(self._config.endpoints.samples, self._listen_s)

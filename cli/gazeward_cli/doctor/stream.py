@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.core.setups import supports_rate
+from gazeward_agent.core.observing import STEPS, best_tables, observe
+from gazeward_agent.signal.quality import are_padded, supports_rate
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor.finding import Finding
@@ -80,6 +81,9 @@ def rate(gaze: SampleBlock, enrolled: Sequence[StreamInfo]) -> Finding:
     if not supports_rate(rate_hz):
         meaning, remedy = explain(Reason.UNSUPPORTED_RATE)
         return Finding("rate", "fail", f"{rate_hz:g} Hz. {meaning}", remedy)
+    if are_padded(rate_hz, best_tables(observe({}, gaze))[STEPS]):
+        detail = f"The stream claims {rate_hz:g} Hz, but is held or interpolated from a slower one."
+        return Finding("rate", "fail", detail, explain(Reason.UNSUPPORTED_RATE).remedy)
     steps_ms = np.diff(gaze.time_ms)
     steps_ms = steps_ms[(steps_ms >= 0) & (steps_ms < 100)]  # the rest are pauses
     if steps_ms.sum() > 0:

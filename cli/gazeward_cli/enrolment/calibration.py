@@ -9,7 +9,7 @@ import numpy as np
 
 from gazeward_agent.core.calibrating import check_site
 from gazeward_agent.core.enrolling import assess, matches
-from gazeward_agent.core.identifying import margins
+from gazeward_agent.scoring.identification import margins
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.enrolment.consent import require_discarding

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.core.identifying import margins
-from gazeward_agent.core.scorer import Profile
+from gazeward_agent.scoring.identification import margins
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock

@@ -1,7 +1,7 @@
 """Who, of everyone enrolled, a recording belongs to."""
 
-from gazeward_agent.core.identifying import Candidate, identify
-from gazeward_agent.core.setups import supports_rate
+from gazeward_agent.scoring.identification import Candidate, identify
+from gazeward_agent.signal.quality import supports_rate
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason

@@ -8,7 +8,7 @@ from typing import TextIO
 
 import click
 
-from gazeward_agent.core.scorer import Scorer
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_bridge.files import read_recording, recordings_in
 from gazeward_bridge.settings import BridgeSettings
 

@@ -18,6 +18,7 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
 
 _DEFAULTS = BridgeSettings()
+_GUESSED_FOLDER = "model-labelled"
 
 
 @dataclass(frozen=True, order=True, kw_only=True)
@@ -40,6 +41,16 @@ class Entry:
     @cached_property
     def origin(self) -> Origin | None:
         return origin_of(PurePath(self.name))
+
+    @property
+    def lab(self) -> str:
+        """Data sets named "rome-dots" and "rome-video" are from one lab."""
+        return self.dataset.partition("-")[0]
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether a model said whose it is. Hard cases are then missing, so it only trains."""
+        return _GUESSED_FOLDER in PurePath(self.name).parts[-3:-1]
 
     @property
     def identities(self) -> frozenset[str]:

@@ -11,8 +11,9 @@ import numpy as np
 from gazeward_agent.core.calibrating import check_site
 from gazeward_agent.core.enrolling import assess
 from gazeward_agent.core.observing import Observed
-from gazeward_agent.core.scorer import Scorer
-from gazeward_agent.model import load_model
+from gazeward_agent.model import Model, load_model
+from gazeward_agent.scoring import calibration
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
@@ -31,6 +32,7 @@ class Recipe:
     fingerprint: str  # so that a model trained again in the same folder is loaded again
     bridge: BridgeSettings
     site: tuple[Entry, ...] = ()
+    without_lab: str | None = None
 
     @property
     def scorer(self) -> Scorer:
@@ -39,17 +41,30 @@ class Recipe:
 
 @functools.lru_cache(maxsize=1)
 def _build(recipe: Recipe) -> Scorer:
-    model = load_model(recipe.core.model)
+    scorer = Scorer(load_model(recipe.core.model), recipe.core, recipe.without_lab)
     site = [entry.load(recipe.bridge) for entry in recipe.site]
     if site:
         try:
-            site = check_site(Scorer(model, recipe.core), site)
+            site = check_site(scorer, site)
         except GazewardError as error:
             names = ", ".join(Path(entry.name).name for entry in recipe.site)
             raise GazewardError(
                 f"{error} The calibration drew {names}; --calibrate and --seed change the draw."
             ) from error
-    return Scorer(model, recipe.core, site)
+    return scorer.at_site({}, [scorer.profile([scorer.observe(each)]) for each in site])
+
+
+def lab_among(entries: Sequence[Entry], model: Model) -> str | None:
+    """The lab of the model's calibration that these people are from, if any."""
+    labs = model.part(calibration.PART, calibration.EvidencePart).labs
+    people = {entry.person for entry in entries}
+    found = [name for name, lab in labs.items() if not people.isdisjoint(lab.people)]
+    if len(found) > 1:
+        raise GazewardError(
+            f"The model was calibrated on both {found[0]} and {found[1]}, and can be tested on one "
+            "at a time: give each its own manifest."
+        )
+    return found[0] if found else None
 
 
 def unseen(entries: Sequence[Entry], seen: Collection[str]) -> list[Entry]:

@@ -37,6 +37,9 @@ def verification_figures(outcomes: Outcomes) -> StreamFigures:
         "impostors": len(outcomes.others),
         **_share("impostors_ever_verified", outcomes.others, lambda each: each.verified_s > 0),
         "impostors_ever_rejected_share": _mean([each.ever_rejected for each in outcomes.others]),
+        "impostors_highest_confidence_share": max(
+            (each.top_confidence for each in outcomes.others), default=None
+        ),
         "false_accepts_on_the_worst_3_owners_share": _concentration(admitted),
     }
 

@@ -14,6 +14,7 @@ _Key = TypeVar("_Key")
 # Each half of a split needs impostors enough to fit a fusion on.
 MIN_PEOPLE_TO_SPLIT = 10
 READING = "TEX"
+ONE_DAY = "same day"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ class Setting:
 
     def __str__(self) -> str:
         return f"{self.dataset} {self.task}, {self.interval}"
+
+    @property
+    def is_one_day(self) -> bool:
+        return self.interval == ONE_DAY
 
     @property
     def words(self) -> str:
@@ -108,7 +113,7 @@ def _intervals(enrolled: _Calendar, tested: _Calendar) -> Iterator[tuple[str, tu
     else:  # two tasks, done once each
         pairs = [(enrolled[day][0], tested[day][0]) for day in days]
     if blocks := _blocks(pairs):
-        yield "same day", blocks
+        yield ONE_DAY, blocks
     first = max(enrolled, key=lambda day: len(enrolled[day][0]))
     for day in tested:
         pairs = [(gallery, probes) for gallery in enrolled[first] for probes in tested[day]]

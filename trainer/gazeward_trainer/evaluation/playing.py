@@ -8,9 +8,10 @@ import numpy as np
 
 from gazeward_agent.core.judge import Judge, by_step
 from gazeward_agent.core.observing import Observed, Tables
-from gazeward_agent.core.scorer import Profile, Scorer
-from gazeward_agent.core.survey import Step
 from gazeward_agent.core.tries import Tries
+from gazeward_agent.scoring.profiles import Profile, reference_of
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS, Verdict
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import Eye, SampleBlock, concatenate
@@ -32,10 +33,15 @@ class Stream:
             for eye, tables in observed.eyes.items()
         }
 
-    def verdicts(self, profile: Profile, tries: Tries | None = None) -> list[Verdict]:
-        reference = self._scorer.reference(profile, list(self._steps))
+    def meets(self, profile: Profile) -> bool:
+        return reference_of(profile, list(self._steps)) is not None
+
+    def verdicts(
+        self, profile: Profile, at_site: Scorer | None = None, tries: Tries | None = None
+    ) -> list[Verdict]:
+        reference = reference_of(profile, list(self._steps))
         judge = Judge(
-            self._scorer,
+            at_site or self._scorer,
             reference or Reason.OTHER_EYE,
             self._rate_hz,
             tries or Tries(),
@@ -55,6 +61,7 @@ class Played:
     first_verified_s: float | None
     verified_s: float
     ever_rejected: bool
+    top_confidence: float
     locks: int
     verified_at_joint: bool
     caught_s: float | None  # from the joint to the end of the last `verified`; None if it lasts
@@ -76,6 +83,7 @@ class Played:
             float(when[0] + 1) * _STEP_S if len(when) else None,
             len(when) * _STEP_S,
             any(each.state is State.REJECTED for each in verdicts),
+            max((each.confidence for each in verdicts), default=0.0),
             sum(not on and len(list(run)) * _STEP_S >= LOCK_S for on, run in runs),
             bool(joint and verified[joint - 1]),
             None if verified[-1:].any() else max(0, when.max(initial=-1) + 2 - joint) * _STEP_S,

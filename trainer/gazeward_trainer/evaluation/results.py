@@ -26,6 +26,7 @@ class StreamResult(msgspec.Struct, frozen=True):
     dataset: str
     matcher: str
     scenarios: dict[str, StreamFigures]
+    interval: str  # between the enrolment and the stream
 
 
 class Figures(msgspec.Struct, kw_only=True):
@@ -44,6 +45,8 @@ class Figures(msgspec.Struct, kw_only=True):
     holland_effects: HollandEffects | None = None
     windows: list[WindowResult] = []
     streams: list[StreamResult] = []
+    labs: list[StreamResult] = []
+    over_labs: dict[str, dict[str, StreamFigures]] = {}  # by matcher, and then by scenario
     tiers: list[TierResult] = []
     liveness: dict[str, Any] | None = None
 

@@ -9,23 +9,26 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from gazeward_agent.model import load_model
+from gazeward_agent.model import Model, load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
-from gazeward_trainer.evaluation.held_out import Observations, Recipe, set_aside, unseen
+from gazeward_trainer.evaluation.held_out import Observations, Recipe, lab_among, set_aside, unseen
 from gazeward_trainer.evaluation.holland import effects, holland_study
+from gazeward_trainer.evaluation.labs import lab_benchmark, over_labs
 from gazeward_trainer.evaluation.pairing import (
     MIN_PEOPLE_TO_SPLIT,
+    ONE_DAY,
     Condition,
+    grouped,
     paper_conditions,
     window_conditions,
 )
-from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse, StreamResult
+from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse
 from gazeward_trainer.evaluation.rigas import rigas_study
 from gazeward_trainer.evaluation.saccades import example_saccades
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, Study
-from gazeward_trainer.evaluation.streams import stream_benchmark
+from gazeward_trainer.evaluation.streams import USUAL, hardest, stream_result
 from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
 from gazeward_trainer.evaluation.windows import window_study
 from gazeward_trainer.extraction import Arrays, Workers
@@ -35,6 +38,17 @@ log = logging.getLogger(__name__)
 
 _Events = Mapping[Entry, Arrays]
 
+_OF_A_MODEL: tuple[Study, ...] = ("windows", "streams", "labs")
+_ONE_DAY_NOTE = (
+    "Streams marked 'same day' were enrolled on that day, often in the same sitting. That flatters"
+    " owners: expect fewer to be verified on another day. Impostors are not flattered."
+    " Where a person has one recording to stream, takeovers and controls join halves of recordings."
+)
+_LAB_NOTE = (
+    "Some of these labs are in the model's calibration. Each was tested with a calibration and"
+    " thresholds that were fitted without it."
+)
+
 
 def evaluate(
     entries: Sequence[Entry],
@@ -43,12 +57,15 @@ def evaluate(
 ) -> Evaluation:
     """A study that the recordings cannot support leaves a note; it is an error if none can run."""
     settings, workers = settings or EvaluationSettings(), workers or Workers()
-    entries = _selected(entries, settings)
+    guessed = sum(entry.is_guessed for entry in entries)
+    entries = _selected([entry for entry in entries if not entry.is_guessed], settings)
     model = load_model(settings.core.model) if _tests_a_model(settings) else None
     run = _after_papers(entries, settings, workers)
     figures = run.evaluation.figures
+    if guessed:
+        figures.notes.append(f"Left out {guessed} model-labelled recordings, which only train.")
     if model:
-        run.model(model.fingerprint, model.manifest.fitted_on)
+        run.model(model)
     if settings.runs("liveness"):
         run.liveness()
     if not any(getattr(figures, study) for study in STUDIES):
@@ -137,8 +154,9 @@ class _Run:
             entries, seed = list(self._rates_hz), self._settings.seed
             self._figures.liveness = liveness_study(entries, self._workers, seed)
 
-    def model(self, fingerprint: str, fitted_on: Sequence[str]) -> None:
-        entries = unseen(list(self._rates_hz), set(fitted_on))
+    def model(self, model: Model) -> None:
+        fingerprint = model.fingerprint
+        entries = unseen(list(self._rates_hz), set(model.manifest.fitted_on))
         left_out = self._figures.people - _people(entries)
         self._figures.model = ModelUse(fingerprint, left_out, _people(entries))
         if left_out and _people(entries) < 2:
@@ -154,9 +172,14 @@ class _Run:
             for matcher in self._settings.matchers or [self._settings.core.matcher]:
                 core = replace(self._settings.core, matcher=matcher)
                 with self._noting(f"The model's benchmarks on {dataset}"):
+                    lab = lab_among(own, model)
                     self._benchmarks(
-                        Recipe(core, fingerprint, self._workers.settings, site), tested
+                        Recipe(core, fingerprint, self._workers.settings, site, lab), tested
                     )
+        by_matcher = grouped(self._figures.labs, lambda result: result.matcher)
+        self._figures.over_labs = {matcher: over_labs(own) for matcher, own in by_matcher.items()}
+        if any(each.interval == ONE_DAY for each in (*self._figures.streams, *self._figures.labs)):
+            self._figures.notes.append(_ONE_DAY_NOTE)
 
     def _benchmarks(self, recipe: Recipe, entries: Sequence[Entry]) -> None:
         """Of one matcher on one data set."""
@@ -164,12 +187,15 @@ class _Run:
         if not (conditions := window_conditions(entries)):
             raise GazewardError("They need two people or more to test, each with two sessions.")
         dataset, matcher = entries[0].dataset, recipe.scorer.matcher
+        if recipe.without_lab and _LAB_NOTE not in figures.notes:
+            figures.notes.append(_LAB_NOTE)
         if settings.runs("windows"):
             self._windows(recipe, conditions)
         if settings.runs("streams"):
             with self._noting(f"The stream benchmark on {dataset}"):
-                scenarios = stream_benchmark(recipe, entries, workers)
-                figures.streams.append(StreamResult(dataset, matcher, scenarios))
+                figures.streams.append(stream_result(recipe, hardest(conditions), USUAL, workers))
+        if settings.runs("labs"):
+            figures.labs.append(lab_benchmark(recipe, entries, workers))
         if settings.runs("tiers") and matcher == "fused":
             figures.tiers += [
                 model_tier(condition, tier, recipe, settings.seed, workers)
@@ -203,7 +229,7 @@ def _selected(entries: Sequence[Entry], settings: EvaluationSettings) -> Sequenc
 
 def _tests_a_model(settings: EvaluationSettings) -> bool:
     in_tiers = settings.runs("tiers") and "fused" in (settings.matchers or ["fused"])
-    return in_tiers or settings.runs("windows") or settings.runs("streams")
+    return in_tiers or any(map(settings.runs, _OF_A_MODEL))
 
 
 def _people(entries: Sequence[Entry]) -> int:

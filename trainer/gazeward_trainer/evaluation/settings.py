@@ -8,7 +8,7 @@ import msgspec
 from gazeward_agent.settings import CoreSettings, MatcherName
 from gazeward_protocol.errors import GazewardError
 
-Study = Literal["rigas", "holland", "windows", "streams", "tiers", "liveness"]
+Study = Literal["rigas", "holland", "windows", "streams", "labs", "tiers", "liveness"]
 
 STUDIES: tuple[Study, ...] = get_args(Study)
 MAX_SPLITS = 1000

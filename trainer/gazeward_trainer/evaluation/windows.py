@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from gazeward_agent.core.observing import Observed
-from gazeward_agent.core.scorer import Profile
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry

@@ -1,76 +1,129 @@
 """Fitting a calibration to labelled measures, and a threshold to impostors' best moments."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit, logsumexp, softmax
 
-from gazeward_agent.core.rules import REFERENCE_FALSE_ACCEPT, Calibration
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.scoring.calibration import REFERENCE_FALSE_ACCEPT, Calibration
 from gazeward_protocol.errors import GazewardError
 
-_MAX_ROWS = 30_000
+_MAX_PAIRS = 400  # of each side of a sample
 # The comparisons of a few people repeat each other, so they weigh as this many independent ones.
 _EFFECTIVE_ROWS = 3000
-# Every measure is a sign of likeness, so none may count against it, whatever a few people suggest.
-_MIN_WEIGHT = 0.1  # for one SD
+# Low, so that the fit is best where owners part from the luckiest impostors.
+_OWNERS_SHARE = 0.1
+_MIN_WEIGHT = 0.02  # for one SD of a sign of likeness, whatever a few people suggest
+_HALF_AMOUNT_PERCENTILE = 20
+_PEAK_SHARPNESS = 2.0  # of the soft maximum over a pair's looks
+_DIGITS = 5
 _TAIL_SHARE = 0.025
 # Thresholds from so few people err either way, and only one way is safe.
 _SAFETY = 0.4
 
 
-def fit_calibration(measures: Floats, genuine: NDArray[np.bool_], used: list[int]) -> Calibration:
-    """Logistic regression at even odds, on the amount in column 0 and the `used` columns."""
-    complete = np.isfinite(measures).all(axis=1)
-    sides = [measures[complete & (genuine == side)] for side in (True, False)]
-    if min(map(len, sides)) < 2:
-        raise GazewardError("Too few usable recordings to calibrate on: give more, or longer ones.")
-    own, other = (side[:: 1 + len(side) // _MAX_ROWS] for side in sides)
-    table = np.vstack([own, other])
-    half_amount = float(np.percentile(table[:, 0], 25))
-    values = table[:, used]
-    mean, sd = values.mean(axis=0), values.std(axis=0) + 1e-6
-    g = table[:, :1] / (table[:, :1] + half_amount)
-    terms = np.column_stack([np.ones(len(table)), (values - mean) / sd])
+class Shares(NamedTuple):
+    genuine: float = 1.0
+    impostor: float = 1.0
+
+
+class Sample(NamedTuple):
+    """One condition's measures, of shape (pairs, looks, columns), and how much each side counts."""
+
+    genuine: Floats
+    impostor: Floats
+    shares: Shares = Shares()
+
+
+class Columns(NamedTuple):
+    likeness: Sequence[int]  # may never count against a match
+    context: Sequence[int] = ()
+
+
+def fit_calibration(
+    samples: Sequence[Sample], columns: Columns, peak_share: float = 0.0
+) -> Calibration:
+    """Logistic regression, on the amount in column 0 and on `columns`.
+
+    `peak_share` of the cost is that of each pair's best look, and the rest that of all its looks.
+    """
+    own, own_weights = _pooled([(each.genuine, each.shares.genuine) for each in samples])
+    other, other_weights = _pooled([(each.impostor, each.shares.impostor) for each in samples])
+    table, used = np.concatenate([own, other]), [*columns.likeness, *columns.context]
+    complete = np.isfinite(table).all(axis=2)
+    half_amount = float(np.percentile(table[complete, 0], _HALF_AMOUNT_PERCENTILE))
+    mean, sd = table[complete].mean(axis=0)[used], table[complete].std(axis=0)[used] + 1e-6
+    table[~complete] = 0.0  # no gaze, and so no evidence
+    g = table[..., :1] / (table[..., :1] + half_amount)
+    terms = np.concatenate([np.ones_like(g), (table[..., used] - mean) / sd], axis=2)
     # Weights for very little gaze and for plenty; in between, they mix.
-    design = np.hstack([g * (1 - g) * terms, g * g * terms])
-    lowest = [None, *[_MIN_WEIGHT] * len(used)] * 2
-    little, plenty = _logistic(design[: len(own)], design[len(own) :], lowest).reshape(2, -1)
+    design = np.concatenate([g * (1 - g) * terms, g * g * terms], axis=2)
+    lowest = [None, *[_MIN_WEIGHT] * len(columns.likeness), *[None] * len(columns.context)] * 2
+    signs = np.repeat([1.0, -1.0], [len(own), len(other)])
+    shares = np.concatenate([_OWNERS_SHARE * own_weights, (1 - _OWNERS_SHARE) * other_weights])
+    little, plenty = _logistic(design, signs, shares, peak_share, lowest).reshape(2, -1)
     standard = np.array([little, plenty - little])
-    weights = np.zeros((2, measures.shape[1]))
+    weights = np.zeros((2, table.shape[2]))
     weights[:, used] = standard[:, 1:] / sd
     weights[:, 0] = standard[:, 0] - weights[:, used] @ mean
-    first, second = weights.tolist()
+    first, second = weights.round(_DIGITS).tolist()
     return Calibration(half_amount, tuple(first), tuple(second))
 
 
-def _logistic(own: Floats, other: Floats, lowest: list[float | None]) -> Floats:
-    """The weights with the least Cllr. scikit-learn's regression takes no bounds."""
+def _pooled(sides: Sequence[tuple[Floats, float]]) -> tuple[Floats, Floats]:
+    """Pairs with a complete look, and weights for them that add up to 1."""
+    random, tables, weights = np.random.default_rng(0), [], []
+    for pairs, weight in sides:
+        usable = np.isfinite(pairs).all(axis=2).any(axis=1)
+        tables.append(random.permutation(pairs[usable])[:_MAX_PAIRS])
+        weights.append(np.full(len(tables[-1]), weight / max(len(tables[-1]), 1)))
+    if sum(map(len, tables)) < 2:
+        raise GazewardError("Too few usable recordings to calibrate on: give more, or longer ones.")
+    return np.concatenate(tables), np.concatenate(weights) / sum(map(np.sum, weights))
+
+
+def _logistic(
+    design: Floats, signs: Floats, shares: Floats, peak_share: float, lowest: list[float | None]
+) -> Floats:
+    """The weights with the least cross-entropy. scikit-learn's regression takes no bounds."""
+    pairs, looks, _ = design.shape
+    rows, side = design.reshape(pairs * looks, -1), signs[:, None]
 
     def cost(weights: Floats) -> tuple[float, Floats]:
-        value, slope = weights @ weights / _EFFECTIVE_ROWS, 2 * weights / _EFFECTIVE_ROWS
-        for rows in (-own, other):
-            against = rows @ weights
-            value += np.logaddexp(0, against).mean()
-            slope += expit(against) @ rows / len(rows)
+        odds = (rows @ weights).reshape(pairs, looks) + logit(_OWNERS_SHARE)
+        sharp = _PEAK_SHARPNESS * odds
+        peak = (logsumexp(sharp, axis=1, keepdims=True) - math.log(looks)) / _PEAK_SHARPNESS
+        losses = (1 - peak_share) * np.logaddexp(0, -side * odds)
+        losses += peak_share * np.logaddexp(0, -side * peak)
+        pulls = (1 - peak_share) * expit(-side * odds) / looks
+        pulls += peak_share * expit(-side * peak) * softmax(sharp, axis=1)
+        value = shares @ losses.mean(axis=1) + weights @ weights / _EFFECTIVE_ROWS
+        slope = (-side * shares[:, None] * pulls).ravel() @ rows + 2 * weights / _EFFECTIVE_ROWS
         return float(value), slope
 
     bounds = [(each, None) for each in lowest]
-    return np.asarray(minimize(cost, np.ones(len(bounds)), jac=True, bounds=bounds, tol=1e-9).x)
+    return np.asarray(minimize(cost, np.ones(len(bounds)), jac=True, bounds=bounds, tol=1e-8).x)
 
 
-def fit_threshold(peaks: Floats) -> tuple[float, float]:
-    """A Rule's threshold and tail, from the highest support that each impostor's minute reached.
+def fit_threshold(conditions: Sequence[Floats]) -> tuple[float, float]:
+    """A Rule's threshold and tail, from the highest ratio that each impostor's minute reached.
 
-    The highest few percent are taken to fall off exponentially: steadier than counting them.
+    Conditions count alike. The highest few percent are taken to fall off exponentially, which is
+    steadier than counting them.
     """
-    ordered = np.sort(peaks[np.isfinite(peaks)])[::-1]
-    count = min(max(round(_TAIL_SHARE * len(ordered)), 3), len(ordered) - 1)
-    if count < 1:
+    finite = [each[np.isfinite(each)] for each in conditions]
+    peaks = np.concatenate(finite)
+    if len(peaks) < 2:
         raise GazewardError("Too few impostor pairs to set a threshold: give more people.")
-    tail = float(ordered[:count].mean() - ordered[count])
-    rarer = math.log(count / len(ordered) / (_SAFETY * REFERENCE_FALSE_ACCEPT))
+    order = np.argsort(-peaks)
+    shares = np.concatenate([np.full(len(each), 1 / max(len(each), 1)) for each in finite])[order]
+    peaks, shares = peaks[order], shares / shares.sum()
+    count = min(max(int(shares.cumsum().searchsorted(_TAIL_SHARE)), 3), len(peaks) - 1)
+    tail = float(np.average(peaks[:count], weights=shares[:count]) - peaks[count])
+    rarer = math.log(shares[:count].sum() / (_SAFETY * REFERENCE_FALSE_ACCEPT))
     # A true likelihood ratio has a tail of 1, so stricter targets never get a shorter one.
-    return float(ordered[count]) + tail * rarer, max(tail, 1.0)
+    return float(peaks[count]) + tail * rarer, max(tail, 1.0)

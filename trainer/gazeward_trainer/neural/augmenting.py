@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from gazeward_agent.matchers.learned.twins import COPIES
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
     CONTEXT,
@@ -13,13 +14,12 @@ from gazeward_agent.matchers.learned.waveforms import (
     VELOCITY,
 )
 
-# Mirrored, quicker and slower copies of a person count as other people. Mirroring also teaches the
-# network right eyes, which the public data lack.
-_TEMPI = torch.tensor([-0.12, 0.0, 0.12]).exp()
-_MIRRORS = torch.tensor([[1.0, 1.0], [-1.0, 1.0], [1.0, -1.0], [-1.0, -1.0]])
-COPIES = len(_MIRRORS) * len(_TEMPI)
+_COPIES = torch.tensor(COPIES)
 
 _GAIN_SD, _CROSSTALK_SD = 0.05, 0.03
+_WRONG_DISTANCE_SD, _WRONG_DISTANCE_SHARE = 0.25, 0.5  # of the log of a gain on both axes
+# What came before a saccade follows the task, so it may not be leant on.
+_OTHER_CONTEXT_SHARE, _PURSUIT_SHARE = 0.25, 0.125
 _NOISE_DEG, _NOISE_SPREAD = 0.01, 0.8  # log-normal, on the 4 ms grid
 _SMOOTHING = (-0.05, 0.1)  # from a lighter filter than the recordings had to a heavier one
 _ALTERED_SHARE = 0.6
@@ -39,20 +39,32 @@ class Augmenter:
     def __call__(self, bags: Tensor, copy: Tensor) -> Tensor:
         """`bags` is (bags, saccades, columns), and `copy` says which copy each bag becomes."""
         count, size, _ = bags.shape
-        tempo = _TEMPI[copy // len(_MIRRORS)] * (1 + 0.01 * torch.randn(count))
-        geometry = _geometry(_MIRRORS[copy % len(_MIRRORS)])
+        tempo = _COPIES[copy, 2] * (1 + 0.01 * torch.randn(count))
+        geometry = _geometry(_COPIES[copy, :2])
         velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ _timing(tempo)
         velocity = geometry[:, None] @ velocity.reshape(count, size, 2, POINTS)
         level = _NOISE_SPREAD * torch.randn(count, 1, 1, 1) + 0.3 * torch.randn(count, 1, 2, 1)
         noise = self._noise_deg_s[torch.randint(len(self._noise_deg_s), (count, size, 2))]
         velocity += noise * (_NOISE_DEG * level.exp() * _sometimes(count)[..., None])
 
+        gain = _WRONG_DISTANCE_SD * torch.randn(count, 1, 1)
+        gain = (gain * _sometimes(count, _WRONG_DISTANCE_SHARE)).exp()
         changed = bags.clone()
-        changed[:, :, VELOCITY] = velocity.flatten(2)
+        changed[:, :, VELOCITY] = velocity.flatten(2) * gain
         for columns, scale in ((CONTEXT, 1 / tempo[:, None, None]), (DRIFT, 1.0)):
             vector = slice(columns.start + 1, columns.stop)
-            changed[:, :, vector] = bags[:, :, vector] @ geometry.transpose(1, 2) * scale
+            changed[:, :, vector] = bags[:, :, vector] @ geometry.transpose(1, 2) * scale * gain
+        _vary_task(changed)
         return changed
+
+
+def _vary_task(bags: Tensor) -> None:
+    count, size, _ = bags.shape
+    contexts = bags[:, :, CONTEXT]
+    shuffled = contexts.flatten(0, 1)[torch.randperm(count * size)].reshape(contexts.shape)
+    bags[:, :, CONTEXT] = torch.where(_sometimes(count, _OTHER_CONTEXT_SHARE), shuffled, contexts)
+    pursuit_deg_s = torch.randn(count, size, 2) * torch.randn(count, 1, 1).exp()
+    bags[:, :, DRIFT.start + 1 : DRIFT.stop] += pursuit_deg_s * _sometimes(count, _PURSUIT_SHARE)
 
 
 def _timing(tempo: Tensor) -> Tensor:
@@ -72,5 +84,5 @@ def _geometry(mirror: Tensor) -> Tensor:
     return torch.diag_embed(gain * mirror) + crosstalk
 
 
-def _sometimes(count: int) -> Tensor:
-    return torch.rand(count, 1, 1) < _ALTERED_SHARE
+def _sometimes(count: int, share: float = _ALTERED_SHARE) -> Tensor:
+    return torch.rand(count, 1, 1) < share

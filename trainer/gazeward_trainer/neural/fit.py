@@ -2,18 +2,17 @@
 
 import io
 import warnings
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import torch
 from torch import nn
 
 from gazeward_agent.matchers.base import Floats, Rows
 from gazeward_agent.matchers.learned import matcher
+from gazeward_agent.matchers.learned.twins import COPIES, copied
 from gazeward_agent.matchers.learned.waveforms import LAYOUT, WIDTH
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.extraction import Workers
@@ -24,7 +23,7 @@ from gazeward_trainer.neural.training import train_member
 
 MEMBERS = 2
 _MIN_SACCADES = 16
-_MAX_COHORT, _RIVAL_SHARE = 256, 0.15
+_CENTRE_SACCADES = 24  # of each recording, for the centre of each kind of twin
 
 
 def fit_learned(
@@ -36,28 +35,33 @@ def fit_learned(
 ) -> Fitted:
     """Everything that LearnedMatcher needs, from the rows of WaveformExtractor."""
     entries = [entry for entry, rows in recordings if len(rows) >= _MIN_SACCADES]
-    tables = [rows.astype(np.float32) for _, rows in recordings if len(rows) >= _MIN_SACCADES]
+    tables = [rows for _, rows in recordings if len(rows) >= _MIN_SACCADES]
     people = np.unique([entry.person for entry in entries], return_inverse=True)[1]
-    job = partial(train_member, tables, people, steps, checkpoints)
+    job = partial(
+        train_member, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
+    )
     seeds = [seed * MEMBERS + each for each in range(MEMBERS)]
     ensemble = Ensemble(list(workers.map(job, seeds, "Training networks"))).eval()
 
-    with torch.no_grad():
-        outputs = [ensemble(torch.from_numpy(rows)).numpy().astype(np.float64) for rows in tables]
-    centre, matrix = discriminant(outputs, people)
+    def outputs_of(rows: Rows) -> Floats:
+        with torch.no_grad():
+            found = ensemble(torch.tensor(rows, dtype=torch.float32))
+        return np.asarray(found.numpy(), np.float64)
+
+    outputs = [outputs_of(rows) for rows in tables]
+    random = np.random.default_rng(seed)
+    few = np.vstack([random.permutation(rows)[:_CENTRE_SACCADES] for rows in tables])
+    centres = np.array([pooled(outputs_of(copied(few, copy))) for copy in COPIES])
+    centre, matrix = discriminant(outputs, people, centres[[c.stretch == 1 for c in COPIES]])
     ensemble.projection = _affine(centre, matrix)
     embeddings = (np.array([pooled(each) for each in outputs]) - centre) @ matrix
-    cohort = _cohort(entries, embeddings, seed)
+    shifts = ((centres - centres[0]) @ matrix).round(4).tolist()
     part = matcher.LearnedPart(
         LAYOUT,
-        rivals=max(2, round(_RIVAL_SHARE * len(cohort))),
-        spread=float(np.median((embeddings**2).sum(axis=1))),
+        matcher.focus_of(embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)),
+        list(map(matcher.Twin, COPIES[1:], shifts[1:])),
     )
-    files = {
-        matcher.NETWORK_FILE: export(ensemble),
-        matcher.COHORT_FILE: msgspec.json.encode(cohort.round(4).tolist()),
-    }
-    return Fitted({matcher.PART: part}, files)
+    return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(ensemble)})
 
 
 def export(ensemble: Ensemble) -> bytes:
@@ -82,13 +86,3 @@ def _affine(centre: Floats, matrix: Floats) -> nn.Linear:
         {"weight": torch.tensor(matrix.T), "bias": torch.tensor(-centre @ matrix)}
     )
     return layer
-
-
-def _cohort(entries: Sequence[Entry], embeddings: Floats, seed: int) -> Floats:
-    """Unit vectors of the training people, one for each task and data set that they were in."""
-    groups = defaultdict(list)
-    for entry, embedding in zip(entries, embeddings, strict=True):
-        groups[entry.person, entry.dataset, entry.task].append(embedding)
-    means = np.array([np.mean(each, axis=0) for each in groups.values()])
-    means = np.random.default_rng(seed).permutation(means)[:_MAX_COHORT]
-    return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))

@@ -12,7 +12,9 @@ DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
 # The network has learnt its own people's recordings, so they differ less than a stranger's will.
 _RECORDING_STRESS = 4.0
-_SHRINKAGE = 0.1
+_SHRINKAGE = 1.0
+# The wrong eye's label, or a y that points down, mirrors everyone alike.
+_MIRROR_STRESS = 20.0
 
 
 def pooled(outputs: Floats) -> Floats:
@@ -20,8 +22,13 @@ def pooled(outputs: Floats) -> Floats:
     return np.asarray(outputs[:, 0] @ outputs[:, 1:] / outputs[:, 0].sum())
 
 
-def discriminant(outputs: Sequence[Floats], people: NDArray[np.intp]) -> tuple[Floats, Floats]:
-    """The centre, and the matrix that leaves what differs between people and not within them."""
+def discriminant(
+    outputs: Sequence[Floats], people: NDArray[np.intp], mirrored: Floats
+) -> tuple[Floats, Floats]:
+    """The centre, and the matrix that leaves what differs between people and not within them.
+
+    `mirrored` is everyone's mean embedding in each mirror.
+    """
     means = np.array([pooled(each) for each in outputs])
     own = np.array([means[people == person].mean(axis=0) for person in people])
     momentary = [
@@ -31,5 +38,6 @@ def discriminant(outputs: Sequence[Floats], people: NDArray[np.intp]) -> tuple[F
     ]
     within = _RECORDING_STRESS * np.cov(means - own, rowvar=False) + np.cov(momentary, rowvar=False)
     within += _SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
+    within += _MIRROR_STRESS * np.cov(mirrored, rowvar=False, bias=True)
     axes = scipy.linalg.eigh(np.cov(means, rowvar=False), within)[1]
     return means.mean(axis=0), np.array(axes[:, ::-1][:, :DIMENSIONS])

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gazeward_trainer.neural.augmenting import COPIES, Augmenter
+from gazeward_agent.matchers.learned.twins import COPIES
+from gazeward_trainer.neural.augmenting import Augmenter
+from gazeward_trainer.neural.bagging import Bagger
 from gazeward_trainer.neural.network import EMBEDDING, member, views
 
 _BAGS, _BAG_SIZE = 128, 8  # about two seconds of reading each
@@ -50,11 +52,10 @@ def _fit(
     people: NDArray[np.intp],
     steps: int,
 ) -> None:
-    counts, firsts = torch.tensor(lengths), torch.tensor(lengths.cumsum() - lengths)
-    owners = torch.tensor(people)
+    owners, bagger, copies = torch.tensor(people), Bagger(rows, lengths), len(COPIES)
     # Between weighing every recording alike and every person alike
     chances = owners.bincount()[owners] ** -0.5
-    centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * COPIES, EMBEDDING))
+    centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * copies, EMBEDDING))
     whiten, augment = nn.BatchNorm1d(EMBEDDING, affine=False), Augmenter()
     optimiser = torch.optim.AdamW(
         [*network.parameters(), centres],
@@ -67,12 +68,11 @@ def _fit(
         optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.1, cycle_momentum=False
     )
     for step in range(steps):
-        chosen, copy = chances.multinomial(_BAGS, replacement=True), torch.randint(COPIES, (_BAGS,))
-        places = firsts[chosen, None] + (torch.rand(_BAGS, _BAG_SIZE) * counts[chosen, None]).long()
-        outputs = network(views(augment(rows[places], copy).flatten(0, 1)))
+        chosen, copy = chances.multinomial(_BAGS, replacement=True), torch.randint(copies, (_BAGS,))
+        outputs = network(views(augment(bagger(chosen, _BAG_SIZE), copy).flatten(0, 1)))
         embeddings = whiten(_pooled(outputs.reshape(_BAGS, _BAG_SIZE, -1)))
         margin = _MARGIN * min(1.0, 3 * step / steps)
-        loss = _margin_loss(embeddings, centres, owners[chosen] * COPIES + copy, margin)
+        loss = _margin_loss(embeddings, centres, owners[chosen] * copies + copy, margin)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
@@ -91,7 +91,9 @@ def _margin_loss(embeddings: Tensor, centres: Tensor, classes: Tensor, margin: f
 
 
 def _digest(rows: NDArray[np.float32], people: NDArray[np.intp], steps: int, seed: int) -> str:
-    digest = hashlib.sha256(rows.tobytes() + people.tobytes() + f"{steps} {seed}".encode())
-    for name in ("network.py", "augmenting.py", "training.py"):
+    digest = hashlib.sha256(
+        rows.tobytes() + people.tobytes() + repr((steps, seed, COPIES)).encode()
+    )
+    for name in ("network.py", "augmenting.py", "bagging.py", "training.py"):
         digest.update(Path(__file__).with_name(name).read_bytes())
     return digest.hexdigest()[:24]

@@ -27,6 +27,7 @@ def as_html(evaluation: Evaluation) -> str:
         "holland": _holland(figures),
         "windows": _windows(figures),
         "streams": (table for each in figures.streams for table in tables.stream_tables(each)),
+        "labs": tables.lab_tables(figures),
         "tiers": _tiers(figures),
         "liveness": map(tables.liveness_table, [figures.liveness] if figures.liveness else []),
     }

@@ -15,6 +15,13 @@ from gazeward_trainer.evaluation.windows import WindowResult
 
 NO_FIGURE = "-"
 _FIGURE_NAMES = {"eer": "EER", "rank1": "Rank-1", "d_prime": "d′"}  # noqa: RUF001
+_LAB_FIGURES = (
+    "owners",
+    "owners_verified_share",
+    "median_time_to_verify_s",
+    "impostors",
+    "impostors_ever_verified_share",
+)
 
 
 class Table(NamedTuple):
@@ -211,12 +218,33 @@ def liveness_table(figures: Mapping[str, Any]) -> Table:
 
 def stream_tables(result: StreamResult) -> Iterator[Table]:
     """A table for each set of scenarios that share their figures."""
-    title = f"Streams of {result.dataset}, {result.matcher}"
+    title = f"Streams of {result.dataset}, {result.interval}, {result.matcher}"
     for names in dict.fromkeys(map(tuple, result.scenarios.values())):
         own = {key: found for key, found in result.scenarios.items() if tuple(found) == names}
         rows = [_stream_row(name, [found[name] for found in own.values()]) for name in names]
         kind = "takeovers and controls" if "takeovers" in names else "owners and impostors"
         yield Table(f"{title}: {kind}", ["", *own], rows)
+
+
+def lab_tables(figures: Figures) -> Iterator[Table]:
+    """For each matcher and scenario, a row for each data set, and their mean."""
+    head = ["", "Owners", "Verified, %", "Median time, s", "Impostors", "Verified, %"]
+    for matcher, means in figures.over_labs.items():
+        for scenario, mean in means.items():
+            rows = [
+                [
+                    f"{each.dataset}, {each.interval}",
+                    *(
+                        _stream_row(name, [each.scenarios[scenario][name]])[1]
+                        for name in _LAB_FIGURES
+                    ),
+                ]
+                for each in figures.labs
+                if each.matcher == matcher
+            ]
+            owners, impostors, most = (_stream_row(n, [value])[1] for n, value in mean.items())
+            rows += [["Mean", "", owners, "", "", impostors], ["Worst", "", "", "", "", most]]
+            yield Table(f"Labs, {matcher}: {scenario}", head, rows)
 
 
 def _stream_row(name: str, values: Sequence[float | None]) -> list[str]:

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gazeward_agent.matchers import fusion as fusions
-from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.base import Floats, Rows, Template, stacked
 from gazeward_agent.matchers.cemb.features import (
     FEATURES,
     LIVE,
-    VIGOR_Y,
     FeatureSet,
     with_vigor,
 )
@@ -59,15 +58,15 @@ class CembMatcher:
         return with_vigor(rows, self._b_avg_deg)
 
     def template(self, recordings: Sequence[Rows]) -> Template:
-        return self._features.distributions(np.vstack([np.empty((0, VIGOR_Y + 1)), *recordings]))
+        return self._features.distributions(stacked(recordings))
 
-    def similarities(self, window: Rows, templates: Sequence[Template]) -> Floats:
+    def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 18), in the order of FEATURES."""
-        return self._features.similarities(self._features.distributions(window), templates)
+        return self._features.similarities(probe, templates)
 
     def fuse(self, similarities: Floats) -> Floats:
         """The scores for what `similarities` returned."""
         return self._fusion(similarities.take(self._live, axis=1))
 
-    def compare(self, window: Rows, templates: Sequence[Template]) -> Floats:
-        return self.fuse(self.similarities(window, templates))
+    def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        return self.fuse(self.similarities(probe, templates))

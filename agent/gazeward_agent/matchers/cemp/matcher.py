@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.base import Floats, Rows, Template, stacked
 from gazeward_agent.matchers.cemp.features import FEATURES, differences, summary
 from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.matchers.fusion import weighted_mean
 from gazeward_agent.model import Model
-from gazeward_agent.signal.columns import WIDTH
 from gazeward_agent.signal.ivt import HOLLAND, EventDetector
 
 PART = "cemp"
@@ -53,11 +52,11 @@ class CempMatcher:
         return rows
 
     def template(self, recordings: Sequence[Rows]) -> Template:
-        return summary(np.vstack([np.empty((0, WIDTH)), *recordings]))
+        return summary(stacked(recordings))
 
-    def similarities(self, window: Rows, templates: Sequence[Template]) -> Floats:
+    def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 14), in the order of FEATURES."""
-        return gaussian_similarity(differences(summary(window), templates), self._sigmas)
+        return gaussian_similarity(differences(probe, templates), self._sigmas)
 
-    def compare(self, window: Rows, templates: Sequence[Template]) -> Floats:
-        return self._fusion(self.similarities(window, templates))
+    def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        return self._fusion(self.similarities(probe, templates))

@@ -5,19 +5,27 @@ import numpy as np
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Floats, Rows
 
-# Columns of an encoded row, and of a sum of rows. TASK_WEIGHT multiplies UPRIGHT; WEIGHT multiplies
-# the embedding, and its squared length, under the focus, in POWER.
-WEIGHT, TASK_WEIGHT, UPRIGHT, POWER, EMBEDDING = 1, 2, 3, 4, 5
+# Columns of an encoded row, and of a sum of rows. TASK_WEIGHT multiplies UPRIGHT. WEIGHT multiplies
+# LARGE, the embedding, and its squared length, under the focus, in POWER.
+WEIGHT, TASK_WEIGHT, UPRIGHT, LARGE, POWER, EMBEDDING = range(1, 7)
 
-# Columns of a comparison
-AMOUNT, LIKENESS, NEARNESS, SCATTER, OTHER_TASK = range(MEASURES := 5)
+# Columns of a comparison; docs/method.md explains each.
+(
+    AMOUNT,
+    COSINE,
+    CENTRED_COSINE,
+    NEARNESS,
+    CROSS_TASK_COSINE,
+    SCATTER,
+    OTHER_TASK,
+    NEAREST_TWIN,
+    OWN_NEAREST_TWIN,
+    OWN_SIZE,
+) = range(MEASURES := 10)
 
 # Reading is a few percent vertical, and jumping dots a third. Short windows vary by the first.
 _SAME_TASK_TILT, _OTHER_TASK_TILT = 0.08, 0.22
-
-
-def amount(rows: Rows) -> float:
-    return float(rows[:, WEIGHT].sum())
+_TINY = 1e-6
 
 
 @kernel
@@ -30,66 +38,63 @@ def total(rows: Rows) -> Floats:
 
 
 @kernel
-def compare(a: Floats, b: Floats, focus: Floats, shared: float, out: Floats) -> None:
+def compare(probe: Floats, own: Floats, twins: Floats, focus: Floats, out: Floats) -> None:
     """Fill in the measures for two sums.
 
-    `focus` weighs the axes of a distance, and `shared` is the cosine that anyone would have.
-
-    Likeness is the cosine about the population's centre. It is the sharper, but reads a shift that
-    moves everyone as likeness. Nearness, from the distance, needs no centre. Scatter is how
-    much single saccades differ within each side, which no distance can stay far below.
+    `twins` holds the centre of the enrolment's twins, and then each as a unit vector. `focus`
+    weighs the axes of a distance.
     """
-    aa = ab = bb = apart = 0.0
-    within = a[POWER] + b[POWER]
+    x, y, centre = probe[EMBEDDING:] / probe[WEIGHT], own[EMBEDDING:] / own[WEIGHT], twins[0]
+    xx, xy, yy = _dot(x, x), _dot(x, y), _dot(y, y)
+    xc, yc, cc = _dot(x, centre), _dot(y, centre), _dot(centre, centre)
+    x_centred, y_centred = xx - 2 * xc + cc + _TINY, yy - 2 * yc + cc + _TINY
+    apart, within = 0.0, probe[POWER] + own[POWER]
     for axis, weight in enumerate(focus):
-        x, y = a[EMBEDDING + axis] / a[WEIGHT], b[EMBEDDING + axis] / b[WEIGHT]
-        aa, ab, bb = aa + x * x, ab + x * y, bb + y * y
-        apart += weight * (x - y) ** 2
-        within -= weight * (a[WEIGHT] * x * x + b[WEIGHT] * y * y)
-    tilt = abs(a[UPRIGHT] / a[TASK_WEIGHT] - b[UPRIGHT] / b[TASK_WEIGHT])
-    other = (tilt - _SAME_TASK_TILT) / (_OTHER_TASK_TILT - _SAME_TASK_TILT)
-    out[AMOUNT] = a[WEIGHT] * b[WEIGHT] / (a[WEIGHT] + b[WEIGHT])
-    out[LIKENESS] = (ab / np.sqrt(aa * bb) - shared) / (1 - shared)
-    out[NEARNESS] = -np.log(apart + 1e-6)
-    out[SCATTER] = np.log(abs(within) / (a[WEIGHT] + b[WEIGHT]) + 1e-6)
-    out[OTHER_TASK] = min(max(other, 0.0), 1.0)
+        apart += weight * (x[axis] - y[axis]) ** 2
+        within -= weight * (probe[WEIGHT] * x[axis] ** 2 + own[WEIGHT] * y[axis] ** 2)
+    tilt = abs(probe[UPRIGHT] / probe[TASK_WEIGHT] - own[UPRIGHT] / own[TASK_WEIGHT])
+    other_task = (tilt - _SAME_TASK_TILT) / (_OTHER_TASK_TILT - _SAME_TASK_TILT)
+    out[AMOUNT] = probe[WEIGHT] * own[WEIGHT] / (probe[WEIGHT] + own[WEIGHT])
+    out[COSINE] = xy / np.sqrt(xx * yy)
+    out[CENTRED_COSINE] = (xy - xc - yc + cc) / np.sqrt(x_centred * y_centred)
+    out[NEARNESS] = -np.log(apart + _TINY)
+    out[SCATTER] = np.log(abs(within) / (probe[WEIGHT] + own[WEIGHT]) + _TINY)
+    out[OTHER_TASK] = min(max(other_task, 0.0), 1.0)
+    out[CROSS_TASK_COSINE] = out[OTHER_TASK] * out[COSINE]
+    out[NEAREST_TWIN] = _nearest(x, twins) / np.sqrt(xx)
+    out[OWN_NEAREST_TWIN] = _nearest(y, twins) / np.sqrt(yy)
+    out[OWN_SIZE] = own[LARGE] / own[WEIGHT]
 
 
 @kernel
-def rivals(sums: Floats, cohort: Floats, count: int) -> Floats:
-    """The mean and SD of the cosines with the nearest of a cohort, one unit vector a column."""
-    embedding = sums[EMBEDDING:]
-    cosines = np.zeros(cohort.shape[1])
-    for axis in range(len(embedding)):
-        for member in range(len(cosines)):
-            cosines[member] += embedding[axis] * cohort[axis, member]
-    length = np.sqrt((embedding * embedding).sum())
-    if not length > 0:
-        return np.full(2, np.nan)
-    nearest = np.partition(cosines / -length, count - 1)[:count]
-    return np.array([-nearest.mean(), nearest.std() + 1e-3])
+def _dot(a: Floats, b: Floats) -> float:
+    """numba's own would need scipy."""
+    result = 0.0
+    for axis in range(len(a)):
+        result += a[axis] * b[axis]
+    return result
 
 
 @kernel
-def against_many(
-    rows: Rows, enrolled: Floats, cohort: Floats, count: int, focus: Floats, shared: float
-) -> Floats:
-    """Measures for each enrolled row, which is a sum followed by its `rivals`.
+def _nearest(embedding: Floats, twins: Floats) -> float:
+    best = -np.inf
+    for index in range(1, len(twins)):
+        best = max(best, _dot(embedding, twins[index]))
+    return best
 
-    Likeness is given in SDs above each side's rivals, since resembling a common type says less.
-    """
-    sums = total(rows)
-    own = rivals(sums, cohort, count)
+
+@kernel
+def against_many(probe: Floats, enrolled: Floats, twins: Floats, focus: Floats) -> Floats:
+    """The measures for each enrolled sum, with its twins."""
     measures = np.empty((len(enrolled), MEASURES))
-    for out, other in zip(measures, enrolled):  # noqa: B905 (numba's zip has no `strict`)
-        compare(sums, other[:-2], focus, shared, out)
-        out[LIKENESS] = (out[LIKENESS] - own[0]) / own[1] + (out[LIKENESS] - other[-2]) / other[-1]
+    for index in range(len(enrolled)):
+        compare(probe, enrolled[index], twins[index], focus, measures[index])
     return measures
 
 
 @kernel
 def across_splits(
-    rows: Rows, splits: Floats, enrolled: Floats, focus: Floats, shared: float
+    rows: Rows, splits: Floats, enrolled: Floats, twins: Floats, focus: Floats
 ) -> Floats:
     """For each split, the measures of the recent rows against the earlier, then the enrolled."""
     everything = total(rows)
@@ -99,8 +104,8 @@ def across_splits(
         recent = total(rows[since:])
         earlier = everything - (recent if until == since else total(rows[until:]))
         # The second comparison overwrites the first one's amount, which is not kept.
-        compare(recent, enrolled[:-2], focus, shared, measures[index, MEASURES - 1 :])
-        compare(recent, earlier, focus, shared, measures[index])
+        compare(recent, enrolled, twins, focus, measures[index, MEASURES - 1 :])
+        compare(recent, earlier, twins, focus, measures[index])
         if until == 0:
             measures[index] = np.nan
     return measures

@@ -1,4 +1,4 @@
-"""The model's part that turns measures into calibrated evidence, and sets the bar for it."""
+"""The model's part that turns measures into calibrated evidence, and its thresholds."""
 
 import math
 from typing import Annotated
@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.core.setups import KnownSetup
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.scoring.site import SiteRule
 
 PART = "evidence"
 REFERENCE_FALSE_ACCEPT = 0.01
@@ -28,21 +28,25 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     identity: Calibration  # is this window the enrolled person's?
     continuity: Calibration  # is its end from the enrolled person who gave its start?
-    threshold: float  # for REFERENCE_FALSE_ACCEPT
+    threshold: float  # for REFERENCE_FALSE_ACCEPT, on the set-ups that it was fitted on
     tail: float  # how much higher it must be to admit e times fewer
+    margin: float  # added for a lab of which nothing is known
 
-    def bar(self, false_accept: float) -> float:
+    def least_threshold(self, false_accept: float) -> float:
         return self.threshold + self.tail * math.log(REFERENCE_FALSE_ACCEPT / false_accept)
 
 
-class Rules(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    familiar: Rule
-    unfamiliar: Rule
+class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Another lab that the rules were fitted on."""
+
+    people: list[str]
+    rules_without: dict[str, Rule]  # fitted on everything else, so that the lab can still test
 
 
 class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    setups: list[KnownSetup]
-    rules: dict[str, Rules]  # by the panel's name
+    rules: dict[str, Rule]  # by the panel's name
+    labs: dict[str, Lab] = {}
+    site: SiteRule = SiteRule()
 
 
 class Scale:

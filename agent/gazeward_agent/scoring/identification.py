@@ -7,10 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeward_agent.core.decision import MIN_VERIFY_S
-from gazeward_agent.core.observing import STEPS, Observed
-from gazeward_agent.core.scorer import Profile, Scorer, usable_s
-from gazeward_agent.core.setups import Setup, noise_limit_deg, supports_rate, usual_noise_deg
+from gazeward_agent.core.observing import STEPS, Observed, usable_s
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.quality import (
+    are_padded,
+    noise_limit_deg,
+    supports_rate,
+    usual_noise_deg,
+)
 
 _MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
 
@@ -26,7 +32,7 @@ class Candidate:
 def identify(
     scorer: Scorer, observed: Observed, profiles: Mapping[str, Profile]
 ) -> list[Candidate]:
-    """Best first. Each further person is another chance of a false match, so the bar rises."""
+    """Best first. Each further person is another chance of a false match, so it takes more."""
     if not profiles:
         return []
     ratios, above = margins(scorer, observed, list(profiles.values()))
@@ -48,20 +54,20 @@ def identify(
 def margins(
     scorer: Scorer, observed: Observed, profiles: Sequence[Profile]
 ) -> tuple[Floats, Floats]:
-    """A whole recording's ratio for each profile, and by how much it clears the bar.
+    """A whole recording's ratio for each profile, and by how much it clears the threshold.
 
     Both are NaN where nothing can be said, and the margin also where the signal is too poor.
     """
     ratios, above = np.full((2, len(profiles)), np.nan)
     for eye, found in scorer.by_eye(observed, profiles).items():
         tables = scorer.panel.encode(observed.eyes[eye])
-        setup = Setup.of(observed.rate_hz, tables[STEPS])
-        weighing = scorer.weigh(tables, setup, list(found.values()))
+        weighing = scorer.weigh(tables, list(found.values()))
         ratios[list(found)] = weighing.ratio
         if (
             supports_rate(observed.rate_hz)
+            and not are_padded(observed.rate_hz, tables[STEPS])
             and usable_s(tables) >= MIN_VERIFY_S
             and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(observed.rate_hz)
         ):
-            above[list(found)] = weighing.support - [scorer.bar(each) for each in weighing.familiar]
+            above[list(found)] = weighing.ratio - list(map(scorer.threshold, found.values()))
     return ratios, above

@@ -1,4 +1,4 @@
-"""What the signal was like in each step: how much eye, how long the gaps, what kind of noise."""
+"""What the signal was like in each step: how much eye, how long the gaps, how much noise."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.core.steps import Cut
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.steps import Cut
 from gazeward_agent.verdict import STEP_MS
 
 _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise
+_SWEEP_MS, _SWEEP_DEG = (
+    10.0,
+    0.6,
+)  # a sample is moving if the eye goes that far from before to after
+_STRAIGHT_DEG = 0.0035  # the bend that rounding to a tenth of a pixel leaves in a straight line
 
 
 class Step(NamedTuple):
@@ -24,16 +29,14 @@ class Step(NamedTuple):
     usable_ms: float
     blind_ms: float  # at its end, the time since there was a usable eye
     gap_ms: float  # the longest such time at any point of the step
-    noise_deg: float  # RMS from sample to sample; NaN, like the colours, without an eye
-    # The log of how noise power grows as the lag doubles, twice over. 0 is white noise; each of a
-    # tracker's filters leaves its own values, whoever is looking.
-    colour_fine: float
-    colour_coarse: float
+    noise_deg: float  # RMS from sample to sample; NaN without an eye
+    moving_ms: float
+    repeated_ms: float  # of those, the samples that only hold or continue the one before
 
 
 USABLE_MS = Step._fields.index("usable_ms")
 NOISE_DEG = Step._fields.index("noise_deg")
-COLOUR = slice(NOISE_DEG + 1, NOISE_DEG + 3)
+MOVING_MS, REPEATED_MS = Step._fields.index("moving_ms"), Step._fields.index("repeated_ms")
 
 
 class Surveyor:
@@ -56,7 +59,8 @@ class Surveyor:
                 cut.end_ms,
                 self._clock_ms,
             ),
-            *_noise(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
+            _noise_deg(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
+            *_repeats(trace.x_deg, trace.y_deg, self._period_ms),
         )
 
 
@@ -89,40 +93,33 @@ def _presence(
 
 
 @kernel
-def _noise(
-    x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float
-) -> tuple[float, float, float]:
-    lag = max(1, round(2.0 / period_ms))  # below 2 ms, a file's rounding would show
-    length = max(int(_CHUNK_MS / period_ms), 8 * lag + 4)
-    found = np.empty((3, len(x_deg) // length))
+def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
+    length = max(int(_CHUNK_MS / period_ms), 12)
+    powers = np.empty(len(x_deg) // length)
     count = 0
     for start in range(0, len(x_deg) - length + 1, length):
-        x, y = x_deg[start : start + length], y_deg[start : start + length]
         jitter = 0.0
-        for i in range(1, length):
-            step = (x[i] - x[i - 1]) ** 2 + (y[i] - y[i - 1]) ** 2
-            jitter += np.nan if breaks[start + i] else step
+        for i in range(start + 1, start + length):
+            step = (x_deg[i] - x_deg[i - 1]) ** 2 + (y_deg[i] - y_deg[i - 1]) ** 2
+            jitter += np.nan if breaks[i] else step
         if not np.isnan(jitter):
-            middle = _power(x, y, 2 * lag)
-            found[0, count] = jitter / (length - 1)
-            found[1, count] = middle / _power(x, y, lag)
-            found[2, count] = _power(x, y, 4 * lag) / middle
+            powers[count] = jitter / (length - 1)
             count += 1
-    if not count:
-        return np.nan, np.nan, np.nan
-    return (
-        np.sqrt(np.median(found[0, :count])),
-        np.log(np.median(found[1, :count])),
-        np.log(np.median(found[2, :count])),
-    )
+    return np.sqrt(np.median(powers[:count])) if count else np.nan
 
 
 @kernel
-def _power(x_deg: Floats, y_deg: Floats, lag: int) -> float:
-    """The mean square of second differences, to which a steady drift adds nothing."""
-    total, count = 1e-12, len(x_deg) - 2 * lag
-    for i in range(count):
-        dx = x_deg[i + 2 * lag] - 2 * x_deg[i + lag] + x_deg[i]
-        dy = y_deg[i + 2 * lag] - 2 * y_deg[i + lag] + y_deg[i]
-        total += dx * dx + dy * dy
-    return total / count
+def _repeats(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, float]:
+    """Only while the eye moves, since a resting one repeats its rounded position anyway."""
+    reach = max(1, round(_SWEEP_MS / period_ms))
+    moving = repeated = 0
+    for i in range(reach, len(x_deg) - reach):
+        sweep = (x_deg[i + reach] - x_deg[i - reach]) ** 2 + (
+            y_deg[i + reach] - y_deg[i - reach]
+        ) ** 2
+        if sweep > _SWEEP_DEG**2:
+            dx, dy = x_deg[i] - x_deg[i - 1], y_deg[i] - y_deg[i - 1]
+            bend = max(abs(x_deg[i + 1] - x_deg[i] - dx), abs(y_deg[i + 1] - y_deg[i] - dy))
+            moving += 1
+            repeated += (dx == 0 and dy == 0) or bend < _STRAIGHT_DEG
+    return moving * period_ms, repeated * period_ms

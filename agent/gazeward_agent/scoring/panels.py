@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from gazeward_agent.core.observing import Extractors, Tables
 from gazeward_agent.matchers import learned
-from gazeward_agent.matchers.base import Floats, Matcher, Rows, Template, between
+from gazeward_agent.matchers.base import Floats, Matcher, Template, between, stacked
 from gazeward_agent.matchers.cemb import LIVE, CembMatcher
 from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES
 from gazeward_agent.matchers.cemp import CempMatcher
+from gazeward_agent.matchers.learned.pooling import WEIGHT
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName, MatcherName
 
@@ -44,22 +45,25 @@ class Panel:
         return tables | {name: each.encode(tables[name]) for name, each in self._matchers.items()}
 
     def template(self, recordings: Sequence[Tables]) -> Template:
-        """From encoded tables: every matcher's arrays, and the amount of gaze behind them."""
-        template = {"amount": np.array([sum(self._amount(each[self.lead]) for each in recordings)])}
-        for name, matcher in self._matchers.items():
-            template |= matcher.template([each[name] for each in recordings])
-        return template
+        """An enrolment's, from extracted tables."""
+        return self.summary([self.encode(each) for each in recordings])
 
-    def identity(self, window: Tables, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        """The measures for each template, and CEM-B's similarities."""
-        similarities = self._cemb.similarities(window["cemb"], templates)
-        rows = window[self.lead]
+    def summary(self, recordings: Sequence[Tables]) -> Template:
+        """From encoded tables: every matcher's arrays, and the amount of gaze behind them."""
+        summary: Template = {}
+        for name, matcher in self._matchers.items():
+            summary |= matcher.template([each[name] for each in recordings])
+        return summary | {"amount": np.array([self._amount(summary, recordings)])}
+
+    def identity(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        """A summary's measures for each template, and CEM-B's similarities."""
+        similarities = self._cemb.similarities(probe, templates)
         scores = (
             self._cemb.fuse(similarities)
             if self.lead == "cemb"
-            else self._matchers[self.lead].compare(rows, templates)
+            else self._matchers[self.lead].compare(probe, templates)
         )
-        amounts = _joint(len(rows), np.array([each["amount"][0] for each in templates]))
+        amounts = _joint(probe["amount"][0], np.array([each["amount"][0] for each in templates]))
         return np.column_stack([amounts, scores]), similarities
 
     def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
@@ -69,30 +73,32 @@ class Panel:
         for row, (until_ms, since_ms) in zip(measures, splits, strict=True):
             earlier, recent = between(rows, -np.inf, until_ms), between(rows, since_ms, np.inf)
             row[0] = _joint(len(recent), len(earlier))
-            row[1:] = matcher.compare(recent, [matcher.template([earlier]), template])
+            row[1:] = matcher.compare(
+                matcher.template([recent]), [matcher.template([earlier]), template]
+            )
         return measures
 
-    def is_ordinary(self, template: Template) -> bool:
-        """False if this gaze is unlike that of anybody whom the model knows."""
-        return True
-
-    def _amount(self, rows: Rows) -> float:
-        return float(len(rows))
+    def _amount(self, summary: Template, recordings: Sequence[Tables]) -> float:
+        return float(sum(len(each[self.lead]) for each in recordings))
 
 
 class FusedPanel(Panel):
     """The learned matcher, with CEM-B's rolling distributions."""
 
-    def __init__(self, model: Model, site: Sequence[Tables] = ()) -> None:
+    def __init__(self, model: Model) -> None:
         super().__init__(model, "cemb", "wm")
         self.name, self.lead = "fused", learned.PART
-        self._learned = learned.LearnedMatcher(model, [each[learned.PART] for each in site])
+        self._learned = learned.LearnedMatcher(model)
         self._matchers[learned.PART] = self._learned
 
-    def identity(self, window: Tables, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        similarities = self._cemb.similarities(window["cemb"], templates)
+    def template(self, recordings: Sequence[Tables]) -> Template:
+        extracted = stacked([each[self.lead] for each in recordings])
+        return super().template(recordings) | self._learned.twins(extracted)
+
+    def identity(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        similarities = self._cemb.similarities(probe, templates)
         measures = np.empty((len(templates), learned.MEASURES + 1))
-        measures[:, :-1] = self._learned.measures(window[self.lead], templates)
+        measures[:, :-1] = self._learned.measures(probe, templates)
         # CEM-B needs more saccades than the network, and until then has no opinion.
         scores = self._cemb.fuse(similarities)
         measures[:, -1] = np.where(np.isnan(scores), _NO_OPINION, scores)
@@ -101,11 +107,8 @@ class FusedPanel(Panel):
     def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
         return self._learned.continuity(window[self.lead], splits, template)
 
-    def is_ordinary(self, template: Template) -> bool:
-        return self._learned.is_ordinary(template)
-
-    def _amount(self, rows: Rows) -> float:
-        return learned.amount(rows)
+    def _amount(self, summary: Template, recordings: Sequence[Tables]) -> float:
+        return float(summary["embedding"][WEIGHT])
 
 
 def named(similarities: Floats) -> Mapping[str, float]:

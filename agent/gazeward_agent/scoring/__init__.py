@@ -1,0 +1,1 @@
+"""From observations to calibrated evidence: profiles, calibration, the site and identification."""

@@ -1,0 +1,155 @@
+"""Stage 2: windows of observations against enrolments, as calibrated log-likelihood ratios."""
+
+import copy
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gazeward_agent.core.observing import Observed, Tables, during, observe
+from gazeward_agent.matchers import learned
+from gazeward_agent.matchers.base import Floats, Template
+from gazeward_agent.model import Model, ModelError
+from gazeward_agent.scoring import calibration
+from gazeward_agent.scoring.panels import FusedPanel, Panel, Splits
+from gazeward_agent.scoring.profiles import Profile, Reference, profile_of, reference_of
+from gazeward_agent.scoring.site import Site, adapted
+from gazeward_agent.settings import CoreSettings, MatcherName
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import Eye, SampleBlock
+
+log = logging.getLogger(__name__)
+
+MAX_WINDOWS = 100_000  # more than a day in seconds
+_WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
+_EYES: tuple[Eye, Eye] = ("L", "R")
+
+
+class Weighing(NamedTuple):
+    """One value for each reference."""
+
+    ratio: Floats
+    similarities: Floats
+
+
+class Scorer:
+    """A model as the operator set it up. To test on one of its labs, name it in `without_lab`."""
+
+    def __init__(
+        self, model: Model, settings: CoreSettings, without_lab: str | None = None
+    ) -> None:
+        self.model, self.settings = model, settings
+        best: MatcherName = "fused" if learned.PART in model.manifest.parts else "cemb"
+        self.matcher = settings.matcher or best
+        fused = self.matcher == "fused"
+        self.panel = FusedPanel(model) if fused else Panel(model, self.matcher, settings.fusion)
+        if settings.fusion != "wm" and self.matcher != "cemb":
+            log.warning(
+                "The fusion %s has no effect on the matcher %s: for it, give --matcher cemb.",
+                settings.fusion,
+                self.matcher,
+            )
+        part = model.part(calibration.PART, calibration.EvidencePart)
+        rules = part.labs[without_lab].rules_without if without_lab else part.rules
+        if self.panel.name not in rules:
+            raise ModelError(f"This model has no thresholds for {self.panel.name}: train it again.")
+        rule, self._site_rule = rules[self.panel.name], part.site
+        self._identity = calibration.Scale(rule.identity)
+        self._continuity = calibration.Scale(rule.continuity)
+        self._least = rule.least_threshold(settings.false_accept)
+        self.site = Site(self._least + rule.margin, self._least + rule.margin)
+        self._raised: dict[bytes, float] = {}
+        self.fingerprint = hashlib.sha256(
+            f"{model.fingerprint} {self.panel.name}".encode()
+        ).hexdigest()
+
+    def at_site(
+        self, enrolled: Mapping[str, Profile], colleagues: Sequence[Profile] = ()
+    ) -> "Scorer":
+        """The same scores, with thresholds for a site where these people are known."""
+        people = {**enrolled, **{f"colleague {n}": each for n, each in enumerate(colleagues, 1)}}
+        scores = self._among(list(people.values()))
+        # A colleague who has since enrolled is one person, and counts by the enrolment.
+        matched = np.nan_to_num(scores[len(enrolled) :, : len(enrolled)], nan=-np.inf)
+        for column in matched.T:
+            if column.max(initial=-np.inf) >= self.site.usual:
+                twice = len(enrolled) + column.argmax()
+                scores[twice] = scores[:, twice] = np.nan
+        local = copy.copy(self)
+        local.site = adapted(list(people), scores, self._least, self.site.usual, self._site_rule)
+        local._raised = {
+            reference.key: threshold
+            for name, threshold in local.site.raised.items()
+            for eye in _EYES
+            if (reference := reference_of(people[name], [eye]))
+        }
+        return local
+
+    def _among(self, profiles: Sequence[Profile]) -> Floats:
+        """Each profile's ratio for each other one, by the eye on which they are most alike."""
+        scores = np.full((len(profiles), len(profiles)), np.nan)
+        for eye in _EYES:
+            found = {i: r.template for i, p in enumerate(profiles) if (r := reference_of(p, [eye]))}
+            for row, probe in found.items():
+                ratios = self._weigh(probe, list(found.values())).ratio
+                scores[row, list(found)] = np.fmax(scores[row, list(found)], ratios)
+        np.fill_diagonal(scores, np.nan)
+        return scores
+
+    def threshold(self, reference: Reference) -> float:
+        """The ratio that `verified` takes."""
+        return self._raised.get(reference.key, self.site.threshold)
+
+    def observe(self, recording: SampleBlock) -> Observed:
+        return observe(self.panel.extractors, recording)
+
+    def profile(self, recordings: Sequence[Observed]) -> Profile:
+        return profile_of(self.panel, recordings)
+
+    def weigh(self, window: Tables, references: Sequence[Reference]) -> Weighing:
+        """One window of encoded tables against many references."""
+        return self._weigh(self.panel.summary([window]), [each.template for each in references])
+
+    def _weigh(self, probe: Template, templates: Sequence[Template]) -> Weighing:
+        measures, similarities = self.panel.identity(probe, templates)
+        return Weighing(self._identity(measures), similarities)
+
+    def continuity(self, window: Tables, splits: Splits, reference: Reference) -> Floats:
+        """For each split, the ratio for the recent gaze being from the same person as before."""
+        return self._continuity(self.panel.continuity(window, splits, reference.template))
+
+    def window_scores(
+        self, observed: Observed, profiles: Sequence[Profile], seconds: float | None
+    ) -> tuple[Floats, Floats]:
+        """The starts in seconds of consecutive windows, and their ratios by window and profile.
+
+        Without `seconds`, the whole recording is one window. No limit on quality applies. A ratio
+        is NaN where there is too little gaze, or no eye in common.
+        """
+        length_ms = np.inf if seconds is None else seconds * 1000
+        count = 1 if seconds is None else (observed.duration_ms + _WINDOW_SLACK_MS) // length_ms
+        if count > MAX_WINDOWS:
+            raise GazewardError(
+                f"That is over {MAX_WINDOWS:,} windows in one recording: check its time stamps, "
+                "or give more --seconds."
+            )
+        starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
+        scores = np.full((len(starts_s), len(profiles)), np.nan)
+        for eye, found in self.by_eye(observed, profiles).items():
+            tables = self.panel.encode(observed.eyes[eye])
+            for row, start_ms in zip(scores, starts_s * 1000, strict=True):
+                window = during(tables, start_ms, start_ms + length_ms)
+                row[list(found)] = self.weigh(window, list(found.values())).ratio
+        return starts_s, scores
+
+    def by_eye(
+        self, observed: Observed, profiles: Sequence[Profile]
+    ) -> Mapping[Eye, Mapping[int, Reference]]:
+        """The references that a recording can be compared with, under their profiles' places."""
+        grouped: dict[Eye, dict[int, Reference]] = {}
+        for index, profile in enumerate(profiles):
+            if reference := reference_of(profile, list(observed.eyes)):
+                grouped.setdefault(reference.eye, {})[index] = reference
+        return grouped
