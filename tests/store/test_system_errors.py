@@ -4,12 +4,15 @@ import errno
 import os
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from gazeward_agent.store import Store
 from gazeward_bridge.recorder import record
 from gazeward_protocol.home import Home
+from gazeward_trainer.report.files import _write_for_pyeer
 from peers import block
 
 resource = pytest.importorskip("resource")
@@ -66,3 +69,10 @@ def test_a_full_disk_names_the_file_and_loses_nothing(store, gazeward, tmp_path)
         result = gazeward("users", "export", "ada", tmp_path / "copy.gaze")
     assert (result.exit_code, "copy.gaze" in result.stderr) == (2, True)
     assert len(store.load("ada").recordings[0]) == 20
+
+
+def test_a_full_disk_names_a_file_of_scores(tmp_path):
+    paths = [tmp_path / f"{kind}.txt" for kind in ("genuine", "impostor", "all", "mates")]
+    table = SimpleNamespace(people=["a", "b"], values=np.eye(2), mates=[0, 1])
+    with pytest.raises(OSError, match=r"genuine\.txt"), none_left(resource.RLIMIT_FSIZE):
+        _write_for_pyeer(table, -1.0, paths)

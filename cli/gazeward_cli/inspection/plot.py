@@ -7,6 +7,7 @@ import numpy as np
 from gazeward_agent.signal import columns
 from gazeward_cli.inspection.survey import Findings, amplitudes_deg
 from gazeward_protocol.errors import GazewardError, MissingExtraError
+from gazeward_protocol.home import naming
 
 
 def draw(findings: Findings, image: Path) -> None:
@@ -41,4 +42,5 @@ def draw(findings: Findings, image: Path) -> None:
     durations_ms = np.minimum(fixations[:, columns.DURATION_MS], 1000)
     axes["durations"].hist(durations_ms, bins=40, range=(0, 1000))
     axes["durations"].set(title="Fixation durations", xlabel="ms (the last bar: 975 or more)")
-    figure.savefig(image)
+    with naming(image):
+        figure.savefig(image)

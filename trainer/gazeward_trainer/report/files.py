@@ -1,14 +1,13 @@
 """The folder that `evaluate --out` writes."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import private_folder, write_private
+from gazeward_protocol.home import naming, private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.report.page import as_html
@@ -61,19 +60,23 @@ def _remove_scores(scores: Path) -> None:
 
 def _write_for_pyeer(table: Scores, lowest: float, paths: Sequence[Path]) -> None:
     """One path for each of _KINDS. geteerinf reads the first two, and getcmcinf the others."""
-    people = [quote(person, safe=":") for person in table.people]
-    for path in paths:
+    for kind, path in zip(_KINDS, paths, strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        genuine, impostor, named, mates = (
-            stack.enter_context(path.open("w", encoding="ascii")) for path in paths
-        )
-        for probe, (row, mate) in enumerate(zip(table.values, table.mates, strict=True)):
-            scores = [f"{score}\n" for score in np.where(np.isnan(row), lowest, row).tolist()]
-            lines = [f"{probe} {who} {score}" for who, score in zip(people, scores, strict=True)]
+        with naming(path), path.open("w", encoding="ascii") as file:
+            file.writelines(_pyeer_lines(table, lowest, kind))
+
+
+def _pyeer_lines(table: Scores, lowest: float, kind: str) -> Iterator[str]:
+    people = [quote(person, safe=":") for person in table.people]
+    for probe, (row, mate) in enumerate(zip(table.values, table.mates, strict=True)):
+        scores = np.where(np.isnan(row), lowest, row).tolist()
+        others = [index for index in range(len(people)) if index != mate]
+        if kind == "genuine":
+            yield f"{scores[mate]}\n"
+        elif kind == "impostor":
+            yield from (f"{scores[index]}\n" for index in others)
+        elif kind == "all":
             # pyeer breaks ties by order: with its owner last, a tie counts against a probe.
-            lines.append(lines.pop(mate))
-            genuine.write(scores.pop(mate))
-            impostor.write("".join(scores))
-            named.write("".join(lines))
-            mates.write(f"{probe} {people[mate]}\n")
+            yield from (f"{probe} {people[index]} {scores[index]}\n" for index in (*others, mate))
+        else:
+            yield f"{probe} {people[mate]}\n"
