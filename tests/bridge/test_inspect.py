@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,6 +42,22 @@ def test_a_tables_pauses_divide_its_blocks(inspected):
     first = simulate(1, 2)
     report = inspected(concatenate([first, replace(first, time_ms=first.time_ms + 9000)]))
     assert [report[key] for key in ("samples", "blocks", "last_ms")] == [4000, 2, 10_999]
+
+
+def test_rows_that_were_left_out_are_in_the_notes(gazeward, tmp_path):
+    record([simulate(1, 5)], path := tmp_path / "a.csv")
+    path.write_text(path.read_text() + "5000")
+    notes = json.loads(gazeward("inspect", path, "--json").stdout)["notes"]
+    assert notes == ["Left out 1 row(s) cut short at the end, such as '5000'."]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_names_the_plot(gazeward, tmp_path):
+    pytest.importorskip("matplotlib")
+    record([simulate(1, 5)], tmp_path / "a.csv")
+    (tmp_path / "full.svg").symlink_to("/dev/full")
+    result = gazeward("inspect", tmp_path / "a.csv", "--plot", tmp_path / "full.svg")
+    assert (result.exit_code, "full.svg" in result.stderr) == (2, True)
 
 
 def test_without_geometry_it_counts_and_says_what_is_needed(gazeward, tmp_path):

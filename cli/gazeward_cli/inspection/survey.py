@@ -13,6 +13,7 @@ from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
 from gazeward_agent.trace import Trace, Tracer
 from gazeward_bridge.files import blocks_of, opened
+from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import UnknownGeometryError
 from gazeward_bridge.native import Chunk, NativeFile
 from gazeward_bridge.settings import BridgeSettings
@@ -59,7 +60,8 @@ class Findings:
 
 
 def survey(path: Path, settings: BridgeSettings) -> Findings:
-    with opened(path, settings) as file:
+    remarks = Remarks()
+    with opened(path, settings, remarks) as file:
         report = Report(
             file=str(path),
             format=file.format,
@@ -82,6 +84,7 @@ def survey(path: Path, settings: BridgeSettings) -> Findings:
     best = max(eyes, key=lambda eye: eye.valid, default=None)
     findings = best.conclude(report) if best else Findings(report)
     _judge(report)
+    report.notes += [f"{remark[0].upper()}{remark[1:]}." for remark in remarks]
     return findings
 
 

@@ -64,9 +64,14 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
 
 
 @contextmanager
-def opened(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> Iterator[NativeFile]:
-    """A recording in its own units. Whatever goes wrong with it inside the block names the file."""
-    remarks = Remarks()
+def opened(
+    path: AnyPath, settings: BridgeSettings = DEFAULTS, remarks: Remarks | None = None
+) -> Iterator[NativeFile]:
+    """A recording in its own units. Whatever goes wrong with it inside the block names the file.
+
+    What the reader leaves out or assumes is logged, and also put in `remarks`.
+    """
+    remarks = Remarks() if remarks is None else remarks
     try:
         with _open(path, settings, remarks) as file:
             yield file
