@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_bridge import geometry
+from gazeward_bridge.halts import Halts
 from gazeward_bridge.native import Chunk, checked_rate, new_stream, to_block
 from gazeward_bridge.notices import Notices
 from gazeward_bridge.settings import BridgeSettings, LslSettings, ScreenSettings
+from gazeward_protocol.clock import steady_s
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import Eye, SampleBlock
@@ -23,6 +25,7 @@ _ANSWER_S = 5.0
 _PULL_S = 0.05
 _BUFFER_S = 1  # liblsl drops what is older, which must not pass for fresh gaze
 _DRIFT_S = 2.0
+_MAX_BEHIND_MS = 250.0  # of counted time; more would add up until the agent took the gaze for old
 _UNITS = {"deg": "deg", "dva": "deg", "pix": "px", "px": "px", "nor": "normalized"}
 # LSL has no authentication, so by default a stream on another computer is not even found.
 _THIS_MACHINE = "[multicast]\nResolveScope = machine\n[log]\nlevel = -2\n"
@@ -88,6 +91,7 @@ def _received(inlet: Any, info: Any, settings: BridgeSettings) -> Iterator[Sampl
     to_degrees = _projection(units, settings.screen)
     stream = new_stream(rate_hz, "LR" if len(channels) == 2 else next(iter(channels)), Source.LIVE)
     clock = SteadyClock(rate_hz, settings.lsl.jitter_ms)
+    halts = Halts()
     while True:
         values, stamps_s = inlet.pull_chunk(timeout=_PULL_S)
         if not stamps_s:
@@ -98,6 +102,9 @@ def _received(inlet: Any, info: Any, settings: BridgeSettings) -> Iterator[Sampl
         else:
             rows = rows[np.isfinite(rows[:, settings.lsl.time_channel])]
             time_ms, breaks = rows[:, settings.lsl.time_channel].copy(), np.zeros(len(rows), bool)
+        if len(rows) and halts.need_new_stream(float(time_ms[-1]), steady_s()):
+            log.info("The LSL stream's clock stood still, so a new stream begins.")
+            stream = new_stream(rate_hz, stream.eyes, Source.LIVE)
         yield to_block(Chunk(time_ms, rows[:, [*channels.values()]], to_degrees, breaks), stream)
 
 
@@ -149,7 +156,7 @@ class SteadyClock:
     def __init__(self, rate_hz: float, jitter_ms: float) -> None:
         self._period_ms = 1000 / rate_hz
         self._tolerance_ms = max(jitter_ms, 0.6 * self._period_ms)
-        self._last_ms, self._lag_ms = -np.inf, 0.0
+        self._last_ms, self._lag_ms, self._behind_ms = -np.inf, 0.0, 0.0
 
     def follow(
         self, stamps_ms: NDArray[np.float64]
@@ -159,7 +166,13 @@ class SteadyClock:
             self._last_ms += self._period_ms
             ahead_ms = stamp_ms - self._lag_ms - self._last_ms
             if abs(ahead_ms) <= self._tolerance_ms:  # the two clocks drift apart slowly
-                self._lag_ms += ahead_ms * self._period_ms / (1000 * _DRIFT_S)
+                drift_ms = ahead_ms * self._period_ms / (1000 * _DRIFT_S)
+                self._lag_ms += drift_ms
+                self._behind_ms = max(self._behind_ms + drift_ms, 0.0)
+                if self._behind_ms > _MAX_BEHIND_MS:  # the tracker is slower than it states
+                    self._last_ms += self._behind_ms
+                    self._lag_ms -= self._behind_ms
+                    breaks[index], self._behind_ms = True, 0.0
             elif ahead_ms > 0:
                 breaks[index], self._last_ms = True, stamp_ms - self._lag_ms
             else:  # never backwards, which the agent would take for a long pause

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from bridge.rig import SCREEN, SCREEN_TOML
+from gazeward_agent.daemon.pace import Pace
+from gazeward_bridge import lsl
 from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.lsl import SteadyClock, gaze_channels
-from gazeward_bridge.settings import LslSettings
+from gazeward_bridge.settings import BridgeSettings, LslSettings
 from gazeward_protocol.errors import GazewardError
 
 
@@ -58,6 +60,64 @@ def test_exact_stamps_show_one_lost_sample_and_time_never_runs_back():
     time_ms, breaks = SteadyClock(500, 0).follow(np.array([10.0, 12, 16, 18, 4, 6]))
     assert time_ms.tolist() == [10, 12, 16, 18, 20, 22]
     assert breaks.tolist() == [True, False, True, False, True, False]
+
+
+def test_a_tracker_that_is_slower_than_it_states_does_not_fall_behind():
+    stamps_ms = np.arange(500_000) * 2.008
+    time_ms, breaks = SteadyClock(500, 10).follow(stamps_ms)
+    assert np.abs(stamps_ms - time_ms).max() < 300
+    assert breaks.sum() < 20
+
+
+def relayed(monkeypatch, arrivals_s, clock_s, time_channel):
+    """Blocks of 50 ms come and end at these times: the streams made, and if the last is late."""
+    coming, pace, streams = zip(arrivals_s, clock_s, strict=True), Pace(), set()
+    inlet = mock.Mock()
+
+    def pull_chunk(timeout):
+        inlet.now_s, last_s = next(coming)
+        stamps_s = (last_s - np.arange(25)[::-1] / 500).tolist()
+        return [[0, 0, 1000 * each] for each in stamps_s], stamps_s
+
+    inlet.pull_chunk = pull_chunk
+    monkeypatch.setattr(lsl, "steady_s", lambda: inlet.now_s)
+    info = mock.Mock(nominal_srate=lambda: 500, as_xml=lambda: described(count=3))
+    settings = BridgeSettings(lsl=LslSettings(left=(0, 1), units="deg", time_channel=time_channel))
+    for arrival_s, block in zip(arrivals_s, lsl._received(inlet, info, settings), strict=False):
+        pace.follow(block.stream, block.time_ms[-1], arrival_s)
+        streams.add(block.stream)
+    return len(streams), pace.is_late
+
+
+TICKS_S = np.arange(600) * 0.05
+PAUSED_S = TICKS_S + 8 * (TICKS_S > 5)
+
+
+@pytest.mark.parametrize("time_channel", [None, 2])
+@pytest.mark.parametrize(
+    ("arrivals_s", "clock_s", "expected"),
+    [
+        pytest.param(PAUSED_S, TICKS_S, (2, False), id="halted in a pause"),
+        pytest.param(TICKS_S + 0.4 * (TICKS_S // 6), TICKS_S, (3, False), id="short halts"),
+        pytest.param(PAUSED_S, PAUSED_S, (1, False), id="ran on in a pause"),
+        pytest.param(TICKS_S / 0.9, TICKS_S, (1, True), id="slow"),
+        pytest.param(
+            np.where(TICKS_S > 5, np.maximum(TICKS_S, 10.5 + TICKS_S / 2), TICKS_S),
+            TICKS_S,
+            (1, False),
+            id="backlog",
+        ),
+    ],
+)
+def test_only_a_halted_clock_gets_a_new_stream(
+    monkeypatch, arrivals_s, clock_s, expected, time_channel
+):
+    assert relayed(monkeypatch, arrivals_s, clock_s, time_channel) == expected
+
+
+def test_so_does_a_time_channel_that_halts_while_samples_come(monkeypatch):
+    clock_s = TICKS_S - np.clip(TICKS_S - 5, 0, 8)
+    assert relayed(monkeypatch, TICKS_S, clock_s.round(6), time_channel=2) == (2, False)
 
 
 @pytest.mark.parametrize(
