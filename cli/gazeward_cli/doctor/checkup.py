@@ -142,7 +142,10 @@ class _Checkup:
                 remedy = f"See `journalctl --user -u {unit}`, then `systemctl --user start {unit}`."
                 yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
         if "lock" not in names:
-            remedy = "For one, run `gazeward service install --lock-after 30`."
+            remedy = (
+                "For one, run `gazeward service install --bridge eyelink-own --lock-after 30`, "
+                "or with the --bridge that suits your tracker."
+            )
             yield Finding("services", "skip", "No service locks the screen.", remedy)
 
 

@@ -16,7 +16,8 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo, concatenate
 
 # The usual remedy offers --allow-replay, which is for a test and mends no set-up.
 NOT_LIVE = explain(Reason.NOT_LIVE)._replace(
-    remedy="Stop that bridge, and start the tracker's: `gazeward bridge eyelink` or `lsl`."
+    remedy="Stop that bridge, and start the tracker's: `gazeward bridge eyelink --own` (or "
+    "--shared, or --listen), or `gazeward bridge lsl`."
 )
 
 _ENOUGH_S = 2.0
@@ -45,8 +46,9 @@ def listen(endpoint: str | None, seconds: float) -> SampleBlock | None:
 def tracker(gaze: SampleBlock | None) -> Finding:
     if gaze is None:
         remedy = (
-            "Start `gazeward bridge eyelink --own`; or, beside an experiment, `gazeward bridge "
-            "eyelink` and a trial. A bridge that is running says what it is waiting for."
+            "Start `gazeward bridge eyelink --own`; beside an experiment, use --shared, or "
+            "--listen on a second computer, and run a trial. A bridge that is running says what "
+            "it is waiting for."
         )
         return Finding("tracker", "fail", "No samples come from a bridge.", remedy)
     if gaze.stream.source is not Source.LIVE:
