@@ -2,9 +2,11 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gazeward_bridge.playback import joined
@@ -35,10 +37,26 @@ def test_verify_gives_events_with_each_file_a_fresh_stream(gazeward, gaze_file, 
     assert gazeward("verify", "ada", owner, owner).exit_code == 0
 
 
-def test_verify_judges_by_the_last_verdict(gazeward, tmp_path, ada):
-    record(joined([[simulate(1, 40, take=1)], [simulate(2, 40)]]), tmp_path / "takeover.csv")
-    result = gazeward("verify", "ada", tmp_path / "takeover.csv")
-    assert (result.exit_code, " s  verified " in result.stdout) == (1, True)
+@pytest.mark.parametrize("visit_s", [100, 185, 290])
+def test_verify_finds_a_visit_anywhere_in_a_long_file(gazeward, tmp_path, store, visit_s):
+    store.create("ada", [simulate(1, 60, rate_hz=250)])
+    owner, visitor = simulate(1, 320, take=1, rate_hz=250), simulate(2, 12, rate_hz=250)
+    parts = owner[: 250 * visit_s], visitor, owner[250 * visit_s :]
+    record(joined([part] for part in parts), tmp_path / "visit.csv")
+    result = gazeward("verify", "ada", tmp_path / "visit.csv")
+    said_s = re.search(r"(?:from about|rejected at) (\d+)", result.stdout)[1]
+    assert (result.exit_code, int(said_s)) == (1, pytest.approx(visit_s, abs=15))
+
+
+@pytest.mark.parametrize(("noisy_s", "said"), [(15, "passes"), (40, "more than half")])
+def test_verify_goes_by_most_of_the_time(gazeward, tmp_path, ada, noisy_s, said):
+    own = simulate(1, 60, take=1)
+    noisy = own.gaze_deg[: 1000 * noisy_s]
+    noisy += np.random.default_rng(0).normal(0, 0.5, noisy.shape)
+    record([own], tmp_path / "noisy.csv")
+    result = gazeward("verify", "ada", tmp_path / "noisy.csv")
+    assert (" s  verified " in result.stdout, said in result.stdout) == (True, True)
+    assert result.exit_code == (0 if said == "passes" else 1)
 
 
 def test_a_file_too_short_for_a_verdict_is_not_verified(gazeward, gaze_file, ada):

@@ -14,7 +14,8 @@ from gazeward_cli.options import FILE, json_option, model_options, with_override
 def command(name: str, files: tuple[Path, ...], as_json: bool, **overrides: object) -> None:
     """Give the agent's verdicts on recordings.
 
-    Each file is a fresh stream. Exits 0 only if every file ends verified, and otherwise 1.
+    Each file is a fresh stream, and is judged as a whole: it must be verified for most of the
+    time, never be rejected, and show nobody else. Exits 0 if every file passes, and otherwise 1.
 
     \b
     Examples:

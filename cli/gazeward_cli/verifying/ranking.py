@@ -1,7 +1,7 @@
 """Who, of everyone enrolled, a recording belongs to."""
 
-from gazeward_agent.core.identifying import Candidate, identify
 from gazeward_agent.core.setups import supports_rate
+from gazeward_agent.recordings.naming import Ranking, rank
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
@@ -11,18 +11,18 @@ from gazeward_protocol.samples import SampleBlock
 _NEARLY_SURE = 0.9
 
 
-def rank(rig: Rig, recording: SampleBlock) -> list[Candidate]:
+def ranking_of(rig: Rig, recording: SampleBlock) -> Ranking:
     if not supports_rate(rate_hz := recording.stream.rate_hz):
         raise GazewardError(f"The gaze is at {rate_hz:g} Hz. {explain(Reason.UNSUPPORTED_RATE)}")
     if not (profiles := rig.profiles_of_all()):
         raise GazewardError("There is nobody to compare with: run `gazeward enroll NAME` first.")
-    return identify(rig.scorer, rig.scorer.observe(recording), profiles)
+    return rank(rig.scorer, recording, profiles)
 
 
-def table(candidates: list[Candidate], top: int) -> list[str]:
+def table(ranking: Ranking, top: int) -> list[str]:
     """The best of the ranking, and a last line with the answer."""
-    best = candidates[0]
-    if best.score is None:
+    candidates = ranking.candidates
+    if candidates[0].score is None:
         return ["Nobody matches: the recording holds too little usable gaze of an enrolled eye."]
     width = max(len("user"), *(len(each.user) for each in candidates[:top]))
     rows = [
@@ -30,10 +30,17 @@ def table(candidates: list[Candidate], top: int) -> list[str]:
         for each in candidates[:top]
         if each.score is not None
     ]
-    return [f"{'user':{width}}    score  probability", *rows, _answer(*candidates[:2])]
+    return [f"{'user':{width}}    score  probability", *rows, answer(ranking)]
 
 
-def _answer(best: Candidate, second: Candidate | None = None) -> str:
+def answer(ranking: Ranking) -> str:
+    best, *others = ranking.candidates
+    second = others[0] if others else None
+    if ranking.second_person:
+        return (
+            f"No single name: it looks as if another person sat {ranking.second_person}. "
+            "Split the recording there."
+        )
     if best.accepted:
         return f"This is {best.user}."
     if second and best.probability < _NEARLY_SURE <= best.probability + second.probability:

@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
 from gazeward_agent.store import checked_name
 from gazeward_bridge.files import read_blocks
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.rig import Rig
-from gazeward_protocol.events import IdentityEvent, State
+from gazeward_protocol.events import IdentityEvent
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
@@ -22,24 +22,39 @@ from gazeward_protocol.samples import SampleBlock
 def verify_files(
     rig: Rig, name: str, paths: Sequence[Path], settings: BridgeSettings, *, as_json: bool
 ) -> bool:
-    """Print the verdicts, and return whether every file's last one is `verified`."""
+    """Print the verdicts, and return whether every file, as a whole, is this person's."""
     name = checked_name(name)
     enrolment, profile = rig.store.load(name).recordings, rig.store.profile(name, rig.scorer)
     report = _report_json if as_json else _report_text
-    endings = []
+    passed = True
     for path in paths:
-        verifier = Verifier(rig.scorer, profile, enrolment)
-        last = report(
-            click.format_filename(path), _events(verifier, name, read_blocks(path, settings))
-        )
-        if last is None:
-            click.echo(f"{click.format_filename(path)} is too short for a verdict.", err=True)
-        endings.append(last is not None and last.state is State.VERIFIED)
-    return all(endings)
+        file = click.format_filename(path)
+        verifier = RecordingVerifier(rig.scorer, profile, enrolment)
+        report(file, _events(verifier, name, read_blocks(path, settings)))
+        if conclusion := verifier.conclude():
+            click.echo(_summary(file, name, conclusion), err=as_json)
+        else:
+            click.echo(f"{file} is too short for a verdict.", err=True)
+        passed &= conclusion is not None and conclusion.verified
+    return passed
+
+
+def _summary(file: str, name: str, conclusion: Conclusion) -> str:
+    share = f"{name} was verified for {conclusion.verified_share:.0%} of the time"
+    if conclusion.verified:
+        return f"{file} passes: {share}."
+    if rejection := conclusion.rejection:
+        why = f"it was rejected at {rejection.stream_s:.1f} s. {explain(rejection.reason).meaning}"
+    elif conclusion.intruder:
+        why = f"it looks as if another person sat {conclusion.intruder}."
+    else:
+        usual = explain(conclusion.obstacle).meaning if conclusion.obstacle else ""
+        why = f"it takes more than half. {usual}"
+    return f"{file} fails: {share}, and {why}".strip()
 
 
 def _events(
-    verifier: Verifier, user: str, blocks: Iterable[SampleBlock]
+    verifier: RecordingVerifier, user: str, blocks: Iterable[SampleBlock]
 ) -> Iterator[IdentityEvent]:
     """As if the file began now, and were played at its own pace to an agent of its own."""
     run_id, began = secrets.token_hex(8), time.time()
@@ -68,23 +83,13 @@ def _events(
         )
 
 
-def _report_json(file: str, events: Iterable[IdentityEvent]) -> IdentityEvent | None:
-    event = None
+def _report_json(file: str, events: Iterable[IdentityEvent]) -> None:
     for event in events:
         click.echo(msgspec.json.encode({**msgspec.structs.asdict(event), "file": file}))
-    return event
 
 
-def _report_text(file: str, events: Iterable[IdentityEvent]) -> IdentityEvent | None:
-    """A line for each change of state, and one for the end."""
-    event = None
+def _report_text(file: str, events: Iterable[IdentityEvent]) -> None:
+    """A line for each change of state."""
     for _, run in groupby(events, lambda each: each.state):
-        for index, event in enumerate(run):
-            if index == 0:
-                click.echo(f"{event.stream_s:8.1f} s  {event.state:8}  {event.reason}")
-    if event is not None:
-        click.echo(
-            f"{file} ends {event.state} at {event.stream_s:.1f} s, with confidence "
-            f"{event.confidence:.3f}. {explain(event.reason).meaning}"
-        )
-    return event
+        event = next(run)
+        click.echo(f"{event.stream_s:8.1f} s  {event.state:8}  {event.reason}")

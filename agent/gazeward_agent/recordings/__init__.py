@@ -1,0 +1,1 @@
+"""Questions about a whole recording: is it of one person, and of whom?"""
