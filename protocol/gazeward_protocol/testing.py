@@ -68,7 +68,8 @@ class FakeAgent:
         self, recording: str | Path, *, enrolment: str | Path, user: str = "ada", speed: float = 1.0
     ) -> None:
         """Enrol `user` on one file of gaze, and play the real agent's verdicts on another."""
-        _gazeward(self._home, "enroll", "--replace", "--yes", "--", user, str(enrolment))
+        unasked = ("--yes", "--one-person", "--allow-duplicate")
+        _gazeward(self._home, "enroll", "--replace", *unasked, "--", user, str(enrolment))
         verdicts = _gazeward(self._home, "verify", "--json", "--", user, str(recording))
         self._run(_timed(verdicts, speed))
 

@@ -1,5 +1,7 @@
 """Enrolling from files and calibrating, on simulated people: plumbing, not accuracy."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -47,24 +49,13 @@ def test_an_excerpt_is_not_more_gaze(gazeward, tmp_path, store):
     assert store.names() == []
 
 
-def test_two_people_in_one_file_are_not_enrolled_unasked(gazeward, tmp_path, store):
-    record(joined([[simulate(1, 60)], [simulate(2, 25)]]), tmp_path / "both.csv")
+def test_a_visit_is_found_in_a_long_file_and_placed(gazeward, tmp_path, store):
+    own, visitor = simulate(1, 400, rate_hz=250), simulate(2, 25, rate_hz=250)
+    record(joined([[own[:60_000]], [visitor], [own[60_000:]]]), tmp_path / "both.csv")
     result = gazeward("enroll", "ada", tmp_path / "both.csv")
     assert (result.exit_code, store.names()) == (2, [])
-    assert "ends with someone other" in result.stderr
-
-
-def test_an_unfamiliar_set_up_is_announced(gazeward, tmp_path):
-    clean = simulate(1, 60)
-    noise = np.random.default_rng(0).normal(0, 0.03, clean.gaze_deg.shape).astype(np.float32)
-    noisy = SampleBlock(clean.stream, clean.time_ms, clean.gaze_deg + noise, clean.breaks)
-    record([noisy], tmp_path / "noisy.csv")
-    assert "unfamiliar" in gazeward("enroll", "ada", tmp_path / "noisy.csv").stdout
-
-
-def test_the_models_own_set_up_is_not_called_unfamiliar(gazeward, data):
-    result = gazeward("enroll", "ada", data / "gazebase" / "S_2006_S1_TEX.csv.xz")
-    assert (result.exit_code, "unfamiliar" in result.stdout) == (0, False)
+    span_s = re.search(r"both.csv from (\d+) to (\d+) s is of someone other", result.stderr)
+    assert list(map(int, span_s.groups())) == pytest.approx([240, 265], abs=10)
 
 
 def test_add_takes_the_same_person_without_a_question(gazeward, gaze_file, store, ada):

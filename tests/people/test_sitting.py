@@ -2,9 +2,10 @@
 
 import pytest
 
+from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.settings import CoreSettings
 from gazeward_cli.enrolment import calibration
-from gazeward_cli.enrolment.drafts import Draft, Request
 from gazeward_cli.enrolment.sitting import GUIDED, PASSIVE, Sitting
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
@@ -33,7 +34,7 @@ def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
 
 def doubts_about(rig, sitting, mode="new"):
     request = Request.checked(rig.store, "ada", mode)
-    return Draft.of(rig, request, sitting.recorded.parts, one_sitting=True).doubts
+    return Draft.of(rig.scorer, request, sitting.recorded.parts, {}, one_sitting=True).doubts
 
 
 @pytest.mark.parametrize(("person", "doubts"), [(1, 0), (2, 1)])

@@ -52,7 +52,7 @@ def test_an_enrolment_moves_between_rigs(gazeward, store, tmp_path):
     assert sys.platform == "win32" or file.stat().st_mode & 0o777 == 0o600
     store.remove("ada")
     assert gazeward("users", "import", file).exit_code == 0
-    assert gazeward("users", "import", file, "--as", "eve").exit_code == 0
+    assert gazeward("users", "import", file, "--as", "eve", "--allow-duplicate").exit_code == 0
     for after in map(store.load, ("ada", "eve")):
         assert after.created == before.created
         np.testing.assert_array_equal(after.recordings[1].gaze_deg, before.recordings[1].gaze_deg)
@@ -66,7 +66,7 @@ def test_neither_export_nor_import_overwrites_unasked(gazeward, store, tmp_path)
     assert file.read_text() == "three years' work"
     assert gazeward("users", "export", "ada", file, "--force").exit_code == 0
 
-    as_bob = ("users", "import", file, "--as", "bob")
+    as_bob = ("users", "import", file, "--as", "bob", "--allow-duplicate")
     assert gazeward(*as_bob).exit_code == gazeward(*as_bob, "--replace").exit_code == 2
     assert len(store.load("bob").recordings) == 1
     assert gazeward(*as_bob, "--replace", input="y\n").exit_code == 0

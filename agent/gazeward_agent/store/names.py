@@ -9,6 +9,8 @@ from gazeward_protocol.errors import GazewardError
 
 MAX_NAME_BYTES = 64
 _PUNCTUATION = " ._-'@+"
+# Only these marks are ornaments: in many scripts the others are vowels.
+_ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
 
 def checked_name(name: str) -> str:
@@ -20,6 +22,12 @@ def checked_name(name: str) -> str:
             f"letters, digits, spaces and . _ - ' @ + for at most {MAX_NAME_BYTES} bytes."
         )
     return name
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in case, accents, width, spaces or punctuation."""
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
+    return "".join(c for c in letters if c not in _PUNCTUATION and c not in _ACCENTS)
 
 
 @functools.lru_cache(maxsize=16)  # the agent asks before every event

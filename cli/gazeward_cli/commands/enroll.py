@@ -2,7 +2,14 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.enrolment.consent import require_overruling, require_replacing, yes_option
+from gazeward_cli.enrolment.consent import (
+    duplicate_option,
+    one_person_option,
+    require_overruling,
+    require_replacing,
+    require_vouching,
+    yes_option,
+)
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE, model_options, with_overrides
 
@@ -13,6 +20,8 @@ from gazeward_cli.options import FILE, model_options, with_overrides
 @click.option("--add", is_flag=True, help="Add to the enrolment: another day, or glasses.")
 @click.option("--replace", is_flag=True, help="Replace the enrolment, once the new one has passed.")
 @yes_option
+@one_person_option
+@duplicate_option
 @passive_option
 @text_option
 @replay_option
@@ -23,6 +32,8 @@ def command(
     add: bool,
     replace: bool,
     yes: bool,
+    one_person: bool,
+    allow_duplicate: bool,
     passive: bool,
     text: Path | None,
     allow_replay: bool,
@@ -45,8 +56,10 @@ def command(
     if files and (passive or text):
         raise click.UsageError("--passive and --text are for the live stream: give no files.")
 
+    from gazeward_agent.enrolment.drafts import Draft
+    from gazeward_agent.enrolment.requests import Request
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment.drafts import Draft, Request, read_openings
+    from gazeward_cli.enrolment.drafts import read_openings
     from gazeward_cli.enrolment.passages import pages_from
     from gazeward_cli.enrolment.sitting import Recorded
     from gazeward_cli.enrolment.terminal import sit
@@ -55,6 +68,7 @@ def command(
     config = current_config()
     rig = Rig.open(with_overrides(config.core, **overrides))
     request = Request.checked(rig.store, name, "add" if add else "replace" if replace else "new")
+    require_vouching(request.doubts, allow_duplicate=allow_duplicate)
     if request.replace:
         require_replacing(name, yes=yes)
     if files:
@@ -62,6 +76,8 @@ def command(
     else:
         pages = pages_from(text)
         recorded = sit(rig, config, pages, passive=passive, check=True, allow_replay=allow_replay)
-    draft = Draft.of(rig, request, recorded.parts, one_sitting=not files)
-    require_overruling([*recorded.doubts, *draft.doubts], yes=yes)
-    click.echo("\n".join([*draft.save(rig.store), *recorded.notes]))
+    enrolled = rig.profiles_of_all()
+    draft = Draft.of(rig.scorer, request, recorded.parts, enrolled, one_sitting=not files)
+    require_overruling(recorded.doubts, yes=yes)
+    require_vouching(draft.doubts, one_person=one_person, allow_duplicate=allow_duplicate)
+    click.echo("\n".join([draft.save(rig.store), *recorded.notes]))

@@ -3,7 +3,13 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_cli.enrolment.consent import require, require_replacing, yes_option
+from gazeward_cli.enrolment.consent import (
+    duplicate_option,
+    require,
+    require_replacing,
+    require_vouching,
+    yes_option,
+)
 from gazeward_cli.options import FILE, json_option
 from gazeward_protocol.home import Home
 
@@ -90,19 +96,31 @@ def export(name: str, file: Path, force: bool) -> None:
 @click.option("--as", "name", metavar="NAME", help="Enrol under this name, not the exported one.")
 @click.option("--replace", is_flag=True, help="Replace an enrolment of the same name.")
 @yes_option
-def import_user(file: Path, name: str | None, replace: bool, yes: bool) -> None:
+@duplicate_option
+def import_user(
+    file: Path, name: str | None, replace: bool, yes: bool, allow_duplicate: bool
+) -> None:
     """Take in an enrolment that `users export` wrote.
 
     \b
     Example:
-      gazeward users import ada.gaze --as ada-rig2
+      gazeward users import ada.gaze --as ada-lovelace
     """
+    from gazeward_agent.enrolment.identity import duplicates
+    from gazeward_agent.enrolment.requests import namesakes
     from gazeward_agent.store import Store
+    from gazeward_cli.config import current_config
     from gazeward_cli.enrolment.users import read_export
+    from gazeward_cli.rig import Rig
 
     store = Store(Home.locate())
     name, enrolment = read_export(file, name)
     if replace := replace and name in store:
         require_replacing(name, yes=yes)
+    if set(store.names()) - {name} and (replace or name not in store):
+        rig = Rig.open(current_config().core)
+        doubts = [] if replace else namesakes(store, name)
+        doubts += duplicates(rig.scorer, name, enrolment.recordings, rig.profiles_of_all())
+        require_vouching(doubts, allow_duplicate=allow_duplicate)
     store.create(name, enrolment.recordings, replace=replace, created=enrolment.created)
     click.echo(f"Imported {name}.")

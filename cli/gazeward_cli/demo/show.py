@@ -49,7 +49,7 @@ def _enrol(stage: Stage, cast: Cast) -> None:
         files = [stage.save(f"colleague{i}", each) for i, each in enumerate(cast.colleagues)]
         stage.run("calibrate", *files)
     click.echo("Enrolling the owner on one recording.")
-    stage.run("enroll", _USER, stage.save("enrolment", cast.enrolment))
+    stage.run("enroll", _USER, stage.save("enrolment", cast.enrolment), "--one-person")
 
 
 def _play(stage: Stage, cast: Cast, speed: int, takeover_s: float) -> Iterator[tuple[float, State]]:

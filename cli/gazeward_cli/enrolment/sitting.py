@@ -9,9 +9,9 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.enrolment.drafts import accepted_s
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.enrolment.dots import Dots, Place
-from gazeward_cli.enrolment.drafts import accepted
 from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source, State
@@ -32,7 +32,7 @@ CHECK_S = 60.0  # the most that the final check takes; it ends as soon as it has
 
 NO_SAMPLES = (
     "Waiting for samples. Calibrate the tracker, then run `gazeward bridge eyelink --own`; "
-    "while an experiment is recording, run `gazeward bridge eyelink`."
+    "beside an experiment, `gazeward bridge eyelink --help` explains --shared and --listen."
 )
 
 _BLINK_MS = 1000.0  # lost samples are kept for this long, so that a blink stays a blink
@@ -149,7 +149,7 @@ class Sitting:
             self._step += 1
             return
         recordings = list(self._parts.values())
-        accepted(self._rig, recordings)
+        accepted_s(self._rig.scorer, recordings)
         if self._check:
             self._checker = Verifier(self._rig.scorer, self._rig.profile_of(recordings), recordings)
         else:

@@ -9,10 +9,11 @@ import msgspec
 from aiohttp import WSMsgType, web
 
 from gazeward_agent.core.warming import warm_up
+from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.requests import Request
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment import calibration
 from gazeward_cli.enrolment.consent import DISCARDING
-from gazeward_cli.enrolment.drafts import Draft, Request
 from gazeward_cli.enrolment.live import record
 from gazeward_cli.enrolment.sitting import GUIDED, Recorded, Sitting, View
 from gazeward_cli.rig import Rig
@@ -108,8 +109,10 @@ class Sittings:
         if request.replace and not start.confirmed:
             raise GazewardError(f"Confirm that the enrolment of {request.name} is to be replaced.")
         recorded = sit(check=True)
-        draft = Draft.of(rig, request, recorded.parts, one_sitting=True)
-        return [*recorded.doubts, *draft.doubts], lambda: [*draft.save(rig.store), *recorded.notes]
+        enrolled = rig.profiles_of_all()
+        draft = Draft.of(rig.scorer, request, recorded.parts, enrolled, one_sitting=True)
+        doubts = [*recorded.doubts, *(each.text for each in (*request.doubts, *draft.doubts))]
+        return doubts, lambda: [draft.save(rig.store), *recorded.notes]
 
 
 async def _hear(page: web.WebSocketResponse) -> str:

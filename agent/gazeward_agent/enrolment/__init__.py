@@ -1,0 +1,1 @@
+"""Who may be enrolled, on what gaze, and under which name."""

@@ -1,0 +1,69 @@
+"""From recordings to a saved enrolment: every check comes before anything is written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gazeward_agent.core.enrolling import assess
+from gazeward_agent.core.scorer import Profile, Scorer
+from gazeward_agent.enrolment import identity, screening
+from gazeward_agent.enrolment.doubts import Doubt
+from gazeward_agent.enrolment.requests import Request
+from gazeward_agent.store import Store
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import SampleBlock, concatenate
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Gaze that is good enough. Each doubt needs a person's yes before it is saved."""
+
+    request: Request
+    recordings: Sequence[SampleBlock]
+    usable_s: float
+    doubts: list[Doubt]
+
+    @classmethod
+    def of(
+        cls,
+        scorer: Scorer,
+        request: Request,
+        labelled: dict[str, SampleBlock],
+        enrolled: Mapping[str, Profile],
+        *,
+        one_sitting: bool,
+    ) -> "Draft":
+        """`labelled` holds the recordings under what to call them, and `enrolled` everyone."""
+        name, held = request.name, request.onto.recordings if request.onto else []
+        labelled = screening.worth_keeping(scorer, labelled)
+        screening.refuse_copies(labelled, held)
+        recordings = list(labelled.values())
+        usable_s = accepted_s(scorer, recordings)
+        doubts = identity.unrelated_eyes(labelled, held)
+        if held and not one_sitting:  # other days differ, and each is compared with the enrolment
+            for label, recording in labelled.items():
+                doubts += identity.two_people(scorer, {label: recording})
+        else:
+            doubts += identity.two_people(scorer, labelled)
+        # By themselves, a sitting's dots would often be too little to match.
+        wholes = {"This gaze": concatenate(recordings)} if one_sitting else labelled
+        mismatches = identity.mismatches(scorer, name, held, wholes) if held else []
+        if mismatches or not held:
+            doubts += [*mismatches, *identity.duplicates(scorer, name, recordings, enrolled)]
+        return cls(request, recordings, usable_s, doubts)
+
+    def save(self, store: Store) -> str:
+        """Returns what to tell the user."""
+        name, usable = self.request.name, f"{self.usable_s:.0f} s of usable gaze"
+        if self.request.onto:
+            store.add(name, self.recordings, onto=self.request.onto)
+            return f"Added {usable} to {name}."
+        store.create(name, self.recordings, replace=self.request.replace)
+        return f"Enrolled {name} on {usable}."
+
+
+def accepted_s(scorer: Scorer, recordings: Sequence[SampleBlock]) -> float:
+    """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
+    assessment = assess(scorer, recordings)
+    if assessment.problem:
+        raise GazewardError(f"{assessment.problem} {assessment.advice or ''}".strip())
+    return assessment.usable_s
