@@ -78,7 +78,7 @@ def _pooled(sides: Sequence[tuple[Floats, float]]) -> tuple[Floats, Floats]:
     """Pairs with a complete look, and weights for them that add up to 1."""
     random, tables, weights = np.random.default_rng(0), [], []
     for pairs, weight in sides:
-        usable = np.isfinite(pairs).all(axis=2).any(axis=1)
+        usable = np.any(np.isfinite(pairs).all(axis=2), axis=1)
         tables.append(random.permutation(pairs[usable])[:_MAX_PAIRS])
         weights.append(np.full(len(tables[-1]), weight / max(len(tables[-1]), 1)))
     if sum(map(len, tables)) < 2:
