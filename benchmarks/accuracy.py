@@ -9,7 +9,7 @@ import numpy as np
 from _data import DATA
 from _folds import folds_of
 
-from gazeward_agent.core.tries import Tries
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.events import State
 from gazeward_trainer import metrics
@@ -82,7 +82,7 @@ def named(setting):
 
 
 def watching(entries):
-    """Reading and dots of the first session are enrolled, and video or a game of the second plays."""
+    """The first session's reading and dots are enrolled, and the second's video or game plays."""
     people = {entry.person for entry in entries}
     more = discover([DATA / "bioeye", DATA / "bioeye-more", DATA / "gazebase-tasks"])
     own = [entry for entry in more if entry.person in people and entry.day == "1"]
@@ -145,13 +145,15 @@ def excerpts(scorer, recordings, random):
         recording, seconds = recordings[random.integers(len(recordings))], random.uniform(5, 40)
         length = round(seconds * recording.stream.rate_hz)
         start = random.integers(max(1, len(recording) - length))
-        yield Stream(scorer, scorer.observe(recording[start : start + length]))
+        yield Stream(scorer, recording[start : start + length])
         left_s -= seconds
 
 
 def gets_in(tries, profile, count):
     return any(
-        v.state is State.VERIFIED for each in tries for v in each.verdicts(profile, tries=count)
+        v.state is State.VERIFIED
+        for each in tries
+        for v in each.verdicts({"": profile}, tries=count)
     )
 
 

@@ -9,7 +9,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy is imported
 
 from _data import DATA
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.model import load_model
@@ -55,7 +55,9 @@ def main():
         profile = scorer.profile([scorer.observe(enrolment[0])])
 
         def run():
-            verifier = Verifier(scorer, profile, enrolment, history=copy.deepcopy(history))
+            verifier = Verifier(
+                scorer, Expected.of({"ada": profile}, enrolment, history=copy.deepcopy(history))
+            )
             return list(map(verifier.push, blocks()))
 
         speed = times_real_time(run, gaze_s)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from _folds import folds_of
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.liveness import History
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.signal.columns import FIXATION, KIND
@@ -61,7 +61,7 @@ def play(job):
     profile, found = scorer.profile([scorer.observe(enrolment)]), {}
     traces = trace_of(enrolment), trace_of(second.load())
     for name, due_s, streams in tricks(*traces, np.random.default_rng(seed)):
-        verifier = Verifier(scorer, profile, [enrolment], history=History())
+        verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment], history=History()))
         for number, trace in enumerate(streams):
             verdicts = verifier.push(as_live(trace, number, enrolment.stream.eyes))
         found[name] = [each.stream_s - due_s for each in verdicts if each.state is State.VERIFIED]

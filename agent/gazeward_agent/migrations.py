@@ -65,7 +65,8 @@ def _rule(panel: str, old: _Rule) -> Rule:
     if panel == "fused":
         identity = _widened(identity, _IDENTITY, pooling.MEASURES + 1)
         continuity = _widened(continuity, _CONTINUITY, 2 * pooling.MEASURES - 1)
-    return Rule(identity, continuity, old.threshold, old.tail, _MARGIN)
+    # With no enrolment, the earlier gaze stands in for one.
+    return Rule(identity, continuity, continuity, old.threshold, old.tail, _MARGIN)
 
 
 def _widened(old: Calibration, columns: list[int], width: int) -> Calibration:

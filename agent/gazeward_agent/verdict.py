@@ -19,3 +19,6 @@ class Verdict:
     confidence: float = 0.0
     evidence_s: float = 0.0
     similarities: Mapping[str, float] = field(default_factory=dict)
+    user: str | None = None  # who is verified
+    margin: float | None = None  # of the score over the threshold
+    sitting: str | None = None

@@ -45,6 +45,8 @@ class Reason(_Word):
     POOR_SIGNAL = "poor_signal"
     GATHERING = "gathering"
     UNFAMILIAR_SETUP = "unfamiliar_setup"
+    MANY_TRIES = "many_tries"
+    AMBIGUOUS = "ambiguous"
     AFTER_GAP = "after_gap"
     GAZE_CHANGED = "gaze_changed"
     NO_MOVEMENT = "no_movement"

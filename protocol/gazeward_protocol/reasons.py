@@ -66,8 +66,16 @@ _EXPLANATIONS = {
         "Keep reading or looking around.",
     ),
     Reason.UNFAMILIAR_SETUP: (
-        "Other people known here resemble the enrolled person, so it takes more evidence to verify.",
+        "Others known here resemble the enrolled person, so it takes more evidence to verify.",
         "Keep reading or looking around. `gazeward doctor` says who they are.",
+    ),
+    Reason.MANY_TRIES: (
+        "Much gaze has come near to matching, so it takes more evidence for now.",
+        "Keep reading. This wears off within hours, or at once with `gazeward expect --forgive`.",
+    ),
+    Reason.AMBIGUOUS: (
+        "The eye movements match two enrolled people about equally.",
+        "Name one with `gazeward expect NAME`. If they are one person, remove one.",
     ),
     Reason.AFTER_GAP: (
         "The eye was away, and somebody else may have sat down.",

@@ -5,7 +5,7 @@ import pytest
 
 from bridge.fake_pylink import Host
 from bridge.rig import SCREEN, as_asc
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -20,7 +20,7 @@ def test_as_csv_as_asc_in_pixels_and_through_the_tracker(data, read, listen, sit
     profile = scorer.profile([scorer.observe(enrolment)])
 
     def verdicts(blocks):
-        verifier = Verifier(scorer, profile, [enrolment])
+        verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment]))
         return [verdict for block in blocks for verdict in verifier.push(block)]
 
     def session():

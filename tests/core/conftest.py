@@ -1,7 +1,7 @@
 import pytest
 
 from core.gaze import OWNER, gaze
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -30,4 +30,4 @@ def profile(scorer, enrolled):
 
 @pytest.fixture(scope="session")
 def verifier(scorer, profile, enrolled):
-    return lambda tries=None: Verifier(scorer, profile, [enrolled], tries)
+    return lambda tries=None: Verifier(scorer, Expected.of({"ada": profile}, [enrolled], tries))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from gazeward_agent.core import decision
-from gazeward_agent.core.decision import Decider
-from gazeward_agent.core.tries import Tries
-from gazeward_agent.core.window import Evidence
+from gazeward_agent.decision.decider import Decider
+from gazeward_agent.decision.tries import Tries
+from gazeward_agent.decision.window import Evidence
 from gazeward_agent.signal.survey import Step
 from gazeward_protocol.events import Reason, State
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.gaze import OWNER, STRANGER, described, first_verified_s, gaze, lost, paused, states
-from gazeward_agent.core.tries import Tries
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import History
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -184,14 +184,18 @@ def test_the_enrolments_other_eye_is_a_playback_too(scorer, enrolled):
     gaze_deg = np.concatenate([enrolled.gaze_deg, right.gaze_deg], axis=1)
     stream = msgspec.structs.replace(enrolled.stream, eyes="LR")
     both = replace(enrolled, stream=stream, gaze_deg=gaze_deg)
-    verdicts = Verifier(scorer, scorer.profile([scorer.observe(both)]), [both]).push(right[:10_000])
+    verdicts = Verifier(
+        scorer, Expected.of({"ada": scorer.profile([scorer.observe(both)])}, [both])
+    ).push(right[:10_000])
     assert State.VERIFIED not in states(verdicts)
     assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
 
 
 @pytest.mark.parametrize("remembers", [True, False])
 def test_a_history_carries_a_loop_into_a_new_stream(scorer, profile, enrolled, remembers):
-    streamed = Verifier(scorer, profile, [enrolled], history=History() if remembers else None)
+    streamed = Verifier(
+        scorer, Expected.of({"ada": profile}, [enrolled], history=History() if remembers else None)
+    )
     first, second = (streamed.push(described(gaze(OWNER, 15), stream_id=name)) for name in "ab")
     assert first[-1].state is State.VERIFIED
     assert (State.VERIFIED in states(second)) != remembers
@@ -214,7 +218,9 @@ def test_tries_outlive_streams_and_are_forgiven_once_the_owner_is_back(verifier)
 
 def test_the_window_is_configurable(model, enrolled):
     scorer = Scorer(model, CoreSettings(window_s=10))
-    streamed = Verifier(scorer, scorer.profile([scorer.observe(enrolled)]), [enrolled])
+    streamed = Verifier(
+        scorer, Expected.of({"ada": scorer.profile([scorer.observe(enrolled)])}, [enrolled])
+    )
     assert 8 < max(each.evidence_s for each in streamed.push(gaze(OWNER, 30))) <= 10
 
 
@@ -223,7 +229,7 @@ def test_the_papers_matcher_runs_alone(model, enrolled, fusion):
     scorer = Scorer(model, CoreSettings(matcher="cemb", fusion=fusion))
     profile = scorer.profile([scorer.observe(enrolled)])
     own, other = (
-        Verifier(scorer, profile, [enrolled]).push(gaze(person, 30))[-1]
+        Verifier(scorer, Expected.of({"ada": profile}, [enrolled])).push(gaze(person, 30))[-1]
         for person in (OWNER, STRANGER)
     )
     assert own.score > other.score

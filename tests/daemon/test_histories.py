@@ -81,7 +81,7 @@ def test_someone_who_has_left_the_memory_comes_back_from_disk(restart, store):
     for number in range(PEOPLE_IN_MEMORY):
         store.create(str(number), [block()])
         histories.of(str(number))
-    assert not len(histories.of("ada").tape.moves)
+    assert not len(histories.of("ada").tapes[0].moves)
     assert is_known(histories, gaze(1))
 
 

@@ -1,80 +1,105 @@
-"""The whole pipeline for one user: sample blocks in, verdicts out."""
+"""The whole pipeline: sample blocks in, verdicts out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from gazeward_agent.core.enrolling import MIN_USABLE_S
-from gazeward_agent.core.judge import Judge
+import numpy as np
+
 from gazeward_agent.core.observing import Moment, Observer, eyes_of
-from gazeward_agent.core.tries import Tries
+from gazeward_agent.decision.judge import Judge
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.scoring.profiles import Profile, Reference, reference_of
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.survey import Step
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason
-from gazeward_protocol.samples import SampleBlock, StreamInfo
+from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Whom to verify: one person, any of several, or by default nobody."""
+
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    enrolled: Enrolled | None = None  # the gaze behind them all, of which a playback is refused
+    tries: Tries = field(default_factory=Tries)
+    history: History | None = None  # with one, gaze that repeats an earlier stream is refused too
+
+    @classmethod
+    def of(
+        cls,
+        profiles: Mapping[str, Profile],
+        recordings: Iterable[SampleBlock],
+        tries: Tries | None = None,
+        history: History | None = None,
+    ) -> "Expected":
+        traces = [trace_of(each, eye) for each in recordings for eye in eyes_of(each.stream)]
+        return cls(profiles, Enrolled(traces), Tries() if tries is None else tries, history)
 
 
 class Verifier:
-    """`enrolment` is the gaze behind `profile`. With no profile, it only describes the signal.
+    """With nobody expected, it describes the signal and follows the sitting."""
 
-    Given a `history`, it notices gaze that repeats an earlier stream, and not only its own.
-    """
-
-    def __init__(
-        self,
-        scorer: Scorer,
-        profile: Profile | None,
-        enrolment: Sequence[SampleBlock],
-        tries: Tries | None = None,
-        history: History | None = None,
-    ) -> None:
-        self._scorer, self._profile = scorer, profile
-        self._enrolled = Enrolled(
-            [trace_of(each, eye) for each in enrolment for eye in eyes_of(each.stream)]
-        )
-        self._history = history
-        self._tries = Tries() if tries is None else tries
+    def __init__(self, scorer: Scorer, expected: Expected | None = None) -> None:
         self._stream: StreamInfo | None = None
         self._unseen_ms, self._unseen_steps = 0.0, 0
+        self.expect(scorer, expected or Expected())
+
+    def expect(self, scorer: Scorer, expected: Expected) -> None:
+        """Drop all evidence of identity. `scorer` may differ from the last in its site alone."""
+        self._scorer, self._expected = scorer, expected
+        if self._stream:
+            self._watch()
 
     def push(self, block: SampleBlock) -> list[Verdict]:
         """The verdicts for the steps that this block completes. A new stream starts afresh."""
         if block.stream != self._stream:
             self._open(block.stream)
-        return [self._verdict(moment) for moment in self._observer.push(block)]
+        moments = zip(*(each.push(block) for each in self._observers.values()), strict=True)
+        return [self._verdict(dict(zip(self._observers, each, strict=True))) for each in moments]
 
     def interrupt(self, seconds: float) -> None:
         """This much real time passed without samples, whatever the tracker's clock will say."""
         self._unseen_ms += seconds * 1000
         self._unseen_steps = 2  # the step under way began before the gap
-        self._tries.rest(seconds)
+        self._expected.tries.rest(seconds)
 
     def _open(self, stream: StreamInfo) -> None:
-        reference = self._reference(stream)
-        self._guard = None
-        eye = eyes_of(stream)[0]
-        if isinstance(reference, Reference):
-            eye = reference.eye
-            self._guard = LivenessGuard(self._enrolled, self._history or History())
-        self._observer = Observer(self._scorer.panel.extractors, stream, eye)
-        self._judge = Judge(self._scorer, reference, stream.rate_hz, self._tries)
+        extractors = self._scorer.panel.extractors
+        self._observers = {eye: Observer(extractors, stream, eye) for eye in eyes_of(stream)}
+        self._judge = Judge(self._scorer, stream)
         self._stream = stream
         self._unseen_ms, self._unseen_steps = 0.0, 0
+        self._watch()
 
-    def _reference(self, stream: StreamInfo) -> Reference | Reason:
-        if self._profile is None:
-            return Reason.NO_USER
-        reference = reference_of(self._profile, eyes_of(stream))
-        if reference is None or reference.usable_s < MIN_USABLE_S / 2:
-            return Reason.OTHER_EYE
-        return reference
+    def _watch(self) -> None:
+        expected = self._expected
+        self._judge.expect(self._scorer, expected.profiles, expected.tries)
+        self._guards: dict[Eye, LivenessGuard] = {}
+        if eyes := self._judge.eyes:
+            enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
+            self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
-    def _verdict(self, moment: Moment) -> Verdict:
-        step = moment.step
+    def _verdict(self, moments: Mapping[Eye, Moment]) -> Verdict:
+        seen = {eye: (self._with_unseen(each.step), each.tables) for eye, each in moments.items()}
         if self._unseen_steps:
-            step = step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
-        alarm = self._guard.push(moment.trace) if self._guard else None
-        return self._judge.judge(step, moment.tables, alarm)
+        return self._judge.judge(seen, self._alarm([moments[eye] for eye in self._guards]))
+
+    def _with_unseen(self, step: Step) -> Step:
+        if not self._unseen_steps:
+            return step
+        return step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
+
+    def _alarm(self, moments: Sequence[Moment]) -> Reason | None:
+        traces = [each.trace for each in moments]
+        # Some sources give one eye twice, and the second would be taken for a replay of the first.
+        if len(traces) == 2 and np.array_equal(traces[0].x_deg, traces[1].x_deg):
+            traces.pop()
+        alarms = [
+            guard.push(trace) for guard, trace in zip(self._guards.values(), traces, strict=False)
+        ]
+        return next(filter(None, alarms), None)

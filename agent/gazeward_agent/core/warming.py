@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from gazeward_agent.core.verifier import Verifier
-from gazeward_agent.scoring.profiles import reference_of
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, StreamInfo
@@ -14,11 +13,9 @@ def warm_up(scorer: Scorer) -> None:
     enrolled, streamed = _made_up(0, 20), _made_up(1, 2)
     observed = scorer.observe(enrolled)
     profile = scorer.profile([observed])
-    Verifier(scorer, profile, [enrolled]).push(streamed)
-    # Only a verified stream asks this, and made-up gaze need not get so far.
-    if reference := reference_of(profile, ["L"]):
-        window = scorer.panel.encode(observed.eyes["L"])
-        scorer.continuity(window, np.array([[5000.0, 5000.0]]), reference)
+    Verifier(scorer, Expected.of({"": profile}, [enrolled])).push(streamed)
+    # Only a longer stream asks this, with or without an enrolment.
+    scorer.sameness({"L": scorer.panel.encode(observed.eyes["L"])}, [5000.0])
 
 
 def _made_up(seed: int, seconds: int) -> SampleBlock:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from gazeward_agent.core.tries import Tries
+from gazeward_agent.decision.tries import Tries
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import private_folder, write_private
 from gazeward_protocol.tally import Tally

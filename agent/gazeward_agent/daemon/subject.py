@@ -4,7 +4,7 @@ import ctypes
 from contextlib import suppress
 from dataclasses import replace
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.histories import Histories
 from gazeward_agent.daemon.ledger import Ledger
@@ -44,7 +44,7 @@ class Subject:
         self._stamp: str | None = None
         self._obstacle: Reason | None = Reason.NO_USER
         # It describes the signal, and can verify nobody.
-        self._onlooker = Verifier(self._scorer, None, ())
+        self._onlooker = Verifier(self._scorer)
         self._verifier = self._onlooker
 
     @property
@@ -68,7 +68,7 @@ class Subject:
 
     def start_over(self) -> None:
         """Drop all evidence, and read the enrolment again."""
-        self._verifier = self._onlooker = Verifier(self._scorer, None, ())
+        self._verifier = self._onlooker = Verifier(self._scorer)
         self._stamp = self._store.stamp(self.user)
         try:
             self._obstacle = Reason.NO_USER
@@ -110,13 +110,13 @@ class Subject:
             self._scorer = at_site(self._store, self._scorer)
             self._site_stamp = site_stamp
         enrolment = self._store.load(user)
-        return Verifier(
-            self._scorer,
-            self._store.profile(user, self._scorer),
+        expected = Expected.of(
+            {user: self._store.profile(user, self._scorer)},
             enrolment.recordings,
             self._ledger.tries(user, enrolment.created.isoformat()),
             None if self._allow_replay else self._histories.of(user),  # a test may repeat a file
         )
+        return Verifier(self._scorer, expected)
 
 
 def _give_back_memory() -> None:

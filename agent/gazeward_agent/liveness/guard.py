@@ -25,10 +25,11 @@ _HOLD_STEPS = 5
 
 
 class LivenessGuard:
-    """Watches one stream. `nats` and `excess` are the last step's evidence of a copy."""
+    """Watches one eye of one stream. `nats` and `excess` are the last step's evidence of a copy."""
 
-    def __init__(self, enrolled: Enrolled, history: History) -> None:
-        self._enrolled, self._history = enrolled, history
+    def __init__(self, enrolled: Enrolled, history: History, track: int = 0) -> None:
+        """A stream's second eye is track 1 of the history."""
+        self._enrolled, self._history, self._track = enrolled, history, track
         self._ticks = 0  # of this stream; those before it are a source, and not on trial
         self._long_turn = False
         self._excesses: deque[tuple[float, float]] = deque(maxlen=_PRINT_STEPS)
@@ -38,7 +39,7 @@ class LivenessGuard:
 
     def push(self, trace: Trace) -> Reason | None:
         """Take one step's samples; the reason why this is not a live eye, if there is one."""
-        tape = self._history.tape
+        tape = self._history.tapes[self._track]
         new_ticks = tape.append(trace)
         moves = tape.moves
         self._ticks = min(self._ticks + new_ticks, len(moves))
@@ -53,7 +54,7 @@ class LivenessGuard:
         return self._reason
 
     def _echo(self, moves: Moves) -> Reason | None:
-        live = moves, self._history.tape.landmarks
+        live = moves, self._history.tapes[self._track].landmarks
         source = self._enrolled.moves, self._enrolled.landmarks
         short, long = min(_SHORT_TICKS, self._ticks), min(_LONG_TICKS, self._ticks)
         # The two searches take turns at the long window, which halves its cost.
@@ -68,7 +69,7 @@ class LivenessGuard:
         return _copied(playback, loop, ECHO_NATS)
 
     def _match(self, moves: Moves, new_ticks: int) -> Reason | None:
-        new = prints.take(moves, self._history.tape.landmarks, self._ticks, new_ticks)
+        new = prints.take(moves, self._history.tapes[self._track].landmarks, self._ticks, new_ticks)
         known = self._enrolled.prints
         latest = prints.beyond_chance(new, known, known.shape[1]), self._history.recall(new)
         self._excesses.append(latest)

@@ -1,6 +1,8 @@
 """What a copy can have been made from: the enrolment, and the gaze that has come before."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -23,7 +25,7 @@ class Enrolled:
 class History:
     """The latest gaze, in a fixed amount of memory. It can outlive streams.
 
-    `earlier` is what `latest` gave in another run. The tape is gaze, so it is never handed out.
+    `earlier` is what `latest` gave in another run. The tapes are gaze, and are never handed out.
     """
 
     def __init__(self, earlier: bytes = b"") -> None:
@@ -31,7 +33,7 @@ class History:
         self._keep(prints.from_bytes(earlier))
 
     def clear(self) -> None:
-        self.tape = Tape(TAPE_S)
+        self.tapes: defaultdict[int, Tape] = defaultdict(partial(Tape, TAPE_S))
         self._prints = prints.blank(HISTORY_PRINTS)
         self.taken = 0  # prints, the overwritten ones included
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.recordings.eyes import seen_s
 from gazeward_agent.recordings.intruders import Sign, clearest_sign
 from gazeward_agent.recordings.sitters import threshold
@@ -41,7 +41,7 @@ class RecordingVerifier:
 
     def __init__(self, scorer: Scorer, profile: Profile, enrolment: Sequence[SampleBlock]) -> None:
         self._scorer, self._profile = scorer, profile
-        self._verifier = Verifier(scorer, profile, enrolment)
+        self._verifier = Verifier(scorer, Expected.of({"": profile}, enrolment))
         self._states: Counter[State] = Counter()
         self._obstacles: Counter[Reason] = Counter()
         self._rejection: Verdict | None = None

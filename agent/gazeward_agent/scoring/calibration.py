@@ -28,6 +28,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     identity: Calibration  # is this window the enrolled person's?
     continuity: Calibration  # is its end from the enrolled person who gave its start?
+    sameness: Calibration  # is its end from whoever gave its start?
     threshold: float  # for REFERENCE_FALSE_ACCEPT, on the set-ups that it was fitted on
     tail: float  # how much higher it must be to admit e times fewer
     margin: float  # added for a lab of which nothing is known

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazeward_agent.core.decision import MIN_VERIFY_S
-from gazeward_agent.core.observing import STEPS, Observed, usable_s
+from gazeward_agent.core.observing import STEPS, Observed, Tables, usable_s
 from gazeward_agent.matchers.base import Floats
 from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.scoring.scorer import Scorer, comparable
 from gazeward_agent.signal.quality import (
     are_padded,
     noise_limit_deg,
@@ -18,7 +17,9 @@ from gazeward_agent.signal.quality import (
     usual_noise_deg,
 )
 
+MIN_VERIFY_S = 3.0  # the liveness guard needs about two to notice a playback
 _MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
+LEAD = math.log(_MIN_PROBABILITY / (1 - _MIN_PROBABILITY))
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,19 @@ def margins(
     Both are NaN where nothing can be said, and the margin also where the signal is too poor.
     """
     ratios, above = np.full((2, len(profiles)), np.nan)
-    for eye, found in scorer.by_eye(observed, profiles).items():
-        tables = scorer.panel.encode(observed.eyes[eye])
-        weighing = scorer.weigh(tables, list(found.values()))
-        ratios[list(found)] = weighing.ratio
-        if (
-            supports_rate(observed.rate_hz)
-            and not are_padded(observed.rate_hz, tables[STEPS])
-            and usable_s(tables) >= MIN_VERIFY_S
-            and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(observed.rate_hz)
-        ):
-            above[list(found)] = weighing.ratio - list(map(scorer.threshold, found.values()))
+    sound = {eye: own for eye, own in observed.eyes.items() if _is_sound(observed.rate_hz, own)}
+    gaze = {eye: scorer.panel.encode(own) for eye, own in (sound or observed.eyes).items()}
+    found = comparable(observed, profiles)
+    ratios[list(found)] = scorer.weigh(gaze, list(found.values())).ratio
+    if sound:
+        above[list(found)] = ratios[list(found)] - list(map(scorer.threshold, found.values()))
     return ratios, above
+
+
+def _is_sound(rate_hz: float, tables: Tables) -> bool:
+    return (
+        supports_rate(rate_hz)
+        and not are_padded(rate_hz, tables[STEPS])
+        and usable_s(tables) >= MIN_VERIFY_S
+        and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(rate_hz)
+    )

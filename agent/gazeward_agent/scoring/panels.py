@@ -5,23 +5,18 @@ A table of measures has a row for each comparison. Column 0 is the amount of gaz
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gazeward_agent.core.observing import Extractors, Tables
 from gazeward_agent.matchers import learned
-from gazeward_agent.matchers.base import Floats, Matcher, Template, between, stacked
+from gazeward_agent.matchers.base import Floats, Matcher, Template, stacked
 from gazeward_agent.matchers.cemb import LIVE, CembMatcher
 from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES
 from gazeward_agent.matchers.cemp import CempMatcher
 from gazeward_agent.matchers.learned.pooling import WEIGHT
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName, MatcherName
-
-# Rows of (the earlier gaze ends, the recent gaze starts), in ms
-Splits: TypeAlias = NDArray[np.float64]
 
 _NO_OPINION = 0.5  # about what CEM-B gives anyone's first three saccades
 
@@ -66,16 +61,17 @@ class Panel:
         amounts = _joint(probe["amount"][0], np.array([each["amount"][0] for each in templates]))
         return np.column_stack([amounts, scores]), similarities
 
-    def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
-        """For each split, the recent gaze against the earlier gaze and against the enrolment."""
+    def continuity(self, window: Tables, moments_ms: Floats, template: Template | None) -> Floats:
+        """For each moment, in order, the gaze since against that before it and the enrolment.
+
+        Without an enrolment, the gaze before stands in for one.
+        """
         matcher, rows = self._matchers[self.lead], window[self.lead]
-        measures = np.empty((len(splits), 3))
-        for row, (until_ms, since_ms) in zip(measures, splits, strict=True):
-            earlier, recent = between(rows, -np.inf, until_ms), between(rows, since_ms, np.inf)
-            row[0] = _joint(len(recent), len(earlier))
-            row[1:] = matcher.compare(
-                matcher.template([recent]), [matcher.template([earlier]), template]
-            )
+        measures = np.empty((len(moments_ms), 3))
+        for row, cut in zip(measures, rows[:, 0].searchsorted(moments_ms), strict=True):
+            earlier, recent = matcher.template([rows[:cut]]), matcher.template([rows[cut:]])
+            row[0] = _joint(cut, len(rows) - cut)
+            row[1:] = matcher.compare(recent, [earlier, template] if template else [earlier])
         return measures
 
     def _amount(self, summary: Template, recordings: Sequence[Tables]) -> float:
@@ -104,8 +100,8 @@ class FusedPanel(Panel):
         measures[:, -1] = np.where(np.isnan(scores), _NO_OPINION, scores)
         return measures, similarities
 
-    def continuity(self, window: Tables, splits: Splits, template: Template) -> Floats:
-        return self._learned.continuity(window[self.lead], splits, template)
+    def continuity(self, window: Tables, moments_ms: Floats, template: Template | None) -> Floats:
+        return self._learned.continuity(window[self.lead], moments_ms, template)
 
     def _amount(self, summary: Template, recordings: Sequence[Tables]) -> float:
         return float(summary["embedding"][WEIGHT])

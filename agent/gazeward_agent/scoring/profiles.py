@@ -15,18 +15,23 @@ from gazeward_protocol.samples import Eye
 Profile: TypeAlias = dict[str, Floats]
 
 
+_MIN_EYE_S = 10.0  # an eye with less enrolled is used only if there is no better one
+
+
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """One eye of a profile."""
+    """The eyes of a profile that a stream or a recording is compared with."""
 
-    eye: Eye
-    template: Template
-    usable_s: float
+    templates: dict[Eye, Template]
 
     @property
-    def key(self) -> bytes:
-        """The same whenever it is made from the same gaze."""
-        return self.template["usable_s"].tobytes() + self.template["amount"].tobytes()
+    def usable_s(self) -> float:
+        return max(float(each["usable_s"][0]) for each in self.templates.values())
+
+    @property
+    def keys(self) -> list[bytes]:
+        """One for each eye, the same whenever it is made from the same gaze."""
+        return [t["usable_s"].tobytes() + t["amount"].tobytes() for t in self.templates.values()]
 
 
 def profile_of(panel: Panel, recordings: Sequence[Observed]) -> Profile:
@@ -39,10 +44,15 @@ def profile_of(panel: Panel, recordings: Sequence[Observed]) -> Profile:
 
 
 def reference_of(profile: Profile, eyes: Sequence[Eye]) -> Reference | None:
-    """Of these eyes, the one with most enrolled gaze. One eye says little of the other."""
-    enrolled = [eye for eye in eyes if f"{eye}.usable_s" in profile]
-    if not enrolled:
+    """The one rule for eyes: each that is both tracked and enrolled, and only against itself."""
+    seconds = {eye: profile[key][0] for eye in eyes if (key := f"{eye}.usable_s") in profile}
+    if not seconds:
         return None
-    eye = max(enrolled, key=lambda each: profile[f"{each}.usable_s"][0])
-    template = {name[2:]: values for name, values in profile.items() if name[0] == eye}
-    return Reference(eye, template, template["usable_s"][0])
+    least_s = min(_MIN_EYE_S, max(seconds.values()))
+    return Reference(
+        {
+            eye: {name[2:]: values for name, values in profile.items() if name[0] == eye}
+            for eye, own_s in seconds.items()
+            if own_s >= least_s
+        }
+    )

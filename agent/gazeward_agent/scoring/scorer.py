@@ -10,10 +10,11 @@ import numpy as np
 
 from gazeward_agent.core.observing import Observed, Tables, during, observe
 from gazeward_agent.matchers import learned
-from gazeward_agent.matchers.base import Floats, Template
+from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.cemb import FEATURES
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
-from gazeward_agent.scoring.panels import FusedPanel, Panel, Splits
+from gazeward_agent.scoring.panels import FusedPanel, Panel
 from gazeward_agent.scoring.profiles import Profile, Reference, profile_of, reference_of
 from gazeward_agent.scoring.site import Site, adapted
 from gazeward_agent.settings import CoreSettings, MatcherName
@@ -58,6 +59,7 @@ class Scorer:
         rule, self._site_rule = rules[self.panel.name], part.site
         self._identity = calibration.Scale(rule.identity)
         self._continuity = calibration.Scale(rule.continuity)
+        self._sameness = calibration.Scale(rule.sameness)
         self._least = rule.least_threshold(settings.false_accept)
         self.site = Site(self._least + rule.margin, self._least + rule.margin)
         self._raised: dict[bytes, float] = {}
@@ -80,10 +82,10 @@ class Scorer:
         local = copy.copy(self)
         local.site = adapted(list(people), scores, self._least, self.site.usual, self._site_rule)
         local._raised = {
-            reference.key: threshold
+            key: threshold
             for name, threshold in local.site.raised.items()
-            for eye in _EYES
-            if (reference := reference_of(people[name], [eye]))
+            if (reference := reference_of(people[name], _EYES))
+            for key in reference.keys
         }
         return local
 
@@ -91,16 +93,18 @@ class Scorer:
         """Each profile's ratio for each other one, by the eye on which they are most alike."""
         scores = np.full((len(profiles), len(profiles)), np.nan)
         for eye in _EYES:
-            found = {i: r.template for i, p in enumerate(profiles) if (r := reference_of(p, [eye]))}
+            found = {
+                i: r.templates[eye] for i, p in enumerate(profiles) if (r := reference_of(p, [eye]))
+            }
             for row, probe in found.items():
-                ratios = self._weigh(probe, list(found.values())).ratio
+                ratios = self._identity(self.panel.identity(probe, list(found.values()))[0])
                 scores[row, list(found)] = np.fmax(scores[row, list(found)], ratios)
         np.fill_diagonal(scores, np.nan)
         return scores
 
     def threshold(self, reference: Reference) -> float:
         """The ratio that `verified` takes."""
-        return self._raised.get(reference.key, self.site.threshold)
+        return max(self._raised.get(key, self.site.threshold) for key in reference.keys)
 
     def observe(self, recording: SampleBlock) -> Observed:
         return observe(self.panel.extractors, recording)
@@ -108,17 +112,34 @@ class Scorer:
     def profile(self, recordings: Sequence[Observed]) -> Profile:
         return profile_of(self.panel, recordings)
 
-    def weigh(self, window: Tables, references: Sequence[Reference]) -> Weighing:
-        """One window of encoded tables against many references."""
-        return self._weigh(self.panel.summary([window]), [each.template for each in references])
+    def weigh(self, gaze: Mapping[Eye, Tables], references: Sequence[Reference]) -> Weighing:
+        """Encoded tables against many references."""
+        ratios, amounts = np.full((2, len(gaze), len(references)), np.nan)
+        similarities = np.full((len(references), len(FEATURES)), np.nan)
+        for row, (eye, tables) in enumerate(gaze.items()):
+            if places := [i for i, each in enumerate(references) if eye in each.templates]:
+                templates = [references[place].templates[eye] for place in places]
+                measures, alike = self.panel.identity(self.panel.summary([tables]), templates)
+                at = places if len(places) < len(references) else slice(None)
+                ratios[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
+                similarities[at] = alike
+        return Weighing(_over_eyes(ratios, amounts), similarities)
 
-    def _weigh(self, probe: Template, templates: Sequence[Template]) -> Weighing:
-        measures, similarities = self.panel.identity(probe, templates)
-        return Weighing(self._identity(measures), similarities)
+    def continuity(
+        self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float], reference: Reference
+    ) -> list[float]:
+        """For each moment: is the gaze since from the enrolled person, who gave that before it?"""
+        found = [
+            self.panel.continuity(tables, np.array(moments_ms), reference.templates[eye])
+            for eye, tables in gaze.items()
+            if eye in reference.templates
+        ]
+        return _scaled(self._continuity, found, len(moments_ms))
 
-    def continuity(self, window: Tables, splits: Splits, reference: Reference) -> Floats:
-        """For each split, the ratio for the recent gaze being from the same person as before."""
-        return self._continuity(self.panel.continuity(window, splits, reference.template))
+    def sameness(self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float]) -> list[float]:
+        """The same, with no enrolment."""
+        found = [self.panel.continuity(own, np.array(moments_ms), None) for own in gaze.values()]
+        return _scaled(self._sameness, found, len(moments_ms))
 
     def window_scores(
         self, observed: Observed, profiles: Sequence[Profile], seconds: float | None
@@ -137,19 +158,35 @@ class Scorer:
             )
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
-        for eye, found in self.by_eye(observed, profiles).items():
-            tables = self.panel.encode(observed.eyes[eye])
-            for row, start_ms in zip(scores, starts_s * 1000, strict=True):
-                window = during(tables, start_ms, start_ms + length_ms)
-                row[list(found)] = self.weigh(window, list(found.values())).ratio
+        found = comparable(observed, profiles)
+        encoded = {eye: self.panel.encode(tables) for eye, tables in observed.eyes.items()}
+        for row, start_ms in zip(scores, starts_s * 1000, strict=True):
+            gaze = {
+                eye: during(own, start_ms, start_ms + length_ms) for eye, own in encoded.items()
+            }
+            row[list(found)] = self.weigh(gaze, list(found.values())).ratio
         return starts_s, scores
 
-    def by_eye(
-        self, observed: Observed, profiles: Sequence[Profile]
-    ) -> Mapping[Eye, Mapping[int, Reference]]:
-        """The references that a recording can be compared with, under their profiles' places."""
-        grouped: dict[Eye, dict[int, Reference]] = {}
-        for index, profile in enumerate(profiles):
-            if reference := reference_of(profile, list(observed.eyes)):
-                grouped.setdefault(reference.eye, {})[index] = reference
-        return grouped
+
+def comparable(observed: Observed, profiles: Sequence[Profile]) -> dict[int, Reference]:
+    """The references that a recording can be compared with, under their profiles' places."""
+    found = (reference_of(profile, list(observed.eyes)) for profile in profiles)
+    return {place: reference for place, reference in enumerate(found) if reference}
+
+
+def _scaled(scale: calibration.Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
+    if not by_eye:
+        return [np.nan] * count
+    ratios: list[float] = _over_eyes(
+        np.array([scale(each) for each in by_eye]), np.array([each[:, 0] for each in by_eye])
+    ).tolist()
+    return ratios
+
+
+def _over_eyes(ratios: Floats, amounts: Floats) -> Floats:
+    """The mean, by each eye's amount of gaze. A sum would count twice what the two share."""
+    if len(ratios) == 1:
+        return np.asarray(ratios[0])
+    weights = np.where(np.isnan(ratios), 0.0, amounts)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(ratios * weights, axis=0) / weights.sum(axis=0))

@@ -12,6 +12,8 @@ from gazeward_agent.verdict import STEP_MS
 
 _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise
+# An eye that covers this much in that time is well under way just before, or just after.
+_JUMP_DEG, _JUMP_MS, _JUMP_REST_SHARE = 0.5, 4.0, 0.2
 _SWEEP_MS, _SWEEP_DEG = (
     10.0,
     0.6,
@@ -30,6 +32,7 @@ class Step(NamedTuple):
     blind_ms: float  # at its end, the time since there was a usable eye
     gap_ms: float  # the longest such time at any point of the step
     noise_deg: float  # RMS from sample to sample; NaN without an eye
+    jumps: float  # steps of the gaze that are too sudden for an eye
     moving_ms: float
     repeated_ms: float  # of those, the samples that only hold or continue the one before
 
@@ -60,6 +63,7 @@ class Surveyor:
                 self._clock_ms,
             ),
             _noise_deg(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
+            _jumps(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
             *_repeats(trace.x_deg, trace.y_deg, self._period_ms),
         )
 
@@ -106,6 +110,20 @@ def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_m
             powers[count] = jitter / (length - 1)
             count += 1
     return np.sqrt(np.median(powers[:count])) if count else np.nan
+
+
+@kernel
+def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
+    lag, count = max(1, round(_JUMP_MS / period_ms)), 0
+    for i in range(lag, len(x_deg) - 2 * lag):
+        size = (x_deg[i + lag] - x_deg[i]) ** 2 + (y_deg[i + lag] - y_deg[i]) ** 2
+        if size > _JUMP_DEG**2:
+            before = (x_deg[i] - x_deg[i - lag]) ** 2 + (y_deg[i] - y_deg[i - lag]) ** 2
+            j = i + lag
+            after = (x_deg[j + lag] - x_deg[j]) ** 2 + (y_deg[j + lag] - y_deg[j]) ** 2
+            rest = _JUMP_REST_SHARE**2 * size
+            count += before < rest and after < rest and not breaks[i + 1 : j + 1].any()
+    return float(count)
 
 
 @kernel

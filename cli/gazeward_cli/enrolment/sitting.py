@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from gazeward_agent.core.verifier import Verifier
+from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.enrolment.drafts import accepted_s
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.enrolment.dots import Dots, Place
@@ -151,7 +151,9 @@ class Sitting:
         recordings = list(self._parts.values())
         accepted_s(self._rig.scorer, recordings)
         if self._check:
-            self._checker = Verifier(self._rig.scorer, self._rig.profile_of(recordings), recordings)
+            self._checker = Verifier(
+                self._rig.scorer, Expected.of({"": self._rig.profile_of(recordings)}, recordings)
+            )
         else:
             self._finish([], [])
 

@@ -52,12 +52,17 @@ def takeover_figures(outcomes: Outcomes) -> StreamFigures:
     return {
         "takeovers": len(counted),
         **_share("caught_within_30_s", counted, lambda each: _catch_s(each) <= SOON_S),
+        "caught_within_10_s_share": _mean([each <= 10 for each in catches_s]),
         "median_time_to_catch_s": _median(catches_s),
         "never_caught_share": _mean(np.isinf(catches_s).tolist()),
         "controls": len(controls),
         "controls_ever_rejected_share": _mean([each.ever_rejected for each in controls]),
         **_share("controls_time_verified", controls, lambda each: each.verified_s / each.length_s),
         "false_locks_per_hour": sum(each.locks for each in controls) / hours if hours else None,
+        "new_sitting_within_20_s_share": _mean(
+            [(each.new_sitting_s or np.inf) <= 20 for each in outcomes.others]
+        ),
+        "controls_split_into_sittings_share": _mean([each.sittings > 1 for each in controls]),
     }
 
 

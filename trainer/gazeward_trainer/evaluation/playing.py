@@ -1,20 +1,18 @@
 """Recordings played to the agent's own judge, and what became of each stream."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 
-from gazeward_agent.core.judge import Judge, by_step
-from gazeward_agent.core.observing import Observed, Tables
-from gazeward_agent.core.tries import Tries
+from gazeward_agent.decision.judge import Judge, by_step
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.scoring.profiles import Profile, reference_of
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS, Verdict
-from gazeward_protocol.events import Reason, State
-from gazeward_protocol.samples import Eye, SampleBlock, concatenate
+from gazeward_protocol.events import State
+from gazeward_protocol.samples import SampleBlock, concatenate
 
 LOCK_S = 30.0  # without `verified`, as in the usual screen lock
 _STEP_S = STEP_MS / 1000
@@ -26,29 +24,29 @@ class Stream:
     The liveness guard is left out: real people do not set it off, and it can only refuse.
     """
 
-    def __init__(self, scorer: Scorer, observed: Observed) -> None:
-        self._scorer, self._rate_hz = scorer, observed.rate_hz
-        self._steps: dict[Eye, list[tuple[Step, Tables]]] = {
-            eye: list(by_step(scorer.panel.encode(tables), observed.rate_hz))
-            for eye, tables in observed.eyes.items()
-        }
+    def __init__(self, scorer: Scorer, recording: SampleBlock) -> None:
+        self._scorer, self._stream = scorer, recording.stream
+        observed = scorer.observe(recording)
+        by_eye = (
+            by_step(scorer.panel.encode(own), observed.rate_hz) for own in observed.eyes.values()
+        )
+        self._eyes = list(observed.eyes)
+        self._steps = [
+            dict(zip(self._eyes, each, strict=True)) for each in zip(*by_eye, strict=True)
+        ]
 
     def meets(self, profile: Profile) -> bool:
-        return reference_of(profile, list(self._steps)) is not None
+        return reference_of(profile, self._eyes) is not None
 
     def verdicts(
-        self, profile: Profile, at_site: Scorer | None = None, tries: Tries | None = None
+        self,
+        profiles: Mapping[str, Profile],
+        at_site: Scorer | None = None,
+        tries: Tries | None = None,
     ) -> list[Verdict]:
-        reference = reference_of(profile, list(self._steps))
-        judge = Judge(
-            at_site or self._scorer,
-            reference or Reason.OTHER_EYE,
-            self._rate_hz,
-            tries or Tries(),
-            encoded=True,
-        )
-        steps = self._steps[reference.eye] if reference else next(iter(self._steps.values()))
-        return [judge.judge(step, tables) for step, tables in steps]
+        judge = Judge(self._scorer, self._stream, encoded=True)
+        judge.expect(at_site or self._scorer, profiles, tries or Tries())
+        return list(map(judge.judge, self._steps))
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,8 @@ class Played:
     locks: int
     verified_at_joint: bool
     caught_s: float | None  # from the joint to the end of the last `verified`; None if it lasts
+    new_sitting_s: float | None  # from the joint to the next change of `sitting`
+    sittings: int
 
     @classmethod
     def of(
@@ -75,6 +75,9 @@ class Played:
         verified = np.array([each.state is State.VERIFIED for each in sampled], np.bool_)
         joint = sum(each.stream_s <= joint_s + _STEP_S / 4 for each in sampled)
         when = np.flatnonzero(verified)
+        sittings = [each.sitting for each in sampled]
+        before = next(filter(None, reversed(sittings[:joint])), None)
+        after = (i for i, each in enumerate(sittings[joint:], 1) if each not in (None, before))
         runs = groupby(each.state is State.VERIFIED for each in verdicts)
         return cls(
             enrolled,
@@ -87,6 +90,8 @@ class Played:
             sum(not on and len(list(run)) * _STEP_S >= LOCK_S for on, run in runs),
             bool(joint and verified[joint - 1]),
             None if verified[-1:].any() else max(0, when.max(initial=-1) + 2 - joint) * _STEP_S,
+            next((steps * _STEP_S for steps in after), None),
+            len(set(sittings) - {None}),
         )
 
 

@@ -116,15 +116,16 @@ def _play(recipe: Recipe, blocks: Sequence[Block], scenario: Scenario) -> Outcom
 
     outcomes, sittings = Outcomes(), _in_turns if scenario.joints else _alone
     for recording, sitter, people, joint_s in sittings(scenario, sessions, first_minute):
-        observed = scorer.observe(in_trials(recording) if scenario.trials else recording)
-        stream = Stream(scorer, observed)
+        stream = Stream(scorer, in_trials(recording) if scenario.trials else recording)
         for who in people:
             local, colleagues = sites[who]
             # An impostor's other eye is never compared, and would flatter the figure.
             met = [each for each in profiles[who] if who == sitter or stream.meets(each)]
             if sitter not in colleagues:
                 side = outcomes.owners if who == sitter else outcomes.others
-                side += [Played.of(who, sitter, stream.verdicts(p, local), joint_s) for p in met]
+                side += [
+                    Played.of(who, sitter, stream.verdicts({who: p}, local), joint_s) for p in met
+                ]
     return outcomes
 
 

@@ -15,8 +15,6 @@ from gazeward_protocol.errors import GazewardError
 _MAX_PAIRS = 400  # of each side of a sample
 # The comparisons of a few people repeat each other, so they weigh as this many independent ones.
 _EFFECTIVE_ROWS = 3000
-# Low, so that the fit is best where owners part from the luckiest impostors.
-_OWNERS_SHARE = 0.1
 _MIN_WEIGHT = 0.02  # for one SD of a sign of likeness, whatever a few people suggest
 _HALF_AMOUNT_PERCENTILE = 20
 _PEAK_SHARPNESS = 2.0  # of the soft maximum over a pair's looks
@@ -45,10 +43,11 @@ class Columns(NamedTuple):
 
 
 def fit_calibration(
-    samples: Sequence[Sample], columns: Columns, peak_share: float = 0.0
+    samples: Sequence[Sample], columns: Columns, prior: float = 0.5, peak_share: float = 0.0
 ) -> Calibration:
     """Logistic regression, on the amount in column 0 and on `columns`.
 
+    The fit is best near the odds at which the share `prior` of pairs being genuine is overcome.
     `peak_share` of the cost is that of each pair's best look, and the rest that of all its looks.
     """
     own, own_weights = _pooled([(each.genuine, each.shares.genuine) for each in samples])
@@ -64,8 +63,8 @@ def fit_calibration(
     design = np.concatenate([g * (1 - g) * terms, g * g * terms], axis=2)
     lowest = [None, *[_MIN_WEIGHT] * len(columns.likeness), *[None] * len(columns.context)] * 2
     signs = np.repeat([1.0, -1.0], [len(own), len(other)])
-    shares = np.concatenate([_OWNERS_SHARE * own_weights, (1 - _OWNERS_SHARE) * other_weights])
-    little, plenty = _logistic(design, signs, shares, peak_share, lowest).reshape(2, -1)
+    shares = np.concatenate([prior * own_weights, (1 - prior) * other_weights])
+    little, plenty = _logistic(design, signs, shares, prior, peak_share, lowest).reshape(2, -1)
     standard = np.array([little, plenty - little])
     weights = np.zeros((2, table.shape[2]))
     weights[:, used] = standard[:, 1:] / sd
@@ -87,14 +86,19 @@ def _pooled(sides: Sequence[tuple[Floats, float]]) -> tuple[Floats, Floats]:
 
 
 def _logistic(
-    design: Floats, signs: Floats, shares: Floats, peak_share: float, lowest: list[float | None]
+    design: Floats,
+    signs: Floats,
+    shares: Floats,
+    prior: float,
+    peak_share: float,
+    lowest: list[float | None],
 ) -> Floats:
     """The weights with the least cross-entropy. scikit-learn's regression takes no bounds."""
     pairs, looks, _ = design.shape
     rows, side = design.reshape(pairs * looks, -1), signs[:, None]
 
     def cost(weights: Floats) -> tuple[float, Floats]:
-        odds = (rows @ weights).reshape(pairs, looks) + logit(_OWNERS_SHARE)
+        odds = (rows @ weights).reshape(pairs, looks) + logit(prior)
         sharp = _PEAK_SHARPNESS * odds
         peak = (logsumexp(sharp, axis=1, keepdims=True) - math.log(looks)) / _PEAK_SHARPNESS
         losses = (1 - peak_share) * np.logaddexp(0, -side * odds)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.decision import MIN_VERIFY_S, RECENT_MS
 from gazeward_agent.core.observing import STEPS, Tables, during
 from gazeward_agent.matchers.base import Floats, Template
+from gazeward_agent.scoring.identification import MIN_VERIFY_S
 from gazeward_agent.scoring.panels import Panel
 from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS
@@ -22,7 +22,7 @@ Recordings = Mapping[Entry, Tables]
 _GROWING_S = np.array([1, 2, 3, 3.5, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
 DECIDING = _GROWING_S >= MIN_VERIFY_S
 _EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
-_RECENT_MS = (1000.0, 2000.0, *RECENT_MS)  # the first two for gaze just after a gap
+_RECENT_MS = (500.0, 1000.0, 2000.0, 3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
 _JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
 _SAMPLES = Step._fields.index("samples")
@@ -65,7 +65,7 @@ class Comparisons:
             for end_ms in np.append(0.0, ends_ms)[steps]
         ]
 
-    def continuity(self, blocks: Sequence[Block]) -> Labelled:
+    def continuity(self, blocks: Sequence[Block], *, enrolled: bool) -> Labelled:
         """The owner's gaze, and then their own from another session, or someone else's.
 
         Both kinds cross a joint between recordings, so noticing a joint earns nothing. The
@@ -80,11 +80,11 @@ class Comparisons:
                     continue
                 spare = [e for e in self._entries if e.person == first.person]
                 spare = [entry for entry in spare if entry not in (first, *own)] or [first]
-                template = self._template(spare[random.integers(len(spare))])
+                template = self._template(spare[random.integers(len(spare))]) if enrolled else None
                 chosen = [others[i] for i in random.permutation(len(others))[:_IMPOSTORS_PER_JOINT]]
                 for second in own * _IMPOSTORS_PER_JOINT + chosen:
                     looks = [
-                        self._panel.continuity(window, np.full((1, 2), _JOINT_MS), template)
+                        self._panel.continuity(window, np.array([_JOINT_MS]), template)
                         for window in self._joints(first, second, random)
                     ]
                     parts.append(Labelled(np.stack(looks, axis=1), np.array([second in own])))

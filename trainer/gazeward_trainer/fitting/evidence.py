@@ -33,6 +33,7 @@ _MARGIN = 0.6
 
 # `verified` comes at a stream's best moment, so the fit looks at those as well as at all moments.
 _PEAK_SHARE = 0.4
+_OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
 
 _LIKENESS = [pooling.COSINE, pooling.CENTRED_COSINE, pooling.NEARNESS]
 _CONTEXT = [pooling.OTHER_TASK, pooling.SCATTER]
@@ -43,6 +44,7 @@ _FUSED_IDENTITY = Columns(
 _FUSED_CONTINUITY = Columns(
     [*_LIKENESS, *(pooling.MEASURES - 1 + each for each in _LIKENESS)], _CONTEXT
 )
+_FUSED_SAMENESS = Columns([pooling.COSINE, pooling.NEARNESS], _CONTEXT)
 
 
 class Material(NamedTuple):
@@ -58,17 +60,20 @@ class Trials(NamedTuple):
     altered: list[Labelled]
     labs: dict[str, list[Labelled]]
     continuity: list[Labelled]
+    sameness: list[Labelled]
 
 
 def trials_of(material: Material, panel: Panel) -> Trials:
-    trials = Trials([], [], {}, [])
+    trials = Trials([], [], {}, [], [])
     for recordings in (material.home, *material.altered):
         comparisons, conditions = Comparisons(panel, recordings), _conditions(recordings)
         found = trials.home if recordings is material.home else trials.altered
         found += [comparisons.identity(each.blocks) for each in conditions]
         # Within a stream, a day does not pass.
         one_day = [each for each in conditions if each.setting.is_one_day]
-        trials.continuity.extend(comparisons.continuity(c.blocks) for c in one_day or conditions)
+        for each in one_day or conditions:
+            trials.continuity.append(comparisons.continuity(each.blocks, enrolled=True))
+            trials.sameness.append(comparisons.continuity(each.blocks, enrolled=False))
     for lab, observed in material.labs.items():
         trials.labs[lab] = _lab_trials(panel, lab, observed)
     return trials
@@ -105,6 +110,10 @@ def fit_rules(trials: Trials, panel: Panel) -> dict[str | None, Rule]:
         _samples(trials.continuity, [1.0] * len(trials.continuity), Shares()),
         _FUSED_CONTINUITY if fused else Columns([1, 2]),
     )
+    sameness = fit_calibration(
+        _samples(trials.sameness, [1.0] * len(trials.sameness), Shares()),
+        _FUSED_SAMENESS if fused else Columns([1]),
+    )
     rules = {}
     for without in (None, *trials.labs):
         labs = [each for lab, own in trials.labs.items() if lab != without for each in own]
@@ -115,7 +124,8 @@ def fit_rules(trials: Trials, panel: Panel) -> dict[str | None, Rule]:
             + _samples(trials.altered, [1.0] * len(trials.altered), _ALTERED)
             + _samples(labs, [1.0] * len(labs), _LABS),
             _FUSED_IDENTITY if fused else Columns([1]),
-            peak_share=_PEAK_SHARE,
+            _OWNERS_PRIOR,
+            _PEAK_SHARE,
         )
         # Imitated set-ups stand in for real labs only where there are none.
         threshold, tail = max(
@@ -123,7 +133,7 @@ def fit_rules(trials: Trials, panel: Panel) -> dict[str | None, Rule]:
             for kind in (trials.home, labs or trials.altered)
         )
         threshold = max(threshold, _MIN_FUSED_THRESHOLD) if fused else threshold
-        rules[without] = Rule(identity, continuity, threshold, tail, _MARGIN)
+        rules[without] = Rule(identity, continuity, sameness, threshold, tail, _MARGIN)
     return rules
 
 

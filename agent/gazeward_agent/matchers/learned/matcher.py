@@ -65,6 +65,7 @@ class LearnedMatcher:
             raise ModelError("This model's network reads other waveforms: train it again.")
         self._network = Graph(model.file(NETWORK_FILE), OUTPUT)
         self._focus = np.array(self._part.focus)
+        self._nobody = {"embedding": np.empty(0), "twins": np.zeros((2, len(self._focus)))}
 
     def extractor(self, rate_hz: float) -> WaveformExtractor:
         return WaveformExtractor(rate_hz)
@@ -98,9 +99,10 @@ class LearnedMatcher:
         twins = np.array([each["twins"] for each in templates])
         return pooling.against_many(probe["embedding"], enrolled, twins, self._focus)
 
-    def continuity(self, window: Rows, splits: Floats, template: Template) -> Floats:
-        return pooling.across_splits(
-            window, splits, template["embedding"], template["twins"], self._focus
+    def continuity(self, window: Rows, moments_ms: Floats, template: Template | None) -> Floats:
+        own = template or self._nobody
+        return pooling.across_moments(
+            window, moments_ms, own["embedding"], own["twins"], self._focus
         )
 
 

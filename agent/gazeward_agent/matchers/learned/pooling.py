@@ -93,19 +93,25 @@ def against_many(probe: Floats, enrolled: Floats, twins: Floats, focus: Floats) 
 
 
 @kernel
-def across_splits(
-    rows: Rows, splits: Floats, enrolled: Floats, twins: Floats, focus: Floats
+def across_moments(
+    rows: Rows, moments_ms: Floats, enrolled: Floats, twins: Floats, focus: Floats
 ) -> Floats:
-    """For each split, the measures of the recent rows against the earlier, then the enrolled."""
-    everything = total(rows)
-    measures = np.empty((len(splits), 2 * MEASURES - 1))
-    for index in range(len(splits)):
-        until, since = np.searchsorted(rows[:, 0], splits[index])
-        recent = total(rows[since:])
-        earlier = everything - (recent if until == since else total(rows[until:]))
-        # The second comparison overwrites the first one's amount, which is not kept.
-        compare(recent, enrolled, twins, focus, measures[index, MEASURES - 1 :])
-        compare(recent, earlier, twins, focus, measures[index])
-        if until == 0:
-            measures[index] = np.nan
+    """For each moment, in order, the measures of the rows since against those before it.
+
+    Those against the enrolled sum follow or, if that is empty, the same again.
+    """
+    everything, recent, cut = total(rows), np.zeros(rows.shape[1]), len(rows)
+    measures = np.full((len(moments_ms), 2 * MEASURES - 1), np.nan)
+    for index in range(len(moments_ms) - 1, -1, -1):
+        stop = cut
+        while cut and rows[cut - 1, 0] >= moments_ms[index]:
+            cut -= 1
+        recent += total(rows[cut:stop])
+        if 0 < cut < len(rows):
+            earlier, out = everything - recent, measures[index]
+            # The second comparison overwrites the first one's amount, which is not kept.
+            compare(
+                recent, enrolled if len(enrolled) else earlier, twins, focus, out[MEASURES - 1 :]
+            )
+            compare(recent, earlier, twins, focus, out)
     return measures

@@ -1,0 +1,1 @@
+"""Who is there, and since when: from evidence to states."""

@@ -1,0 +1,180 @@
+"""One stream's observations to verdicts. The daemon and the evaluation share it."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from statistics import median
+from typing import TypeAlias
+
+import numpy as np
+
+from gazeward_agent.core.observing import STEPS, Tables, eyes_of
+from gazeward_agent.decision.decider import Decider, Outcome
+from gazeward_agent.decision.gallery import Gallery
+from gazeward_agent.decision.screening import GAP_MS, Screen
+from gazeward_agent.decision.sitting import Sittings
+from gazeward_agent.decision.tries import Tries
+from gazeward_agent.decision.window import LAPSE_MS, Window
+from gazeward_agent.scoring.panels import named
+from gazeward_agent.scoring.profiles import Profile, reference_of
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.columns import KIND, SACCADE
+from gazeward_agent.signal.quality import noise_limit_deg, supports_rate
+from gazeward_agent.signal.survey import Step
+from gazeward_agent.verdict import STEP_MS, Verdict
+from gazeward_protocol.events import Quality, Reason, State
+from gazeward_protocol.samples import Eye, StreamInfo
+
+# What each eye showed in one step
+Seen: TypeAlias = Mapping[Eye, tuple[Step, Tables]]
+
+LONG_GAP_MS = 30_000.0
+MIN_ENROLLED_S = 10.0  # of an eye that is to be verified
+_QUALITY_STEPS = 8
+_MIN_VALID_SHARE = 0.5
+
+
+class Judge:
+    """With `encoded`, the tables that it is given have been through the panel's `encode`."""
+
+    def __init__(self, scorer: Scorer, stream: StreamInfo, *, encoded: bool = False) -> None:
+        self._stream, self._lead = stream, scorer.panel.lead
+        self._encode: Callable[[Tables], Tables] = dict if encoded else scorer.panel.encode
+        self._screens = {eye: Screen(stream.rate_hz) for eye in eyes_of(stream)}
+        self._window = Window(scorer.settings.window_s, self._lead)
+        self._sittings = Sittings(self._window, scorer.sameness)
+        self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
+        self._waiting: dict[Eye, Tables] = {}
+        self._idle_ms = self._sat_ms = 0.0
+        self.expect(scorer, {}, Tries())
+
+    def expect(self, scorer: Scorer, profiles: Mapping[str, Profile], tries: Tries) -> None:
+        """Verify any of these people, on the gaze from now on. The sitting goes on."""
+        found = {name: reference_of(each, list(self._screens)) for name, each in profiles.items()}
+        people = {name: r for name, r in found.items() if r and r.usable_s >= MIN_ENROLLED_S}
+        self.eyes = [
+            eye for eye in self._screens if any(eye in r.templates for r in people.values())
+        ]
+        self._decider = Decider(self._window, Gallery(scorer, people), tries) if people else None
+        self._obstacle = Reason.OTHER_EYE if profiles else Reason.NO_USER
+
+    def judge(self, seen: Seen, alarm: Reason | None = None) -> Verdict:
+        sifted = {eye: self._screens[eye].sift(*each) for eye, each in seen.items()}
+        # An eye that nobody has enrolled can keep nobody verified.
+        eyes = self.eyes or list(seen)
+        best = max(eyes, key=lambda eye: (sifted[eye][0].usable_ms, -sifted[eye][0].blind_ms))
+        step = sifted[best][0]._replace(gap_ms=min(sifted[eye][0].gap_ms for eye in eyes))
+        quality = self._quality(*seen[best])
+        moved = any(len(sifted[eye][1][self._lead]) for eye in eyes)
+        self._idle_ms = 0.0 if moved or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
+        outcome = Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
+        if supports_rate(self._stream.rate_hz):
+            outcome = self._decide(step, {eye: sifted[eye][1] for eye in eyes}, alarm)
+        state, reason, evidence, odds = self._overruled(outcome, step, quality, self._screens[best])
+        began_ms = self._sittings.began_ms
+        return Verdict(
+            (step.start_ms + STEP_MS) / 1000,
+            step.tracker_ms,
+            state,
+            reason,
+            quality,
+            evidence.ratio if evidence else None,
+            0.5 + 0.5 * math.tanh(odds / 2),
+            evidence.gaze_s if evidence else 0.0,
+            named(evidence.similarities) if evidence else {},
+            evidence.user if evidence and state is State.VERIFIED else None,
+            evidence.margin if evidence else None,
+            None if began_ms is None else f"{self._stream.stream_id}@{began_ms:.0f}",
+        )
+
+    def _decide(self, step: Step, tables: dict[Eye, Tables], alarm: Reason | None) -> Outcome:
+        window, decider = self._window, self._decider
+        due = self._due(
+            tables, hurry=step.gap_ms >= GAP_MS or bool(decider and decider.is_pressing())
+        )
+        window.add(step, {eye: self._encode(own) for eye, own in due.items()})
+        self._note_gaps(step)
+        if any(len(own[self._lead]) for own in due.values()):
+            changed_ms = None
+            if window.end_ms - self._sat_ms >= 2 * STEP_MS:
+                changed_ms, self._sat_ms = self._sittings.weigh(step), window.end_ms
+            if decider and changed_ms is not None:
+                decider.note_change(changed_ms)
+            if decider and not alarm:
+                decider.weigh()
+        if decider is None:
+            return Outcome(State.UNSURE, self._obstacle)
+        return decider.alarm(alarm) if alarm else decider.outcome()
+
+    def _note_gaps(self, step: Step) -> None:
+        """Every way in which someone else could sit down unseen."""
+        decider = self._decider
+        if step.gap_ms >= LONG_GAP_MS:
+            self._sittings.end(step.start_ms)
+            if decider:
+                decider.forget(step.start_ms)
+        elif step.gap_ms >= GAP_MS:
+            self._sittings.note_gap(step)
+            if decider:
+                decider.note_gap(step.start_ms, step.gap_ms, Reason.AFTER_GAP)
+        elif decider and self._idle_ms >= LAPSE_MS:
+            decider.note_gap(self._window.end_ms, self._idle_ms, Reason.NO_MOVEMENT)
+        elif decider and all(self._screens[eye].is_patchy for eye in self.eyes):
+            decider.note_gap(self._window.end_ms, LAPSE_MS, Reason.POOR_SIGNAL)
+
+    def _due(self, tables: dict[Eye, Tables], hurry: bool) -> dict[Eye, Tables]:
+        """Two steps cost no more to weigh than one, so a settled stream is weighed in pairs."""
+        waiting, self._waiting = self._waiting, {}
+        if waiting.keys() == tables.keys():
+            return {
+                eye: {
+                    name: np.concatenate([waiting[eye][name], rows]) for name, rows in own.items()
+                }
+                for eye, own in tables.items()
+            }
+        if hurry:
+            return tables
+        self._waiting = tables
+        return {}
+
+    def _overruled(self, outcome: Outcome, step: Step, quality: Quality, screen: Screen) -> Outcome:
+        """The state of the signal comes before anything that is known of the person."""
+        if not step.samples:
+            return Outcome(State.OFFLINE, Reason.NO_SAMPLES)
+        if outcome.reason is Reason.UNSUPPORTED_RATE:
+            return outcome
+        if step.blind_ms >= GAP_MS:
+            return Outcome(State.ABSENT, Reason.NO_EYE)
+        if screen.is_padded and outcome.state is not State.REJECTED:
+            return Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
+        if self._idle_ms >= LAPSE_MS and outcome.state is State.UNSURE:
+            noisy = (quality.noise_deg or 0.0) > noise_limit_deg(self._stream.rate_hz) / 2
+            poor = noisy or screen.is_poor or quality.valid_share < _MIN_VALID_SHARE
+            return outcome._replace(reason=Reason.POOR_SIGNAL if poor else Reason.NO_MOVEMENT)
+        return outcome
+
+    def _quality(self, step: Step, tables: Tables) -> Quality:
+        if step.samples:
+            saccades = tables["cemb"][:, KIND].tolist().count(SACCADE)
+            self._recent.append((step.valid_share, step.noise_deg, saccades))
+        if not self._recent:
+            return Quality()
+        shares, noises_deg, counts = zip(*self._recent, strict=True)
+        measured = [each for each in noises_deg if not math.isnan(each)]
+        return Quality(
+            sum(shares) / len(shares),
+            median(measured) if measured else None,
+            sum(counts) / (len(counts) * STEP_MS / 1000),
+        )
+
+
+def by_step(encoded: Tables, rate_hz: float) -> Iterator[tuple[Step, Tables]]:
+    """A whole recording's tables, in the portions in which a stream would have brought them."""
+    ends_ms = encoded[STEPS][:, 0] + STEP_MS - 500.0 / rate_hz
+    portions = {
+        name: np.split(rows, rows[:, 0].searchsorted(ends_ms))
+        for name, rows in encoded.items()
+        if name != STEPS
+    }
+    for index, row in enumerate(encoded[STEPS].tolist()):
+        yield Step(*row), {name: parts[index] for name, parts in portions.items()}

@@ -1,0 +1,39 @@
+"""Raising the threshold for someone who keeps trying, so that persistence buys no fresh draws."""
+
+import math
+
+import msgspec
+
+_FREE_S = 180.0
+_MAX_PENALTY = 3.0
+_NEAR = -2.5  # gaze with this margin might have been verified, with some luck
+_HALF_LIFE_S = 3600.0
+_MAX_S = _FREE_S * math.exp(_MAX_PENALTY)
+
+
+class Tries(msgspec.Struct):
+    """Gaze that came near to being verified, since the owner last was. It outlives streams."""
+
+    unverified_s: float = 0.0
+
+    @classmethod
+    def spent(cls) -> "Tries":
+        """As many as count: what to assume if the count is lost."""
+        return cls(_MAX_S)
+
+    @property
+    def penalty(self) -> float:
+        """n times the tries need n times the odds."""
+        return math.log(max(self.unverified_s / _FREE_S, 1.0))
+
+    def spend(self, seconds: float, margin: float) -> None:
+        """Gaze that is plainly someone else's had no chance, and costs the owner nothing."""
+        near = math.exp(min(margin - _NEAR, 0.0))
+        self.rest(seconds * (1 - near))
+        self.unverified_s = min(self.unverified_s + seconds * near, _MAX_S)
+
+    def rest(self, seconds: float) -> None:
+        self.unverified_s *= 0.5 ** (seconds / _HALF_LIFE_S)
+
+    def clear(self) -> None:
+        self.unverified_s = 0.0

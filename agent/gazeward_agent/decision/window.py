@@ -1,0 +1,97 @@
+"""The latest gaze of one stream, encoded, for each eye."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping
+
+import numpy as np
+
+from gazeward_agent.core.observing import Tables
+from gazeward_agent.matchers.base import Rows
+from gazeward_agent.signal.survey import Step
+from gazeward_agent.verdict import STEP_MS
+from gazeward_protocol.samples import Eye
+
+LAPSE_MS = 4000.0  # for how long a saccade speaks for whoever is there
+
+
+class _Rolling:
+    """Rows in time order, appended in place."""
+
+    def __init__(self, width: int) -> None:
+        self._store = np.empty((64, width))
+        self._start = self._stop = 0
+
+    @property
+    def rows(self) -> Rows:
+        return self._store[self._start : self._stop]
+
+    def extend(self, rows: Rows) -> None:
+        if self._stop + len(rows) > len(self._store):
+            kept = self.rows
+            self._store = np.empty((2 * (len(kept) + len(rows)) + 64, rows.shape[1]))
+            self._store[: len(kept)] = kept
+            self._start, self._stop = 0, len(kept)
+        self._store[self._stop : self._stop + len(rows)] = rows
+        self._stop += len(rows)
+
+    def drop_before(self, time_ms: float) -> None:
+        while self._start < self._stop and self._store[self._start, 0] < time_ms:
+            self._start += 1
+
+
+class Window:
+    """Each saccade is in it once, so overlapping looks at it never count anything twice.
+
+    Its length counts only steps with an eye, so that the pauses between trials age nothing.
+    `lead` names the table whose rows are the eye's movements.
+    """
+
+    def __init__(self, length_s: float, lead: str) -> None:
+        self._length, self._lead = round(length_s * 1000 / STEP_MS), lead
+        self._rolling: dict[Eye, dict[str, _Rolling]] = {}
+        self._starts_ms: list[float] = []  # of the steps with an eye
+        self._usable_ms: list[float] = []
+        self.end_ms = 0.0
+
+    @property
+    def start_ms(self) -> float:
+        return self.ago_ms(math.inf)
+
+    def add(self, step: Step, encoded: Mapping[Eye, Tables]) -> None:
+        self.end_ms = step.start_ms + STEP_MS
+        if step.usable_ms:
+            self._starts_ms.append(step.start_ms)
+            self._usable_ms.append(step.usable_ms)
+            del self._starts_ms[: -self._length], self._usable_ms[: -self._length]
+        start_ms = self.start_ms
+        for eye, tables in encoded.items():
+            own = self._rolling.setdefault(eye, {})
+            for name, rows in tables.items():
+                if name not in own:
+                    own[name] = _Rolling(rows.shape[1])
+                own[name].extend(rows)
+                own[name].drop_before(start_ms)
+
+    def ago_ms(self, seconds: float) -> float:
+        """The moment since which there has been this much time with an eye, or else the start."""
+        steps = min(seconds * 1000 / STEP_MS, len(self._starts_ms))
+        return self._starts_ms[-round(steps)] if self._starts_ms else self.end_ms
+
+    def gaze_s(self, since_ms: float) -> float:
+        return sum(self._usable_ms[bisect_left(self._starts_ms, since_ms) :]) / 1000
+
+    def since(self, time_ms: float) -> dict[Eye, Tables]:
+        """Of the eyes that still move. A lost eye's past says nothing of who is there now."""
+        lately_ms = max(time_ms, self.ago_ms(LAPSE_MS / 1000))
+        found = {}
+        for eye, own in self._rolling.items():
+            if len(lead := own[self._lead].rows) and lead[-1, 0] >= lately_ms:
+                found[eye] = {name: _from(each.rows, time_ms) for name, each in own.items()}
+        return found
+
+
+def _from(rows: Rows, time_ms: float) -> Rows:
+    if not len(rows) or rows[0, 0] >= time_ms:
+        return rows
+    return rows[rows[:, 0].searchsorted(time_ms) :]
