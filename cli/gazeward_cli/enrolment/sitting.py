@@ -81,7 +81,7 @@ class Sitting:
     def _start(self, stream: StreamInfo | None, why: str | None = None) -> None:
         self._restarted = f"{why}, so this has begun again." if why and self._usable_s else None
         self._stream = stream
-        self._monitor = Verifier(self._rig.scorer, None, [])
+        self._monitor = Verifier(self._rig.scorer)
         self._checker: Verifier | None = None
         self._dots = Dots()
         self._parts: dict[str, SampleBlock] = {}
