@@ -9,22 +9,19 @@ import numpy as np
 from _data import DATA
 from _folds import folds_of
 
-from gazeward_agent.decision.tries import Tries
+from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
-from gazeward_protocol.events import State
 from gazeward_trainer import metrics
 from gazeward_trainer.api import EvaluationSettings, as_text, discover, evaluate
 from gazeward_trainer.evaluation import streams
-from gazeward_trainer.evaluation.held_out import observe_all
-from gazeward_trainer.evaluation.pairing import Block, Condition, window_conditions
-from gazeward_trainer.evaluation.playing import Stream
+from gazeward_trainer.evaluation.held_out import Recipe, lab_among, observe_all
+from gazeward_trainer.evaluation.pairing import Block, Condition, grouped, window_conditions
 from gazeward_trainer.evaluation.scores import pooled
 from gazeward_trainer.evaluation.windows import Reliability, score_block
 from gazeward_trainer.extraction import Workers
 
 ANOTHER_DAY = "gazebase TEX, day 2 to 3"
 SECONDS = (5, 10, 20, 60)
-CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these pairs get one
 
 
 def windows(folds, workers, plot):
@@ -105,67 +102,18 @@ def labs(matcher, workers):
     print(as_text(evaluate(discover([DATA / "labs"]), settings, workers).figures))
 
 
+def lab_takeovers(matcher, workers):
+    model, core = load_model(), CoreSettings(matcher=matcher)
+    for name, own in grouped(discover([DATA / "labs"]), lambda entry: entry.dataset).items():
+        recipe = Recipe(core, model.fingerprint, workers.settings, (), lab_among(own, model))
+        scenario = streams.Scenario(name, joints=True, max_impostors=12)
+        played([(recipe, own)], workers, [scenario], lambda own: window_conditions(own)[0])
+
+
 def shown(name, value):
     if value is None:
         return "-"
     return f"{100 * value:.2f}%" if name.endswith("_share") else f"{value:.4g}"
-
-
-def hour_of_tries(fold):
-    """For each pair, closest first: is the impostor ever verified, with tries counted and not?
-
-    A try is a new stream of 5 to 40 s, cut at random from the impostor's four recordings.
-    """
-    recipe, entries = fold
-    scorer, random = recipe.scorer, np.random.default_rng(0)
-    people = sorted({entry.person for entry in entries if entry.day == "3"})
-    own = {p: [e.load() for e in entries if e.person == p and e.day in "23"] for p in people}
-    profiles = [scorer.profile([scorer.observe(own[person][0])]) for person in people]
-    closeness = np.array(
-        [
-            np.fmax.reduce(
-                [scorer.window_scores(scorer.observe(r), profiles, None)[1][0] for r in own[p]]
-            )
-            for p in people
-        ]
-    )
-    np.fill_diagonal(closeness, -np.inf)
-    pairs = len(people) * (len(people) - 1)
-    outcomes = []
-    for place in np.argsort(-closeness, axis=None)[: round(CLOSEST_SHARE * pairs)]:
-        sitter, enrolled = divmod(place, len(people))
-        tries = list(excerpts(scorer, own[people[sitter]], random))
-        outcomes.append([gets_in(tries, profiles[enrolled], count) for count in (Tries(), None)])
-    return pairs, np.array(outcomes)
-
-
-def excerpts(scorer, recordings, random):
-    left_s = 3600
-    while left_s > 0:
-        recording, seconds = recordings[random.integers(len(recordings))], random.uniform(5, 40)
-        length = round(seconds * recording.stream.rate_hz)
-        start = random.integers(max(1, len(recording) - length))
-        yield Stream(scorer, recording[start : start + length])
-        left_s -= seconds
-
-
-def gets_in(tries, profile, count):
-    return any(
-        v.state is State.VERIFIED
-        for each in tries
-        for v in each.verdicts({"": profile}, tries=count)
-    )
-
-
-def tries(folds, workers):
-    pairs, outcomes = zip(*workers.map(hour_of_tries, folds, "Tries"), strict=True)
-    counted, uncounted = sum(each.sum(axis=0) for each in outcomes) / sum(pairs)
-    distant = sum(each[len(each) // 2 :, 0].sum() for each in outcomes)
-    print(
-        f"An hour of tries, closest {sum(map(len, outcomes))} of {sum(pairs)} pairs: {counted:.2%} "
-        f"of all get in ({distant} from the more distant half of those played); at least "
-        f"{uncounted:.2%} if tries were not counted."
-    )
 
 
 def main():
@@ -174,7 +122,7 @@ def main():
     parser.add_argument(
         "--study",
         action="append",
-        choices=["windows", "streams", "setups", "tasks", "labs", "tries"],
+        choices=["windows", "streams", "setups", "tasks", "labs", "takeovers"],
     )
     parser.add_argument("--matcher")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -191,7 +139,7 @@ def main():
         "setups": partial(played, gazebase, workers, streams.ALTERED, named(ANOTHER_DAY)),
         "tasks": partial(tasks, folds, workers),
         "labs": partial(labs, options.matcher, workers),
-        "tries": partial(tries, gazebase, workers),
+        "takeovers": partial(lab_takeovers, options.matcher, workers),
     }
     for name in options.study or studies:
         studies[name]()

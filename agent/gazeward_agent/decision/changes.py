@@ -26,23 +26,29 @@ class Priors(NamedTuple):
     lags_s: tuple[float, ...]  # how far back unbroken gaze is tried
     unbroken: float
     gap: float  # of the shortest; the odds grow with a gap's length
+    suspect: float = 0.0  # where gaze has once disagreed, so that a doubt does not flicker
 
 
 class Change(NamedTuple):
-    odds: float  # as a log
+    odds: float  # as a log; above 0, a change is likelier than none
     at_ms: float
     prior: float
     reason: Reason
 
+    @property
+    def ratio(self) -> float:
+        """The gaze's own part in the odds, for no change."""
+        return self.prior - self.odds
 
-NONE = Change(-math.inf, 0.0, -math.inf, Reason.GAZE_CHANGED)
+
+NONE = Change(-math.inf, 0.0, 0.0, Reason.GAZE_CHANGED)
 
 
 class Changes:
     def __init__(self, window: Window, priors: Priors) -> None:
         self._window, self._priors = window, priors
         self._start_ms = window.end_ms
-        self._gaps: list[Change] = []
+        self._marked: dict[float, Change] = {}  # gaps, and moments after which gaze disagreed
         self.likeliest = NONE
 
     @property
@@ -52,42 +58,47 @@ class Changes:
 
     def begin(self, at_ms: float) -> None:
         """Gaze before this is no longer taken for the present sitter's."""
-        self._start_ms = at_ms
-        self._gaps = [each for each in self._gaps if each.at_ms > at_ms]
-        self.likeliest = max(self._gaps, default=NONE)
+        self._start_ms = max(at_ms, self._start_ms)
+        self._marked = {ms: each for ms, each in self._marked.items() if ms > self._start_ms}
+        self.likeliest = max(self._marked.values(), default=NONE)
 
     def note_gap(self, at_ms: float, length_ms: float, reason: Reason) -> None:
         """Nothing is known of the sitter for this long, up to `at_ms`."""
         if not self._window.gaze_s(self.start_ms):
             return
         prior = self._priors.gap + math.log(max(length_ms / _SHORTEST_GAP_MS, 1.0))
-        gap = Change(prior, at_ms, prior, reason)
         # One gap is noted at each step for which it lasts.
-        if self._gaps and not self._window.since(self._gaps[-1].at_ms):
-            earlier = self._gaps.pop()
-            gap = gap._replace(odds=max(prior, earlier.prior), prior=max(prior, earlier.prior))
-            self.likeliest = NONE if self.likeliest.at_ms == earlier.at_ms else self.likeliest
-        self._gaps.append(gap)
-        self.likeliest = max(gap, self.likeliest)
+        if self._marked and not self._window.has_moved(latest_ms := max(self._marked)):
+            prior = max(prior, self._marked.pop(latest_ms).prior)
+        self._marked[at_ms] = Change(prior, at_ms, prior, reason)
+        self.likeliest = max(self._marked.values())
 
     def update(self, sameness: Sameness) -> Change:
         window, start_ms, priors = self._window, self.start_ms, self._priors
-        oldest_ms = max(start_ms, window.ago_ms(priors.lags_s[-1]))
-        self._gaps = [each for each in self._gaps if each.at_ms > oldest_ms]
         earlier_s = window.gaze_s(start_ms) - _MIN_EARLIER_S
-        moments = [window.ago_ms(lag_s) for lag_s in priors.lags_s if lag_s <= earlier_s]
-        candidates = dict.fromkeys(moments, (priors.unbroken, Reason.GAZE_CHANGED))
-        # The likeliest so far stays a candidate however old, so that no doubt simply expires.
-        for each in (self.likeliest, *self._gaps):
-            if each.at_ms > start_ms:
-                candidates[each.at_ms] = each.prior, each.reason
+        moments_ms = [window.ago_ms(lag_s) for lag_s in priors.lags_s if lag_s <= earlier_s]
+        unbroken = {ms: Change(0.0, ms, priors.unbroken, Reason.GAZE_CHANGED) for ms in moments_ms}
+        # A doubt stays however old it is, so that none simply expires.
+        oldest_ms = window.ago_ms(priors.lags_s[-1])
+        self._marked = {
+            ms: each
+            for ms, each in self._marked.items()
+            if ms > start_ms and (ms > oldest_ms or each.odds > 0)
+        }
+        candidates = unbroken | self._marked
         times_ms = sorted(candidates)
         ratios = sameness(window.since(start_ms), times_ms) if candidates else []
-        changes = []
-        for at_ms, ratio in zip(times_ms, ratios, strict=True):
-            prior, reason = candidates[at_ms]
-            changes.append(
-                Change(prior - (0.0 if math.isnan(ratio) else ratio), at_ms, prior, reason)
-            )
+        changes = [self._given(candidates[ms], r) for ms, r in zip(times_ms, ratios, strict=True)]
         self.likeliest = max(changes, default=NONE)
+        self._marked = {
+            each.at_ms: each
+            for each in changes
+            if each.reason is not Reason.GAZE_CHANGED or (each is self.likeliest and each.odds > 0)
+        }
         return self.likeliest
+
+    def _given(self, change: Change, ratio: float) -> Change:
+        ratio = 0.0 if math.isnan(ratio) else ratio
+        disagrees = ratio < self._priors.unbroken
+        prior = max(change.prior, self._priors.suspect) if disagrees else change.prior
+        return Change(prior - ratio, change.at_ms, prior, change.reason)

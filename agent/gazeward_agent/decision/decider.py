@@ -21,9 +21,8 @@ HOLD = -2.0  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long
 REJECT = -6.0
 COMEBACK, COMEBACK_S = 2.0, 8.0  # the margin that the latest gaze alone needs
-PRIORS = Priors(lags_s=(1.5, 2.5, 4.0, 6.5, 10.0, 16.0, 24.0), unbroken=-1.5, gap=1.0)
-# Of the log odds of a change: above the first there is a doubt, until they fall below the second.
-DOUBT, SETTLED, CHANGED = 0.0, -2.5, 3.0
+PRIORS = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-2.5, gap=0.1, suspect=2.5)
+CHANGED = -6.0  # gaze that disagrees this much is not weighed together with what came before
 FORGIVEN_MS = 10_000.0  # of unbroken `verified`, after which earlier tries no longer count
 _LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more tries
 _PRESSING = -3.0
@@ -47,16 +46,16 @@ class Decider:
 
     def forget(self, before_ms: float) -> None:
         """Whoever is there now is not taken for who was there until then."""
-        self._changes.begin(max(before_ms, self._changes.start_ms))
+        self._changes.begin(before_ms)
         self._standing, self._objection = State.UNSURE, Reason.MISMATCH
         self._evidence: Evidence | None = None
         self._cleared_ms = self._verified_ms = 0.0
-        self._in_doubt = self._changed = False
+        self._changed = False
 
     def note_change(self, at_ms: float) -> None:
         """The sitting has changed. A verified person has the better test, with the enrolment."""
         if self._standing is not State.VERIFIED:
-            self._changes.begin(max(at_ms, self._changes.start_ms))
+            self._changes.begin(at_ms)
 
     def note_gap(self, at_ms: float, length_ms: float, reason: Reason) -> None:
         self._changes.note_gap(at_ms, length_ms, reason)
@@ -121,17 +120,14 @@ class Decider:
         """The latest gaze must agree with what came before it, or stand by itself."""
         while self._evidence:
             change = self._changes.update(partial(self._gallery.continuity, self._evidence.user))
-            # Hysteresis is for gaze that disagreed. A gap's prior is its own hurdle.
-            disagreed = change.odds > DOUBT and change.odds > change.prior
-            self._in_doubt = disagreed or (self._in_doubt and change.odds > SETTLED)
-            if not self._is_doubtful() or not self._begin_if_clear(change.at_ms, 0.0):
+            if change.odds <= 0 or not self._begin_if_clear(change.at_ms, 0.0):
                 break
-        if self._changes.likeliest.odds >= max(self._changes.likeliest.prior, 0.0) + CHANGED:
+        if self._changes.likeliest.ratio <= CHANGED:
             self.forget(self._window.end_ms)
             self._changed = True
 
     def _is_doubtful(self) -> bool:
-        return self._in_doubt or self._changes.likeliest.odds > DOUBT
+        return self._changes.likeliest.odds > 0
 
     def _count_tries(self, evidence: Evidence) -> None:
         lately_ms = min(self._window.end_ms - self._weighed_ms, 2 * STEP_MS)
@@ -142,7 +138,8 @@ class Decider:
             if self._verified_ms >= FORGIVEN_MS:
                 self._tries.clear()
             return
-        if self._standing is not State.VERIFIED or self._in_doubt:  # and not just a trial's start
+        # The start of a trial is in doubt too, but only for want of gaze.
+        if self._standing is not State.VERIFIED or self._changes.likeliest.ratio < PRIORS.unbroken:
             self._verified_ms = 0.0
             luck = _LUCK if evidence.gaze_s < _LUCKY_S else 1.0
             self._tries.spend(luck * lately_ms / 1000, evidence.margin)

@@ -81,6 +81,10 @@ class Window:
     def gaze_s(self, since_ms: float) -> float:
         return sum(self._usable_ms[bisect_left(self._starts_ms, since_ms) :]) / 1000
 
+    def has_moved(self, since_ms: float) -> bool:
+        leads = (own[self._lead].rows for own in self._rolling.values())
+        return any(len(rows) and rows[-1, 0] >= since_ms for rows in leads)
+
     def since(self, time_ms: float) -> dict[Eye, Tables]:
         """Of the eyes that still move. A lost eye's past says nothing of who is there now."""
         lately_ms = max(time_ms, self.ago_ms(LAPSE_MS / 1000))
