@@ -61,9 +61,13 @@ def comparison(traces):
     columns = [[rows[rows[:, KIND] == f.kind, f.column] for f in FEATURES] for rows in windows]
     peer = seconds(lambda: [list(map(ks_2samp, a, b)) for a, b in pairwise(columns)])
     peer /= len(windows) - 1
-    many = seconds(lambda: [matcher.compare(rows, templates) for rows in windows])
+    many = seconds(
+        lambda: [matcher.compare(matcher.template([rows]), templates) for rows in windows]
+    )
     pairs = [(rows, [template]) for rows in windows for template in templates]
-    single = seconds(lambda: [matcher.compare(*pair) for pair in pairs])
+    single = seconds(
+        lambda: [matcher.compare(matcher.template([rows]), own) for rows, own in pairs]
+    )
     events = np.mean([len(values) for own in columns for values in own])
     print(f"One comparison, 18 features of {events:.0f} events; scipy takes {1e3 * peer:.1f} ms")
     for what, total in (
@@ -84,7 +88,7 @@ def stream(enrolment, trace, fusion):
         extractor = matcher.extractor(trace.rate_hz)
         for step, window in steps[120:]:
             matcher.encode(extractor.push(step))
-            matcher.compare(window, templates)
+            matcher.compare(matcher.template([window]), templates)
 
     took_us = 1e6 * seconds(run) / len(steps[120:])
     print(f"A 0.5 s step with a 60 s window, {fusion}: {took_us:.0f} us")

@@ -73,14 +73,15 @@ def main():
 
     learned, trace = LearnedMatcher(model), trace_of(recordings[0])
     steps = [trace[start : start + 500] for start in range(0, len(trace), 500)]
-    rows = learned.encode(learned.extractor(trace.rate_hz).push(trace))
-    templates = [learned.template([rows])]
+    extracted = learned.extractor(trace.rate_hz).push(trace)
+    rows = learned.encode(extracted)
+    templates = [learned.template([rows]) | learned.twins(extracted)]
 
     def stream():
         extractor = learned.extractor(trace.rate_hz)
         for step in steps:
             learned.encode(extractor.push(step))
-            learned.compare(rows, templates)
+            learned.compare(learned.template([rows]), templates)
 
     milliseconds = 1000 / times_real_time(stream, len(trace) / trace.rate_hz)
     print(f"The learned matcher at every step: {milliseconds:.2f} ms a second of gaze (target 0.7)")

@@ -14,8 +14,7 @@ def model():
 
 @pytest.fixture(scope="session")
 def scorer(model):
-    """Calibrated on simulated people, since the model has seen none."""
-    return Scorer(model, CoreSettings(), [gaze(person, 40, take=0) for person in range(11, 19)])
+    return Scorer(model, CoreSettings())
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,11 @@ def described(recording, **changes):
     return replace(recording, stream=msgspec.structs.replace(recording.stream, **changes))
 
 
+def binocular(left, right):
+    gaze_deg = np.concatenate([left.gaze_deg, right.gaze_deg], axis=1)
+    return replace(left, stream=msgspec.structs.replace(left.stream, eyes="LR"), gaze_deg=gaze_deg)
+
+
 def states(verdicts, from_s=0.0, until_s=np.inf):
     return {each.state for each in verdicts if from_s <= each.stream_s <= until_s}
 

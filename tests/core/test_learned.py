@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.gaze import OWNER, gaze, lost, paused
+from core.gaze import OWNER, described, gaze, lost, paused
 from gazeward_agent.matchers.learned import LearnedMatcher, pooling
+from gazeward_agent.matchers.learned.twins import Copy, copied
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
     POINTS,
@@ -61,30 +62,46 @@ def test_block_sizes_never_change_a_row(cuts):
     np.testing.assert_array_equal(rows, WaveformExtractor(1000.0).push(trace))
 
 
-def sums(weight, embedding, upright=0.0, scatter=1.0):
+def sums(weight, embedding, upright=0.0, scatter=1.0, large=0.5):
     power = weight * (np.dot(embedding, embedding) + scatter)
-    return np.array([0, weight, 1, upright, power, *(weight * np.array(embedding))], np.float64)
+    embedding = weight * np.array(embedding)
+    return np.array([0, weight, 1, upright, weight * large, power, *embedding], np.float64)
+
+
+def measures(probe, own, centre):
+    out, twins = np.empty(pooling.MEASURES), np.array([centre, [1, 0], [0, -1]], np.float64)
+    pooling.compare(probe, own, twins, np.ones(2), out)
+    return out
 
 
 def test_the_measures_of_a_worked_case():
-    out = np.empty(pooling.MEASURES)
-    pooling.compare(
-        sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7), np.ones(2), 0.0, out
-    )
-    assert out == pytest.approx([2, 24 / 25, -np.log(2), np.log(6), 0.5], abs=1e-5)
+    probe, own = sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7, large=0.25)
+    expected = [2, 24 / 25, 4 / 5, -np.log(2), 12 / 25, np.log(6), 0.5, 3 / 5, 4 / 5, 0.25]
+    assert measures(probe, own, [2, 2]) == pytest.approx(expected, abs=1e-5)
 
 
-def test_a_shift_of_everyone_passes_for_likeness_but_not_for_nearness():
-    before, after = np.empty((2, pooling.MEASURES))
-    pooling.compare(sums(1, [1, 0]), sums(1, [0, 1]), np.ones(2), 0.0, before)
-    pooling.compare(sums(1, [11, 10]), sums(1, [10, 11]), np.ones(2), 0.0, after)
-    assert (before[pooling.LIKENESS], after[pooling.LIKENESS]) == pytest.approx((0, 220 / 221))
-    assert after[pooling.NEARNESS] == pytest.approx(before[pooling.NEARNESS])
+def test_a_shift_of_everyone_passes_for_likeness_until_the_twins_centre_takes_it_out():
+    shifted = measures(sums(1, [11, 10]), sums(1, [10, 11]), [10, 10])
+    assert shifted[[pooling.COSINE, pooling.CENTRED_COSINE]] == pytest.approx([220 / 221, 0])
+
+
+def test_a_twin_is_the_saccade_mirrored_and_stretched_at_the_same_size():
+    (row,) = rows = WaveformExtractor(1000.0).push(one_saccade(1000.0))
+    (twin,) = copied(rows, Copy(-1.0, 1.0, 1.25))
+    assert displacement_deg(twin) == pytest.approx((-3.7, -0.93), abs=0.05)
+    assert twin[1 + BEFORE] == pytest.approx(-row[1 + BEFORE] / 1.25)
+
+
+def test_a_right_eye_is_read_as_its_mirror_image(scorer):
+    left = gaze(OWNER, 10)
+    right = described(replace(left, gaze_deg=left.gaze_deg * np.float32([-1, 1])), eyes="R")
+    np.testing.assert_array_equal(scorer.observe(right).eyes["R"]["learned"], rows_of(left))
 
 
 def test_an_empty_window_has_no_score(model):
-    matcher = LearnedMatcher(model)
-    encoded = matcher.encode(rows_of(gaze(OWNER, 10)))
-    templates = [matcher.template([encoded]), matcher.template([encoded[:0]])]
-    assert np.isnan(matcher.compare(encoded, templates)).tolist() == [False, True]
-    assert np.isnan(matcher.compare(encoded[:0], templates)).all()
+    matcher, rows = LearnedMatcher(model), rows_of(gaze(OWNER, 10))
+    some, none = (
+        matcher.template([matcher.encode(r)]) | matcher.twins(r) for r in (rows, rows[:0])
+    )
+    assert np.isnan(matcher.compare(some, [some, none])).tolist() == [False, True]
+    assert np.isnan(matcher.compare(none, [some, none])).all()

@@ -1,6 +1,5 @@
 """Scores, enrolment checks and identification, on simulated people."""
 
-import copy
 import math
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from gazeward_agent.scoring.identification import identify, margins
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.alterations import noisier
+from gazeward_trainer.alterations import noisier, padded
 from gazeward_trainer.evaluation.playing import joined
 
 
@@ -25,9 +24,9 @@ def test_a_calibration_follows_its_formula():
     assert scale(np.array([[6.0, 0.5], [0.0, 9.0]])).tolist() == [1.875, 0.0]
 
 
-def test_a_stricter_target_raises_the_bar(model):
+def test_a_stricter_target_raises_the_threshold(model):
     usual, strict = (Scorer(model, CoreSettings(false_accept=each)) for each in (0.01, 0.001))
-    assert strict.bar(True) >= usual.bar(True) + math.log(10) - 1e-9
+    assert strict.site.threshold >= usual.site.threshold + math.log(10) - 1e-9
 
 
 def test_windows_are_consecutive_and_empty_without_gaze(scorer, profile):
@@ -56,6 +55,8 @@ def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
         (lambda: lost(gaze(OWNER, 30), 0, 30), "0 s of usable gaze"),
         (lambda: gaze(OWNER, 30, rate_hz=120.0), "120 Hz"),
         (lambda: noisier(gaze(OWNER, 30), 0.4), "noise"),
+        (lambda: padded(gaze(OWNER, 30), 120, "held"), "slower tracker"),
+        (lambda: padded(gaze(OWNER, 30), 60, "linear"), "slower tracker"),
         (lambda: replace(gaze(OWNER, 30), gaze_deg=gaze(OWNER, 30).gaze_deg * 0), "saccades"),
         (lambda: joined([gaze(OWNER, 6)] * 10), "repeats"),
     ],
@@ -68,15 +69,11 @@ def test_a_poor_enrolment_is_refused_with_advice(scorer, recording, words):
 
 def test_short_recordings_add_up_to_an_enrolment(scorer):
     assessment = assess(scorer, [gaze(OWNER, 12, take=take) for take in (1, 2)])
-    assert (assessment.problem, assessment.familiar_setup) == (None, True)
+    assert assessment.problem is None
 
 
-def test_calibration_makes_a_setup_familiar(model):
-    lab = [noisier(gaze(person, 30, take=0), 0.03) for person in range(11, 18)]
-    uncalibrated, calibrated = Scorer(model, CoreSettings()), Scorer(model, CoreSettings(), lab[1:])
-    assert not assess(uncalibrated, lab[:1]).familiar_setup
-    assert assess(calibrated, lab[:1]).familiar_setup
-    assert uncalibrated.fingerprint != calibrated.fingerprint
+def test_samples_held_from_a_fast_enough_tracker_are_enrolled(scorer):
+    assert assess(scorer, [padded(gaze(OWNER, 30), 500, "held")]).problem is None
 
 
 def test_calibration_counts_people_not_files(model):
@@ -95,13 +92,12 @@ def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):
 
 
 def test_a_match_that_suffices_alone_does_not_among_many(model, scorer, profile):
-    tail = model.manifest.parts["evidence"]["rules"]["fused"]["familiar"]["tail"]
+    tail = model.manifest.parts["evidence"]["rules"]["fused"]["tail"]
     stranger = scorer.profile([scorer.observe(gaze(STRANGER, 60, take=0))])
     probe = scorer.observe(gaze(OWNER, 20))
     # A target that the owner clears by 3, which is less than the log of 500
     excess = (margins(scorer, probe, [profile])[1][0] - 3) / tail
-    strict = copy.copy(scorer)
-    strict.settings = CoreSettings(false_accept=0.01 / math.exp(excess))
+    strict = Scorer(model, CoreSettings(false_accept=0.01 / math.exp(excess)))
     many = {"owner": profile} | {f"other{i}": stranger for i in range(500)}
     assert identify(strict, probe, {"owner": profile})[0].accepted
     assert not identify(strict, probe, many)[0].accepted

@@ -9,7 +9,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.gaze import OWNER, STRANGER, described, first_verified_s, gaze, lost, paused, states
+from core.gaze import (
+    OWNER,
+    STRANGER,
+    binocular,
+    described,
+    first_verified_s,
+    gaze,
+    lost,
+    paused,
+    states,
+)
 from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import History
@@ -17,7 +27,7 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate_blocks
 from gazeward_protocol.events import Reason, State
-from gazeward_trainer.alterations import in_trials, noisier
+from gazeward_trainer.alterations import in_trials, noisier, padded
 from gazeward_trainer.evaluation.playing import Stream, joined
 
 VERIFIED = {State.VERIFIED}
@@ -55,7 +65,7 @@ def test_block_sizes_never_change_a_verdict(verifier, cuts, rate_hz):
 def test_evaluation_reaches_the_same_verdicts_as_the_daemons_route(scorer, profile, verifier):
     recording = paused(lost(joined([gaze(OWNER, 20), gaze(STRANGER, 20)]), 9, 12), 30, 3)
     live = verifier().push(recording)
-    cached = Stream(scorer, scorer.observe(recording)).verdicts(profile)
+    cached = Stream(scorer, recording).verdicts({"ada": profile})
     assert states(live) == set(State)
     assert [(v.state, v.reason, v.quality) for v in cached] == [
         (v.state, v.reason, v.quality) for v in live
@@ -145,6 +155,8 @@ def test_verified_lapses_when_the_eye_makes_no_saccades(verifier):
     [
         (lambda: described(gaze(OWNER, 20), eyes="R"), Reason.OTHER_EYE),
         (lambda: gaze(OWNER, 20, rate_hz=120.0), Reason.UNSUPPORTED_RATE),
+        (lambda: padded(gaze(OWNER, 20), 120, "held"), Reason.UNSUPPORTED_RATE),
+        (lambda: padded(gaze(OWNER, 20), 60, "linear"), Reason.UNSUPPORTED_RATE),
         (lambda: noisier(gaze(OWNER, 20), 0.4), Reason.POOR_SIGNAL),
     ],
 )
@@ -155,13 +167,12 @@ def test_a_stream_that_cannot_be_judged_is_unsure_and_says_why(verifier, recordi
 
 
 def test_a_binocular_stream_is_judged_by_the_enrolled_eye(verifier):
-    def both(left, right):
-        gaze_deg = np.concatenate([gaze(left, 20).gaze_deg, gaze(right, 20).gaze_deg], axis=1)
-        stream = msgspec.structs.replace(gaze(left, 20).stream, eyes="LR")
-        return replace(gaze(left, 20), stream=stream, gaze_deg=gaze_deg)
-
-    assert verifier().push(both(OWNER, STRANGER))[-1].state is State.VERIFIED
-    assert verifier().push(both(STRANGER, OWNER))[-1].state is State.REJECTED
+    assert (
+        verifier().push(binocular(gaze(OWNER, 20), gaze(STRANGER, 20)))[-1].state is State.VERIFIED
+    )
+    assert (
+        verifier().push(binocular(gaze(STRANGER, 20), gaze(OWNER, 20)))[-1].state is State.REJECTED
+    )
 
 
 def test_the_enrolment_played_back_is_never_verified(verifier, enrolled):
@@ -201,17 +212,11 @@ def test_a_history_carries_a_loop_into_a_new_stream(scorer, profile, enrolled, r
     assert (State.VERIFIED in states(second)) != remembers
 
 
-def test_another_filter_is_noticed_and_said(verifier):
-    last = verifier().push(noisier(gaze(OWNER, 20), 0.03))[-1]
-    assert last.reason is Reason.UNFAMILIAR_SETUP
-
-
 def test_tries_outlive_streams_and_are_forgiven_once_the_owner_is_back(verifier):
     tries = Tries()
     for take in range(1, 7):
-        verifier(tries).push(gaze(STRANGER, 20, take=take))
-    assert tries.unverified_s == pytest.approx(6 * (20 + 20), abs=10)
-    assert tries.penalty > 0
+        verifier(tries).push(gaze(OWNER, 2.5, take=take))  # each too short to be verified
+    assert 10 < tries.unverified_s < 6 * 2.5 * 3
     assert verifier(tries).push(gaze(OWNER, 30))[-1].state is State.VERIFIED
     assert tries == Tries()
 

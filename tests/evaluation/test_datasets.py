@@ -123,8 +123,17 @@ def test_recordings_of_nobody_in_particular_are_refused(tmp_path):
 
 def test_the_real_folder(data):
     entries = discover([data])
-    assert Counter(entry.dataset for entry in entries) == {"gazebase": 364, "bioeye": 534}
-    assert len({entry.person for entry in entries}) == 176
+    assert Counter(entry.dataset for entry in entries) == {"gazebase": 399, "bioeye": 1066}
+    assert len({entry.person for entry in entries}) == 268
+    assert sum(entry.is_guessed for entry in entries) == 252
+
+
+def test_a_folder_of_manifests_is_a_data_set_each_and_a_hyphen_names_the_lab(tmp_path):
+    for name in ("rome-dots", "rome-video", "oslo"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "manifest.csv").write_text(f"file,person\na.csv,{name} 1\n")
+    found = [(entry.dataset, entry.lab) for entry in discover([tmp_path])]
+    assert found == [("oslo", "oslo"), ("rome-dots", "rome"), ("rome-video", "rome")]
 
 
 def test_bad_recordings_and_copies_are_named_and_the_rest_go_on(lab, tmp_path, caplog):

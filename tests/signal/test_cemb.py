@@ -43,8 +43,10 @@ def test_each_similarity_is_one_less_scipys_d(model, recordings):
     ]
     templates = [matcher.template([b])]
     assert len(expected) == 18
-    assert matcher.similarities(a, templates)[0] == pytest.approx(expected)
-    assert matcher.compare(a, templates) == pytest.approx([np.mean(np.take(expected, LIVE))])
+    assert matcher.similarities(matcher.template([a]), templates)[0] == pytest.approx(expected)
+    assert matcher.compare(matcher.template([a]), templates) == pytest.approx(
+        [np.mean(np.take(expected, LIVE))]
+    )
 
 
 @pytest.mark.parametrize("name", FUSIONS)
@@ -54,18 +56,22 @@ def test_a_score_does_not_depend_on_when_the_window_was(model, recordings, name)
     templates = [matcher.template([enrolment])]
     later = window.copy()
     later[:, [c.DONE_MS, c.START_MS]] += 3_600_000
-    assert matcher.compare(later, templates) == matcher.compare(window, templates)
+    assert matcher.compare(matcher.template([later]), templates) == matcher.compare(
+        matcher.template([window]), templates
+    )
 
 
 @pytest.mark.parametrize("name", FUSIONS)
 def test_too_little_on_either_side_scores_nan(model, recordings, name):
     matcher = CembMatcher(model, name)
     rows = encoded(matcher, recordings)[0]
-    templates = [matcher.template(own) for own in ([rows], [rows[:4]], [])]
-    assert np.isnan(matcher.compare(between(rows, 0, 5000), templates)).tolist() == [0, 1, 1]
-    assert np.isnan(matcher.compare(rows[:4], templates)).all()
-    assert np.isnan(matcher.compare(rows[:0], templates)).all()
-    assert matcher.compare(rows, []).shape == (0,)
+    templates = [matcher.template(own) for own in ([rows], [rows[:4]], [rows[:0]])]
+    assert np.isnan(
+        matcher.compare(matcher.template([between(rows, 0, 5000)]), templates)
+    ).tolist() == [0, 1, 1]
+    assert np.isnan(matcher.compare(matcher.template([rows[:4]]), templates)).all()
+    assert np.isnan(matcher.compare(matcher.template([rows[:0]]), templates)).all()
+    assert matcher.compare(matcher.template([rows]), []).shape == (0,)
 
 
 def test_onnx_agrees_with_scikit_learn_and_stays_small():
@@ -141,8 +147,13 @@ def test_the_simple_mean_reaches_the_papers_eer(data, model):
     rows = [matcher.encode(CembExtractor(1000).push(trace_of(entry.load()))) for entry in entries]
     assert [entry.person for entry in entries[::2]] == [entry.person for entry in entries[1::2]]
     templates = [matcher.template([own]) for own in rows[::2]]
-    scores = np.array([matcher.compare(probe, templates) for probe in rows[1::2]])
+    scores = np.array(
+        [matcher.compare(matcher.template([probe]), templates) for probe in rows[1::2]]
+    )
     own = np.eye(len(scores), dtype=bool)
     assert eer(scores[own], scores[~own]) <= 0.096
-    short = [matcher.compare(between(probe, 20_000, 25_000), templates[:1]) for probe in rows]
+    short = [
+        matcher.compare(matcher.template([between(probe, 20_000, 25_000)]), templates[:1])
+        for probe in rows
+    ]
     assert np.isnan(short).mean() < 0.02

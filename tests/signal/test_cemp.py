@@ -100,13 +100,17 @@ def test_forward_search_keeps_what_helps_and_drops_what_does_not():
 def test_scores_run_from_nan_for_too_little_to_one_for_the_same_gaze(model, recordings):
     matcher = CempMatcher(model)
     rows = [matcher.encode(own) for _, own in recordings]
-    templates = [matcher.template(own) for own in ([rows[0]], rows[2:4], [rows[0][:3]], [])]
-    same, other, *unusable = matcher.compare(rows[0], templates)
+    templates = [
+        matcher.template(own) for own in ([rows[0]], rows[2:4], [rows[0][:3]], [rows[0][:0]])
+    ]
+    same, other, *unusable = matcher.compare(matcher.template([rows[0]]), templates)
     assert same == pytest.approx(1)
     assert 0 < other < 0.9
     assert np.isnan(unusable).all()
-    assert np.isfinite(matcher.compare(between(rows[0], 0, 5000), templates[:2])).all()
-    assert np.isnan(matcher.compare(rows[0][:0], templates)).all()
+    assert np.isfinite(
+        matcher.compare(matcher.template([between(rows[0], 0, 5000)]), templates[:2])
+    ).all()
+    assert np.isnan(matcher.compare(matcher.template([rows[0][:0]]), templates)).all()
 
 
 def test_a_fit_without_pairs_is_refused(recordings):

@@ -1,6 +1,7 @@
 """Training end to end, on simulated people."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate
-from gazeward_trainer import saving, training
+from gazeward_trainer import acceptance, saving, training
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.extraction import Workers
 from gazeward_trainer.splitting import Fold
@@ -36,6 +37,27 @@ def test_without_torch_the_papers_model_is_fitted(gazeward, lab, tmp_path, monke
     assert Scorer(model, CoreSettings()).matcher == "cemb"
     assert len(model.manifest.fitted_on) == 9
     assert ranks_newcomers(model)
+    assert "On 3 people kept back" in result.stdout
+    folder = tmp_path / "model"
+    assert not any(each.stat().st_mode & 0o077 for each in (folder, *folder.iterdir()))
+
+
+@pytest.mark.parametrize(
+    ("threshold", "fault"), [(99.0, "too few owners"), (-99.0, "too many impostors"), (None, None)]
+)
+def test_an_unfit_model_is_called_so(lab, tmp_path, threshold, fault):
+    model = load_model()
+    if threshold:
+        model.manifest.parts["evidence"]["rules"]["fused"]["threshold"] = threshold
+    saving.save_model(model, tmp_path)
+    tried = acceptance.try_out(tmp_path, discover([lab])[:8], Workers(jobs=1))
+    assert "of 4 owners' minutes" in tried.summary
+    assert fault in tried.fault if fault else tried.fault is None
+
+
+def test_a_person_may_not_be_in_the_data_and_in_a_lab(gazeward, lab, tmp_path):
+    result = gazeward("train", lab, "--labs", lab, "--out", tmp_path / "model")
+    assert (result.exit_code, "give each once" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "manifest.json"])
@@ -48,10 +70,12 @@ def test_a_folder_that_is_no_model_is_left_alone(gazeward, lab, tmp_path, name):
 
 def test_an_earlier_model_may_be_replaced(tmp_path):
     folder = tmp_path / "new" / "model"
+    shutil.copytree(Path(__file__).parents[1] / "core" / "model-v1", folder)
     for _ in range(2):
         saving.check_model_folder(folder)
         saving.save_model(load_model(), folder)
     assert load_model(folder).fingerprint == load_model().fingerprint
+    assert not (folder / "learned_cohort.json").exists()  # the earlier people's embeddings
 
 
 def test_a_folder_that_cannot_be_written_is_refused_at_once(gazeward, lab, tmp_path, monkeypatch):

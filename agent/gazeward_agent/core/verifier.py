@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazeward_agent.core.observing import Moment, Observer, eyes_of
+from gazeward_agent.core.observing import Moment, Observer, Tables, eyes_of
 from gazeward_agent.decision.judge import Judge
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
@@ -83,16 +83,19 @@ class Verifier:
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
     def _verdict(self, moments: Mapping[Eye, Moment]) -> Verdict:
-        seen = {eye: (self._with_unseen(each.step), each.tables) for eye, each in moments.items()}
+        seen = {eye: self._with_unseen(each) for eye, each in moments.items()}
         if self._unseen_steps:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
         return self._judge.judge(seen, self._alarm([moments[eye] for eye in self._guards]))
 
-    def _with_unseen(self, step: Step) -> Step:
-        if not self._unseen_steps:
-            return step
-        return step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
+    def _with_unseen(self, moment: Moment) -> tuple[Step, Tables]:
+        step, _, tables = moment
+        if self._unseen_steps:
+            step = step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
+        if self._unseen_steps == 2:  # its saccades may be from before the gap
+            tables = {name: rows[:0] for name, rows in tables.items()}
+        return step, tables
 
     def _alarm(self, moments: Sequence[Moment]) -> Reason | None:
         traces = [each.trace for each in moments]

@@ -71,7 +71,7 @@ class Changes:
         if self._marked and not self._window.has_moved(latest_ms := max(self._marked)):
             prior = max(prior, self._marked.pop(latest_ms).prior)
         self._marked[at_ms] = Change(prior, at_ms, prior, reason)
-        self.likeliest = max(self._marked.values())
+        self.begin(self.start_ms)  # which lets go of gaps that have left the window
 
     def update(self, sameness: Sameness) -> Change:
         window, start_ms, priors = self._window, self.start_ms, self._priors

@@ -17,7 +17,7 @@ class SiteRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """All in nats."""
 
     # The worst impostor in some hundreds lies this far above the site's upper quintile of pairs.
-    headroom: float = 3.5
+    headroom: float = 3.0
     # An impostor's best moment lies this far above the score of their whole recording.
     luck: float = 1.0
     # Two names may be one person, who must still be able to get in.

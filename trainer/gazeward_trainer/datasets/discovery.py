@@ -46,15 +46,17 @@ def _entries_at(path: Path) -> list[Entry]:
         return read_manifest(path) if is_manifest else list(_published(path))
     if (path / "manifest.csv").is_file():
         return read_manifest(path / "manifest.csv")
-    if manifests := sorted(path.glob("*/manifest.csv")):  # a folder of data sets
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    published = [entry for file in files for entry in _published_or_skipped(file)]
+    if not published and (
+        manifests := sorted(path.glob("*/manifest.csv"))
+    ):  # a folder of data sets
         folders = [
             each for each in path.iterdir() if each.is_dir() and not each.name.startswith(".")
         ]
         if passed := sorted(set(folders) - {each.parent for each in manifests}):
             log.warning("Passed over %s: no manifest.csv.", ", ".join(map(str, passed)))
         return [entry for each in manifests for entry in read_manifest(each)]
-    files = sorted(file for file in path.rglob("*") if file.is_file())
-    published = [entry for file in files for entry in _published_or_skipped(file)]
     if not published:
         return list(_by_person(path)) if files else []
     # Folders that lie beside a published data set are not people.

@@ -21,7 +21,7 @@ _PEAK_SHARPNESS = 2.0  # of the soft maximum over a pair's looks
 _DIGITS = 5
 _TAIL_SHARE = 0.025
 # Thresholds from so few people err either way, and only one way is safe.
-_SAFETY = 0.4
+_SAFETY = 0.3
 
 
 class Shares(NamedTuple):
