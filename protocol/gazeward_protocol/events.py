@@ -55,6 +55,12 @@ class Reason(_Word):
     STILL_EYE = "still_eye"
     LOOPED_GAZE = "looped_gaze"
     ENROLMENT_REPLAYED = "enrolment_replayed"
+    UNKNOWN = "unknown"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Reason | None:
+        """A newer agent may have more words. Its events still count, since apps act on `state`."""
+        return cls.UNKNOWN if isinstance(value, str) else None
 
 
 class Quality(msgspec.Struct, frozen=True):
@@ -87,3 +93,5 @@ class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
     valid_for_s: float
     lag_s: float | None = None
     allow_replay: bool = False
+    anyone: bool = False
+    sitting: str | None = None

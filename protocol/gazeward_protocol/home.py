@@ -75,6 +75,10 @@ class Home:
         return private_folder(self.data_root / "tries")
 
     @property
+    def seat(self) -> Path:
+        return private_folder(self.data_root / "seat")
+
+    @property
     def prints(self) -> Path:
         return private_folder(self.data_root / "prints")
 

@@ -35,10 +35,10 @@ _EXPLANATIONS = {
     ),
     Reason.NO_USER: (
         "The agent has nobody to verify.",
-        "Name somebody with `gazeward expect NAME`.",
+        "Name somebody with `gazeward expect NAME`, or give it --anyone.",
     ),
     Reason.NOT_ENROLLED: (
-        "The expected user is not enrolled.",
+        "The expected user is not enrolled, or nobody is.",
         "Enrol them with `gazeward enroll NAME`.",
     ),
     Reason.BAD_ENROLMENT: (
@@ -108,6 +108,10 @@ _EXPLANATIONS = {
     Reason.ENROLMENT_REPLAYED: (
         "This gaze is the enrolment itself, played back.",
         "Find out what is feeding the bridge; for a test, use another recording.",
+    ),
+    Reason.UNKNOWN: (
+        "The agent gave a reason that is newer than this program.",
+        "Run `gazeward status` where the agent is, and upgrade gazeward here.",
     ),
 }
 

@@ -25,6 +25,7 @@ import pytest
 
 from gazeward_protocol import wire
 from gazeward_protocol.endpoints import locate
+from gazeward_protocol.errors import WireError
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 from gazeward_protocol.home import Home
 from gazeward_protocol.outlet import Outlet, open_outlet
@@ -53,24 +54,36 @@ class FakeAgent:
         self._event: IdentityEvent | None = None
 
     def set(self, state: str, user: str | None = "ada", **fields: Any) -> None:
-        """Be in this state from now on. `fields` replace others of the event."""
+        """Be in this state from now on. `fields` replace others of the event.
+
+        With `anyone=True`, `user` is named only while verified, as the real agent does.
+        """
         self._announce(_event(State(state), user, fields))
 
-    def play(self, script: Iterable[tuple[str, float]], user: str | None = "ada") -> None:
+    def play(
+        self, script: Iterable[tuple[str, float]], user: str | None = "ada", **fields: Any
+    ) -> None:
         """Once the app has connected, hold each state for its seconds. The last one stays."""
-        self._run([(_event(State(state), user, {}), seconds) for state, seconds in script])
+        self._run([(_event(State(state), user, fields), seconds) for state, seconds in script])
 
     def play_log(self, file: str | Path, speed: float = 1.0) -> None:
         """Play the output of `gazeward watch --json` or `gazeward verify --json`."""
         self._run(_timed(Path(file).read_bytes(), speed))
 
     def play_recording(
-        self, recording: str | Path, *, enrolment: str | Path, user: str = "ada", speed: float = 1.0
+        self,
+        recording: str | Path,
+        *,
+        enrolment: str | Path,
+        user: str = "ada",
+        anyone: bool = False,
+        speed: float = 1.0,
     ) -> None:
         """Enrol `user` on one file of gaze, and play the real agent's verdicts on another."""
         unasked = ("--yes", "--one-person", "--allow-duplicate")
         _gazeward(self._home, "enroll", "--replace", *unasked, "--", user, str(enrolment))
-        verdicts = _gazeward(self._home, "verify", "--json", "--", user, str(recording))
+        whom = ("--anyone", "--") if anyone else ("--", user)
+        verdicts = _gazeward(self._home, "verify", "--json", *whom, str(recording))
         self._run(_timed(verdicts, speed))
 
     def hang(self) -> None:
@@ -154,6 +167,8 @@ def fake_agent(monkeypatch: pytest.MonkeyPatch) -> Iterator[FakeAgent]:
 def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEvent:
     reason, score, confidence = _USUAL[state]
     streaming = state is not State.OFFLINE
+    if fields.get("reason", reason) not in list(Reason):  # which the decoder would let through
+        raise WireError(f"{fields['reason']!r} is no reason")
     event = IdentityEvent(
         run_id="",
         seq=0,
@@ -161,7 +176,7 @@ def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEv
         stream_id="scripted" if streaming else None,
         stream_s=0.0 if streaming else None,
         tracker_ms=0.0 if streaming else None,
-        user=user,
+        user=None if fields.get("anyone") and state is not State.VERIFIED else user,
         state=state,
         state_since=0.0,
         reason=reason,
@@ -171,6 +186,7 @@ def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEv
         quality=Quality() if score is None else Quality(1.0, 0.02, 3.0),
         source=Source.SIMULATED if streaming else None,
         valid_for_s=_LEASE_S,
+        sitting="scripted" if streaming else None,
     )
     # Through the decoder, so that an event which every app would drop fails the test instead.
     return wire.decode_event(msgspec.msgpack.encode(msgspec.structs.replace(event, **fields)))

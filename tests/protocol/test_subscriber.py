@@ -5,6 +5,7 @@ import sys
 import time
 
 import msgpack
+import msgspec
 import pytest
 import zmq
 from hypothesis import given
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 
 from gazeward_protocol import Reason, State, Subscriber, clock, outlet, wire
 from gazeward_protocol.clock import MAX_DRIFT, RemoteClock
+from gazeward_protocol.errors import WireError
 from gazeward_protocol.home import Home
 from gazeward_protocol.outlet import open_outlet
 from gazeward_protocol.reasons import explain
@@ -223,3 +225,11 @@ def test_every_reason_has_plain_words(reason):
     meaning, remedy = explain(reason)
     assert meaning
     assert remedy or reason is Reason.MATCH
+
+
+def test_an_event_with_a_newer_agents_reason_still_counts():
+    fields = event_fields(run_id="r", seq=0, state="rejected", reason="not_invented_yet")
+    event = wire.decode_event(msgspec.msgpack.encode(fields))
+    assert (event.state, event.reason) == (State.REJECTED, Reason.UNKNOWN)
+    with pytest.raises(WireError):
+        wire.decode_event(msgspec.msgpack.encode(fields | {"state": "not_invented_yet"}))
