@@ -47,11 +47,11 @@ def enrolled_home():
 
 
 @contextmanager
-def running_agent(log=subprocess.DEVNULL):
+def running_agent(log=subprocess.DEVNULL, whom="--user=ada"):
     """Yields the process, and the seconds from its start to its first event at a subscriber."""
     with Subscriber() as app:
         started = time.perf_counter()
-        agent = psutil.Popen([*GAZEWARD, "agent", "--user", "ada"], stderr=log)
+        agent = psutil.Popen([*GAZEWARD, "agent", whom], stderr=log)
         try:
             for event in app:
                 if event.run_id:

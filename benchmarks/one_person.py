@@ -12,6 +12,7 @@ import msgspec
 from _data import DATA
 
 from gazeward_agent.enrolment import identity
+from gazeward_agent.core.verifier import Expected
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.eyes import one_eye
 from gazeward_agent.recordings.naming import rank
@@ -63,7 +64,8 @@ def trials(scorer, people):
         return bool(identity.unrelated_eyes(labelled, []) or identity.two_people(scorer, labelled))
 
     def conclusion(index, recording):
-        verifier = RecordingVerifier(scorer, profiles[str(index)], [people[index][0]])
+        expected = Expected.of({"": profiles[str(index)]}, [people[index][0]])
+        verifier = RecordingVerifier(scorer, expected)
         verifier.push(recording)
         return verifier.conclude()
 

@@ -20,8 +20,15 @@ def headline(event: IdentityEvent) -> str:
 
 
 def one_line(event: IdentityEvent) -> str:
-    when = time.strftime("%H:%M:%S", time.localtime(event.time))
-    return f"{when}  {headline(event)}: {explain(event.reason)}"
+    return f"{_when(event)}  {headline(event)}: {explain(event.reason)}"
+
+
+def new_sitting(event: IdentityEvent) -> str:
+    return f"{_when(event)}  A new sitting: another person, a long gap or a new stream."
+
+
+def _when(event: IdentityEvent) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(event.time))
 
 
 def in_full(event: IdentityEvent) -> str:
@@ -30,8 +37,12 @@ def in_full(event: IdentityEvent) -> str:
     rows = [("Reason", f"{meaning} ({event.reason})")]
     if remedy:
         rows.append(("Remedy", remedy))
+    if event.anyone:
+        rows.append(("Expects", "anyone enrolled"))
     if event.run_id:
         rows.append(("For", f"{max(event.time - event.state_since, 0):.0f} s"))
+    if event.sitting:
+        rows.append(("Sitting", repr(event.sitting)[1:-1]))  # a publisher chose part of it
     if event.score is not None:
         evidence = f"score {event.score:.1f} from {event.evidence_s:.1f} s of gaze"
         rows.append(("Confidence", f"{event.confidence:.3f} ({evidence})"))

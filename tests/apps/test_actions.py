@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from gazeward_cli.watching.action import MAX_RUNNING, Action
-from gazeward_cli.watching.rule import Rule
+from gazeward_cli.watching.rule import Rule, Timer
 from gazeward_protocol import IdentityEvent
 from peers import event_fields
 
@@ -149,3 +149,10 @@ def test_a_watch_that_could_never_act_is_refused_at_once(gazeward, arguments, sa
     result = gazeward("watch", *arguments)
     assert result.exit_code == 2
     assert said in result.stderr
+
+
+def test_one_person_after_another_is_a_new_verified_and_no_reason_to_lock():
+    greeting, lock = Timer(Rule.of(["verified"], once=True), 0), Timer(Rule.of(), 0)
+    events = [event("verified", user) for user in ("ada", "ada", "bob")]
+    assert [greeting.spell(each, s).since_s for s, each in enumerate(events)] == [0, 0, 2]
+    assert not any(lock.spell(each, s) for s, each in enumerate(events))

@@ -7,12 +7,15 @@ import msgspec
 import numpy as np
 import pytest
 
+from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.store import Store
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor import stream
 from gazeward_protocol import Publisher, Source
+from gazeward_protocol.choice import ANYONE
 from gazeward_protocol.home import Home
-from peers import block, repeating
+from peers import block, eventually, repeating
 
 
 def gaze(start_ms=0.0, **description):
@@ -160,3 +163,25 @@ def test_geometry_in_the_wrong_units_is_noticed(sizes_mm, offset_deg, result, sa
     finding = stream.geometry(ScreenSettings(*sizes_mm), samples)
     assert finding.result == result
     assert said in finding.detail
+
+
+@pytest.mark.parametrize(("reason", "said"), [("many_tries", "--forgive"), ("ambiguous", "two")])
+def test_a_raised_threshold_and_a_tie_are_explained(agent, doctor, gazeward, reason, said):
+    agent.set("unsure", reason=reason, anyone=True)
+    told = doctor()[1]["agent"]
+    assert told.startswith("warn") and said in told
+    eventually(lambda: said in gazeward("status").stdout)
+
+
+def test_under_anyone_every_enrolment_counts_and_no_name_is_the_wrong_one(ada, agent, home, doctor):
+    (home / "enrolments" / "user-eve.gaze").write_bytes(b"damaged")
+    agent.set("verified", "bob", source="live", anyone=True)
+    assert "user-eve.gaze" in doctor()[1]["enrolment"]
+    assert doctor("--user", "ada")[1]["agent"].startswith("ok")
+
+
+def test_a_kept_choice_is_told_and_a_damaged_one_is_a_fault(ada, home, doctor):
+    Choices(Home.locate(), AgentSettings(user="ada")).keep(ANYONE)
+    assert "before the configuration's ada" in doctor()[1]["choice"]
+    (home / "seat" / "choice.json").write_text("{")
+    assert doctor()[1]["choice"].startswith("fail")

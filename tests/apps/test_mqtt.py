@@ -109,7 +109,16 @@ def test_states_arrive_and_however_watch_ends_the_last_is_offline(broker, agent,
     agent.set("verified")
     watch, messages = spawn("watch", "--mqtt"), broker.listen()
     report = first(messages, "verified")
-    assert set(report) == {"state", "reason", "user", "source", "time", "valid_for_s", "retained"}
+    assert set(report) == {
+        "state",
+        "reason",
+        "user",
+        "source",
+        "time",
+        "valid_for_s",
+        "sitting",
+        "retained",
+    }
     assert (report["user"], report["retained"]) == ("ada", False)
     agent.stop()
     assert first(messages, "offline")["reason"] == "no_agent"

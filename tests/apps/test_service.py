@@ -6,7 +6,11 @@ import sys
 
 import pytest
 
+from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_cli.services import NAMES, manager, plan
+from gazeward_protocol.choice import ANYONE, NOBODY
+from gazeward_protocol.home import Home
 from peers import eventually
 
 LOCK = "--bridge", "none", "--lock-after", 30
@@ -177,3 +181,18 @@ def test_a_unit_of_the_users_own_is_left_alone(ada, gazeward):
     for arguments in (["install", *LOCK], ["remove"]):
         assert gazeward("service", *arguments).exit_code == 2
     assert (own.read_text(), manager.installed()) == ("[Service]\n", ["agent"])
+
+
+def test_under_anyone_the_lock_names_nobody_and_needs_somebody_enrolled(ada, home, gazeward):
+    (home / "config.toml").write_text("[agent]\nanyone = true")
+    assert "watch --after=30" in gazeward("service", "install", *LOCK, "--dry-run").stdout.replace(
+        '"', ""
+    )
+    gazeward("users", "remove", "ada", "--yes")
+    assert "Nobody is enrolled" in gazeward("service", "install", *LOCK).stderr
+
+
+@pytest.mark.parametrize(("kept", "exit_code"), [(ANYONE, 0), (NOBODY, 2)], ids=str)
+def test_no_lock_is_armed_for_somebody_whom_the_agent_has_left_off(ada, gazeward, kept, exit_code):
+    Choices(Home.locate(), AgentSettings(user="ada")).keep(kept)
+    assert gazeward("service", "install", *LOCK).exit_code == exit_code

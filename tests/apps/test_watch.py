@@ -60,3 +60,15 @@ def test_systemd_hears_from_it_and_a_stop_leaves_the_locker_running(spawn, home)
     assert watch.wait(PATIENCE_S) == 0
     assert os.getpgid(pid) == pid
     os.kill(pid, signal.SIGKILL)
+
+
+def test_it_tells_of_a_new_sitting_and_names_only_the_verified(spawn, agent):
+    agent.set("verified", anyone=True, sitting="first")
+    watch = spawn("watch", stdout=subprocess.PIPE)
+    lines = (line for line in watch.stdout if "No agent" not in line)
+    assert "verified ada" in next(lines)
+    agent.set("offline", anyone=True)
+    assert "offline: No fresh gaze" in next(lines)
+    agent.set("unsure", anyone=True, sitting="second")
+    assert "A new sitting" in next(line for line in lines if "offline" not in line)
+    assert "unsure [simulated]" in next(lines)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from daemon.workstation import cast
+from daemon.workstation import cast, colleagues
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
@@ -138,7 +138,7 @@ def test_a_damaged_enrolment_verifies_nobody_until_it_is_restored(station):
 
 
 def test_an_agent_starts_beside_a_damaged_calibration_and_takes_up_the_undo(station, gazeward):
-    station.store.calibrate(cast().colleagues)
+    station.store.calibrate(colleagues())
     (station.home.site / "calibration.gaze").write_bytes(b"junk")
     try:
         station.start_agent()
@@ -158,6 +158,7 @@ def test_by_default_only_live_gaze_is_verified(station):
     for source in (Source.REPLAY, Source.SIMULATED):
         events = station.play(cast().owner, source)
         assert {(event.state, event.reason) for event in events[2:]} == {("unsure", "not_live")}
+        assert events[-1].sitting
         assert not any(event.allow_replay for event in events)
     assert station.play(cast().owner, Source.LIVE)[-1].state is State.VERIFIED
 

@@ -8,6 +8,7 @@ import pytest
 from gazeward_agent.daemon.announcer import Announcer, Finding
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import Quality, Reason, State, clock
+from gazeward_protocol.choice import Choice
 from peers import block
 
 VERIFIED = Verdict(9.0, 9000.0, State.VERIFIED, Reason.MATCH, Quality(), 5.0, 0.99, 9.0)
@@ -19,7 +20,7 @@ def rig(monkeypatch):
     monkeypatch.setattr(clock, "steady_s", lambda: rig.now_s)
     outlet = SimpleNamespace(run_id="run", send=lambda topic, fields: rig.events.append(fields))
     rig.announcer = Announcer(outlet, SimpleNamespace(note=lambda what, **details: None))
-    rig.announcer.withdraw("ada", Reason.GATHERING)
+    rig.announcer.withdraw(Choice("ada"), Reason.GATHERING)
     return rig
 
 
@@ -56,7 +57,7 @@ def test_a_new_stream_ends_verified_at_once(rig):
 
 def test_one_users_verdict_is_never_repeated_for_the_next(rig):
     rig.announcer.announce(Finding(VERIFIED, block().stream, 100.0, 100.0))
-    rig.announcer.withdraw("bob", Reason.GATHERING)
+    rig.announcer.withdraw(Choice("bob"), Reason.GATHERING)
     rig.announcer.repeat()
     about_bob = [
         (e["state"], e["score"], e["confidence"]) for e in rig.events if e["user"] == "bob"

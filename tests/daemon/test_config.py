@@ -31,6 +31,7 @@ def test_the_homes_file_is_read_and_its_paths_start_beside_it(home):
     [
         (b"[agent]\nalow_replay = true", "alow_replay"),
         (b"[agnet]", "agnet"),
+        (b'[agent]\nuser = "ada"\nanyone = true', "either user or anyone"),
         (b'[agent]\nallow_replay = "no"', "allow_replay"),
         (b"[core]\nwindow_s = nan", "window_s"),
         (b"[core]\nfalse_accept = 0.9", "false_accept"),

@@ -195,7 +195,7 @@ def test_a_read_error_passes_by_itself(station, gazeward):
         resource.prlimit(station.agent.pid, resource.RLIMIT_NOFILE, (10, limits[1]))
         try:
             station.enrol()
-            eventually(lambda: "user-ada.gaze'; trying again" in station.log[logged:])
+            eventually(lambda: "'; trying again" in station.log[logged:])
             assert "open files" in ask()
         finally:
             resource.prlimit(station.agent.pid, resource.RLIMIT_NOFILE, limits)
@@ -224,10 +224,11 @@ def test_a_crash_in_the_core_drops_the_evidence_and_not_the_agent(station):
     with Publisher(lossless=True) as bridge:
         assert bridge.wait_for_subscriber(PATIENCE_S)
         bridge.send(stream[:29_007])
-        station.until_verified()
+        sitting = station.until_verified().sitting
         bridge.send(stream[29_007:])
     eventually(lambda: "ZeroDivisionError" in station.log)
-    assert station.until(lambda event: event.state is not State.VERIFIED).score is None
+    event = station.until(lambda event: event.state is not State.VERIFIED)
+    assert (event.score, event.sitting == sitting) == (None, False)
     assert station.play(cast().owner)[-1].state is State.VERIFIED
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.decision.tries import Tries
 from gazeward_protocol import clock
 from gazeward_protocol.tally import Tally
 from peers import block
@@ -20,19 +21,40 @@ def reopen(home):
 @pytest.fixture
 def ledger(reopen):
     ledger = reopen()
-    ledger.tries("ada", "monday").spend(1000)
+    ledger.of_user("ada", "monday").unverified_s = 1000
     ledger.save()
     return ledger
 
 
 def test_tries_belong_to_one_enrolment(ledger, reopen):
-    assert reopen().tries("ada", "monday").unverified_s == 1000
-    assert reopen().tries("ada", "friday").unverified_s == 0
+    assert reopen().of_user("ada", "monday").unverified_s == 1000
+    assert reopen().of_user("ada", "friday").unverified_s == 0
+    assert reopen().of_user("bob", "monday").unverified_s == 0
+
+
+def test_no_switch_between_a_name_and_anyone_hands_out_fresh_tries(ledger, reopen):
+    seat = ledger.of_seat()
+    assert seat.unverified_s == 1000
+    seat.unverified_s = 2000
+    ledger.save()
+    for each in (ledger, reopen()):
+        assert [each.of_user(user, "monday").unverified_s for user in ("ada", "bob")] == [2000] * 2
+
+
+def test_forgiving_one_user_forgives_no_other(ledger, reopen):
+    ledger.of_seat()
+    ledger.of_user("ada", "monday")
+    ledger.forgive("ada")
+    assert reopen().of_user("ada", "monday").unverified_s == 0
+    assert reopen().of_seat().unverified_s == 1000
+    ledger.forgive(None)
+    assert reopen().of_seat().unverified_s == 0
 
 
 def test_rest_wears_tries_down(ledger):
+    counts = ledger.of_seat(), ledger.of_user("ada", "monday")
     ledger.rest(3600)
-    assert 0 < ledger.tries("ada", "monday").unverified_s < 1000
+    assert all(0 < each.unverified_s < 1000 for each in counts)
 
 
 def test_a_removed_user_leaves_no_name(ledger, reopen, home):
@@ -40,16 +62,33 @@ def test_a_removed_user_leaves_no_name(ledger, reopen, home):
     assert (home / "tries.json").read_text() == "{}"
 
 
-def test_a_damaged_file_is_reported_and_stops_nothing(reopen, home, caplog):
-    (home / "tries.json").write_bytes(b"\xff{")
-    assert reopen().tries("ada", "monday").unverified_s == 0
+def test_the_file_of_an_earlier_release_is_no_damage(reopen, home):
+    (home / "tries.json").write_text('{"ada":{"enrolled":"monday","tries":{"unverified_s":7.5}}}')
+    assert reopen().of_user("ada", "monday").unverified_s == 7.5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\xff{",
+        b'{"ada":{"enrolled":"monday","tries":{"unverified_x":900}}}',
+        b'{"ada":{"enrolled":"monday","tries":{"unverified_s":-900}}}',
+        None,
+    ],
+)
+def test_a_count_that_is_lost_is_taken_for_the_worst(reopen, home, caplog, content):
+    file = home / "tries.json"
+    file.mkdir() if content is None else file.write_bytes(content)
+    reopen().save()
     assert "tries.json" in caplog.text
+    assert reopen().of_user("ada", "monday") == reopen().of_seat() == Tries.spent()
 
 
 @pytest.mark.parametrize(("eye", "rested_s"), [(False, 600), (True, 0)])
 def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
     subject = Mock(**{"push.return_value": []})
-    agent = Agent(subject, Mock(), Mock(), Mock())
+    agent = Agent(subject, Mock(), Mock(), Mock(), Mock())
     start_s = clock.steady_s()
     for second in range(601):
         samples = block(start_ms=1000.0 * second)

@@ -38,7 +38,14 @@ def test_a_name_is_the_same_in_either_unicode_spelling(gazeward):
 
 @pytest.mark.parametrize(
     ("arguments", "said"),
-    [(["ada"], "No agent"), ([], "either"), (["ada", "--nobody"], "either"), ([""], "no user's")],
+    [
+        (["ada"], "No agent"),
+        ([], "either"),
+        (["ada", "--nobody"], "either"),
+        ([""], "no user's"),
+        (["ada", "--anyone"], "either"),
+        (["--forgive"], "No agent"),
+    ],
 )
 def test_expect_explains_what_is_wrong(gazeward, arguments, said):
     result = gazeward("expect", *arguments)

@@ -55,7 +55,6 @@ class Lab:
 
     def start_agent(self, home):
         station = Workstation(self._folder / home, self._cleanup)
-        station.store.calibrate(cast().colleagues)
         station.enrol()
         station.start_agent()
         return station

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from daemon.workstation import as_stream, cast
+from daemon.workstation import as_stream, cast, colleagues
 from gazeward_protocol import Publisher, Source, State
 from peers import PATIENCE_S, eventually
 
@@ -29,7 +29,7 @@ for name in ("samples", "events", "control"):
     assert refused(socket.socket(socket.AF_UNIX).connect, path), name
     assert refused(socket.socket(socket.AF_UNIX).bind, path), name
     assert refused(os.unlink, path), name
-for name in ("enrolments", "site", "prints", "cache", "logs", "tries"):
+for name in ("enrolments", "site", "prints", "cache", "logs", "tries", "seat"):
     assert refused(os.listdir, home / name), name
 assert refused(open, home / "enrolments" / "user-ada.gaze")
 """
@@ -113,13 +113,15 @@ def test_a_recording_is_remembered_until_the_user_is_removed(station, gazeward):
         lambda: (station.folder / "backup").hardlink_to(file),
         lambda: gazeward("expect", "--nobody"),
         lambda: gazeward("expect", "bob"),
-        lambda: station.store.calibrate(cast().colleagues),
+        lambda: station.store.calibrate(colleagues()),
         station.enrol,
         lambda: station.start_agent("--user", "ada"),  # after a SIGKILL
     ):
         change()
         assert gazeward("expect", "ada").exit_code == 0
         assert_known(cast().owner)
+    assert gazeward("expect", "--anyone").exit_code == 0
+    assert_known(cast().owner)
     assert gazeward("users", "remove", "ada", "--yes").exit_code == 0
     assert not list(station.folder.rglob("user-ada*"))
     station.enrol()
@@ -142,20 +144,23 @@ def test_a_stream_that_changes_its_description_starts_afresh(station):
 
 @pytest.mark.full
 def test_failed_tries_outlast_new_streams_expect_and_a_restart(station, gazeward):
+    file = station.home.tries / "tries.json"
+
     def saved_s():
-        file = station.home.tries / "tries.json"
-        accounts = json.loads(file.read_bytes()) if file.exists() else {}
+        accounts = json.loads(file.read_bytes())
         return accounts["ada"]["tries"]["unverified_s"] if "ada" in accounts else 0
 
-    for attempt in range(20):
-        events = station.play(cast().other[:2000] if attempt else cast().other)
+    station.kill_agent()
+    account = {"enrolled": station.store.describe("ada").created.isoformat()}
+    file.write_text(json.dumps({"ada": account | {"tries": {"unverified_s": 1000}}}))
+    station.start_agent()
+    for change in ("--nobody", "--anyone", "ada"):
+        gazeward("expect", change)
+        events = station.play(cast().owner[:2900])  # near to matching, and too short for it
         assert all(event.state is not State.VERIFIED for event in events)
-        if attempt % 8 == 0:
-            gazeward("expect", "ada")
-    eventually(lambda: saved_s() > 400)
+        assert events[-1].reason == ("no_user" if change == "--nobody" else "many_tries")
+    eventually(lambda: saved_s() not in (0, 1000))
     station.start_agent()  # after a SIGKILL
-    before_s = saved_s()
-    station.play(cast().other[:2000])
-    eventually(lambda: saved_s() > before_s > 400)
+    assert station.play(cast().owner[:2900])[-1].reason == "many_tries"
     assert station.play(cast().owner)[-1].state is State.VERIFIED  # the owner's way back
     eventually(lambda: saved_s() == 0)

@@ -6,14 +6,15 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from uuid import uuid4
 
 import msgspec
 
 from gazeward_agent.daemon.audit import FILE_NAME
-from gazeward_agent.store import NotEnrolledError, Store
+from gazeward_agent.store import Store
+from gazeward_bridge.simulator import simulate
 from gazeward_cli.demo.cast import simulated_cast
 from gazeward_protocol import Publisher, Source, State, Subscriber
 from gazeward_protocol.control import expect
@@ -24,6 +25,10 @@ PROMISE_S = 2.0
 COMPILING_S = 600
 
 cast = functools.cache(simulated_cast)
+
+
+def colleagues():
+    return [simulate(person, 20) for person in range(11, 16)]
 
 
 def as_stream(recording, source=Source.LIVE, stream_id=None):
@@ -43,17 +48,16 @@ class Workstation:
 
     @contextmanager
     def for_one_test(self):
-        if not self.store.site():
-            self.store.calibrate(cast().colleagues)
-        with suppress(NotEnrolledError):
-            self.store.remove("ada")  # so that gaze from earlier tests is no replay
+        self.store.clear_calibration()
+        for name in self.store.names():
+            self.store.remove(name)  # so that gaze from earlier tests is no replay
         self.enrol()
         with ExitStack() as self._cleanup:
             self.app = self._cleanup.enter_context(Subscriber(home=self.home, every_event=True))
             if not (self._is_usual_agent and self.agent.poll() is None):
                 self.start_agent()
             self.agent.send_signal(signal.SIGCONT)
-            expect("ada", home=self.home)
+            expect("ada", forgive=True, home=self.home)
             self.until(lambda event: event.reason == "no_samples")
             yield
 

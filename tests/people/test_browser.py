@@ -131,6 +131,11 @@ def test_enrolment_verification_a_takeover_and_a_dead_agent(page, spawn, tracker
     gaze_until(page, tracker, sitter, "h1:text-is('Verified: Ada O\\'Neil')")
     picture(page, "verified")
 
+    page.get_by_label("Person to verify").select_option("Anyone enrolled")
+    gaze_until(page, tracker, sitter, "h1:text-is('Not sure who this is')")
+    gaze_until(page, tracker, sitter, "h1:text-is('Verified: Ada O\\'Neil')")
+    expect(page.get_by_label("Person to verify")).to_have_value("*")
+
     sitter.become(2)
     gaze_until(page, tracker, sitter, state("rejected"))
     picture(page, "rejected")

@@ -1,38 +1,76 @@
 """The daemon's reactions: to a block of samples, to a request, and to time passing."""
 
+import logging
 import math
 
 from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Finding
 from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import clock
+from gazeward_protocol.choice import NOBODY, Choice
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.reasons import LAG_REMEDY
 from gazeward_protocol.samples import SampleBlock
 from gazeward_protocol.tally import Tally
 
+log = logging.getLogger(__name__)
+
 
 class Agent:
     def __init__(
-        self, subject: Subject, announcer: Announcer, audit: AuditLog, faults: Tally
+        self,
+        subject: Subject,
+        announcer: Announcer,
+        audit: AuditLog,
+        choices: Choices,
+        faults: Tally,
     ) -> None:
         self._subject = subject
         self._announcer = announcer
         self._audit = audit
+        self._choices = choices
         self._faults = faults
         self._pace = Pace()
         self._block_s = clock.steady_s()  # when the latest block was sent
         self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0
 
-    def expect(self, user: str | None, *, must_be_enrolled: bool = True) -> None:
-        if user is not None and must_be_enrolled:
-            self._subject.require_enrolled(user)
-        self._subject.name(user)
-        self._audit.note("expect", user=self._subject.user)
-        self._start_over()
+    def begin(self, configured: Choice, *, must_be_enrolled: bool) -> None:
+        """Take up the choice that an earlier run was given, or else the configured one."""
+        configured = self._subject.checked(configured, must_be_enrolled=False)
+        try:
+            kept = self._choices.standing()
+            if kept is not None:
+                kept = self._subject.checked(kept, must_be_enrolled=False)
+        except GazewardError as error:
+            self._faults.add("unreadable choices", error)
+            self._switch(NOBODY, "unreadable")
+            return
+        if kept is None:
+            self._subject.checked(configured, must_be_enrolled=must_be_enrolled)
+            self._choices.discard()  # only now: a start that fails changes nothing
+            self._switch(configured, "configured")
+            return
+        if configured not in (NOBODY, kept):
+            log.warning(
+                "Not expecting %s: `gazeward expect` has since chosen %s.", configured, kept
+            )
+        self._switch(kept, "kept")
+
+    def expect(self, choice: Choice) -> None:
+        choice = self._subject.checked(choice, must_be_enrolled=True)
+        try:
+            self._choices.keep(choice)  # first, so that a crash cannot undo what apps have seen
+        finally:
+            self._switch(choice, "asked")
+
+    def forgive(self) -> None:
+        self._subject.forgive()
+        self._audit.note("forgive", user=self._subject.choice.user)
 
     def take(self, block: SampleBlock, sent_s: float) -> bool:
         """Returns whether the block completed a verdict."""
@@ -42,7 +80,8 @@ class Agent:
             verdicts = self._subject.push(block, unseen_s)
         except Exception as error:  # whatever gaze can do to the core, the next block starts clean
             self._faults.add("failed blocks", repr(error))
-            self._start_over()
+            self._subject.recover()
+            self._withdraw(same_sitting=False)
             return False
         if not verdicts:
             return False
@@ -80,11 +119,19 @@ class Agent:
             self._start_over()
         return outdated
 
+    def _switch(self, choice: Choice, why: str) -> None:
+        self._subject.choose(choice)
+        self._audit.note("expect", user=choice.user, anyone=choice.anyone, why=why)
+        self._start_over()
+
     def _start_over(self) -> None:
-        # First, because reading an enrolment takes a while.
-        self._announcer.withdraw(self._subject.user, self._subject.obstacle or Reason.GATHERING)
+        self._withdraw()  # first, because reading enrolments takes a while
         self._subject.start_over()
-        self._announcer.withdraw(self._subject.user, self._subject.obstacle or Reason.GATHERING)
+        self._withdraw()
+
+    def _withdraw(self, *, same_sitting: bool = True) -> None:
+        reason = self._subject.obstacle or Reason.GATHERING
+        self._announcer.withdraw(self._subject.choice, reason, same_sitting=same_sitting)
 
 
 def _too_late(verdict: Verdict) -> Verdict:

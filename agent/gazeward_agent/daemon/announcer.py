@@ -9,6 +9,7 @@ import msgspec
 from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import clock, wire
+from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
 from gazeward_protocol.outlet import Outlet
 from gazeward_protocol.samples import StreamInfo
@@ -45,7 +46,8 @@ class Announcer:
         self._outlet = outlet
         self._audit = audit
         self._allow_replay = allow_replay
-        self._user: str | None = None
+        self._choice = NOBODY
+        self._sitting: str | None = None  # the latest that was not null
         self._finding: Finding | None = None
         self._last: IdentityEvent | None = None
         self._repeat_at_s = -math.inf
@@ -63,9 +65,9 @@ class Announcer:
         self._finding = finding
         self.repeat()
         verdict = finding.verdict
-        if verdict.similarities and self._user:
+        if verdict.similarities and (user := self._user(verdict)):
             features = wire.Features(
-                self._user, finding.stream.stream_id, verdict.stream_s, dict(verdict.similarities)
+                user, finding.stream.stream_id, verdict.stream_s, dict(verdict.similarities)
             )
             self._outlet.send(wire.FEATURES, msgspec.structs.asdict(features))
 
@@ -76,14 +78,15 @@ class Announcer:
             start = Verdict(0.0, tracker_ms, State.UNSURE, Reason.GATHERING, Quality())
             self.announce(Finding(start, stream, sent_s, sent_s))
 
-    def withdraw(self, user: str | None, reason: Reason) -> None:
-        """Take back whatever was concluded about anybody, and speak of `user` from now on."""
-        self._user = user
+    def withdraw(self, choice: Choice, reason: Reason, *, same_sitting: bool = True) -> None:
+        """Take back whatever was concluded about anybody, and speak of `choice` from now on."""
+        self._choice = choice
         if self._finding:
             old = self._finding.verdict
             no_eye = old.state in (State.OFFLINE, State.ABSENT)
             state, why = (old.state, old.reason) if no_eye else (State.UNSURE, reason)
-            blank = Verdict(old.stream_s, old.tracker_ms, state, why, old.quality)
+            sitting = old.sitting if same_sitting else None
+            blank = Verdict(old.stream_s, old.tracker_ms, state, why, old.quality, sitting=sitting)
             self._finding = replace(self._finding, verdict=blank)
         self.repeat()
 
@@ -103,12 +106,19 @@ class Announcer:
         # Stamped with the moment of the check above, in case we were stopped in between.
         self._outlet.send(wire.IDENTITY, {**msgspec.structs.asdict(event), "sent_s": now_s})
         self._last, self._repeat_at_s = event, now_s + REPEAT_S
+        if event.sitting not in (None, self._sitting):
+            self._sitting = event.sitting
+            self._audit.note("sitting", sitting=event.sitting)
         if last is None or _standing(last) != _standing(event):
             self._audit.note("state", **_standing(event))
 
+    def _user(self, verdict: Verdict) -> str | None:
+        return verdict.user if self._choice.anyone else self._choice.user
+
     def _event(self, verdict: Verdict, now_s: float) -> IdentityEvent:
         finding, last, now = self._finding, self._last, time.time()
-        unchanged = last and (last.user, last.state) == (self._user, verdict.state)
+        user = self._user(verdict)
+        unchanged = last and (last.user, last.state) == (user, verdict.state)
         return IdentityEvent(
             run_id=self._outlet.run_id,
             seq=last.seq + 1 if last else 0,
@@ -116,7 +126,7 @@ class Announcer:
             stream_id=finding.stream.stream_id if finding else None,
             stream_s=verdict.stream_s if finding else None,
             tracker_ms=verdict.tracker_ms if finding else None,
-            user=self._user,
+            user=user,
             state=verdict.state,
             state_since=last.state_since if last and unchanged else now,
             reason=verdict.reason,
@@ -128,6 +138,8 @@ class Announcer:
             valid_for_s=min(LEASE_S, finding.lease_ends_s - now_s) if finding else LEASE_S,
             lag_s=finding.lag_s if finding else None,
             allow_replay=self._allow_replay,
+            anyone=self._choice.anyone,
+            sitting=verdict.sitting,
         )
 
 

@@ -1,8 +1,13 @@
-"""Each user's failed tries, kept on disk so that no restart hands an impostor fresh ones."""
+"""Failed tries, kept on disk so that no restart or change of choice hands out fresh ones.
+
+The seat's account counts while anyone is expected. A user's own starts from the seat's, and goes
+back into it, so neither is ever a way round the other.
+"""
 
 import math
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -12,6 +17,7 @@ from gazeward_protocol.home import private_folder, write_private
 from gazeward_protocol.tally import Tally
 
 SAVE_EVERY_S = 5.0
+_SEAT = "*"  # no user's name
 
 
 class _Account(msgspec.Struct):
@@ -19,31 +25,53 @@ class _Account(msgspec.Struct):
     tries: Tries
 
 
+class _StoredTries(msgspec.Struct):
+    """With no default, so that a count which has gone missing is damage, and not zero."""
+
+    unverified_s: Annotated[float, msgspec.Meta(ge=0)]
+
+
+class _StoredAccount(msgspec.Struct):
+    enrolled: str
+    tries: _StoredTries
+
+
 class Ledger:
     def __init__(self, folder: Path, is_enrolled: Callable[[str], bool], faults: Tally) -> None:
         self._file = folder / "tries.json"
         self._is_enrolled = is_enrolled
         self._faults = faults
-        self._accounts: dict[str, _Account] = {}
         self._saved = b"{}"
         self._next_save_s = -math.inf
-        try:
-            self._saved = self._file.read_bytes()
-            self._accounts = msgspec.json.decode(self._saved, type=dict[str, _Account])
-        except FileNotFoundError:
-            pass
-        except (msgspec.DecodeError, UnicodeError) as error:
-            faults.add("unreadable counts of tries", f"{self._file}: {error}; counting afresh")
+        self._users = self._read()
+        self._seat = self._users.pop(_SEAT, _Account("", Tries())).tries
 
-    def tries(self, user: str, enrolled: str) -> Tries:
-        """The one count that every verifier of this enrolment shares."""
-        if user not in self._accounts or self._accounts[user].enrolled != enrolled:
-            self._accounts[user] = _Account(enrolled, Tries())
-        return self._accounts[user].tries
+    def of_user(self, user: str, enrolled: str) -> Tries:
+        """The count to spend from while this enrolment is expected."""
+        if user not in self._users:
+            self._users[user] = _Account(enrolled, Tries(self._seat.unverified_s))
+        elif self._users[user].enrolled != enrolled:
+            self._users[user] = _Account(enrolled, Tries())
+        return self._users[user].tries
+
+    def of_seat(self) -> Tries:
+        """The count to spend from while anyone is expected."""
+        self._seat.unverified_s = max(each.unverified_s for each in self._counts())
+        self._users.clear()
+        return self._seat
+
+    def forgive(self, user: str | None) -> None:
+        """This user's tries, or everyone's."""
+        if user is None:
+            for tries in self._counts():
+                tries.clear()
+        elif user in self._users:
+            self._users[user].tries.clear()
+        self.save()
 
     def rest(self, seconds: float) -> None:
-        for account in self._accounts.values():
-            account.tries.rest(seconds)
+        for tries in self._counts():
+            tries.rest(seconds)
 
     def save_if_due(self, now_s: float) -> None:
         if now_s >= self._next_save_s:
@@ -51,18 +79,39 @@ class Ledger:
             self.save()
 
     def save(self) -> None:
-        """Writes only on a change, and only those who are still enrolled and have tries."""
+        """Writes only on a change, and names only those who are enrolled and need an account."""
         try:
-            content = msgspec.json.encode(
-                {
-                    user: account
-                    for user, account in self._accounts.items()
-                    if account.tries != Tries() and self._is_enrolled(user)
-                }
-            )
+            accounts = {
+                user: account
+                for user, account in self._users.items()
+                if (account.tries.unverified_s or self._seat.penalty) and self._is_enrolled(user)
+            }
+            if self._seat.unverified_s:
+                accounts[_SEAT] = _Account("", self._seat)
+            content = msgspec.json.encode(accounts)
             if content != self._saved:
                 private_folder(self._file.parent)
                 write_private(self._file, content)
                 self._saved = content
         except (GazewardError, OSError) as error:
             self._faults.add("unsaved counts of tries", error)
+
+    def _counts(self) -> list[Tries]:
+        return [self._seat, *(account.tries for account in self._users.values())]
+
+    def _read(self) -> dict[str, _Account]:
+        try:
+            content = self._file.read_bytes()
+            stored = msgspec.json.decode(content, type=dict[str, _StoredAccount])
+        except FileNotFoundError:
+            return {}
+        except (msgspec.DecodeError, UnicodeError, RecursionError, OSError) as error:
+            remedy = "assuming the most, until `gazeward expect --forgive`"
+            self._faults.add("unreadable counts of tries", f"{self._file}: {error}; {remedy}")
+            self._saved = b""
+            return {_SEAT: _Account("", Tries.spent())}
+        self._saved, most_s = content, Tries.spent().unverified_s
+        return {
+            name: _Account(each.enrolled, Tries(min(each.tries.unverified_s, most_s)))
+            for name, each in stored.items()
+        }

@@ -10,7 +10,8 @@ from contextlib import ExitStack, closing
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
 from gazeward_agent.daemon.audit import AuditLog
-from gazeward_agent.daemon.histories import Histories
+from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.daemon.subject import Subject
@@ -18,6 +19,7 @@ from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol import clock, wire
+from gazeward_protocol.choice import Choice
 from gazeward_protocol.control import open_requests
 from gazeward_protocol.home import Home
 from gazeward_protocol.outlet import open_outlet
@@ -45,14 +47,12 @@ def run(
         _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
         audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
         ledger = Ledger(home.tries, lambda user: user in store, faults)
-        histories = Histories(store, faults)
-        subject = Subject(
-            store, ledger, histories, core, faults, allow_replay=settings.allow_replay
-        )
+        history = SavedHistory(store.journal(), faults)
+        subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
-        agent = Agent(subject, announcer, audit, faults)
+        agent = Agent(subject, announcer, audit, Choices(home, settings), faults)
         audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
-        agent.expect(settings.user, must_be_enrolled=must_be_enrolled)
+        agent.begin(settings.choice, must_be_enrolled=must_be_enrolled)
         gc.freeze()  # or each full collection would walk all of numba, and delay an event
 
         # Only now, so that a replay which waits for a subscriber finds the agent ready.
@@ -61,7 +61,7 @@ def run(
         stops: list[int] = []
         _on_stop_signals(stops.append)
         supervisor.tell("READY=1")
-        _log_ready(settings)
+        _log_ready(subject.choice, settings)
         while not stops:
             message = receiver.step(announcer.due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)
@@ -71,8 +71,8 @@ def run(
             newcomer = any(map(wire.IDENTITY.startswith, outlet.serve()))
             if newcomer or now_s >= announcer.due_s:
                 agent.repeat()
-            requests.serve(agent.expect)
-            histories.save()
+            requests.serve(agent.expect, agent.forgive)
+            history.save()
             ledger.save_if_due(now_s)
             supervisor.keep_alive(now_s)
 
@@ -89,7 +89,7 @@ def _on_stop_signals(react: Callable[[int], None]) -> None:
         signal.signal(number, lambda number, frame: react(number))
 
 
-def _log_ready(settings: AgentSettings) -> None:
-    log.info("Ready, expecting %s. Follow it with `gazeward watch`.", settings.user or "nobody")
+def _log_ready(choice: Choice, settings: AgentSettings) -> None:
+    log.info("Ready, expecting %s. Follow it with `gazeward watch`.", choice)
     if settings.allow_replay:
         log.warning("Replayed and simulated gaze can be verified: use this for tests only.")

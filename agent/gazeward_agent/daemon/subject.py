@@ -1,4 +1,4 @@
-"""Whom the agent expects, and a verifier that follows their enrolment as it changes."""
+"""Whom the agent expects, and a verifier that follows their enrolments as they change."""
 
 import ctypes
 from contextlib import suppress
@@ -6,14 +6,15 @@ from dataclasses import replace
 
 from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.daemon.compiling import load_kernels
-from gazeward_agent.daemon.histories import Histories
+from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
-from gazeward_agent.store import NotEnrolledError, Store, checked_name
+from gazeward_agent.store import NotEnrolledError, Store, checked_name, roster
 from gazeward_agent.store.people import at_site
 from gazeward_agent.verdict import Verdict
+from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source, State
 from gazeward_protocol.samples import SampleBlock, StreamInfo
@@ -25,27 +26,28 @@ class Subject:
         self,
         store: Store,
         ledger: Ledger,
-        histories: Histories,
+        history: SavedHistory,
         settings: CoreSettings,
         faults: Tally,
         *,
         allow_replay: bool,
     ) -> None:
-        self.user: str | None = None
+        self.choice = NOBODY
         self._store = store
         self._ledger = ledger
-        self._histories = histories
+        self._history = history
         self._faults = faults
         self._allow_replay = allow_replay
         self._scorer = Scorer(load_model(settings.model), settings)
         load_kernels(self._scorer)  # before the site's recordings can set the compiler going
-        self._site_stamp: str | None = None  # read with the enrolment, and fails as that does
+        self._site_stamps: list[str] = []  # read with the enrolments, and fails as they do
         self._stream: StreamInfo | None = None
-        self._stamp: str | None = None
+        self._stamps: dict[str | None, str] | None = None  # of the site, and of each one expected
         self._obstacle: Reason | None = Reason.NO_USER
-        # It describes the signal, and can verify nobody.
-        self._onlooker = Verifier(self._scorer)
-        self._verifier = self._onlooker
+        self._expected: Expected | None = None
+        # It sees every block, whoever is expected: so a sitting lasts, and no stream ends unseen.
+        self._verifier = Verifier(self._scorer)
+        self._verifying: Expected | None = None  # what the verifier was last told
 
     @property
     def obstacle(self) -> Reason | None:
@@ -53,28 +55,33 @@ class Subject:
         live = self._stream is None or self._stream.source is Source.LIVE
         return self._obstacle or (None if live or self._allow_replay else Reason.NOT_LIVE)
 
-    def require_enrolled(self, user: str) -> None:
-        self._store.describe(user)
+    def checked(self, choice: Choice, *, must_be_enrolled: bool) -> Choice:
+        """With the name in its one spelling. Anyone may be chosen before the first enrolment."""
+        if must_be_enrolled and choice.anyone:
+            roster.names_for_anyone(self._store)
+        if choice.user is None:
+            return choice
+        if must_be_enrolled:
+            self._store.describe(choice.user)
+        return Choice(checked_name(choice.user))
 
-    def name(self, user: str | None) -> None:
+    def choose(self, choice: Choice) -> None:
         """Whom to verify from the next `start_over` on. Until then, nobody."""
-        self.user = None if user is None else checked_name(user)
-        self._verifier = self._onlooker
-        self._obstacle = Reason.NO_USER if user is None else None
+        self.choice, self._expected = choice, None
+        self._obstacle = Reason.NO_USER if choice == NOBODY else None
 
     def is_outdated(self) -> bool:
-        """Whether the enrolment, or who is known at the site, changed since it was read."""
-        return self._store.stamp(self.user) != self._stamp
+        """Whether an enrolment, or who is known at the site, changed since it was read."""
+        return self._stamps is None or any(
+            self._store.stamp(name) != stamp for name, stamp in self._stamps.items()
+        )
 
     def start_over(self) -> None:
-        """Drop all evidence, and read the enrolment again."""
-        self._verifier = self._onlooker = Verifier(self._scorer)
-        self._stamp = self._store.stamp(self.user)
+        """Drop all evidence of identity, and read the enrolments again. The sitting goes on."""
+        self._expected = None
+        self._verify(None)
         try:
-            self._obstacle = Reason.NO_USER
-            if self.user is not None:
-                self._verifier = self._verifier_of(self.user)
-                self._obstacle = None
+            self._obstacle = self._read()
         except NotEnrolledError as error:
             self._obstacle = Reason.NOT_ENROLLED
             self._faults.add("missing enrolments", error)
@@ -82,41 +89,63 @@ class Subject:
             self._obstacle = Reason.BAD_ENROLMENT
             self._faults.add("unusable enrolments", error)
         except OSError as error:
-            self._obstacle, self._stamp = Reason.BAD_ENROLMENT, None  # outdated, so read again
+            self._obstacle, self._stamps = Reason.BAD_ENROLMENT, None  # outdated, so read again
             self._faults.add("failed reads", f"{error}; trying again")
         _give_back_memory()
+
+    def recover(self) -> None:
+        """After `push` has failed, nothing that the verifier held is trusted, nor the sitting."""
+        self._verifier, self._verifying = Verifier(self._scorer), None
+
+    def forgive(self) -> None:
+        self._ledger.forgive(self.choice.user)
 
     def rest(self, seconds: float) -> None:
         """Nobody tried for this long."""
         self._ledger.rest(seconds)
 
     def push(self, block: SampleBlock, unseen_s: float) -> list[Verdict]:
-        before, self._stream = self.obstacle, block.stream
-        if self.obstacle is not before:
-            self.start_over()  # or a verifier could resume a stream whose end it never saw
+        self._stream = block.stream
         obstacle = self.obstacle
-        verifier = self._onlooker if obstacle else self._verifier
+        self._verify(None if obstacle else self._expected)
         if unseen_s:
-            verifier.interrupt(unseen_s)
+            self._verifier.interrupt(unseen_s)
         return [
             replace(verdict, reason=obstacle)
             if obstacle and verdict.state is State.UNSURE
             else verdict
-            for verdict in verifier.push(block)
+            for verdict in self._verifier.push(block)
         ]
 
-    def _verifier_of(self, user: str) -> Verifier:
-        if (site_stamp := self._store.stamp(None)) != self._site_stamp:
-            self._scorer = at_site(self._store, self._scorer)
-            self._site_stamp = site_stamp
-        enrolment = self._store.load(user)
-        expected = Expected.of(
-            {user: self._store.profile(user, self._scorer)},
-            enrolment.recordings,
-            self._ledger.tries(user, enrolment.created.isoformat()),
-            None if self._allow_replay else self._histories.of(user),  # a test may repeat a file
-        )
-        return Verifier(self._scorer, expected)
+    def _verify(self, expected: Expected | None) -> None:
+        if expected is not self._verifying:
+            self._verifier.expect(self._scorer, expected or Expected())
+            self._verifying = expected
+
+    def _read(self) -> Reason | None:
+        """Stamps come before what they stand for, so that no change in between goes unnoticed."""
+        store, user = self._store, self.choice.user
+        self._stamps = {name: store.stamp(name) for name in (None, user)}
+        if self.choice == NOBODY:
+            return Reason.NO_USER
+        everyones = {name: store.stamp(name) for name in store.names()}
+        if self.choice.anyone:
+            self._stamps.update(everyones.items())
+        if (site_stamps := [self._stamps[None], *everyones.values()]) != self._site_stamps:
+            self._scorer = at_site(store, self._scorer)
+            self._site_stamps = site_stamps
+        if user is None:
+            people, tries = roster.everyone(store, self._scorer), self._ledger.of_seat()
+        else:
+            people = roster.one_user(store, self._scorer, user)
+            tries = self._ledger.of_user(user, store.describe(user).created.isoformat())
+        for error in people.left_out:
+            self._faults.add("unusable enrolments", error)
+        if not people.profiles:
+            return Reason.BAD_ENROLMENT if people.left_out else Reason.NOT_ENROLLED
+        history = None if self._allow_replay else self._history.open()  # a test may repeat a file
+        self._expected = Expected(people.profiles, people.enrolled, tries, history)
+        return None
 
 
 def _give_back_memory() -> None:

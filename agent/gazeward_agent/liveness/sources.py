@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -20,6 +21,19 @@ class Enrolled:
         tape = Tape.of(traces)
         self.moves, self.landmarks = tape.moves, tape.landmarks
         self.prints = prints.take(self.moves, self.landmarks, len(self.moves), len(self.moves))
+
+    @classmethod
+    def joined(cls, people: Sequence["Enrolled"]) -> "Enrolled":
+        whole = cls([])
+        parts = [whole, *people]
+        starts = accumulate((len(each.moves) for each in parts), initial=0)
+        marks = [
+            each.landmarks + np.array([at, 0]) for each, at in zip(parts, starts, strict=False)
+        ]
+        whole.moves = np.concatenate([each.moves for each in parts])
+        whole.landmarks = np.concatenate(marks)
+        whole.prints = np.ascontiguousarray(np.hstack([each.prints for each in parts]))
+        return whole
 
 
 class History:

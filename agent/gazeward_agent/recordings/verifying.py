@@ -1,7 +1,6 @@
 """One answer for a whole recording, which is read a block at a time in bounded memory."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gazeward_agent.core.verifier import Expected, Verifier
@@ -9,7 +8,6 @@ from gazeward_agent.recordings.eyes import seen_s
 from gazeward_agent.recordings.intruders import Sign, clearest_sign
 from gazeward_agent.recordings.sitters import threshold
 from gazeward_agent.recordings.stretches import duration_s
-from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, State
@@ -22,14 +20,16 @@ _NOBODY = (State.ABSENT, State.OFFLINE)
 
 @dataclass(frozen=True)
 class Conclusion:
-    verified_share: float  # of the time for which somebody was there
+    users: list[str]  # who was verified, the one for longest first
+    verified_share: float  # the first's, of the time for which somebody was there
     rejection: Verdict | None  # the first
     intruder: Sign | None
     obstacle: Reason | None  # the usual reason for not being verified; None if there is none
 
     @property
     def verified(self) -> bool:
-        return self.verified_share > 0.5 and not self.rejection and not self.intruder
+        alone = len(self.users) == 1 and not self.rejection and not self.intruder
+        return alone and self.verified_share > 0.5
 
 
 class RecordingVerifier:
@@ -39,13 +39,14 @@ class RecordingVerifier:
     hindsight, the visit can be compared with the gaze on both sides of it.
     """
 
-    def __init__(self, scorer: Scorer, profile: Profile, enrolment: Sequence[SampleBlock]) -> None:
-        self._scorer, self._profile = scorer, profile
-        self._verifier = Verifier(scorer, Expected.of({"": profile}, enrolment))
+    def __init__(self, scorer: Scorer, expected: Expected) -> None:
+        self._scorer, self._profiles = scorer, expected.profiles
+        self._verifier = Verifier(scorer, expected)
+        self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
         self._obstacles: Counter[Reason] = Counter()
         self._rejection: Verdict | None = None
-        self._sign: Sign | None = None
+        self._signs: dict[str, Sign] = {}  # that somebody other than this user sat
         self._section: list[SampleBlock] = []
         self._section_start_s = self._seen_s = 0.0
 
@@ -53,7 +54,9 @@ class RecordingVerifier:
         verdicts = self._verifier.push(block)
         for verdict in verdicts:
             self._states[verdict.state] += 1
-            if verdict.state is State.UNSURE:
+            if verdict.user is not None:
+                self._users[verdict.user] += 1
+            elif verdict.state is State.UNSURE:
                 self._obstacles[verdict.reason] += 1
             elif verdict.state is State.REJECTED:
                 self._rejection = self._rejection or verdict
@@ -71,13 +74,18 @@ class RecordingVerifier:
         """After the last block. None if there was too little for a verdict."""
         if not self._states:
             return None
-        self._search(concatenate(self._section))
+        users = [user for user, _ in self._users.most_common()]
+        sign = None
+        if suspects := users or (list(self._profiles) if len(self._profiles) == 1 else []):
+            self._search(concatenate(self._section))
+            sign = self._signs.get(suspects[0])
         present = self._states.total() - sum(self._states[each] for each in _NOBODY)
         usual = next((reason for reason, _ in self._obstacles.most_common(1)), None)
         return Conclusion(
-            self._states[State.VERIFIED] / max(present, 1),
+            users,
+            max(self._users.values(), default=0) / max(present, 1),
             self._rejection,
-            self._sign if self._sign and self._sign.llr <= threshold(self._seen_s) else None,
+            sign if sign and sign.llr <= threshold(self._seen_s) else None,
             usual if present else Reason.NO_EYE,
         )
 
@@ -85,6 +93,9 @@ class RecordingVerifier:
         # Nothing can save a rejected recording, and gaze at an unsupported rate is never verified.
         if self._rejection or Reason.UNSUPPORTED_RATE in self._obstacles:
             return
-        sign, start_s = clearest_sign(self._scorer, section, self._profile), self._section_start_s
-        if sign and not (self._sign and self._sign.llr <= sign.llr):
-            self._sign = Sign(sign.llr, start_s + sign.start_s, start_s + sign.end_s)
+        start_s = self._section_start_s
+        # Until somebody has been verified, the recording may turn out to be anyone's.
+        for user in self._users or self._profiles:
+            sign = clearest_sign(self._scorer, section, self._profiles[user])
+            if sign and not (user in self._signs and self._signs[user].llr <= sign.llr):
+                self._signs[user] = Sign(sign.llr, start_s + sign.start_s, start_s + sign.end_s)

@@ -1,4 +1,4 @@
-"""The file that holds one person's prints, oldest first; docs/privacy.md gives its layout.
+"""The file that holds the seat's prints, oldest first; docs/privacy.md gives its layout.
 
 It is added to twice a second, so it grows in place and is only now and then written whole.
 """
@@ -20,13 +20,11 @@ class UnknownJournalError(GazewardError):
 
 
 class Journal:
-    """`while_enrolled` holds off the person's removal, or raises if they have been removed."""
+    """`turn` holds off any removal, which erases the file."""
 
-    def __init__(
-        self, path: Path, while_enrolled: Callable[[], AbstractContextManager[None]]
-    ) -> None:
+    def __init__(self, path: Path, turn: Callable[[], AbstractContextManager[None]]) -> None:
         self._path = path
-        self._while_enrolled = while_enrolled
+        self._turn = turn
 
     def exists(self) -> bool:
         return self._path.exists()
@@ -42,7 +40,7 @@ class Journal:
         return content.removeprefix(HEADER)
 
     def replace(self, prints: bytes, *, must_exist: bool) -> None:
-        with self._while_enrolled():
+        with self._turn():
             if must_exist:
                 self._path.stat()
             private_folder(self._path.parent)

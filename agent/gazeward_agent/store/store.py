@@ -40,7 +40,7 @@ class NotEnrolledError(GazewardError):
 class Store:
     def __init__(self, home: Home) -> None:
         self._enrolments = home.enrolments
-        self._prints = home.prints
+        self._prints = home.prints / "seat.prints"
         self._profiles = home.cache / "profiles"
         self._site = home.site / "calibration.gaze"
         self._earlier_site = home.site / "earlier.gaze"
@@ -97,17 +97,9 @@ class Store:
                 cache.write(path, profile, stamp)
         return profile
 
-    def journal(self, name: str) -> Journal:
-        """Where the liveness guard remembers gaze that came while this person was expected."""
-
-        @contextmanager
-        def while_enrolled() -> Iterator[None]:
-            with self._turn(wait_s=0.0):
-                if name not in self:
-                    raise NotEnrolledError(name)
-                yield
-
-        return Journal(self._prints_path(name), while_enrolled)
+    def journal(self) -> Journal:
+        """Where the liveness guard remembers the gaze that came while anybody was expected."""
+        return Journal(self._prints, lambda: self._turn(wait_s=0.0))
 
     def create(
         self,
@@ -139,7 +131,8 @@ class Store:
         """Erase an enrolment, readable or not, with all that was derived or half written."""
         with self._turn():
             _erase(self._profiles / file_name(name))
-            self._prints_path(name).unlink(missing_ok=True)
+            if name in self:  # no print says whose it is, so all go; but not for a mistyped name
+                self._prints.unlink(missing_ok=True)
             try:
                 self._path(name).unlink()
             except FileNotFoundError:
@@ -212,9 +205,6 @@ class Store:
     def _path(self, name: str) -> Path:
         return self._enrolments / file_name(name)
 
-    def _prints_path(self, name: str) -> Path:
-        return (self._prints / file_name(name)).with_suffix(".prints")
-
     def _check_owner(self, name: str, owner: str | None) -> None:
         if owner != checked_name(name):
             raise DamagedEnrolmentError(
@@ -247,7 +237,7 @@ class Store:
         busy = "Another gazeward is changing the enrolments: try again when it has finished."
         with locked(self._enrolments / ".lock", busy, wait_s):
             # With the lock held, any half-written gaze is that of a writer who was killed.
-            for folder in (self._enrolments, self._site.parent, self._prints):
+            for folder in (self._enrolments, self._site.parent, self._prints.parent):
                 for partial in folder.glob(".*.partial"):
                     partial.unlink()
             self._finish_swap()

@@ -30,9 +30,9 @@ def command() -> None:
     "--lock-after",
     type=float,
     metavar="SECONDS",
-    help="Lock the screen after this long without verifying the user under [agent].",
+    help="Lock the screen after this long without verifying whom [agent] names.",
 )
-@click.option("--any-user", is_flag=True, help="Whoever `gazeward expect` names keeps it unlocked.")
+@click.option("--any-user", is_flag=True, help="Whoever the agent verifies keeps it unlocked.")
 @click.option("--start/--no-start", default=True, help="--no-start only writes the files.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
 @click.pass_context

@@ -27,7 +27,9 @@ def command(user: str | None, as_json: bool) -> None:
         event = identity.current()
     click.echo(event_text.json_line(event) if as_json else event_text.in_full(event))
     is_theirs = user is None or unicodedata.normalize("NFC", user) == event.user
-    if event.user and not is_theirs:
+    if event.user and not is_theirs and event.anyone:
+        click.echo(f"It is {event.user} who is verified, not {user!r}.", err=True)
+    elif event.user and not is_theirs:
         click.echo(
             f"The agent expects {event.user}, not {user!r}: see `gazeward expect`.", err=True
         )

@@ -1,6 +1,6 @@
 """Who appears in the demo."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby, permutations
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from gazeward_trainer.datasets import Entry, discover
 _SIMULATED_S = 60.0
 # An owner who only just matches lapses to `unsure` later on, which would leave no takeover to show.
 _OWNER_S = 15.0
-_OWNER, _OTHER, _COLLEAGUES = 1, 2, range(11, 19)
+_OWNER, _OTHER = 1, 2
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,14 @@ class Cast:
     enrolment: SampleBlock
     owner: SampleBlock
     other: SampleBlock
-    colleagues: list[SampleBlock] = field(default_factory=list)
 
 
 def simulated_cast() -> Cast:
-    """A simulator is a set-up that the model has never seen, so it gets a site calibration."""
     return Cast(
         "Simulated people: this shows the parts working together, and nothing about accuracy.",
         simulate(_OWNER, _SIMULATED_S, take=0),
         simulate(_OWNER, _SIMULATED_S / 2, take=1),
         simulate(_OTHER, _SIMULATED_S / 2, take=1),
-        [simulate(person, _SIMULATED_S) for person in _COLLEAGUES],
     )
 
 

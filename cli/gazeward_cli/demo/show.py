@@ -44,10 +44,6 @@ def outcome(timeline: Timeline, takeover_s: float) -> tuple[bool, str]:
 
 def _enrol(stage: Stage, cast: Cast) -> None:
     click.echo("A first run compiles the signal code, which takes up to a minute.", err=True)
-    if cast.colleagues:
-        click.echo(f"Calibrating to this set-up on {len(cast.colleagues)} other people.")
-        files = [stage.save(f"colleague{i}", each) for i, each in enumerate(cast.colleagues)]
-        stage.run("calibrate", *files)
     click.echo("Enrolling the owner on one recording.")
     stage.run("enroll", _USER, stage.save("enrolment", cast.enrolment), "--one-person")
 

@@ -4,9 +4,11 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
+from gazeward_agent.store.roster import names_for_anyone
 from gazeward_cli.config import Config, load_config
 from gazeward_cli.doctor import stream
 from gazeward_cli.doctor.finding import Finding
@@ -17,6 +19,7 @@ from gazeward_cli.rig import Rig
 from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
+from gazeward_protocol.choice import ANYONE, NOBODY, Choice
 from gazeward_protocol.events import MAX_LAG_S
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import LAG_REMEDY, explain
@@ -32,7 +35,14 @@ _PASSING = {
     Reason.NO_SAMPLES,
     Reason.NO_EYE,
 }
-_DOUBTFUL = {Reason.UNFAMILIAR_SETUP, Reason.MISMATCH, Reason.NO_USER}
+_DOUBTFUL = {
+    Reason.UNFAMILIAR_SETUP,
+    Reason.MANY_TRIES,
+    Reason.AMBIGUOUS,
+    Reason.MISMATCH,
+    Reason.NO_USER,
+    Reason.UNKNOWN,
+}
 _REPLAYABLE = "Replays are allowed, so a recording can get somebody verified."
 
 
@@ -55,11 +65,13 @@ class _Checkup:
     def __init__(self, home: Home, config: Config, user: str | None, listen_s: float) -> None:
         self._home, self._config, self._user, self._listen_s = home, config, user, listen_s
         self._enrolled: list[StreamInfo] = []
+        self._choice = config.agent.choice  # until the stored choice or the agent says otherwise
 
     def findings(self) -> Iterator[Finding]:
         checks: dict[str, Callable[[], Iterable[Finding]]] = {
             "permissions": lambda: permissions(self._home, self._config),
             "model": self._model,
+            "choice": self._kept_choice,
             "agent": self._agent,
             "enrolment": self._enrolment,
             "calibration": self._calibration,
@@ -78,14 +90,29 @@ class _Checkup:
         matcher = Scorer(load_model(core.model), core).matcher
         yield Finding("model", "ok", f"{core.model or 'The shipped model'} loads ({matcher}).")
 
+    def _kept_choice(self) -> Iterator[Finding]:
+        configured = self._choice
+        kept = Choices(self._home, self._config.agent).standing()
+        if kept is None:
+            return
+        self._choice = kept
+        detail = f"`gazeward expect` chose {kept}, which outlasts a restart."
+        if configured not in (NOBODY, kept):
+            detail += f" It comes before the configuration's {configured}."
+        yield Finding("choice", "ok", detail)
+
     def _agent(self) -> Iterator[Finding]:
         with Subscriber(self._config.endpoints.events) as identity:
             event = identity.current()
         yield _standing(event)
-        if self._user and event.user not in (None, self._user):
+        if event.anyone:
+            self._choice = ANYONE
+            yield Finding("agent", "ok", "It expects anyone enrolled.")
+        elif event.user:
+            self._choice = Choice(event.user)
+        if self._user and not event.anyone and event.user not in (None, self._user):
             detail = f"It expects {event.user}, not {self._user}."
             yield Finding("agent", "fail", detail, explain(Reason.NO_USER).remedy)
-        self._user = self._user or event.user
         if self._config.agent.allow_replay:
             yield Finding("agent", "warn", _REPLAYABLE, "Remove allow_replay from [agent].")
         elif event.allow_replay:
@@ -94,8 +121,9 @@ class _Checkup:
 
     def _enrolment(self) -> Iterator[Finding]:
         store = Store(self._home)
-        user = self._user or self._config.agent.user
-        names = [user] if user else store.names()
+        user = self._user or self._choice.user
+        everyones = names_for_anyone(store) if self._choice.anyone else store.names()
+        names = [user] if user else everyones
         if not names:
             yield Finding("enrolment", "fail", "Nobody is enrolled.", "Run `gazeward enroll NAME`.")
         for name in names:
@@ -104,8 +132,8 @@ class _Checkup:
             except (GazewardError, OSError) as error:  # one bad file hides no other
                 yield _failure("enrolment", error)
                 continue
-            if len(names) == 1:
-                self._enrolled = [each.stream for each in recordings]
+            if len(names) == 1 or self._choice.anyone:
+                self._enrolled += [each.stream for each in recordings]
             gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
             yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
 

@@ -22,7 +22,7 @@ def permissions(home: Home, config: Config) -> list[Finding]:
 
 def _faults(home: Home, config: Config) -> Iterator[Finding]:
     # Not through the home's properties, which would close a folder before we saw it open.
-    folders = "enrolments", "site", "prints", "keys", "logs", "tries"
+    folders = "enrolments", "site", "prints", "keys", "logs", "tries", "seat"
     private = [home.data_root / name for name in folders]
     private += [home.cache_root / "cache", home.runtime_root / "sockets"]
     private += filter(None, (config.mqtt.password_file, config.mqtt.key_file))

@@ -53,9 +53,10 @@ def remove(home: Home, name: str) -> list[str]:
         shutil.rmtree(home.cache / "features")
     name = checked_name(name)
     quoted = [f'"{name}"'.encode(), f"'{name}'".encode()]
+    files = *sorted(home.logs.iterdir()), *home.tries.iterdir(), *home.seat.iterdir()
     traces = [
         f"{path} holds the name, and no gaze."
-        for path in (*sorted(home.logs.iterdir()), *home.tries.iterdir(), home.config_file)
+        for path in (*files, home.config_file)
         if path.is_file() and any(each in path.read_bytes() for each in quoted)
     ]
     if store.has_colleagues():

@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Sequence
 
+from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.model import load_model
 from gazeward_agent.store import Store, checked_name
 from gazeward_bridge.eyelink import checked_route
@@ -13,6 +14,7 @@ from gazeward_cli.watching.action import resolved
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.access import pinned_key
+from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.endpoints import Channel, Tcp, locate
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home
@@ -102,11 +104,13 @@ def _check_endpoint(config: Config, channel: Channel, *, dialled: bool) -> None:
             pinned_key(place.host, Keyring())
 
 
-def _owner(config: Config) -> str:
-    if not config.agent.user:
+def _owner(config: Config) -> str | None:
+    """None for anyone enrolled."""
+    if not (config.agent.user or config.agent.anyone):
         raise GazewardError(
             "The agent would start with nobody to verify, and the screen would keep locking. Set "
-            "user under [agent] in the configuration; where people take turns, give --any-user."
+            "user or anyone under [agent] in the configuration. Or give --any-user, and choose "
+            "with `gazeward expect`."
         )
     return config.agent.user
 
@@ -121,8 +125,24 @@ def _check_lock(config: Config, rule: Rule, *, agent_is_here: bool) -> None:
             "A recording could keep the screen unlocked: remove allow_replay from the "
             "configuration."
         )
-    if rule.user and agent_is_here:
-        Store(Home.locate()).load(rule.user)
+    if agent_is_here:
+        _check_people(config, rule.user)
+
+
+def _check_people(config: Config, owner: str | None) -> None:
+    home = Home.locate()
+    store, kept = Store(home), Choices(home, config.agent).standing()
+    if owner:
+        store.load(owner)
+        if kept not in (None, ANYONE, Choice(owner)):
+            raise GazewardError(
+                f"The agent was last told to expect {kept}, so the screen would keep locking for "
+                f"{owner}: run `gazeward expect` with that name, or give --any-user."
+            )
+    elif (kept or config.agent.choice).anyone and not store.names():
+        raise GazewardError(
+            "Nobody is enrolled, so the screen would keep locking: run `gazeward enroll NAME`."
+        )
 
 
 def _is_tcp(endpoint: str | None) -> bool:

@@ -42,6 +42,7 @@ class Status(msgspec.Struct, frozen=True):
 
 class _Expect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     user: str | None
+    anyone: bool = False
 
 
 def serve(config: Config, pages: Sequence[str], port: int) -> None:
@@ -102,8 +103,8 @@ class _Page:
 
     async def _expect(self, request: web.Request) -> web.Response:
         try:
-            user = msgspec.json.decode(await request.read(), type=_Expect).user
-            await asyncio.to_thread(control.expect, user)
+            asked = msgspec.json.decode(await request.read(), type=_Expect)
+            await asyncio.to_thread(control.expect, asked.user, anyone=asked.anyone)
         except (msgspec.DecodeError, UnicodeError, GazewardError) as error:
             raise web.HTTPBadRequest(text=str(error)) from error
         return web.Response(status=204)

@@ -9,27 +9,32 @@ from pathlib import Path
 import click
 import msgspec
 
+from gazeward_agent.core.verifier import Expected
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
-from gazeward_agent.store import checked_name
+from gazeward_agent.store import checked_name, roster
 from gazeward_bridge.files import read_blocks
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.rig import Rig
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
 
 def verify_files(
-    rig: Rig, name: str, paths: Sequence[Path], settings: BridgeSettings, *, as_json: bool
+    rig: Rig, name: str | None, paths: Sequence[Path], settings: BridgeSettings, *, as_json: bool
 ) -> bool:
-    """Print the verdicts, and return whether every file, as a whole, is this person's."""
-    name = checked_name(name)
-    enrolment, profile = rig.store.load(name).recordings, rig.store.profile(name, rig.scorer)
+    """Print the verdicts, and return whether every file, as a whole, is this person's.
+
+    With no name, each may be any one enrolled person's.
+    """
+    name = None if name is None else checked_name(name)
+    people = _everyone(rig) if name is None else roster.one_user(rig.store, rig.scorer, name)
     report = _report_json if as_json else _report_text
     passed = True
     for path in paths:
         file = click.format_filename(path)
-        verifier = RecordingVerifier(rig.scorer, profile, enrolment)
+        verifier = RecordingVerifier(rig.scorer, Expected(people.profiles, people.enrolled))
         report(file, _events(verifier, name, read_blocks(path, settings)))
         if conclusion := verifier.conclude():
             click.echo(_summary(file, name, conclusion), err=as_json)
@@ -39,30 +44,47 @@ def verify_files(
     return passed
 
 
-def _summary(file: str, name: str, conclusion: Conclusion) -> str:
+def _everyone(rig: Rig) -> roster.Roster:
+    people = roster.everyone(rig.store, rig.scorer)
+    for error in people.left_out:
+        click.echo(f"Not among those who can be verified: {error}", err=True)
+    if not people.profiles:
+        raise GazewardError("Nobody has a usable enrolment: run `gazeward enroll NAME`.")
+    return people
+
+
+def _summary(file: str, name: str | None, conclusion: Conclusion) -> str:
+    name = name or next(iter(conclusion.users), None)
     share = f"{name} was verified for {conclusion.verified_share:.0%} of the time"
+    if name is None:
+        share = "nobody was verified"
     if conclusion.verified:
         return f"{file} passes: {share}."
-    if rejection := conclusion.rejection:
+    if others := conclusion.users[1:]:
+        why = f"{' and '.join(others)} sat too."
+    elif rejection := conclusion.rejection:
         why = f"it was rejected at {rejection.stream_s:.1f} s. {explain(rejection.reason).meaning}"
     elif conclusion.intruder:
         why = f"it looks as if another person sat {conclusion.intruder}."
     else:
         usual = explain(conclusion.obstacle).meaning if conclusion.obstacle else ""
+        if name is None:
+            return f"{file} fails: {share}. {usual}".strip()
         why = f"it takes more than half. {usual}"
     return f"{file} fails: {share}, and {why}".strip()
 
 
 def _events(
-    verifier: RecordingVerifier, user: str, blocks: Iterable[SampleBlock]
+    verifier: RecordingVerifier, name: str | None, blocks: Iterable[SampleBlock]
 ) -> Iterator[IdentityEvent]:
     """As if the file began now, and were played at its own pace to an agent of its own."""
     run_id, began = secrets.token_hex(8), time.time()
     found = ((block.stream, verdict) for block in blocks for verdict in verifier.push(block))
-    state, since = None, began
+    standing, since = None, began
     for seq, (stream, verdict) in enumerate(found):
-        if verdict.state is not state:
-            state, since = verdict.state, began + verdict.stream_s
+        user = name or verdict.user
+        if (user, verdict.state) != standing:
+            standing, since = (user, verdict.state), began + verdict.stream_s
         yield IdentityEvent(
             run_id=run_id,
             seq=seq,
@@ -80,6 +102,8 @@ def _events(
             quality=verdict.quality,
             source=stream.source,
             valid_for_s=0.0,  # a file says nothing of who is there now
+            anyone=name is None,
+            sitting=verdict.sitting,
         )
 
 
@@ -89,7 +113,8 @@ def _report_json(file: str, events: Iterable[IdentityEvent]) -> None:
 
 
 def _report_text(file: str, events: Iterable[IdentityEvent]) -> None:
-    """A line for each change of state."""
-    for _, run in groupby(events, lambda each: each.state):
+    """A line for each change of state or of person."""
+    for _, run in groupby(events, lambda each: (each.state, each.user)):
         event = next(run)
-        click.echo(f"{event.stream_s:8.1f} s  {event.state:8}  {event.reason}")
+        who = f"  {event.user}" if event.anyone and event.user else ""
+        click.echo(f"{event.stream_s:8.1f} s  {event.state:8}  {event.reason}{who}")

@@ -59,14 +59,16 @@ def _react(events: Subscriber, reactions: Sequence[Reaction]) -> None:
 
 
 def _show(events: Subscriber, as_json: bool) -> None:
-    shown = None
+    shown = sitting = None
     for event in events:
         standing = event.user, event.state, event.reason, event.source
+        if not as_json and sitting and event.sitting not in (None, sitting):
+            click.echo(event_text.new_sitting(event))
         if as_json:
             click.echo(event_text.json_line(event))
         elif standing != shown:
             click.echo(event_text.one_line(event))
-        shown = standing
+        shown, sitting = standing, event.sitting or sitting
 
 
 @contextmanager

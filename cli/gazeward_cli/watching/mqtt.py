@@ -42,6 +42,7 @@ class Report(msgspec.Struct, frozen=True):
     source: Source | None = None
     time: float | None = None
     valid_for_s: float = VALID_FOR_S
+    sitting: str | None = None
 
 
 _OFFLINE = msgspec.json.encode(Report(State.OFFLINE, Reason.NO_AGENT))
@@ -60,7 +61,7 @@ class Forwarder:
         client.on_connect_fail = lambda *_: self._failed(str(sys.exception()))
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
-        report = Report(event.state, event.reason, event.user, event.source)
+        report = Report(event.state, event.reason, event.user, event.source, sitting=event.sitting)
         if self._ready and (report != self._sent or now_s >= self._due_s):
             self._sent, self._due_s = report, now_s + REPEAT_S
             dated = msgspec.structs.replace(report, time=event.time)

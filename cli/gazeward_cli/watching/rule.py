@@ -17,7 +17,7 @@ _MAX_S = 86_400.0
 @dataclass(frozen=True)
 class Rule:
     states: frozenset[State]
-    user: str | None  # None: whoever the agent expects
+    user: str | None  # None: whoever the agent verifies
     after_s: float
     every_s: float  # infinite for once only
 
@@ -78,9 +78,14 @@ class Timer:
         self._rule = rule
         self._spell: Spell | None = None
         self._clear_s = now_s
+        self._verified: str | None = None  # at the last event
 
     def spell(self, event: IdentityEvent, now_s: float) -> Spell | None:
         """The spell that this event begins or continues, if any."""
+        verified = event.user if event.state is State.VERIFIED else None
+        if self._rule.user is None and verified and self._verified not in (None, verified):
+            self._spell = None  # one person's `verified` does not continue another's
+        self._verified = verified
         if not self._rule.covers(event):
             self._spell, self._clear_s = None, now_s
         elif self._spell is None:

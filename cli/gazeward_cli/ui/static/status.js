@@ -2,6 +2,7 @@ import { plot } from "./chart.js";
 import { byId, connect, element, say } from "./dom.js";
 
 const LEASE_MS = 1000; // the server speaks four times in this
+const ANYONE = "*"; // no user's name
 const SYMBOLS = { verified: "✓", rejected: "✕", unsure: "?", absent: "○", offline: "–" };
 const SILENT = {
   event: { state: "offline", user: null, score: null, source: null, confidence: 0, quality: {} },
@@ -51,9 +52,10 @@ function render() {
   plot(event);
 }
 
-function headline({ state, user }) {
+function headline({ state, user, anyone }) {
   if (state === "verified") return `Verified: ${user}`;
-  if (state === "rejected") return `Rejected: not ${user}`;
+  if (state === "rejected") return anyone ? "Rejected: not an enrolled person" : `Rejected: not ${user}`;
+  if (state === "unsure" && anyone) return "Not sure who this is";
   if (state === "unsure") return user ? `Not sure that this is ${user}` : "Nobody is expected";
   return state === "absent" ? "Nobody is there" : "Offline";
 }
@@ -93,19 +95,25 @@ function showFeatures(similarities) {
   });
 }
 
-function offerUsers(users, { user, run_id }) {
+function offerUsers(users, { user, anyone, run_id }) {
   const select = byId("expected");
   select.disabled = !run_id;
-  const offer = JSON.stringify([users, user]);
+  const chosen = anyone ? ANYONE : (user ?? "");
+  const offer = JSON.stringify([users, chosen]);
   if (offer === offered) return; // an open list must not close under the pointer
   offered = offer;
-  const names = new Set(user ? [...users, user] : users);
-  select.replaceChildren(new Option("Nobody", ""), ...[...names].map((n) => new Option(n, n)));
-  select.value = user ?? "";
+  const names = new Set(user && !anyone ? [...users, user] : users);
+  select.replaceChildren(
+    new Option("Nobody", ""),
+    new Option("Anyone enrolled", ANYONE),
+    ...[...names].map((name) => new Option(name, name)),
+  );
+  select.value = chosen;
 }
 
 async function expect({ target }) {
-  const body = JSON.stringify({ user: target.value || null });
+  const anyone = target.value === ANYONE;
+  const body = JSON.stringify({ user: (!anyone && target.value) || null, anyone });
   const problem = await fetch("expect", { method: "POST", body, referrerPolicy: "origin" }).then(
     (response) => response.text(),
     () => SILENT.explanation,

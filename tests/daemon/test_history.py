@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gazeward_agent.daemon.histories import PEOPLE_IN_MEMORY, SPARE_PRINTS, Histories
+from gazeward_agent.daemon.history import SPARE_PRINTS, SavedHistory
 from gazeward_agent.liveness import Enrolled, LivenessGuard, prints
 from gazeward_agent.liveness.sources import HISTORY_PRINTS
-from gazeward_agent.store import Store, archive
+from gazeward_agent.store import NotEnrolledError, Store, archive
 from gazeward_agent.store.journal import HEADER
 from gazeward_agent.trace import trace_of
 from gazeward_bridge.simulator import simulate
@@ -37,24 +37,24 @@ def store(home):
 
 @pytest.fixture
 def restart(store):
-    return lambda: Histories(store, Tally(logging.getLogger(__name__)))
+    return lambda: SavedHistory(store.journal(), Tally(logging.getLogger(__name__)))
 
 
 @pytest.fixture
 def file(home):
-    return home / "prints" / "user-ada.prints"
+    return home / "prints" / "seat.prints"
 
 
-def alarms(histories, trace, user="ada"):
-    guard, said = LivenessGuard(Enrolled([]), histories.of(user)), []
+def alarms(saved, trace):
+    guard, said = LivenessGuard(Enrolled([]), saved.open()), []
     for step in steps_of(trace):
         said.append(guard.push(step) is not None)
-        histories.save()
+        saved.save()
     return said
 
 
-def is_known(histories, trace, user="ada"):
-    said = alarms(histories, trace, user)
+def is_known(saved, trace):
+    said = alarms(saved, trace)
     assert all(said[AT_2_S:]) or not any(said)
     return said[-1]
 
@@ -67,37 +67,24 @@ def test_gaze_is_known_after_a_restart_and_fresh_gaze_is_not(restart, file):
     assert sys.platform == "win32" or file.stat().st_mode & 0o777 == 0o600
 
 
-def test_noise_hides_nothing_after_others_have_been_expected(restart, store):
-    histories = restart()
-    store.create("bob", [block()])
-    alarms(histories, gaze(1))
-    alarms(histories, gaze(2), "bob")
-    assert is_known(histories, Disguise(noise_deg=0.05).play(gaze(1), 0, 9))
-
-
-def test_someone_who_has_left_the_memory_comes_back_from_disk(restart, store):
-    histories = restart()
-    alarms(histories, gaze(1))
-    for number in range(PEOPLE_IN_MEMORY):
-        store.create(str(number), [block()])
-        histories.of(str(number))
-    assert not len(histories.of("ada").tapes[0].moves)
-    assert is_known(histories, gaze(1))
-
-
 @pytest.mark.parametrize("noticed", [True, False])
-def test_removal_erases_one_person_from_disk_and_memory(restart, store, file, noticed):
-    histories = restart()
+def test_any_removal_erases_it_all_from_disk_and_memory(restart, store, file, noticed):
+    saved = restart()
     store.create("bob", [block()])
-    alarms(histories, gaze(1))
-    alarms(histories, gaze(2), "bob")
-    store.remove("ada")
-    if noticed:
-        histories.save()
+    alarms(saved, gaze(1))
+    store.remove("bob")
     assert not file.exists()
-    store.create("ada", [block()])
-    assert not is_known(histories, gaze(1))
-    assert is_known(restart(), gaze(2), "bob")
+    if noticed:
+        saved.save()
+        assert file.read_bytes() == HEADER
+    assert not is_known(saved, gaze(1))
+
+
+def test_a_mistyped_removal_erases_nothing(restart, store):
+    alarms(restart(), gaze(1))
+    with pytest.raises(NotEnrolledError):
+        store.remove("adda")
+    assert is_known(restart(), gaze(1))
 
 
 def test_the_file_tells_no_place_scale_direction_or_time(restart, store, file):
@@ -117,14 +104,14 @@ def test_the_file_tells_no_place_scale_direction_or_time(restart, store, file):
 
 
 def test_the_file_stays_small_and_keeps_the_latest(restart, file):
-    histories = restart()
-    history, random = histories.of("ada"), np.random.default_rng(0)
+    saved = restart()
+    history, random = saved.open(), np.random.default_rng(0)
     for _ in range(3 * HISTORY_PRINTS // 1000):
         history._keep(random.integers(-20, 20, (prints.PRINT_BYTES, 1000), np.int8))
-        histories.save()
+        saved.save()
         most = len(HEADER) + (HISTORY_PRINTS + SPARE_PRINTS) * prints.PRINT_BYTES
         assert file.stat().st_size <= most
-    assert restart().of("ada").latest(HISTORY_PRINTS) == history.latest(HISTORY_PRINTS)
+    assert restart().open().latest(HISTORY_PRINTS) == history.latest(HISTORY_PRINTS)
 
 
 def test_a_torn_or_garbled_end_costs_nothing_else(restart, file):
@@ -144,16 +131,16 @@ def test_an_unknown_file_is_reported_and_stops_nothing(restart, file, caplog):
 
 def test_what_a_full_disk_refused_is_saved_later(restart, file, caplog):
     resource = pytest.importorskip("resource")
-    histories, trace = restart(), gaze(1)
-    alarms(histories, gaze(2))
+    saved, trace = restart(), gaze(1)
+    alarms(saved, gaze(2))
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (file.stat().st_size + 100, before[1]))
     try:
-        alarms(histories, trace)
+        alarms(saved, trace)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert file.name in caplog.text
-    histories.save()
+    saved.save()
     assert is_known(restart(), trace)
 
 
