@@ -334,11 +334,12 @@ def test_the_stamp_follows_this_user_and_the_site(store):
         lambda: store.create("ada", [noise(1)], replace=True),
         lambda: store.calibrate([noise(2)]),
         lambda: store.remove("ada"),
+        lambda: store.create("bob", [noise(3)]),  # who is then known at the site
     ):
         change()
         stamps.append(store.stamp("ada"))
     assert len(set(stamps)) == len(stamps)
-    store.create("bob", [noise(3)])
+    store.profile("bob", CountingScorer())
     assert store.stamp("ada") == stamps[-1]
 
 
