@@ -92,6 +92,7 @@ def test_expect_drops_all_evidence_even_for_the_same_user(station, gazeward):
 
 
 def test_expect_changes_whom_the_gaze_is_compared_with(station, gazeward):
+    entries = len(station.audit)
     station.enrol("bob", simulate(2, 60))
     station.seat_ada()
     gazeward("expect", "bob")
@@ -100,7 +101,7 @@ def test_expect_changes_whom_the_gaze_is_compared_with(station, gazeward):
     station.until(lambda event: (event.user, event.reason) == (None, "no_user"))
     gazeward("expect", "ada")
     assert station.until_verified().user == "ada"
-    verified = [entry for entry in station.audit if entry.get("state") == "verified"]
+    verified = [entry for entry in station.audit[entries:] if entry.get("state") == "verified"]
     assert {entry["user"] for entry in verified} == {"ada"}
     assert set(verified[-1]) == {"time", "what", "user", "state", "reason", "source"}
 

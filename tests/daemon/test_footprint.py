@@ -49,6 +49,8 @@ def test_nothing_is_compiled_or_loaded_once_the_agent_is_ready(station, gazeward
     slow, fast = (simulate(1, 10, take=3, rate_hz=rate_hz) for rate_hz in (250, 2000))
     for recording in (owner, both_eyes, paused, slow, fast, cast().enrolment, cast().other):
         station.play(recording)
+    gazeward("expect", "--anyone")
+    station.play(both_eyes)
     starting, running = station.log.split("Ready")
     assert "kernel" in starting
     assert "kernel" not in running

@@ -2,11 +2,14 @@
 
 import json
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
 from daemon.workstation import as_stream, cast
+from gazeward_agent.store.roster import MAX_ANYONE
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol import Publisher, State, Subscriber
@@ -100,6 +103,24 @@ def test_everyones_enrolment_is_refused_as_a_playback(seat):
         assert (named(events), events[-1].reason) == (set(), "enrolment_replayed")
 
 
+def test_the_page_can_choose_anyone(station):
+    pytest.importorskip("aiohttp")
+    url = urlsplit(station.spawn("ui", stdout=subprocess.PIPE).stdout.readline().strip())
+    with closing(HTTPConnection(url.netloc, timeout=PATIENCE_S)) as page:
+        origin = {"Origin": f"http://{url.netloc}"}
+        page.request("POST", f"{url.path}expect", '{"user": null, "anyone": true}', origin)
+        assert page.getresponse().status == 204
+    station.until(lambda event: event.anyone)
+
+
+def test_too_many_people_are_an_error_and_change_nothing(station, gazeward):
+    for number in range(MAX_ANYONE):
+        (station.home.enrolments / f"user-{number}.gaze").touch()
+    result = gazeward("expect", "--anyone")
+    assert (result.exit_code, f"{MAX_ANYONE} apart at most" in result.stderr) == (2, True)
+    assert not json.loads(gazeward("status", "--json").stdout)["anyone"]
+
+
 def test_two_who_match_alike_get_no_name(station):
     station.enrol("twin")
     expect(anyone=True)
@@ -167,8 +188,8 @@ def test_a_restart_keeps_the_choice_and_takes_a_lost_count_for_the_worst(seat, g
 
 @pytest.mark.full
 def test_the_earlier_person_comes_back_only_when_the_operator_says_so(station, gazeward):
-    def restarted(*options):
-        station.start_agent(*options)
+    def restarted(*options, **environment):
+        station.start_agent(*options, **environment)
         event = json.loads(gazeward("status", "--json").stdout)
         return "anyone" if event["anyone"] else event["user"]
 
@@ -181,5 +202,8 @@ def test_the_earlier_person_comes_back_only_when_the_operator_says_so(station, g
     assert restarted() is None
     assert "gazeward expect" in station.log
     expect("bob")
+    config = station.folder / "shared.toml"
+    config.write_text("[agent]\nanyone = true")
+    assert restarted("--allow-replay", GAZEWARD_CONFIG=str(config)) == "anyone"
+    assert restarted(GAZEWARD_CONFIG=str(config)) == "ada"
     assert restarted("--anyone") == "anyone"
-    assert restarted() == "ada"
