@@ -11,8 +11,8 @@ from dataclasses import replace
 import msgspec
 from _data import DATA
 
-from gazeward_agent.enrolment import identity
 from gazeward_agent.core.verifier import Expected
+from gazeward_agent.enrolment import identity
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.eyes import one_eye
 from gazeward_agent.recordings.naming import rank

@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 import zmq
 
-from daemon.workstation import PROMISE_S, Workstation, cast
+from daemon.workstation import PROMISE_S, Workstation
 from gazeward_protocol.home import Home
 from gazeward_protocol.keys import Keyring
 from peers import eventually, free_endpoint
