@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from daemon.workstation import cast
+from daemon.workstation import cast, colleagues
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
@@ -92,6 +92,7 @@ def test_expect_drops_all_evidence_even_for_the_same_user(station, gazeward):
 
 
 def test_expect_changes_whom_the_gaze_is_compared_with(station, gazeward):
+    entries = len(station.audit)
     station.enrol("bob", simulate(2, 60))
     station.seat_ada()
     gazeward("expect", "bob")
@@ -100,7 +101,7 @@ def test_expect_changes_whom_the_gaze_is_compared_with(station, gazeward):
     station.until(lambda event: (event.user, event.reason) == (None, "no_user"))
     gazeward("expect", "ada")
     assert station.until_verified().user == "ada"
-    verified = [entry for entry in station.audit if entry.get("state") == "verified"]
+    verified = [entry for entry in station.audit[entries:] if entry.get("state") == "verified"]
     assert {entry["user"] for entry in verified} == {"ada"}
     assert set(verified[-1]) == {"time", "what", "user", "state", "reason", "source"}
 
@@ -138,7 +139,7 @@ def test_a_damaged_enrolment_verifies_nobody_until_it_is_restored(station):
 
 
 def test_an_agent_starts_beside_a_damaged_calibration_and_takes_up_the_undo(station, gazeward):
-    station.store.calibrate(cast().colleagues)
+    station.store.calibrate(colleagues())
     (station.home.site / "calibration.gaze").write_bytes(b"junk")
     try:
         station.start_agent()
@@ -158,6 +159,7 @@ def test_by_default_only_live_gaze_is_verified(station):
     for source in (Source.REPLAY, Source.SIMULATED):
         events = station.play(cast().owner, source)
         assert {(event.state, event.reason) for event in events[2:]} == {("unsure", "not_live")}
+        assert events[-1].sitting
         assert not any(event.allow_replay for event in events)
     assert station.play(cast().owner, Source.LIVE)[-1].state is State.VERIFIED
 

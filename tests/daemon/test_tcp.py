@@ -12,7 +12,7 @@ from contextlib import ExitStack
 import pytest
 import zmq
 
-from daemon.workstation import PROMISE_S, Workstation, cast
+from daemon.workstation import PROMISE_S, Workstation
 from gazeward_protocol.home import Home
 from gazeward_protocol.keys import Keyring
 from peers import eventually, free_endpoint
@@ -55,7 +55,6 @@ class Lab:
 
     def start_agent(self, home):
         station = Workstation(self._folder / home, self._cleanup)
-        station.store.calibrate(cast().colleagues)
         station.enrol()
         station.start_agent()
         return station
