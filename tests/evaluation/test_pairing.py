@@ -25,7 +25,7 @@ def shapes(conditions):
 
 
 def test_the_real_data_is_paired_as_the_protocols_say(data):
-    entries = discover([data])
+    entries = discover([data / "gazebase", data / "bioeye"])
     assert shapes(paper_conditions(entries)) == {
         "bioeye TEX, same day": [(123, 123)],
         "bioeye RAN, same day": [(123, 123)],

@@ -127,11 +127,9 @@ def test_real_people_replicate_the_papers_and_shuffled_ones_do_not(data):
 
 def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
     site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
-    calibrated_on = []
     monkeypatch.setattr(held_out, "check_site", lambda scorer, recordings: recordings[1:])
-    monkeypatch.setattr(held_out, "Scorer", lambda model, core, site=(): calibrated_on.append(site))
-    _ = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
-    assert len(calibrated_on[-1]) == 5
+    scorer = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
+    assert scorer.site.people == 5
 
 
 def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):

@@ -19,7 +19,7 @@ from gazeward_protocol.events import Reason, State
 MIN_REJECT_S = 5.0
 HOLD = -2.0  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long
-REJECT = -6.0
+REJECT = -4.5
 COMEBACK, COMEBACK_S = 2.0, 8.0  # the margin that the latest gaze alone needs
 PRIORS = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-2.5, gap=0.1, suspect=2.5)
 CHANGED = -6.0  # gaze that disagrees this much is not weighed together with what came before
