@@ -230,7 +230,7 @@ def rewrite(path, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest: manifest.update(format_version=2, recordings=0), "upgrade gazeward"),
+        (lambda manifest: manifest.update(format_version=3, recordings=0), "upgrade gazeward"),
         (lambda manifest: manifest.update(name="bob"), "someone else's gaze"),
         (lambda manifest: manifest.update(recordings=[]), "users remove"),
         (lambda manifest: manifest["recordings"][0].update(samples=10**12), "more than is allowed"),

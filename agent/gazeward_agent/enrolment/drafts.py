@@ -13,6 +13,8 @@ from gazeward_agent.store import Store
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock, concatenate
 
+LAPSED = "The old enrolment was kept fresh, and this one is not: see `enroll --keep-fresh`."
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -34,9 +36,9 @@ class Draft:
         one_sitting: bool,
     ) -> "Draft":
         """`labelled` holds the recordings under what to call them, and `enrolled` everyone."""
-        name, held = request.name, request.onto.recordings if request.onto else []
+        name, held = request.name, request.onto.original if request.onto else []
         labelled = screening.worth_keeping(scorer, labelled)
-        screening.refuse_copies(labelled, held)
+        screening.refuse_copies(labelled, request.onto.recordings if request.onto else [])
         recordings = list(labelled.values())
         usable_s = accepted_s(scorer, recordings)
         doubts = identity.unrelated_eyes(labelled, held)
@@ -55,11 +57,13 @@ class Draft:
     def save(self, store: Store) -> str:
         """Returns what to tell the user."""
         name, usable = self.request.name, f"{self.usable_s:.0f} s of usable gaze"
+        keep_fresh = self.request.keep_fresh
         if self.request.onto:
-            store.add(name, self.recordings, onto=self.request.onto)
+            store.add(name, self.recordings, onto=self.request.onto, keep_fresh=keep_fresh)
             return f"Added {usable} to {name}."
-        store.create(name, self.recordings, replace=self.request.replace)
-        return f"Enrolled {name} on {usable}."
+        lapses = not keep_fresh and name in store and store.describe(name).consented
+        store.create(name, self.recordings, replace=self.request.replace, keep_fresh=keep_fresh)
+        return f"Enrolled {name} on {usable}." + (f" {LAPSED}" if lapses else "")
 
 
 def accepted_s(scorer: Scorer, recordings: Sequence[SampleBlock]) -> float:

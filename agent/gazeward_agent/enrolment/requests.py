@@ -17,6 +17,7 @@ class Request:
     replace: bool
     onto: Enrolment | None  # what is being added to
     doubts: list[Doubt]  # about the name alone
+    keep_fresh: bool = False  # the person has consented to it
 
     @classmethod
     def checked(cls, store: Store, name: str, mode: Mode) -> "Request":

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 import numpy as np
@@ -20,9 +20,12 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 
-FORMAT_VERSION = 1
+# Only an enrolment that is kept fresh takes format 2. A reader of format 1 would take its later
+# gaze for the original.
+PLAIN_VERSION, FORMAT_VERSION = 1, 2
 MAX_RECORDINGS = 100
 MAX_GAZE_S = 3600.0
+MAX_LATER, MAX_LATER_S = 6, 60.0  # how many recordings the agent may add to those, and how long
 MIN_RATE_HZ, MAX_RATE_HZ = 20.0, 2500.0
 
 _MANIFEST = "manifest.json"
@@ -46,11 +49,30 @@ class DamagedEnrolmentError(GazewardError):
     """A stored file cannot be used: it is damaged, or from a newer gazeward."""
 
 
+_Time: TypeAlias = Annotated[datetime, msgspec.Meta(tz=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class Later:
+    """Gaze that the agent has added."""
+
+    seen: datetime
+    recording: SampleBlock
+
+
 @dataclass(frozen=True, eq=False)
 class Enrolment:
     name: str | None  # None in a site calibration, which names nobody
     created: datetime
-    recordings: Sequence[SampleBlock]
+    original: Sequence[SampleBlock]  # what a person enrolled, with `--add` too
+    extended: datetime | None = None  # the latest `--add`
+    consented: datetime | None = None  # to keeping it fresh; None if it is not
+    later: Sequence[Later] = ()  # oldest first
+
+    @property
+    def recordings(self) -> list[SampleBlock]:
+        """All the gaze: what the profile is made of, and what must not be played back."""
+        return [*self.original, *(each.recording for each in self.later)]
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -62,27 +84,49 @@ class Listed(msgspec.Struct, frozen=True):
     samples: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class Manifest(_Versioned, frozen=True):
+class ListedLater(Listed, frozen=True):
+    seen: _Time
+
+
+class Manifest(_Versioned, frozen=True, omit_defaults=True):
     name: str | None
-    created: Annotated[datetime, msgspec.Meta(tz=True)]
+    created: _Time
     recordings: list[Listed]
+    extended: _Time | None = None
+    consented: _Time | None = None
+    later: list[ListedLater] = []
 
     @property
     def gaze_s(self) -> float:
         return sum(each.samples / each.stream.rate_hz for each in self.recordings)
 
     @property
+    def newest(self) -> datetime:
+        """When gaze last came in."""
+        return max([self.extended or self.created, *(each.seen for each in self.later)])
+
+    @property
     def within_limits(self) -> bool:
+        streams = [each.stream for each in (*self.recordings, *self.later)]
         return (
             0 < len(self.recordings) <= MAX_RECORDINGS
-            and all(MIN_RATE_HZ <= each.stream.rate_hz <= MAX_RATE_HZ for each in self.recordings)
+            and all(MIN_RATE_HZ <= each.rate_hz <= MAX_RATE_HZ for each in streams)
             and self.gaze_s <= MAX_GAZE_S
+            and len(self.later) <= (MAX_LATER if self.consented else 0)
+            and all(each.samples <= MAX_LATER_S * each.stream.rate_hz for each in self.later)
         )
 
 
 def encode(enrolment: Enrolment) -> bytes:
-    listed = [Listed(each.stream, len(each)) for each in enrolment.recordings]
-    manifest = Manifest(FORMAT_VERSION, enrolment.name, enrolment.created, listed)
+    manifest = Manifest(
+        FORMAT_VERSION if enrolment.consented else PLAIN_VERSION,
+        enrolment.name,
+        enrolment.created,
+        [Listed(each.stream, len(each)) for each in enrolment.original],
+        enrolment.extended,
+        enrolment.consented,
+        [ListedLater(e.recording.stream, len(e.recording), e.seen) for e in enrolment.later],
+    )
     if not manifest.within_limits or not all(enrolment.recordings):
         raise GazewardError(
             f"An enrolment or calibration holds 1 to {MAX_RECORDINGS} recordings and at most "
@@ -104,8 +148,14 @@ def read(path: Path, remedy: str) -> Enrolment:
     An OSError is never damage: the file may be sound, and readable a moment later.
     """
     with _opened(path, remedy) as (archive, manifest):
-        recordings = [_recording(archive, *each) for each in enumerate(manifest.recordings)]
-    return Enrolment(manifest.name, manifest.created, recordings)
+        original = [_recording(archive, *each) for each in enumerate(manifest.recordings)]
+        later = [
+            Later(each.seen, _recording(archive, index, each))
+            for index, each in enumerate(manifest.later, len(original))
+        ]
+    return Enrolment(
+        manifest.name, manifest.created, original, manifest.extended, manifest.consented, later
+    )
 
 
 def read_manifest(path: Path, remedy: str) -> Manifest:

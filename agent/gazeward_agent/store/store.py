@@ -4,6 +4,7 @@ Each is one file, replaced whole, so readers need no lock and a killed writer lo
 Writers take turns.
 """
 
+import dataclasses
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazeward_agent.store import archive, cache
-from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment, Manifest
+from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment, Later, Manifest
 from gazeward_agent.store.journal import Journal
 from gazeward_agent.store.names import checked_name, file_name, name_in
 from gazeward_protocol.errors import GazewardError
@@ -82,13 +83,16 @@ class Store:
                 self._listed = folder, hash(tuple(_stamp(self._path(n)) for n in self.names()))
         return self._listed[1]
 
-    def profile(self, name: str, scorer: "Scorer") -> cache.Arrays:
-        """The scorer's view of an enrolment, from the cache if it is there."""
+    def profile(self, name: str, scorer: "Scorer", *, original: bool = False) -> cache.Arrays:
+        """The scorer's view of an enrolment, or of its original alone; cached if it can be."""
         stamp = _stamp(self._path(name))
-        path = self._profiles / file_name(name) / cache.file_name(scorer.fingerprint)
+        view = f"{scorer.fingerprint} original" if original else scorer.fingerprint
+        path = self._profiles / file_name(name) / cache.file_name(view)
         if (profile := cache.read(path, stamp)) is not None:
             return profile
-        profile = scorer.profile([scorer.observe(each) for each in self.load(name).recordings])
+        enrolment = self.load(name)
+        recordings = enrolment.original if original else enrolment.recordings
+        profile = scorer.profile([scorer.observe(each) for each in recordings])
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
         with suppress(OSError, BusyError), self._turn(wait_s=0.0):
             if _stamp(self._path(name)) == stamp:
@@ -116,8 +120,15 @@ class Store:
         *,
         replace: bool = False,
         created: datetime | None = None,
+        keep_fresh: bool = False,
     ) -> None:
-        enrolment = Enrolment(checked_name(name), created or datetime.now(UTC), recordings)
+        now = datetime.now(UTC)
+        enrolment = Enrolment(name, created or now, recordings, None, now if keep_fresh else None)
+        self.put(name, enrolment, replace=replace)
+
+    def put(self, name: str, enrolment: Enrolment, *, replace: bool = False) -> None:
+        """Keep an enrolment under this name, whichever it had before."""
+        enrolment = dataclasses.replace(enrolment, name=checked_name(name))
         with self._turn():
             if name in self:
                 self.load(name)  # a damaged or newer file is left alone
@@ -127,13 +138,41 @@ class Store:
                     )
             self._write(name, enrolment)
 
-    def add(self, name: str, recordings: Sequence[SampleBlock], *, onto: Enrolment) -> None:
+    def add(
+        self,
+        name: str,
+        recordings: Sequence[SampleBlock],
+        *,
+        onto: Enrolment,
+        keep_fresh: bool = False,
+    ) -> None:
         """Extend the enrolment that `onto` was loaded from, and no other of the same name."""
         with self._turn():
-            now = self.load(name)
-            if now.created != onto.created:
-                raise GazewardError(f"{name} was enrolled afresh meanwhile: add the gaze again.")
-            self._write(name, Enrolment(now.name, now.created, [*now.recordings, *recordings]))
+            held, now = self._still(name, onto), datetime.now(UTC)
+            consented = held.consented or (now if keep_fresh else None)
+            original = [*held.original, *recordings]
+            self._write(
+                name, Enrolment(held.name, held.created, original, now, consented, held.later)
+            )
+
+    def keep_fresh(self, name: str, *, onto: Enrolment) -> None:
+        """Note the consent of the person whose enrolment `onto` is."""
+        with self._turn():
+            if not (held := self._still(name, onto)).consented:
+                self._write(name, dataclasses.replace(held, consented=datetime.now(UTC)))
+
+    def stop_keeping_fresh(self, name: str) -> None:
+        """Erase the later gaze, and the consent to adding any."""
+        with self._turn():
+            self._write(name, dataclasses.replace(self.load(name), consented=None, later=()))
+
+    def refresh(self, name: str, later: Sequence[Later], consented: datetime) -> bool:
+        """Set the later gaze, unless that consent has lapsed. It waits for no writer."""
+        with self._turn(wait_s=0.0):
+            held = self.load(name)
+            if stands := held.consented == consented:
+                self._write(name, dataclasses.replace(held, later=later))
+            return stands
 
     def remove(self, name: str) -> None:
         """Erase an enrolment, readable or not, with all that was derived or half written."""
@@ -220,6 +259,11 @@ class Store:
             raise DamagedEnrolmentError(
                 f"{self._path(name)} holds someone else's gaze: {_USER_REMEDY}"
             )
+
+    def _still(self, name: str, earlier: Enrolment) -> Enrolment:
+        if (held := self.load(name)).created != earlier.created:
+            raise GazewardError(f"{name} was enrolled afresh meanwhile: try again.")
+        return held
 
     def _write(self, name: str, enrolment: Enrolment) -> None:
         content = archive.encode(enrolment)

@@ -1,8 +1,10 @@
+from dataclasses import replace as replaced
 from pathlib import Path
 
 import click
 
 from gazeward_cli.enrolment.consent import (
+    consent_option,
     duplicate_option,
     one_person_option,
     require_overruling,
@@ -12,6 +14,7 @@ from gazeward_cli.enrolment.consent import (
 )
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE, model_options, with_overrides
+from gazeward_protocol.home import Home
 
 
 @click.command()
@@ -19,6 +22,12 @@ from gazeward_cli.options import FILE, model_options, with_overrides
 @click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1)
 @click.option("--add", is_flag=True, help="Add to the enrolment: another day, or glasses.")
 @click.option("--replace", is_flag=True, help="Replace the enrolment, once the new one has passed.")
+@click.option(
+    "--keep-fresh/--no-keep-fresh",
+    default=None,
+    help="Let the agent add some of the person's later gaze; or erase that, and stop.",
+)
+@consent_option
 @yes_option
 @one_person_option
 @duplicate_option
@@ -31,6 +40,8 @@ def command(
     files: tuple[Path, ...],
     add: bool,
     replace: bool,
+    keep_fresh: bool | None,
+    consent: bool,
     yes: bool,
     one_person: bool,
     allow_duplicate: bool,
@@ -50,11 +61,28 @@ def command(
       gazeward enroll ada
       gazeward enroll ada --passive
       gazeward enroll ada with-glasses.asc --add
+      gazeward enroll ada --keep-fresh
     """
     if add and replace:
         raise click.UsageError("Give --add or --replace, not both.")
     if files and (passive or text):
         raise click.UsageError("--passive and --text are for the live stream: give no files.")
+    records = bool(files or add or replace or passive or text)
+    if keep_fresh is False and records:
+        raise click.UsageError("--no-keep-fresh takes no new gaze: give it with the name alone.")
+    if consent and not keep_fresh:
+        raise click.UsageError("--consent goes with --keep-fresh.")
+
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import freshness
+
+    store = Store(Home.locate())
+    if keep_fresh is False:
+        click.echo(freshness.switch_off(store, name, yes=yes))
+        return
+    if keep_fresh and not records and name in store:
+        click.echo(freshness.switch_on(store, name, consent=consent))
+        return
 
     from gazeward_agent.enrolment.drafts import Draft
     from gazeward_agent.enrolment.requests import Request
@@ -71,6 +99,9 @@ def command(
     require_vouching(request.doubts, allow_duplicate=allow_duplicate)
     if request.replace:
         require_replacing(name, yes=yes)
+    if keep_fresh and not (request.onto and request.onto.consented):
+        freshness.require_consent(name, consent=consent)
+        request = replaced(request, keep_fresh=True)
     if files:
         recorded = Recorded(read_openings(files, config.bridge), notes=[], doubts=[])
     else:
@@ -81,3 +112,5 @@ def command(
     require_overruling(recorded.doubts, yes=yes)
     require_vouching(draft.doubts, one_person=one_person, allow_duplicate=allow_duplicate)
     click.echo("\n".join([draft.save(rig.store), *recorded.notes]))
+    if keep_fresh:
+        click.echo(freshness.kept_fresh(name))

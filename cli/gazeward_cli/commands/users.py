@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from gazeward_cli.enrolment.consent import (
+    consent_option,
     duplicate_option,
     require,
     require_replacing,
@@ -95,10 +96,18 @@ def export(name: str, file: Path, force: bool) -> None:
 @click.argument("file", type=FILE)
 @click.option("--as", "name", metavar="NAME", help="Enrol under this name, not the exported one.")
 @click.option("--replace", is_flag=True, help="Replace an enrolment of the same name.")
+@click.option("--keep-fresh", is_flag=True, help="Keep it fresh here, with any later gaze in FILE.")
+@consent_option
 @yes_option
 @duplicate_option
 def import_user(
-    file: Path, name: str | None, replace: bool, yes: bool, allow_duplicate: bool
+    file: Path,
+    name: str | None,
+    replace: bool,
+    keep_fresh: bool,
+    consent: bool,
+    yes: bool,
+    allow_duplicate: bool,
 ) -> None:
     """Take in an enrolment that `users export` wrote.
 
@@ -110,11 +119,15 @@ def import_user(
     from gazeward_agent.enrolment.requests import namesakes
     from gazeward_agent.store import Store
     from gazeward_cli.config import current_config
+    from gazeward_cli.enrolment import freshness
     from gazeward_cli.enrolment.users import read_export
     from gazeward_cli.rig import Rig
 
     store = Store(Home.locate())
-    name, enrolment = read_export(file, name)
+    name, exported = read_export(file, name)
+    if keep_fresh:
+        freshness.require_consent(name, consent=consent)
+    enrolment = freshness.for_this_rig(exported, keep_fresh=keep_fresh)
     if replace := replace and name in store:
         require_replacing(name, yes=yes)
     if set(store.names()) - {name} and (replace or name not in store):
@@ -122,5 +135,9 @@ def import_user(
         doubts = [] if replace else namesakes(store, name)
         doubts += duplicates(rig.scorer, name, enrolment.recordings, rig.profiles_of_all())
         require_vouching(doubts, allow_duplicate=allow_duplicate)
-    store.create(name, enrolment.recordings, replace=replace, created=enrolment.created)
+    store.put(name, enrolment, replace=replace)
     click.echo(f"Imported {name}.")
+    if keep_fresh:
+        click.echo(freshness.kept_fresh(name))
+    elif exported.consented:
+        click.echo(freshness.LEFT_OUT)

@@ -10,13 +10,16 @@ from gazeward_protocol.errors import GazewardError
 DISCARDING = "This erases the earlier calibration, which `gazeward calibrate --undo` would restore."
 
 yes_option = click.option(
-    "--yes", is_flag=True, help="Answer yes, except on whose gaze it is; for scripts."
+    "--yes", is_flag=True, help="Answer yes, except on whose gaze it is or on consent; for scripts."
 )
 one_person_option = click.option(
     "--one-person", is_flag=True, help="Vouch that gaze which looks like two people's is one's."
 )
 duplicate_option = click.option(
     "--allow-duplicate", is_flag=True, help="Enrol though the gaze or name is like another user's."
+)
+consent_option = click.option(
+    "--consent", is_flag=True, help="Vouch that the person has agreed to --keep-fresh."
 )
 
 

@@ -1,7 +1,7 @@
 """Listing, erasing and moving enrolments. None of it needs a model."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from gazeward_agent.store import (
 )
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, write_private
+from gazeward_protocol.samples import SampleBlock
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -25,11 +26,17 @@ class Summary(msgspec.Struct, frozen=True):
     recordings: int = 0
     gaze_s: float = 0.0
     streams: list[str] = []
+    keep_fresh: bool = False
+    later_days: list[str] = []  # of each recording that the agent has added to those
+    later_s: float = 0.0
     error: str | None = None
 
     def line(self, name_width: int) -> str:
         count = f"{self.recordings} recording{'s' * (self.recordings != 1)}"
         facts = f"{self.enrolled}  {self.gaze_s:4.0f} s in {count}  {'; '.join(self.streams)}"
+        if self.keep_fresh:
+            facts += f"  kept fresh: {self.later_s:.0f} s added"
+            facts += f", last on {self.later_days[-1]}" if self.later_days else ""
         return f"{self.user:{name_width}}  {self.error or facts}"
 
 
@@ -86,13 +93,20 @@ def read_export(path: Path, name: str | None) -> tuple[str, Enrolment]:
 
 
 def _summary(name: str, enrolment: Enrolment) -> Summary:
-    streams = [each.stream for each in enrolment.recordings]
+    streams = [each.stream for each in enrolment.original]
     return Summary(
         name,
         enrolled=enrolment.created.astimezone().date().isoformat(),
         recordings=len(streams),
-        gaze_s=round(sum(len(each) / each.stream.rate_hz for each in enrolment.recordings), 1),
+        gaze_s=_gaze_s(enrolment.original),
         streams=sorted(
             {f"{each.rate_hz:g} Hz, eye {each.eyes}, {each.source}" for each in streams}
         ),
+        keep_fresh=enrolment.consented is not None,
+        later_days=[each.seen.astimezone().date().isoformat() for each in enrolment.later],
+        later_s=_gaze_s(each.recording for each in enrolment.later),
     )
+
+
+def _gaze_s(recordings: Iterable[SampleBlock]) -> float:
+    return round(sum(len(each) / each.stream.rate_hz for each in recordings), 1)
