@@ -421,3 +421,15 @@ def test_a_version_1_enrolment_always_opens(store, home):
     assert (recording.stream.rate_hz, recording.stream.source) == (250.0, Source.SIMULATED)
     assert (len(recording), recording.time_ms[-1] - recording.time_ms[0]) == (15_000, 59_996.0)
     assert float(np.nansum(np.abs(recording.gaze_deg), dtype=float)) == pytest.approx(156019.953)
+
+
+def test_a_version_2_enrolment_always_opens(store, home):
+    """Simulated gaze again, of someone who is kept fresh. It is never to be rewritten."""
+    fixture = Path(__file__).with_name("enrolment-v2.gaze")
+    (home / "enrolments" / "user-simulated.gaze").write_bytes(fixture.read_bytes())
+    found = store.load("simulated")
+    assert [len(each) for each in found.original] == [500, 250]
+    [later] = found.later
+    times = (found.created, found.extended, found.consented, later.seen)
+    assert [each.day for each in times] == [5, 6, 7, 8]
+    assert np.nansum(np.abs(later.recording.gaze_deg), dtype=float) == pytest.approx(10436.601)
