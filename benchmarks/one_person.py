@@ -1,12 +1,14 @@
 """How often `enroll`, `verify` and `identify` notice a second person, and wrongly doubt one.
 
-Everyone is new to the shipped model's networks. Each gives two parts of one day: the first is
-enrolled, and the second judged. The visitor is the next person of the same data set.
+Everyone is new to the model's networks, so BioEye takes a --model that has held some people out.
+Each gives two parts of one day: the first is enrolled, and the second judged. The visitor is the
+next person of the same data set.
 """
 
 import argparse
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 from _data import DATA
@@ -100,8 +102,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bioeye", type=int, default=92, help="how many people")
     parser.add_argument("--each-lab", type=int, default=30, help="how many people at most")
+    parser.add_argument("--model", type=Path, help="the shipped one by default")
     options = parser.parse_args()
-    model = load_model()
+    model = load_model(options.model)
     scorer = Scorer(model, CoreSettings())
     sets = [("BioEye", bioeye(model, options.bioeye))]
     sets += [("labs", lab(each, options.each_lab)) for each in sorted((DATA / "labs").iterdir())]

@@ -1,4 +1,4 @@
-"""One person to a name and to a file, on real people whom the model was not fitted on."""
+"""One person to a name and to a file, on real people. The benchmark has the error rates."""
 
 import json
 from dataclasses import replace

@@ -18,7 +18,7 @@ from gazeward_protocol.home import Home
 @click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
 @click.option("--undo", is_flag=True, help="Swap back to the calibration before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
-@click.option("--allow-enrolled", is_flag=True, help="Count enrolled people as colleagues.")
+@click.option("--allow-enrolled", is_flag=True, help="Keep gaze that matches an enrolled person.")
 @yes_option
 @passive_option
 @text_option

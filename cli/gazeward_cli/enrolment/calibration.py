@@ -22,7 +22,7 @@ from gazeward_protocol.samples import SampleBlock, concatenate
 log = logging.getLogger(__name__)
 
 MAX_COLLEAGUE_S = 120.0
-_HINT = "If colleagues are enrolled too, run `gazeward calibrate` with --allow-enrolled."
+_HINT = "Enrolled people count already; to keep this gaze all the same, pass --allow-enrolled."
 
 
 def from_files(
@@ -80,11 +80,11 @@ def add_colleague(rig: Rig, recording: SampleBlock, *, discard: bool = False) ->
 
 
 def _enrolled_among(rig: Rig, labelled: dict[str, SampleBlock]) -> Iterator[tuple[str, str]]:
-    """A calibration shows what other people look like here, which the owner's gaze cannot."""
+    """They are known at the site already, and a second recording of them adds nobody."""
     profiles = rig.profiles_of_all()
     for label, recording in labelled.items():
         above = margins(rig.scorer, rig.scorer.observe(recording), list(profiles.values()))[1]
-        # As in identifying, the bar rises with the number of chances of a false match.
+        # As in identifying, the threshold rises with the number of chances of a false match.
         if profiles and (above >= math.log(len(profiles))).any():
             yield label, list(profiles)[int(np.nanargmax(above))]
 
