@@ -122,7 +122,7 @@ def test_colleagues_are_gathered_until_there_are_enough(rig, store, ada):
         sit(sitting, Sitter(person))
         return calibration.add_colleague(rig, calibration.colleague_in(rig, sitting.recorded))
 
-    assert "when there are enough" in gather(2)
+    assert "counts from now on" in gather(2)
     for person, refusal in ((1, "matches ada"), (2, "sat already")):
         with pytest.raises(GazewardError, match=refusal):
             gather(person)

@@ -74,7 +74,7 @@ def add_colleague(rig: Rig, recording: SampleBlock, *, discard: bool = False) ->
     try:
         recordings = check_site(rig.scorer, recordings)
     except GazewardError as error:
-        return f"Kept colleague {len(recordings)}, for when there are enough. {error}"
+        return f"Kept colleague {len(recordings)}, who counts from now on. {error}"
     rig.store.calibrate(recordings, gathered=True, discard=discard)
     return _calibrated(len(recordings))
 
