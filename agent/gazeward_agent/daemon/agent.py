@@ -7,6 +7,7 @@ from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Finding
 from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
+from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import clock
@@ -27,12 +28,14 @@ class Agent:
         announcer: Announcer,
         audit: AuditLog,
         choices: Choices,
+        refresher: Refresher,
         faults: Tally,
     ) -> None:
         self._subject = subject
         self._announcer = announcer
         self._audit = audit
         self._choices = choices
+        self._refresher = refresher
         self._faults = faults
         self._pace = Pace()
         self._block_s = clock.steady_s()  # when the latest block was sent
@@ -84,18 +87,20 @@ class Agent:
             self._withdraw(same_sitting=False)
             return False
         if not verdicts:
+            self._refresher.push(block, verdicts)
             return False
         self._pace.settle()
         if self._follow_enrolment():
             return True
-        if self._announcer.is_silent:
-            verdicts = verdicts[-1:]  # the rest describe the pause, which apps have lived through
+        # After a silence, all but the last describe the pause, which apps have lived through.
+        first = -1 if self._announcer.is_silent else 0
         lag_s = self._pace.lag_s
         if self._pace.is_late:
             self._faults.add("late verdicts", f"The gaze is {lag_s:.1f} s old. {LAG_REMEDY}")
             verdicts = list(map(_too_late, verdicts))
-        for verdict in verdicts:
+        for verdict in verdicts[first:]:
             self._announcer.announce(Finding(verdict, block.stream, sent_s, self._eye_s, lag_s))
+        self._refresher.push(block, verdicts)
         return True
 
     def repeat(self) -> None:
@@ -127,6 +132,7 @@ class Agent:
     def _start_over(self) -> None:
         self._withdraw()  # first, because reading enrolments takes a while
         self._subject.start_over()
+        self._refresher.follow(self._subject.scorer, self._subject.profiles)
         self._withdraw()
 
     def _withdraw(self, *, same_sitting: bool = True) -> None:

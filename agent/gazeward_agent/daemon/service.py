@@ -13,6 +13,7 @@ from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.daemon.systemd import Supervisor
@@ -50,7 +51,8 @@ def run(
         history = SavedHistory(store.journal(), faults)
         subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
-        agent = Agent(subject, announcer, audit, Choices(home, settings), faults)
+        refresher = Refresher(store, audit, faults)
+        agent = Agent(subject, announcer, audit, Choices(home, settings), refresher, faults)
         audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
         agent.begin(settings.choice, must_be_enrolled=must_be_enrolled)
         gc.freeze()  # or each full collection would walk all of numba, and delay an event
@@ -74,11 +76,13 @@ def run(
             requests.serve(agent.expect, agent.forgive)
             history.save()
             ledger.save_if_due(now_s)
+            refresher.add_if_quiet(now_s)
             supervisor.keep_alive(now_s)
 
         supervisor.tell("STOPPING=1")
         announcer.sign_off()
         ledger.save()
+        refresher.add_all()
         counts = dict(receiver.faults.counts + faults.counts)
         audit.note("stop", faults=counts)
         log.info("Stopped. Faults: %s", counts or "none")

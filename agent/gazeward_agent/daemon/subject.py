@@ -1,6 +1,7 @@
 """Whom the agent expects, and a verifier that follows their enrolments as they change."""
 
 import ctypes
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.model import load_model
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import NotEnrolledError, Store, checked_name, roster
@@ -54,6 +56,14 @@ class Subject:
         """Why no gaze of this stream can be verified, if so."""
         live = self._stream is None or self._stream.source is Source.LIVE
         return self._obstacle or (None if live or self._allow_replay else Reason.NOT_LIVE)
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        return self._expected.profiles if self._expected else {}
+
+    @property
+    def scorer(self) -> Scorer:
+        return self._scorer
 
     def checked(self, choice: Choice, *, must_be_enrolled: bool) -> Choice:
         """With the name in its one spelling. Anyone may be chosen before the first enrolment."""

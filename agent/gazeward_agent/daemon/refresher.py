@@ -1,0 +1,116 @@
+"""Keeping enrolments fresh. Gaze waits in memory until adding it can disturb nobody."""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.decision.judge import LONG_GAP_MS
+from gazeward_agent.enrolment.collecting import NOBODY_THERE, Collector, Excerpt
+from gazeward_agent.enrolment.refresh import Anchor, refreshed
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.store import Store
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol import clock
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import BusyError
+from gazeward_protocol.samples import SampleBlock
+from gazeward_protocol.tally import Tally
+
+# A changed enrolment drops all evidence, and after this long there is none to lose.
+QUIET_S = LONG_GAP_MS / 1000
+MAX_WAITING = 12  # at 1 to 4 MB each
+
+
+class _Seat(NamedTuple):
+    scorer: Scorer
+    profiles: Mapping[str, Profile]
+    consents: Mapping[str, datetime]
+
+
+class _Waiting(NamedTuple):
+    excerpt: Excerpt
+    seen: datetime
+    seat: _Seat  # as it was then
+
+
+class Refresher:
+    """It goes by the verdicts, so gaze that the agent may not verify never gets here."""
+
+    def __init__(self, store: Store, audit: AuditLog, faults: Tally) -> None:
+        self._store, self._audit, self._faults = store, audit, faults
+        self._seat: _Seat | None = None  # None unless someone who is expected has consented
+        self._collector = Collector(())
+        self._waiting: list[_Waiting] = []
+        self._occupied_s = -math.inf
+
+    def follow(self, scorer: Scorer, profiles: Mapping[str, Profile]) -> None:
+        """These people are expected from now on, and any enrolment may have changed."""
+        self._hold(self._collector.finish())
+        self._waiting = [
+            each
+            for each in self._waiting
+            if self._consent(each.excerpt.user) == each.seat.consents[each.excerpt.user]
+        ]
+        consents = {user: when for user in profiles if (when := self._consent(user))}
+        self._seat = _Seat(scorer, profiles, consents) if consents else None
+        self._collector = Collector(consents)
+
+    def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> None:
+        if any(each.state not in NOBODY_THERE for each in verdicts):
+            self._occupied_s = clock.steady_s()
+        if self._seat:
+            self._hold(self._collector.push(block, verdicts))
+
+    def add_if_quiet(self, now_s: float) -> None:
+        """One excerpt at a time, so that the agent goes on answering."""
+        if now_s - self._occupied_s >= QUIET_S:
+            self._hold(self._collector.finish())
+            if self._waiting:
+                self._try(self._waiting.pop(0))
+
+    def add_all(self) -> None:
+        """The agent is stopping."""
+        self._hold(self._collector.finish())
+        waiting, self._waiting = self._waiting, []
+        for each in waiting:
+            self._try(each)
+
+    def _hold(self, excerpts: Sequence[Excerpt]) -> None:
+        if self._seat and excerpts:
+            now = datetime.now(UTC).astimezone()  # a day is the person's own
+            self._waiting += [_Waiting(each, now, self._seat) for each in excerpts]
+        while len(self._waiting) > MAX_WAITING:
+            # From the middle of whoever has most, since the ends are likelier to differ in task.
+            users = [each.excerpt.user for each in self._waiting]
+            most = max(users, key=users.count)
+            places = [place for place, user in enumerate(users) if user == most]
+            del self._waiting[places[len(places) // 2]]
+
+    def _consent(self, user: str) -> datetime | None:
+        with suppress(GazewardError, OSError):  # reported when the enrolment itself is read
+            return self._store.describe(user).consented
+        return None
+
+    def _try(self, waiting: _Waiting) -> None:
+        try:
+            self._add(waiting)
+        except BusyError:
+            self._waiting.append(waiting)
+        except Exception as error:  # whatever went wrong, verifying goes on
+            self._faults.add("failed refreshes", repr(error))
+
+    def _add(self, waiting: _Waiting) -> None:
+        user, (scorer, profiles, consents) = waiting.excerpt.user, waiting.seat
+        if self._consent(user) != consents[user]:
+            return
+        before = self._store.load(user)
+        rivals = [profile for name, profile in profiles.items() if name != user]
+        original = self._store.profile(user, scorer, original=True)
+        anchor = Anchor.of(scorer, original, profiles[user], rivals)
+        after = refreshed(scorer, before, anchor, waiting.excerpt, waiting.seen)
+        if after is not before and self._store.refresh(user, after.later, consents[user]):
+            self._audit.note("refresh", user=user)
