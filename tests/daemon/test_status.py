@@ -1,10 +1,14 @@
 import json
 import signal
 import subprocess
+import sys
 from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gazeward_agent.store import Store
+from gazeward_bridge.simulator import simulate
 from gazeward_protocol import Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.testing import FakeAgent
@@ -62,3 +66,17 @@ def test_watch_follows_an_agent_in_and_out(spawn):
     assert "offline" in states
     watch.send_signal(signal.SIGINT)
     assert watch.wait(PATIENCE_S) == 0
+
+
+def test_status_says_that_an_enrolment_has_aged_without_loading_numba():
+    store = Store(Home.locate())
+    store.create("ada", [simulate(1, 1)], created=datetime.now(UTC) - timedelta(days=400))
+    command = [sys.executable, "-X", "importtime", "-m", "gazeward_cli", "status"]
+    with verifying_agent():
+        result = eventually(
+            lambda: (
+                (r := subprocess.run(command, capture_output=True, text=True)).returncode == 0 and r
+            )
+        )
+    assert "400 days old" in result.stderr
+    assert "numba" not in result.stderr

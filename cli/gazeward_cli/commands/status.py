@@ -21,11 +21,14 @@ def command(user: str | None, as_json: bool) -> None:
     """
     from gazeward_cli import event_text
     from gazeward_cli.config import current_config
+    from gazeward_cli.enrolment.ageing import notices
     from gazeward_protocol import State, Subscriber
 
     with Subscriber(current_config().endpoints.events) as identity:
         event = identity.current()
     click.echo(event_text.json_line(event) if as_json else event_text.in_full(event))
+    for notice in notices(event):
+        click.echo(notice, err=True)
     is_theirs = user is None or unicodedata.normalize("NFC", user) == event.user
     if event.user and not is_theirs and event.anyone:
         click.echo(f"It is {event.user} who is verified, not {user!r}.", err=True)

@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 
 from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.enrolment.ageing import aged
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
@@ -129,6 +131,7 @@ class _Checkup:
         for name in names:
             try:
                 recordings = store.load(name).recordings
+                ageing = aged(store.describe(name), datetime.now(UTC))
             except (GazewardError, OSError) as error:  # one bad file hides no other
                 yield _failure("enrolment", error)
                 continue
@@ -136,6 +139,8 @@ class _Checkup:
                 self._enrolled += [each.stream for each in recordings]
             gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
             yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
+            if ageing:
+                yield Finding("enrolment", "warn", *ageing)
 
     def _calibration(self) -> Iterator[Finding]:
         return site_findings(Rig.open(self._config.core).scorer.site)
