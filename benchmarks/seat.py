@@ -158,8 +158,8 @@ def main():
     )
     before, after = (np.concatenate(queues) <= 15).sum(axis=0)
     print(
-        f"Of {sum(map(len, queues))} owners, {before} are verified within 15 s on a fresh seat, and "
-        f"{after} after {PARTICIPANTS} participants of {MINUTES_EACH} minutes."
+        f"Of {sum(map(len, queues))} owners, {before} are verified within 15 s on a fresh seat, "
+        f"and {after} after {PARTICIPANTS} participants of {MINUTES_EACH} minutes."
     )
 
 

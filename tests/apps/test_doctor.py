@@ -1,6 +1,7 @@
 import json
 import sys
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import msgspec
@@ -51,6 +52,12 @@ def test_an_empty_home_gets_a_remedy_for_each_fault_and_no_tracker_is_touched(do
     }
     assert {check for check, text in told.items() if text.startswith("fail")} == set(remedies)
     assert all(remedy in told[check] for check, remedy in remedies.items())
+
+
+def test_an_aged_enrolment_is_a_warning(doctor):
+    created = datetime.now(UTC) - timedelta(days=400)
+    Store(Home.locate()).create("ada", [gaze()], created=created)
+    assert doctor()[1]["enrolment"].startswith("warn The enrolment of ada has aged")
 
 
 def test_a_sound_set_up_passes(ada, agent, doctor):

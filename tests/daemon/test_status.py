@@ -72,11 +72,12 @@ def test_status_says_that_an_enrolment_has_aged_without_loading_numba():
     store = Store(Home.locate())
     store.create("ada", [simulate(1, 1)], created=datetime.now(UTC) - timedelta(days=400))
     command = [sys.executable, "-X", "importtime", "-m", "gazeward_cli", "status"]
+
+    def said_if_verified():
+        result = subprocess.run(command, capture_output=True, text=True)
+        return result.returncode == 0 and result.stderr
+
     with verifying_agent():
-        result = eventually(
-            lambda: (
-                (r := subprocess.run(command, capture_output=True, text=True)).returncode == 0 and r
-            )
-        )
-    assert "400 days old" in result.stderr
-    assert "numba" not in result.stderr
+        said = eventually(said_if_verified)
+    assert "400 days old" in said
+    assert "numba" not in said

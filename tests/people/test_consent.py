@@ -75,7 +75,8 @@ def test_list_shows_what_was_added(gazeward, fresh):
 
 
 def test_another_rig_needs_its_own_consent(gazeward, store, fresh, tmp_path):
-    assert gazeward("users", "export", "ada", file := tmp_path / "ada.gaze").exit_code == 0
+    file = tmp_path / "ada.gaze"
+    assert gazeward("users", "export", "ada", file).exit_code == 0
     store.remove("ada")
     assert "left out" in gazeward("users", "import", file).stdout
     assert held(store) == (1, False, 0)

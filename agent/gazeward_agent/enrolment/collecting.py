@@ -43,8 +43,8 @@ class Collector:
         if not verdicts and self._unjudged_s <= _MAX_UNJUDGED_S:
             return found
         rest = concatenate(self._unjudged)
-        # Verdicts are matched to samples by the tracker's clock, so it has to run.
-        if not verdicts or (np.diff(rest.time_ms) <= 0).any():
+        # Verdicts are matched to samples by the tracker's clock, so it has to run forwards.
+        if not verdicts or (np.diff(rest.time_ms) < 0).any():
             self._steps, verdicts, rest = [], [], rest[:0]
         for verdict in verdicts:
             end_ms = verdict.tracker_ms - 500.0 / block.stream.rate_hz
