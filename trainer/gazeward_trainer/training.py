@@ -40,6 +40,8 @@ _EXTRACTORS: Extractors = {
 # CEM-P takes nearly as long as the rest together, so it starts first.
 _PAPERS: list[tuple[MatcherName, FusionName]] = [("cemp", "wm")]
 _PAPERS += [("cemb", each) for each in get_args(FusionName)]
+# Two eyes' ratios correlate at about 0.6, which would allow 0.25. Few labs show it, so it is less.
+_SECOND_EYE = 0.15
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ def _fit_evidence(
             )
             for lab, entries in material.labs.items()
         },
+        second_eye=_SECOND_EYE,
     )
 
 

@@ -21,7 +21,7 @@ HOLD = -2.0  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long
 REJECT = -4.5
 COMEBACK, COMEBACK_S = 2.0, 8.0  # the margin that the latest gaze alone needs
-PRIORS = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-2.5, gap=0.1, suspect=2.5)
+PRIORS = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-1.8, gap=0.1, suspect=2.5)
 CHANGED = -6.0  # gaze that disagrees this much is not weighed together with what came before
 FORGIVEN_MS = 10_000.0  # of unbroken `verified`, after which earlier tries no longer count
 _LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more tries

@@ -5,7 +5,7 @@ from gazeward_agent.decision.window import Window
 from gazeward_agent.signal.survey import Step
 from gazeward_protocol.events import Reason
 
-PRIORS = Priors(lags_s=(7.0, 11.0, 15.0, 19.0), unbroken=-2.7, gap=-4.0)
+PRIORS = Priors(lags_s=(7.0, 11.0, 15.0, 19.0), unbroken=-2.0, gap=-3.5)
 _MIN_GAZE_S = 2.0
 
 

@@ -48,6 +48,7 @@ class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rules: dict[str, Rule]  # by the panel's name
     labs: dict[str, Lab] = {}
     site: SiteRule = SiteRule()
+    second_eye: float = 0.0  # the share by which an equal second eye adds to a ratio
 
 
 class Scale:

@@ -60,6 +60,7 @@ class Scorer:
         self._identity = calibration.Scale(rule.identity)
         self._continuity = calibration.Scale(rule.continuity)
         self._sameness = calibration.Scale(rule.sameness)
+        self._second_eye = part.second_eye
         self._least = rule.least_threshold(settings.false_accept)
         self.site = Site(self._least + rule.margin, self._least + rule.margin)
         self._raised: dict[bytes, float] = {}
@@ -123,7 +124,7 @@ class Scorer:
                 at = places if len(places) < len(references) else slice(None)
                 ratios[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
                 similarities[at] = alike
-        return Weighing(_over_eyes(ratios, amounts), similarities)
+        return Weighing(self._over_eyes(ratios, amounts), similarities)
 
     def continuity(
         self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float], reference: Reference
@@ -134,12 +135,32 @@ class Scorer:
             for eye, tables in gaze.items()
             if eye in reference.templates
         ]
-        return _scaled(self._continuity, found, len(moments_ms))
+        return self._scaled(self._continuity, found, len(moments_ms))
 
     def sameness(self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float]) -> list[float]:
         """The same, with no enrolment."""
         found = [self.panel.continuity(own, np.array(moments_ms), None) for own in gaze.values()]
-        return _scaled(self._sameness, found, len(moments_ms))
+        return self._scaled(self._sameness, found, len(moments_ms))
+
+    def _scaled(
+        self, scale: calibration.Scale, by_eye: Sequence[Floats], count: int
+    ) -> list[float]:
+        if not by_eye:
+            return [np.nan] * count
+        ratios: list[float] = self._over_eyes(
+            np.array([scale(each) for each in by_eye]), np.array([each[:, 0] for each in by_eye])
+        ).tolist()
+        return ratios
+
+    def _over_eyes(self, ratios: Floats, amounts: Floats) -> Floats:
+        """Little more than the mean, by each eye's gaze: a sum would count twice what they share."""
+        if len(ratios) < 2:
+            return np.asarray(ratios[0]) if len(ratios) else np.full(ratios.shape[1], np.nan)
+        weights = np.where(np.isnan(ratios), 0.0, amounts)
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(ratios * weights, axis=0) / weights.sum(axis=0)
+            evenness = weights.min(axis=0) / weights.max(axis=0)
+            return np.asarray(mean * (1 + self._second_eye * evenness))
 
     def window_scores(
         self, observed: Observed, profiles: Sequence[Profile], seconds: float | None
@@ -172,21 +193,3 @@ def comparable(observed: Observed, profiles: Sequence[Profile]) -> dict[int, Ref
     """The references that a recording can be compared with, under their profiles' places."""
     found = (reference_of(profile, list(observed.eyes)) for profile in profiles)
     return {place: reference for place, reference in enumerate(found) if reference}
-
-
-def _scaled(scale: calibration.Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
-    if not by_eye:
-        return [np.nan] * count
-    ratios: list[float] = _over_eyes(
-        np.array([scale(each) for each in by_eye]), np.array([each[:, 0] for each in by_eye])
-    ).tolist()
-    return ratios
-
-
-def _over_eyes(ratios: Floats, amounts: Floats) -> Floats:
-    """The mean, by each eye's amount of gaze. A sum would count twice what the two share."""
-    if len(ratios) == 1:
-        return np.asarray(ratios[0])
-    weights = np.where(np.isnan(ratios), 0.0, amounts)
-    with np.errstate(invalid="ignore"):
-        return np.asarray(np.nansum(ratios * weights, axis=0) / weights.sum(axis=0))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.core.observing import STEPS, Tables, during
-from gazeward_agent.matchers.base import Floats, Template
+from gazeward_agent.matchers.base import Floats, Rows, Template, between
 from gazeward_agent.scoring.identification import MIN_VERIFY_S
 from gazeward_agent.scoring.panels import Panel
 from gazeward_agent.signal.survey import Step
@@ -23,7 +23,7 @@ _GROWING_S = np.array([1, 2, 3, 3.5, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50,
 DECIDING = _GROWING_S >= MIN_VERIFY_S
 _EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
 _RECENT_MS = (500.0, 1000.0, 2000.0, 3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
-_JOINT_MS = 1e6  # where a made-up stream passes from one recording to the next
+_JOINT_MS = np.array([1e12])  # where a made-up stream passes from one recording to the next
 _IMPOSTORS_PER_JOINT = 4
 _SAMPLES = Step._fields.index("samples")
 
@@ -35,6 +35,17 @@ class Labelled(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Labelled"]) -> "Labelled":
         return cls(*(np.concatenate(each) for each in zip(*parts, strict=True)))
+
+
+class Joints(NamedTuple):
+    """Is the gaze after a joint from whoever gave that before it?"""
+
+    enrolled: Labelled  # knowing that person's enrolment
+    anonymous: Labelled
+
+    @classmethod
+    def joined(cls, parts: Sequence["Joints"]) -> "Joints":
+        return cls(*map(Labelled.joined, zip(*parts, strict=True)))
 
 
 class Comparisons:
@@ -65,39 +76,65 @@ class Comparisons:
             for end_ms in np.append(0.0, ends_ms)[steps]
         ]
 
-    def continuity(self, blocks: Sequence[Block], *, enrolled: bool) -> Labelled:
+    def across_sessions(self, blocks: Sequence[Block]) -> Joints:
         """The owner's gaze, and then their own from another session, or someone else's.
 
         Both kinds cross a joint between recordings, so noticing a joint earns nothing. The
         enrolment is a third recording where there is one.
         """
-        random, parts = np.random.default_rng(0), []
+        random, found = np.random.default_rng(0), []
         for block in blocks:
+            later = [(probe.person, self._rows(probe)) for probe in block.probes]
             for first in block.gallery:
-                own = [probe for probe in block.probes if probe.person == first.person]
-                others = [probe for probe in block.probes if probe.person != first.person]
-                if not own:
-                    continue
-                spare = [e for e in self._entries if e.person == first.person]
-                spare = [entry for entry in spare if entry not in (first, *own)] or [first]
-                template = self._template(spare[random.integers(len(spare))]) if enrolled else None
-                chosen = [others[i] for i in random.permutation(len(others))[:_IMPOSTORS_PER_JOINT]]
-                for second in own * _IMPOSTORS_PER_JOINT + chosen:
-                    looks = [
-                        self._panel.continuity(window, np.array([_JOINT_MS]), template)
-                        for window in self._joints(first, second, random)
-                    ]
-                    parts.append(Labelled(np.stack(looks, axis=1), np.array([second in own])))
-        return Labelled.joined(parts)
+                own = [e for e in self._entries if e.person == first.person and e != first]
+                spare = [entry for entry in own if entry not in block.probes] or [first]
+                enrolled = spare[random.integers(len(spare))]
+                found += self._joints(enrolled, self._rows(first), later, random)
+        return Joints.joined(found)
 
-    def _joints(self, first: Entry, second: Entry, random: np.random.Generator) -> Iterator[Tables]:
-        for recent_ms in _RECENT_MS:
-            earlier = self._stretch(first, float(random.choice(_EARLIER_MS)), random)
-            recent = self._stretch(second, recent_ms, random).copy()
-            recent[:, 0] += _JOINT_MS
-            yield {self._panel.lead: np.vstack([earlier, recent])}
+    def within_sessions(self, blocks: Sequence[Block]) -> Joints:
+        """The same for people with only two recordings: one enrols, and the other is halved."""
+        random, found = np.random.default_rng(0), []
+        for block in blocks:
+            halves = {e.person: np.array_split(self._rows(e), 2) for e in block.probes}
+            later = [(person, own[1]) for person, own in halves.items()]
+            for enrolled in (entry for entry in block.gallery if entry.person in halves):
+                found += self._joints(enrolled, halves[enrolled.person][0], later, random)
+        return Joints.joined(found)
 
-    def _stretch(self, entry: Entry, length_ms: float, random: np.random.Generator) -> Floats:
-        rows = self._encoded(entry)[self._panel.lead]
-        start_ms = random.uniform(0, max(float(rows[:, 0].max(initial=0.0)) - length_ms, 0.0))
-        return during({"": rows}, start_ms, start_ms + length_ms)[""]
+    def _rows(self, entry: Entry) -> Rows:
+        return self._encoded(entry)[self._panel.lead]
+
+    def _joints(
+        self,
+        enrolled: Entry,
+        earlier: Rows,
+        later: Sequence[tuple[str, Rows]],
+        random: np.random.Generator,
+    ) -> Iterator[Joints]:
+        own = [each for each in later if each[0] == enrolled.person]
+        others = [each for each in later if each[0] != enrolled.person]
+        chosen = [others[i] for i in random.permutation(len(others))[:_IMPOSTORS_PER_JOINT]]
+        for person, rows in own * _IMPOSTORS_PER_JOINT + chosen if own else []:
+            windows = [{self._panel.lead: _join(earlier, rows, ms, random)} for ms in _RECENT_MS]
+            with_it, without = (
+                np.stack([self._panel.continuity(w, _JOINT_MS, template) for w in windows], axis=1)
+                for template in (self._template(enrolled), None)
+            )
+            genuine = np.array([person == enrolled.person])
+            yield Joints(Labelled(with_it, genuine), Labelled(without, genuine))
+
+
+def _join(earlier: Rows, later: Rows, recent_ms: float, random: np.random.Generator) -> Rows:
+    recent = _stretch(later, recent_ms, random).copy()
+    recent[:, 0] = _JOINT_MS
+    return np.vstack([_stretch(earlier, float(random.choice(_EARLIER_MS)), random), recent])
+
+
+def _stretch(rows: Rows, length_ms: float, random: np.random.Generator) -> Rows:
+    """From one of the rows on, so that it does not fall into a pause."""
+    if not len(rows):
+        return rows
+    roomy = max(int(rows[:, 0].searchsorted(rows[-1, 0] - length_ms)), 1)
+    start_ms = rows[random.integers(roomy), 0]
+    return between(rows, start_ms, start_ms + length_ms)

@@ -1,5 +1,6 @@
 """Fitting a panel's rule, on people who fitted none of its matchers and on other labs."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from gazeward_trainer.fitting.calibration import (
     fit_calibration,
     fit_threshold,
 )
-from gazeward_trainer.fitting.comparisons import DECIDING, Comparisons, Labelled, Recordings
+from gazeward_trainer.fitting.comparisons import DECIDING, Comparisons, Joints, Labelled, Recordings
 
 # How much each kind of recording counts in a calibration. The labs' owners were enrolled in the
 # same sitting, which flatters them, but their impostors are the real thing.
@@ -37,14 +38,16 @@ _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the l
 
 _LIKENESS = [pooling.COSINE, pooling.CENTRED_COSINE, pooling.NEARNESS]
 _CONTEXT = [pooling.OTHER_TASK, pooling.SCATTER]
+_TWINS = [pooling.NEAREST_TWIN, pooling.OWN_NEAREST_TWIN]
 _FUSED_IDENTITY = Columns(
     [*_LIKENESS, pooling.CROSS_TASK_COSINE, pooling.MEASURES],
-    [*_CONTEXT, pooling.NEAREST_TWIN, pooling.OWN_NEAREST_TWIN, pooling.OWN_SIZE],
+    [*_CONTEXT, *_TWINS, pooling.OWN_SIZE],
 )
 _FUSED_CONTINUITY = Columns(
-    [*_LIKENESS, *(pooling.MEASURES - 1 + each for each in _LIKENESS)], _CONTEXT
+    [*_LIKENESS, *(pooling.MEASURES - 1 + each for each in _LIKENESS)],
+    [*_CONTEXT, *_TWINS, pooling.OWN_SIZE],
 )
-_FUSED_SAMENESS = Columns([pooling.COSINE, pooling.NEARNESS], _CONTEXT)
+_FUSED_SAMENESS = Columns([pooling.COSINE, pooling.NEARNESS], [*_CONTEXT, pooling.OWN_SIZE])
 
 
 class Material(NamedTuple):
@@ -54,28 +57,34 @@ class Material(NamedTuple):
 
 
 class Trials(NamedTuple):
-    """One Labelled for each condition."""
+    """One item for each condition."""
 
-    home: list[Labelled]
-    altered: list[Labelled]
-    labs: dict[str, list[Labelled]]
-    continuity: list[Labelled]
-    sameness: list[Labelled]
+    identity: list[Labelled]
+    joints: list[Joints]
 
 
-def trials_of(material: Material, panel: Panel) -> Trials:
-    trials = Trials([], [], {}, [], [])
-    for recordings in (material.home, *material.altered):
+class AllTrials(NamedTuple):
+    home: Trials
+    altered: Trials
+    labs: dict[str, Trials]
+
+
+def trials_of(material: Material, panel: Panel) -> AllTrials:
+    return AllTrials(
+        _home_trials(panel, [material.home]),
+        _home_trials(panel, material.altered),
+        {lab: _lab_trials(panel, lab, observed) for lab, observed in material.labs.items()},
+    )
+
+
+def _home_trials(panel: Panel, versions: Sequence[Recordings]) -> Trials:
+    trials = Trials([], [])
+    for recordings in versions:
         comparisons, conditions = Comparisons(panel, recordings), _conditions(recordings)
-        found = trials.home if recordings is material.home else trials.altered
-        found += [comparisons.identity(each.blocks) for each in conditions]
+        trials.identity.extend(comparisons.identity(each.blocks) for each in conditions)
         # Within a stream, a day does not pass.
         one_day = [each for each in conditions if each.setting.is_one_day]
-        for each in one_day or conditions:
-            trials.continuity.append(comparisons.continuity(each.blocks, enrolled=True))
-            trials.sameness.append(comparisons.continuity(each.blocks, enrolled=False))
-    for lab, observed in material.labs.items():
-        trials.labs[lab] = _lab_trials(panel, lab, observed)
+        trials.joints.extend(comparisons.across_sessions(c.blocks) for c in one_day or conditions)
     return trials
 
 
@@ -84,18 +93,22 @@ def _conditions(recordings: Recordings) -> list[Condition]:
     return [c for c in conditions if len(c.blocks[0].probes) >= _USUAL_PEOPLE] or conditions
 
 
-def _lab_trials(panel: Panel, lab: str, observed: Mapping[Entry, Observed]) -> list[Labelled]:
+def _lab_trials(panel: Panel, lab: str, observed: Mapping[Entry, Observed]) -> Trials:
     """A lab's people are few, so each eye counts, and each recording enrols in its turn."""
-    found: dict[str, list[Labelled]] = {}
+    found: defaultdict[str, Trials] = defaultdict(lambda: Trials([], []))
     for eye in ("L", "R"):
         recordings = {entry: each.eyes[eye] for entry, each in observed.items() if eye in each.eyes}
         comparisons = Comparisons(panel, recordings)
         for condition in window_conditions(recordings):
             both_ways = [b for block in condition.blocks for b in (block, _reversed(block))]
-            found.setdefault(str(condition.setting), []).append(comparisons.identity(both_ways))
+            found[str(condition.setting)].identity.append(comparisons.identity(both_ways))
+            found[str(condition.setting)].joints.append(comparisons.within_sessions(both_ways))
     if not found:
         raise GazewardError(f"The lab {lab} needs two people or more, each with two sessions.")
-    return list(map(Labelled.joined, found.values()))
+    return Trials(
+        [Labelled.joined(each.identity) for each in found.values()],
+        [Joints.joined(each.joints) for each in found.values()],
+    )
 
 
 def _reversed(block: Block) -> Block:
@@ -103,44 +116,49 @@ def _reversed(block: Block) -> Block:
     return Block(block.probes, tuple(each for each in block.gallery if each.person in people))
 
 
-def fit_rules(trials: Trials, panel: Panel) -> dict[str | None, Rule]:
+def fit_rules(trials: AllTrials, panel: Panel) -> dict[str | None, Rule]:
     """The rule under None, and under each lab's name one that was fitted without it."""
-    fused = isinstance(panel, FusedPanel)
-    continuity = fit_calibration(
-        _samples(trials.continuity, [1.0] * len(trials.continuity), Shares()),
-        _FUSED_CONTINUITY if fused else Columns([1, 2]),
-    )
-    sameness = fit_calibration(
-        _samples(trials.sameness, [1.0] * len(trials.sameness), Shares()),
-        _FUSED_SAMENESS if fused else Columns([1]),
-    )
     rules = {}
     for without in (None, *trials.labs):
-        labs = [each for lab, own in trials.labs.items() if lab != without for each in own]
-        # A large condition is surer than a small one, but must not drown it.
-        sizes = [float(each.genuine.sum()) ** 0.25 for each in trials.home]
-        identity = fit_calibration(
-            _samples(trials.home, sizes, _HOME)
-            + _samples(trials.altered, [1.0] * len(trials.altered), _ALTERED)
-            + _samples(labs, [1.0] * len(labs), _LABS),
-            _FUSED_IDENTITY if fused else Columns([1]),
-            _OWNERS_PRIOR,
-            _PEAK_SHARE,
+        kept = [own for lab, own in trials.labs.items() if lab != without]
+        labs = Trials(
+            [c for own in kept for c in own.identity], [c for own in kept for c in own.joints]
         )
-        # Imitated set-ups stand in for real labs only where there are none.
-        threshold, tail = max(
-            fit_threshold([_peaks(each, identity) for each in kind])
-            for kind in (trials.home, labs or trials.altered)
-        )
-        threshold = max(threshold, _MIN_FUSED_THRESHOLD) if fused else threshold
-        rules[without] = Rule(identity, continuity, sameness, threshold, tail, _MARGIN)
+        rules[without] = _fit_rule(trials.home, trials.altered, labs, isinstance(panel, FusedPanel))
     return rules
 
 
-def _samples(conditions: Sequence[Labelled], sizes: Sequence[float], of: Shares) -> list[Sample]:
+def _fit_rule(home: Trials, altered: Trials, labs: Trials, fused: bool) -> Rule:
+    kinds = ((home, _HOME), (altered, _ALTERED), (labs, _LABS))
+    identity = fit_calibration(
+        [s for kind, shares in kinds for s in _samples(kind.identity, shares, kind is home)],
+        _FUSED_IDENTITY if fused else Columns([1]),
+        _OWNERS_PRIOR,
+        _PEAK_SHARE,
+    )
+    continuity = fit_calibration(
+        [s for kind, shares in kinds for s in _samples([j.enrolled for j in kind.joints], shares)],
+        _FUSED_CONTINUITY if fused else Columns([1, 2]),
+    )
+    sameness = fit_calibration(
+        [s for kind, shares in kinds for s in _samples([j.anonymous for j in kind.joints], shares)],
+        _FUSED_SAMENESS if fused else Columns([1]),
+    )
+    # Imitated set-ups stand in for real labs only where there are none.
+    threshold, tail = max(
+        fit_threshold([_peaks(each, identity) for each in conditions])
+        for conditions in (home.identity, labs.identity or altered.identity)
+    )
+    threshold = max(threshold, _MIN_FUSED_THRESHOLD) if fused else threshold
+    return Rule(identity, continuity, sameness, threshold, tail, _MARGIN)
+
+
+def _samples(conditions: Sequence[Labelled], shares: Shares, by_size: bool = False) -> list[Sample]:
+    """`by_size`: a large condition is surer than a small one, but must not drown it."""
+    sizes = [float(each.genuine.sum()) ** 0.25 if by_size else 1.0 for each in conditions]
     return [
-        Sample(measures[genuine], measures[~genuine], Shares(*(s * size / sum(sizes) for s in of)))
-        for (measures, genuine), size in zip(conditions, sizes, strict=True)
+        Sample(measures[own], measures[~own], Shares(*(s * size / sum(sizes) for s in shares)))
+        for (measures, own), size in zip(conditions, sizes, strict=True)
     ]
 
 
