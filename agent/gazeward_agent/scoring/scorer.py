@@ -153,7 +153,7 @@ class Scorer:
         return ratios
 
     def _over_eyes(self, ratios: Floats, amounts: Floats) -> Floats:
-        """Little more than the mean, by each eye's gaze: a sum would count twice what they share."""
+        """Little more than their mean, since a sum would count twice what two eyes share."""
         if len(ratios) < 2:
             return np.asarray(ratios[0]) if len(ratios) else np.full(ratios.shape[1], np.nan)
         weights = np.where(np.isnan(ratios), 0.0, amounts)
