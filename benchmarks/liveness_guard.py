@@ -50,6 +50,10 @@ def main():
         trace = trace_of(read_recording(path))
         watches["lookatpoint"].stream([], trace, history=histories["lookatpoint"])
         watches["lookatpoint"].stream([trace[: len(trace) // 2]], trace[len(trace) // 2 :])
+    for entry in discover([DATA / "labs"]):
+        recording = entry.load()
+        for eye in recording.stream.eyes:
+            watches["other labs"].stream([], trace_of(recording, eye))
 
     print(f"Hours, alarms, most echo (alarm at {ECHO_NATS:g}) and prints (at {PRINT_EXCESS:g})")
     for name, watch in sorted(watches.items()):

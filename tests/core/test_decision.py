@@ -25,10 +25,22 @@ class Script:
         self.window = Window(60, "lead")
         self.decider = Decider(self.window, self, Tries() if tries is None else tries)
 
-    def run(self, seconds, ratio, *, latest=None, agrees=9.0, gap_ms=0.0, user="ada", lead=9.0):
+    def run(
+        self,
+        seconds,
+        ratio,
+        *,
+        latest=None,
+        agrees=9.0,
+        gap_ms=0.0,
+        user="ada",
+        lead=9.0,
+        latest_user=None,
+    ):
         """`latest` is the ratio of any part of the gaze by itself."""
         self.ratio, self.latest = ratio, min(ratio, 0.0) if latest is None else latest
         self.agrees, self.user, self.lead = agrees, user, lead
+        self.latest_user = latest_user or user
         for _ in range(round(seconds * 2)):
             start_ms = self.window.end_ms + gap_ms
             step = Step(start_ms, 0, 500, 1, 500, 0, gap_ms, 0.02, 0, 40, 0)
@@ -41,8 +53,9 @@ class Script:
         return self.outcome.state
 
     def weigh(self, gaze, gaze_s):
-        ratio, self._whole = self.ratio if self._whole else self.latest, False
-        return Evidence(self.user, ratio, ratio - THRESHOLD, self.lead, gaze_s, np.empty(0))
+        user, ratio = (self.user, self.ratio) if self._whole else (self.latest_user, self.latest)
+        self._whole = False
+        return Evidence(user, ratio, ratio - THRESHOLD, self.lead, gaze_s, np.empty(0))
 
     def continuity(self, user, gaze, moments_ms):
         return [self.agrees] * len(moments_ms)
@@ -100,7 +113,7 @@ def test_after_a_gap_old_evidence_needs_fresh_agreement(agrees):
 def test_a_longer_gap_takes_more_agreement():
     script = Script()
     script.run(20, 9)
-    assert script.run(3, 9, agrees=2, gap_ms=25_000) is State.UNSURE
+    assert script.run(3, 9, agrees=2, gap_ms=5000) is State.UNSURE
     assert script.run(0.5, 9, agrees=3) is State.VERIFIED
 
 
@@ -128,6 +141,14 @@ def test_nobody_else_is_held_verified_on_the_owners_evidence():
     script = Script()
     script.run(10, 9)
     assert script.run(0.5, THRESHOLD - 0.5, user="bob") is State.UNSURE
+
+
+def test_the_latest_gaze_matching_a_colleague_ends_verified_though_it_seems_to_continue():
+    script = Script()
+    script.log_size = math.log(2)
+    assert script.run(20, 9, latest=3) is State.VERIFIED
+    assert script.run(0.5, 9, latest=3, latest_user="bob") is State.UNSURE
+    assert script.outcome.reason is Reason.GAZE_CHANGED
 
 
 def test_an_hour_of_near_misses_raises_the_threshold_by_a_bounded_amount_and_says_so():

@@ -37,6 +37,13 @@ def test_each_enrolled_person_gets_their_own_name_and_a_stranger_none(seat):
     assert all(bool(each.user) == (each.state is State.VERIFIED) for each in verdicts)
 
 
+def test_a_new_name_is_a_new_sitting_even_if_the_gaze_seems_the_same(seat, scorer, monkeypatch):
+    monkeypatch.setattr(scorer, "sameness", lambda gaze, moments_ms: [9.0] * len(moments_ms))
+    verdicts = seat.push(joined([gaze(OWNER, 15), gaze(COLLEAGUE, 20)]))
+    sittings = {each.user: each.sitting for each in verdicts if each.user}
+    assert len(set(sittings.values())) == 2
+
+
 def test_everyones_enrolment_is_guarded_against_playback(seat):
     verdicts = seat.push(gaze(COLLEAGUE, 60, take=0)[10_000:25_000])
     assert State.VERIFIED not in states(verdicts)

@@ -156,6 +156,12 @@ def test_an_artificial_eye_is_still(noise_deg, likeness, rate_hz):
     assert set(said[AT_2_S:]) == {Reason.STILL_EYE}
 
 
+def test_a_steady_eye_that_twitches_there_and_back_is_live():
+    x_deg, y_deg = np.random.default_rng(0).normal(0, 0.02, (2, 20_000))
+    x_deg += 0.5 * (np.arange(20_000) % 900 < 25)
+    assert alarms([], trace_from(x_deg, y_deg)).count(Reason.STILL_EYE) == 0
+
+
 def test_staring_and_smooth_pursuit_are_live():
     rng, time_s = np.random.default_rng(0), np.arange(60_000) / 1000
     x_deg, y_deg = (0.1 * red_noise(60_000, 0.999, rng) + 0.01 * red_noise(60_000, 0.5, rng)).T

@@ -8,13 +8,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from gazeward_agent.core.observing import Tables
 from gazeward_agent.decision.window import Window
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import Eye
 
 _MIN_EARLIER_S = 2.0
-_SHORTEST_GAP_MS = 2000.0
+_SHORT_AND_LONG_GAP_MS = (2000.0, 6000.0)
 
 # For each moment, the log-likelihood ratio for no change of person there; NaN if there is none
 Sameness: TypeAlias = Callable[[Mapping[Eye, Tables], Sequence[float]], list[float]]
@@ -25,8 +27,9 @@ class Priors(NamedTuple):
 
     lags_s: tuple[float, ...]  # how far back unbroken gaze is tried
     unbroken: float
-    gap: float  # of the shortest; the odds grow with a gap's length
-    suspect: float = 0.0  # where gaze has once disagreed, so that a doubt does not flicker
+    gap: float  # of the shortest, in which nobody could change seats
+    long_gap: float  # of one in which that is easy
+    suspect: float  # where gaze has once disagreed, so that a doubt does not flicker
 
 
 class Change(NamedTuple):
@@ -66,9 +69,10 @@ class Changes:
         """Nothing is known of the sitter for this long, up to `at_ms`."""
         if not self._window.gaze_s(self.start_ms):
             return
-        prior = self._priors.gap + math.log(max(length_ms / _SHORTEST_GAP_MS, 1.0))
+        priors = self._priors.gap, self._priors.long_gap
+        prior = float(np.interp(length_ms, _SHORT_AND_LONG_GAP_MS, priors))
         # One gap is noted at each step for which it lasts.
-        if self._marked and not self._window.has_moved(latest_ms := max(self._marked)):
+        if self._marked and not self._window.moves_since(latest_ms := max(self._marked)):
             prior = max(prior, self._marked.pop(latest_ms).prior)
         self._marked[at_ms] = Change(prior, at_ms, prior, reason)
         self.begin(self.start_ms)  # which lets go of gaps that have left the window

@@ -21,7 +21,9 @@ HOLD = -2.0  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long
 REJECT = -4.5
 COMEBACK, COMEBACK_S = 2.0, 8.0  # the margin that the latest gaze alone needs
-PRIORS = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-1.8, gap=0.1, suspect=2.5)
+PRIORS = Priors(
+    (2.0, 3.5, 6.0, 10.0, 16.0, 24.0), unbroken=-1.8, gap=0.1, long_gap=3.0, suspect=2.5
+)
 CHANGED = -6.0  # gaze that disagrees this much is not weighed together with what came before
 FORGIVEN_MS = 10_000.0  # of unbroken `verified`, after which earlier tries no longer count
 _LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more tries
@@ -89,6 +91,8 @@ class Decider:
             self._begin_if_clear(self._window.ago_ms(COMEBACK_S), COMEBACK)
         if self._standing is State.VERIFIED:
             self._watch()
+        if self._standing is State.VERIFIED and self._gallery.log_size:
+            self._look_for_colleague()
         self._count_tries(evidence)
 
     def _since(self, time_ms: float) -> Evidence | None:
@@ -124,6 +128,14 @@ class Decider:
                 break
         if self._changes.likeliest.ratio <= CHANGED:
             self.forget(self._window.end_ms)
+            self._changed = True
+
+    def _look_for_colleague(self) -> None:
+        """Recognising the next person is surer than noticing a change."""
+        since_ms = self._window.ago_ms(COMEBACK_S)
+        latest, whole = self._since(since_ms), self._evidence
+        if latest and whole and latest.user != whole.user and latest.lead >= 0 and latest.ratio > 0:
+            self.forget(since_ms)
             self._changed = True
 
     def _is_doubtful(self) -> bool:

@@ -71,6 +71,9 @@ class Judge:
         if supports_rate(self._stream.rate_hz):
             outcome = self._decide(step, {eye: sifted[eye][1] for eye in eyes}, alarm)
         state, reason, evidence, odds = self._overruled(outcome, step, quality, self._screens[best])
+        user = evidence.user if evidence and state is State.VERIFIED else None
+        if evidence and user is not None:
+            self._sittings.note_verified(user, self._window.ago_ms(evidence.gaze_s), step)
         began_ms = self._sittings.began_ms
         return Verdict(
             (step.start_ms + STEP_MS) / 1000,
@@ -82,7 +85,7 @@ class Judge:
             0.5 + 0.5 * math.tanh(odds / 2),
             evidence.gaze_s if evidence else 0.0,
             named(evidence.similarities) if evidence else {},
-            evidence.user if evidence and state is State.VERIFIED else None,
+            user,
             evidence.margin if evidence else None,
             None if began_ms is None else f"{self._stream.stream_id}@{began_ms:.0f}",
         )

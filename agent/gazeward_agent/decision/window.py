@@ -81,9 +81,10 @@ class Window:
     def gaze_s(self, since_ms: float) -> float:
         return sum(self._usable_ms[bisect_left(self._starts_ms, since_ms) :]) / 1000
 
-    def has_moved(self, since_ms: float) -> bool:
+    def moves_since(self, time_ms: float) -> int:
+        """Of the eye that made most."""
         leads = (own[self._lead].rows for own in self._rolling.values())
-        return any(len(rows) and rows[-1, 0] >= since_ms for rows in leads)
+        return max((len(_from(rows, time_ms)) for rows in leads), default=0)
 
     def since(self, time_ms: float) -> dict[Eye, Tables]:
         """Of the eyes that still move. A lost eye's past says nothing of who is there now."""

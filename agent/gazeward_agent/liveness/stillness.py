@@ -13,6 +13,8 @@ _LEAST_STRIDES = 60
 _FROZEN_DEG = 0.005
 _QUIET_DEG = 0.25
 _LEAST_WANDER = 1.4
+# A twitch there and back gets nowhere either, but its square is this many times the mean.
+_TWITCH = 12.0
 
 
 @kernel
@@ -21,7 +23,7 @@ def is_still(moves: Moves) -> bool:
     if first < 0:
         return False
     x, y = np.zeros(_WINDOW_CELLS + 1), np.zeros(_WINDOW_CELLS + 1)
-    near, far, strides, unbroken = 0.0, 0.0, 0, 0
+    near, far, largest, strides, unbroken = 0.0, 0.0, 0.0, 0, 0
     for i in range(1, _WINDOW_CELLS + 1):
         tick = first + (i - 1) * CELL
         if np.isnan(moves[tick, SIZE]):
@@ -33,9 +35,13 @@ def is_still(moves: Moves) -> bool:
         unbroken += 1
         if unbroken >= _STRIDE_CELLS:
             near += moves[tick, SIZE] ** 2
+            largest = max(largest, moves[tick, SIZE] ** 2)
             far += (x[i] - x[i - _STRIDE_CELLS]) ** 2 + (y[i] - y[i - _STRIDE_CELLS]) ** 2
             strides += 1
     if strides < _LEAST_STRIDES:
         return False
     near_deg, far_deg = np.sqrt(near / strides), np.sqrt(far / strides)
-    return bool(far_deg < _FROZEN_DEG or far_deg < min(_QUIET_DEG, _LEAST_WANDER * near_deg))
+    is_noise = (
+        far_deg < min(_QUIET_DEG, _LEAST_WANDER * near_deg) and largest < _TWITCH * near_deg**2
+    )
+    return bool(far_deg < _FROZEN_DEG or is_noise)

@@ -21,7 +21,7 @@ _STEP_S = STEP_MS / 1000
 class Stream:
     """A recording, encoded once for however many enrolments it is played against.
 
-    The liveness guard is left out: real people do not set it off, and it can only refuse.
+    The liveness guard is left out: real people seldom set it off, and it can only refuse.
     """
 
     def __init__(self, scorer: Scorer, recording: SampleBlock) -> None:

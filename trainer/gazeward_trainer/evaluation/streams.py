@@ -42,9 +42,9 @@ class Scenario(NamedTuple):
 CONTINUOUS = Scenario("continuous")
 USUAL = (
     CONTINUOUS,
-    Scenario("continuous, takeovers", joints=True),
+    Scenario("continuous, takeovers", joints=True, max_impostors=8),
     Scenario("trials", trials=True),
-    Scenario("trials, takeovers", trials=True, joints=True),
+    Scenario("trials, takeovers", trials=True, joints=True, max_impostors=8),
     Scenario("a day's recordings joined", whole_day=True),
 )
 ALTERED = (
