@@ -1,7 +1,7 @@
 """The store and the scorer that goes with it, for the commands that judge gaze themselves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.profiles import Profile
@@ -17,14 +17,16 @@ from gazeward_protocol.samples import SampleBlock
 class Rig:
     store: Store
     scorer: Scorer
+    told: set[str] = field(default_factory=set)  # faults of enrolments, already warned of
 
     @classmethod
     def open(cls, settings: CoreSettings) -> "Rig":
         store = Store(Home.locate())
-        return cls(store, at_site(store, Scorer(load_model(settings.model), settings)))
+        told: set[str] = set()
+        return cls(store, at_site(store, Scorer(load_model(settings.model), settings), told), told)
 
     def profile_of(self, recordings: Sequence[SampleBlock]) -> Profile:
         return self.scorer.profile([self.scorer.observe(each) for each in recordings])
 
     def profiles_of_all(self) -> dict[str, Profile]:
-        return dict(profiles_in(self.store, self.scorer))
+        return dict(profiles_in(self.store, self.scorer, self.told))

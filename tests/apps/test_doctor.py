@@ -192,3 +192,25 @@ def test_a_kept_choice_is_told_and_a_damaged_one_is_a_fault(ada, home, doctor):
     assert "before the configuration's ada" in doctor()[1]["choice"]
     (home / "seat" / "choice.json").write_text("{")
     assert doctor()[1]["choice"].startswith("fail")
+
+
+def test_the_higher_threshold_under_anyone_is_told(ada, doctor):
+    assert "threshold" not in doctor()[1]
+    Store(Home.locate()).create("bob", [gaze()])
+    assert "higher by 0.7" in doctor()[1]["threshold"]
+
+
+@pytest.mark.parametrize(
+    ("counts", "said"),
+    [
+        ({"*": 490}, "by 1.0"),
+        ({"*": 490, "ada": 0}, None),
+        ({"*": 100, "bob": 490}, None),
+        ({"*": "junk"}, "tries.json"),
+    ],
+)
+def test_tries_that_raise_the_threshold_are_told(ada, doctor, counts, said):
+    stored = {name: {"enrolled": "", "tries": {"unverified_s": s}} for name, s in counts.items()}
+    (Home.locate().tries / "tries.json").write_text(json.dumps(stored))
+    told = doctor()[1].get("tries")
+    assert (said in told and "--forgive" in told) if said else told is None

@@ -88,3 +88,11 @@ def test_a_first_plot_prints_nothing_of_the_plotting_library(spawn, tmp_path):
     )
     assert "fontManager" not in inspect.communicate(timeout=300)[1]
     assert inspect.returncode == 0
+
+
+@pytest.mark.parametrize(("shift_ms", "noted"), [(9000, False), (-9000, True)])
+def test_a_clock_that_steps_back_is_noted(inspected, shift_ms, noted):
+    parts = [simulate(1, 2)] * 2
+    starts_ms = (10_000, 10_000 + shift_ms)
+    moved = [replace(p, time_ms=p.time_ms + ms) for p, ms in zip(parts, starts_ms, strict=True)]
+    assert ("steps back 1 time" in str(inspected(concatenate(moved))["notes"])) is noted

@@ -43,6 +43,8 @@ def test_doctor_names_those_who_pass_for_each_other():
     assert "2 of 20 pairs" in alike.detail
     assert "a as b" in alike.detail
     assert "7.0 for a" in alike.detail
+    (high,) = site_findings(site_of(5, 4))
+    assert ("as a whole" in high.detail, "as a whole" in fine.detail) == (True, False)
 
 
 def test_enrolled_people_and_colleagues_count_alike_and_each_once(scorer):

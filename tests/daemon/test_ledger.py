@@ -96,3 +96,10 @@ def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
             samples.gaze_deg[:] = math.nan
         agent.take(samples, start_s + second)
     assert sum(call.args[0] for call in subject.rest.call_args_list) == pytest.approx(rested_s)
+
+
+def test_forgiving_mends_a_file_that_was_damaged_since_the_start(home, reopen):
+    ledger = reopen()
+    (home / "tries.json").write_text("{")
+    ledger.forgive(None)
+    assert (home / "tries.json").read_text() == "{}"

@@ -102,3 +102,11 @@ def test_an_enrolment_ages_until_gaze_comes_in(store, cure):
     else:
         add_later(store)
     assert aged(store.describe("ada"), NOW) is None
+
+
+@pytest.mark.parametrize("count", [0, 1])
+def test_undoing_tells_of_erasing_only_if_there_was_later_gaze(gazeward, store, count):
+    store.create("ada", [simulate(1, 1)], keep_fresh=True)
+    add_later(store, count, seconds=1)
+    said = gazeward("enroll", "ada", "--no-keep-fresh", "--yes").stdout
+    assert ("Erased" in said, held(store)) == (bool(count), (1, False, 0))

@@ -123,5 +123,6 @@ def test_a_damaged_calibration_stops_verifying_until_undone(gazeward, gaze_file,
     (home / "site" / "calibration.gaze").write_bytes(b"junk")
     result = gazeward("verify", "ada", gaze_file(1, take=1))
     assert (result.exit_code, "calibrate --undo" in result.stderr) == (2, True)
-    assert gazeward("calibrate", "--undo").exit_code == 0
+    undone = gazeward("calibrate", "--undo")
+    assert (undone.exit_code, "swaps back" in undone.stdout) == (0, False)
     assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0

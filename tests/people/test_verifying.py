@@ -126,3 +126,20 @@ def test_score_refuses_a_senseless_window(gazeward, gaze_file, seconds):
     file = gaze_file(1, seconds=4)
     result = gazeward("score", "--gallery", file, "--probes", file, f"--seconds={seconds}")
     assert (result.exit_code, result.stdout) == (2, "")
+
+
+def test_held_samples_are_named_by_inspect_and_identify(gazeward, tmp_path, ada):
+    held = simulate(1, 10)
+    held.gaze_deg[:] = held.gaze_deg[::10].repeat(10, axis=0)
+    record([held], tmp_path / "held.csv")
+    report = gazeward("inspect", tmp_path / "held.csv").stdout
+    assert ("OUTSIDE" in report, "held or interpolated" in report) == (True, True)
+    result = gazeward("identify", tmp_path / "held.csv")
+    assert (result.exit_code, "held or interpolated" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", ["identify", "verify --anyone", "enroll bob"])
+def test_a_damaged_enrolment_is_told_of_once(gazeward, gaze_file, home, ada, caplog, command):
+    (home / "enrolments" / "user-broken.gaze").write_bytes(b"junk")
+    result = gazeward(*command.split(), gaze_file(2, seconds=4))
+    assert (caplog.text + result.stderr).count("user-broken.gaze") == 1

@@ -17,6 +17,7 @@ from gazeward_protocol.home import private_folder, write_private
 from gazeward_protocol.tally import Tally
 
 SAVE_EVERY_S = 5.0
+_FILE = "tries.json"
 _SEAT = "*"  # no user's name
 
 
@@ -36,9 +37,32 @@ class _StoredAccount(msgspec.Struct):
     tries: _StoredTries
 
 
+def stored_tries(folder: Path, user: str | None) -> Tries:
+    """The count on disk that bears on this user, or with none, the highest. It writes nothing."""
+    counts = {name: each.tries for name, each in _load(folder / _FILE)[1].items()}
+    if user is None:
+        return max(counts.values(), key=lambda each: each.unverified_s, default=Tries())
+    return counts.get(user, counts.get(_SEAT, Tries()))
+
+
+def _load(file: Path) -> tuple[bytes, dict[str, _Account]]:
+    try:
+        content = file.read_bytes()
+        stored = msgspec.json.decode(content, type=dict[str, _StoredAccount])
+    except FileNotFoundError:
+        return b"{}", {}
+    except (msgspec.DecodeError, UnicodeError, RecursionError, OSError) as error:
+        raise GazewardError(f"{file} cannot be read: {error}") from error
+    most_s = Tries.spent().unverified_s
+    return content, {
+        name: _Account(each.enrolled, Tries(min(each.tries.unverified_s, most_s)))
+        for name, each in stored.items()
+    }
+
+
 class Ledger:
     def __init__(self, folder: Path, is_enrolled: Callable[[str], bool], faults: Tally) -> None:
-        self._file = folder / "tries.json"
+        self._file = folder / _FILE
         self._is_enrolled = is_enrolled
         self._faults = faults
         self._saved = b"{}"
@@ -67,6 +91,7 @@ class Ledger:
                 tries.clear()
         elif user in self._users:
             self._users[user].tries.clear()
+        self._saved = b""  # also mends a file that was damaged since the start
         self.save()
 
     def rest(self, seconds: float) -> None:
@@ -101,17 +126,10 @@ class Ledger:
 
     def _read(self) -> dict[str, _Account]:
         try:
-            content = self._file.read_bytes()
-            stored = msgspec.json.decode(content, type=dict[str, _StoredAccount])
-        except FileNotFoundError:
-            return {}
-        except (msgspec.DecodeError, UnicodeError, RecursionError, OSError) as error:
+            self._saved, accounts = _load(self._file)
+        except GazewardError as error:
             remedy = "assuming the most, until `gazeward expect --forgive`"
-            self._faults.add("unreadable counts of tries", f"{self._file}: {error}; {remedy}")
+            self._faults.add("unreadable counts of tries", f"{error}; {remedy}")
             self._saved = b""
             return {_SEAT: _Account("", Tries.spent())}
-        self._saved, most_s = content, Tries.spent().unverified_s
-        return {
-            name: _Account(each.enrolled, Tries(min(each.tries.unverified_s, most_s)))
-            for name, each in stored.items()
-        }
+        return accounts

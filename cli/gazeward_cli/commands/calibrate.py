@@ -10,6 +10,7 @@ from gazeward_cli.enrolment.consent import (
 )
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
 from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
 
@@ -63,13 +64,18 @@ def command(
         click.echo("Erased the calibration, and every colleague's gaze.")
         return
     if undo:
+        try:
+            store.site()
+            way_back = "--undo again swaps back"
+        except (GazewardError, OSError):
+            way_back = "the calibration that could not be read is set aside"
         store.undo_calibration()
         now = (
             f"is calibrated on {len(site)} colleagues"
             if (site := store.site())
             else "has no calibration"
         )
-        click.echo(f"Undone: the site {now}. Nothing was erased: --undo again swaps back.")
+        click.echo(f"Undone: the site {now}. Nothing was erased: {way_back}.")
         return
 
     from gazeward_cli.config import current_config

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.daemon.ledger import stored_tries
 from gazeward_agent.enrolment.ageing import aged
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
@@ -15,7 +16,7 @@ from gazeward_cli.config import Config, load_config
 from gazeward_cli.doctor import stream
 from gazeward_cli.doctor.finding import Finding
 from gazeward_cli.doctor.permissions import permissions
-from gazeward_cli.doctor.site import site_findings
+from gazeward_cli.doctor.site import anyone_findings, site_findings
 from gazeward_cli.event_text import headline
 from gazeward_cli.rig import Rig
 from gazeward_cli.services import manager
@@ -77,6 +78,7 @@ class _Checkup:
             "agent": self._agent,
             "enrolment": self._enrolment,
             "calibration": self._calibration,
+            "tries": self._tries,
             "tracker": self._stream,
             "mqtt": self._mqtt,
             "services": self._services,
@@ -143,7 +145,21 @@ class _Checkup:
                 yield Finding("enrolment", "warn", *ageing)
 
     def _calibration(self) -> Iterator[Finding]:
-        return site_findings(Rig.open(self._config.core).scorer.site)
+        rig = Rig.open(self._config.core)
+        yield from site_findings(rig.scorer.site)
+        yield from anyone_findings(rig.scorer.site, len(rig.profiles_of_all()))
+
+    def _tries(self) -> Iterator[Finding]:
+        remedy = "With the agent running, clear the count with `gazeward expect --forgive`."
+        try:
+            penalty = stored_tries(self._home.tries, self._choice.user).penalty
+        except GazewardError as error:
+            detail = f"{error}. An agent that starts now assumes the most tries."
+            yield Finding("tries", "warn", detail, remedy)
+            return
+        if round(penalty, 1):
+            detail = f"Earlier tries raise the threshold by {penalty:.1f}, so verifying is slower."
+            yield Finding("tries", "warn", detail, remedy)
 
     def _stream(self) -> Iterator[Finding]:
         gaze = stream.listen(self._config.endpoints.samples, self._listen_s)

@@ -1,5 +1,6 @@
 """How the people known at this site score against each other."""
 
+import math
 from collections.abc import Iterator
 
 from gazeward_agent.scoring.site import MIN_PEOPLE, Site
@@ -25,6 +26,8 @@ def site_findings(site: Site) -> Iterator[Finding]:
     if raised := sorted(site.raised.items(), key=lambda item: -item[1])[:_SHOWN]:
         detail += ", and " + ", ".join(f"{level:.1f} for {name}" for name, level in raised)
     if not passing:
+        if site.threshold > site.usual:
+            detail += ". It follows how high the pairs score as a whole, even if none passes"
         yield Finding(_CHECK, "ok", f"{detail}.")
         return
     alike = ", ".join(f"{pair.sitter} as {pair.enrolled}" for pair in passing[:_SHOWN])
@@ -33,3 +36,14 @@ def site_findings(site: Site) -> Iterator[Finding]:
         "the tracker's filter, and add gaze with `gazeward enroll NAME --add`."
     )
     yield Finding(_CHECK, "warn", f"{detail}. Closest: {alike}.", remedy)
+
+
+def anyone_findings(site: Site, enrolled: int) -> Iterator[Finding]:
+    if enrolled > 1:
+        rise = math.log(enrolled)
+        detail = (
+            f"Under --anyone, each of the {enrolled} enrolled is a chance of a false match, so the "
+            f"threshold is higher by {rise:.1f}, at {site.threshold + rise:.1f}. Verifying is "
+            "slower than with one name."
+        )
+        yield Finding("threshold", "ok", detail)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.core.observing import STEPS, best_tables, observe
-from gazeward_agent.signal.quality import are_padded, supports_rate
+from gazeward_agent.signal.quality import supports_rate
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor.finding import Finding
+from gazeward_cli.padding import false_claim, is_padded_gaze
 from gazeward_protocol import Reason, Source, clock
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.receiver import SampleReceiver
@@ -83,8 +83,8 @@ def rate(gaze: SampleBlock, enrolled: Sequence[StreamInfo]) -> Finding:
     if not supports_rate(rate_hz):
         meaning, remedy = explain(Reason.UNSUPPORTED_RATE)
         return Finding("rate", "fail", f"{rate_hz:g} Hz. {meaning}", remedy)
-    if are_padded(rate_hz, best_tables(observe({}, gaze))[STEPS]):
-        detail = f"The stream claims {rate_hz:g} Hz, but is held or interpolated from a slower one."
+    if is_padded_gaze(gaze):
+        detail = f"The stream {false_claim(rate_hz)}."
         return Finding("rate", "fail", detail, explain(Reason.UNSUPPORTED_RATE).remedy)
     steps_ms = np.diff(gaze.time_ms)
     steps_ms = steps_ms[(steps_ms >= 0) & (steps_ms < 100)]  # the rest are pauses

@@ -42,7 +42,10 @@ def switch_off(store: Store, name: str, *, yes: bool) -> str:
     if not store.describe(name).consented:
         return f"The enrolment of {name} is not kept fresh, and holds no later gaze."
     require(f"Stop keeping {name} fresh, and erase whatever gaze the agent has added?", yes=yes)
+    later = store.describe(name).later  # the agent may have added some during the question
     store.stop_keeping_fresh(name)
+    if not later:
+        return f"The enrolment of {name} is no longer kept fresh. No later gaze had been added."
     return f"Erased the later gaze of {name}, and no more will be added. The original is kept."
 
 

@@ -11,12 +11,16 @@ from numpy.typing import NDArray
 
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
+from gazeward_agent.signal.quality import are_padded
+from gazeward_agent.signal.steps import Stepper
+from gazeward_agent.signal.survey import Step, Surveyor
 from gazeward_agent.trace import Trace, Tracer
 from gazeward_bridge.files import blocks_of, opened
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import UnknownGeometryError
 from gazeward_bridge.native import Chunk, NativeFile
 from gazeward_bridge.settings import BridgeSettings
+from gazeward_cli.padding import false_claim
 from gazeward_protocol.samples import Eye, SampleBlock
 
 # The least with which eye-movement biometrics work (Rigas et al. 2016, section 5.3).
@@ -83,30 +87,40 @@ def survey(path: Path, settings: BridgeSettings) -> Findings:
                 pass
     best = max(eyes, key=lambda eye: eye.valid, default=None)
     findings = best.conclude(report) if best else Findings(report)
-    _judge(report)
+    _judge(report, padded=best is not None and best.is_padded())
     report.notes += [f"{remark[0].upper()}{remark[1:]}." for remark in remarks]
     return findings
 
 
 def _counted(file: NativeFile, report: Report, missing: float | None) -> Iterator[Chunk]:
     report.blocks = 1 if file.blocks is None else file.blocks
+    steps_back = 0
     for chunk in file.chunks:
         if not report.samples:
             report.first_ms = report.last_ms = float(chunk.time_ms[0])
+        steps_ms = np.diff(chunk.time_ms, prepend=report.last_ms)
+        steps_back += int((steps_ms < 0).sum())
         if file.blocks is None:
-            steps_ms = np.diff(chunk.time_ms, prepend=report.last_ms)
             pauses = (steps_ms < 0) | (steps_ms > max(50.0, 3000 / file.rate_hz))
             report.blocks += int(pauses.sum())
         report.samples += len(chunk)
         report.missing += int(chunk.lost(missing).all(axis=1).sum())
         report.last_ms = float(chunk.time_ms[-1])
         yield chunk
+    if steps_back:
+        report.notes.append(
+            f"The clock steps back {steps_back} time(s), so the first and last times do not give"
+            " the length."
+        )
 
 
 class _EyeSurvey:
     def __init__(self, first: SampleBlock, eye: Eye) -> None:
         self.valid = 0
         self._eye = eye
+        self._rate_hz = first.stream.rate_hz
+        self._stepper, self._surveyor = Stepper(self._rate_hz), Surveyor(self._rate_hz)
+        self._steps: list[Step] = []
         self._tracer = Tracer(first.stream, eye)
         self._extractor = CembExtractor(first.stream.rate_hz)
         self._events: list[NDArray[np.float64]] = []
@@ -116,11 +130,15 @@ class _EyeSurvey:
     def push(self, block: SampleBlock) -> None:
         trace = self._tracer.push(block)
         self.valid += int(np.isfinite(trace.x_deg).sum())
+        self._steps += map(self._surveyor.survey, self._stepper.push(trace, block.time_ms))
         self._events.append(self._extractor.push(trace))
         self._noise_deg.append(_noise_deg(trace))
         excerpt = trace[: round(_EXCERPT_S * trace.rate_hz)]
         if len(excerpt) > len(self._excerpt or ()):
             self._excerpt = excerpt
+
+    def is_padded(self) -> bool:
+        return bool(self._steps) and are_padded(self._rate_hz, np.array(self._steps, np.float64))
 
     def conclude(self, report: Report) -> Findings:
         events = np.concatenate(self._events)
@@ -152,14 +170,19 @@ def _median(values: NDArray[np.float64]) -> float | None:
     return round(float(np.median(values)), 4) if len(values) else None
 
 
-def _judge(report: Report) -> None:
+def _judge(report: Report, *, padded: bool) -> None:
     slow = report.rate_hz < MIN_RATE_HZ
     noisy = (report.precision_deg or 0.0) > MAX_PRECISION_DEG
-    if slow or report.precision_deg is not None:
-        report.within_limits = not (slow or noisy)
+    if slow or padded or report.precision_deg is not None:
+        report.within_limits = not (slow or padded or noisy)
     if slow:
         report.notes.append(
             f"Too slow to show a saccade's shape: record at {MIN_RATE_HZ:g} Hz or more."
+        )
+    elif padded:
+        report.notes.append(
+            f"The gaze {false_claim(report.rate_hz)}: record at a true {MIN_RATE_HZ:g} Hz or more,"
+            " and do not resample."
         )
     if noisy:
         report.notes.append("Too noisy: refocus the camera, reset its thresholds and recalibrate.")

@@ -47,7 +47,8 @@ def verify_files(
 def _everyone(rig: Rig) -> roster.Roster:
     people = roster.everyone(rig.store, rig.scorer)
     for error in people.left_out:
-        click.echo(f"Not among those who can be verified: {error}", err=True)
+        if str(error) not in rig.told:
+            click.echo(f"Not among those who can be verified: {error}", err=True)
     if not people.profiles:
         raise GazewardError("Nobody has a usable enrolment: run `gazeward enroll NAME`.")
     return people
