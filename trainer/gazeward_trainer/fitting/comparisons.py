@@ -82,7 +82,8 @@ class Comparisons:
         Both kinds cross a joint between recordings, so noticing a joint earns nothing. The
         enrolment is a third recording where there is one.
         """
-        random, found = np.random.default_rng(0), []
+        random = np.random.default_rng(0)
+        found: list[Joints] = []
         for block in blocks:
             later = [(probe.person, self._rows(probe)) for probe in block.probes]
             for first in block.gallery:
@@ -94,7 +95,8 @@ class Comparisons:
 
     def within_sessions(self, blocks: Sequence[Block]) -> Joints:
         """The same for people with only two recordings: one enrols, and the other is halved."""
-        random, found = np.random.default_rng(0), []
+        random = np.random.default_rng(0)
+        found: list[Joints] = []
         for block in blocks:
             halves = {e.person: np.array_split(self._rows(e), 2) for e in block.probes}
             later = [(person, own[1]) for person, own in halves.items()]
