@@ -1,5 +1,7 @@
 """One real recording gets the same verdicts whichever way it comes in."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -21,7 +23,8 @@ def test_as_csv_as_asc_in_pixels_and_through_the_tracker(data, read, listen, sit
 
     def verdicts(blocks):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment]))
-        return [verdict for block in blocks for verdict in verifier.push(block)]
+        found = (verdict for block in blocks for verdict in verifier.push(block))
+        return [replace(each, sitting=None) for each in found]  # which names the stream
 
     def session():
         yield from host.trial(table)

@@ -43,7 +43,7 @@ class Script:
         self.latest_user = latest_user or user
         for _ in range(round(seconds * 2)):
             start_ms = self.window.end_ms + gap_ms
-            step = Step(start_ms, 0, 500, 1, 500, 0, gap_ms, 0.02, 0, 40, 0)
+            step = Step(start_ms, 0, 500, 1, 500, 0, gap_ms, 0.02, 0, 40, 0, 0)
             self.window.add(step, {"L": {"lead": np.array([[start_ms + 100]])}})
             if gap_ms:
                 self.decider.note_gap(start_ms, gap_ms, Reason.AFTER_GAP)

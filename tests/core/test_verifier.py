@@ -157,6 +157,7 @@ def test_verified_lapses_when_the_eye_makes_no_saccades(verifier):
         (lambda: gaze(OWNER, 20, rate_hz=120.0), Reason.UNSUPPORTED_RATE),
         (lambda: padded(gaze(OWNER, 20), 120, "held"), Reason.UNSUPPORTED_RATE),
         (lambda: padded(gaze(OWNER, 20), 60, "linear"), Reason.UNSUPPORTED_RATE),
+        (lambda: padded(gaze(OWNER, 20), 60, "cubic"), Reason.UNSUPPORTED_RATE),
         (lambda: noisier(gaze(OWNER, 20), 0.4), Reason.POOR_SIGNAL),
     ],
 )

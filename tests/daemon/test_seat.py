@@ -147,7 +147,7 @@ def test_a_sitting_outlasts_every_change_but_of_the_stream(station):
     assert station.play(gaze(ADA, 10))[-1].sitting not in (None, sitting)
 
 
-def test_verify_anyone_passes_files_that_are_one_enrolled_persons(seat, gazeward, tmp_path):
+def test_verify_anyone_passes_files_that_are_one_enrolled_persons(seat, gazeward, tmp_path, caplog):
     files = {name: tmp_path / f"{name}.csv" for name in ("ada", "bob", "stranger", "both")}
     for name, person in ("ada", ADA), ("bob", BOB), ("stranger", STRANGER):
         record([gaze(person)], files[name])
@@ -158,7 +158,7 @@ def test_verify_anyone_passes_files_that_are_one_enrolled_persons(seat, gazeward
 
     result = gazeward("verify", "--anyone", files["ada"], files["bob"], "--json")
     lines = list(map(json.loads, result.stdout.splitlines()))
-    assert (result.exit_code, "user-eve.gaze" in result.stderr) == (0, True)
+    assert (result.exit_code, "user-eve.gaze" in caplog.text) == (0, True)
     assert {(each["file"], each["user"], each["state"]) for each in lines if each["user"]} == {
         (str(files[name]), name, "verified") for name in ("ada", "bob")
     }

@@ -98,6 +98,7 @@ FOR_TESTING: dict[str, Alteration] = {
     "linear from 60 Hz": lambda recording: padded(recording, 60.0, "linear"),
     "linear from 120 Hz": lambda recording: padded(recording, 120.0, "linear"),
     "splined from 60 Hz": lambda recording: padded(recording, 60.0, "cubic"),
+    "splined from 85 Hz": lambda recording: padded(recording, 85.0, "cubic"),
     "splined from 120 Hz": lambda recording: padded(recording, 120.0, "cubic"),
     "ringing": ringing,
 }

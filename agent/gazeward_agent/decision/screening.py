@@ -5,7 +5,7 @@ from collections import deque
 
 from gazeward_agent.core.observing import Tables
 from gazeward_agent.signal.quality import is_padded, noise_limit_deg
-from gazeward_agent.signal.survey import Step
+from gazeward_agent.signal.survey import MOVEMENT, Step
 from gazeward_agent.verdict import STEP_MS
 
 GAP_MS = 2000.0 - STEP_MS  # so that no `verified` still stands 2 s after the eye was lost
@@ -18,15 +18,15 @@ _PATCHY_STEPS, _MIN_PATCHY_STEPS, _MIN_VALID_SHARE = 6, 4, 0.42
 class Screen:
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz, self._noise_limit_deg = rate_hz, noise_limit_deg(rate_hz)
-        self._moving_ms = self._repeated_ms = 0.0
+        self._movement_ms = [0.0 for _ in Step._fields[MOVEMENT]]
         self._valid_shares: deque[float] = deque(maxlen=_PATCHY_STEPS)
         self.is_padded = self.is_patchy = self.is_poor = False
 
     def sift(self, step: Step, tables: Tables) -> tuple[Step, Tables]:
         kept = math.exp(-step.moving_ms / _PADDING_MEMORY_MS)
-        self._moving_ms = kept * self._moving_ms + step.moving_ms
-        self._repeated_ms = kept * self._repeated_ms + step.repeated_ms
-        self.is_padded = is_padded(self._rate_hz, self._moving_ms, self._repeated_ms)
+        pairs = zip(self._movement_ms, step[MOVEMENT], strict=True)
+        self._movement_ms = [kept * earlier + latest for earlier, latest in pairs]
+        self.is_padded = is_padded(self._rate_hz, *self._movement_ms)
         shares = self._valid_shares
         if step.gap_ms >= GAP_MS:
             shares.clear()

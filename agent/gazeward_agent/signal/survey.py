@@ -18,6 +18,7 @@ _SWEEP_MS, _SWEEP_DEG = (
     10.0,
     0.6,
 )  # a sample is moving if the eye goes that far from before to after
+_BEND_MS, _SMOOTH_RATIO = 4.0, 0.5  # of the fourth difference to the second
 _STRAIGHT_DEG = 0.0035  # the bend that rounding to a tenth of a pixel leaves in a straight line
 
 
@@ -35,11 +36,12 @@ class Step(NamedTuple):
     jumps: float  # steps of the gaze that are too sudden for an eye
     moving_ms: float
     repeated_ms: float  # of those, the samples that only hold or continue the one before
+    smooth_ms: float  # and those around which there is next to nothing above 30 Hz
 
 
 USABLE_MS = Step._fields.index("usable_ms")
 NOISE_DEG = Step._fields.index("noise_deg")
-MOVING_MS, REPEATED_MS = Step._fields.index("moving_ms"), Step._fields.index("repeated_ms")
+MOVEMENT = slice(Step._fields.index("moving_ms"), None)
 
 
 class Surveyor:
@@ -64,7 +66,7 @@ class Surveyor:
             ),
             _noise_deg(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
             _jumps(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
-            *_repeats(trace.x_deg, trace.y_deg, self._period_ms),
+            *_movement(trace.x_deg, trace.y_deg, self._period_ms),
         )
 
 
@@ -127,10 +129,11 @@ def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: f
 
 
 @kernel
-def _repeats(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, float]:
+def _movement(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, float, float]:
     """Only while the eye moves, since a resting one repeats its rounded position anyway."""
-    reach = max(1, round(_SWEEP_MS / period_ms))
-    moving = repeated = 0
+    reach = max(2, round(_SWEEP_MS / period_ms))
+    lag = max(1, min(round(_BEND_MS / period_ms), reach // 2))
+    moving = repeated = smooth = 0
     for i in range(reach, len(x_deg) - reach):
         sweep = (x_deg[i + reach] - x_deg[i - reach]) ** 2 + (
             y_deg[i + reach] - y_deg[i - reach]
@@ -140,4 +143,13 @@ def _repeats(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, flo
             bend = max(abs(x_deg[i + 1] - x_deg[i] - dx), abs(y_deg[i + 1] - y_deg[i] - dy))
             moving += 1
             repeated += (dx == 0 and dy == 0) or bend < _STRAIGHT_DEG
-    return moving * period_ms, repeated * period_ms
+            (x2, x4), (y2, y4) = _bends(x_deg, i, lag), _bends(y_deg, i, lag)
+            smooth += x4 * x4 + y4 * y4 < _SMOOTH_RATIO**2 * (x2 * x2 + y2 * y2)
+    return moving * period_ms, repeated * period_ms, smooth * period_ms
+
+
+@kernel
+def _bends(deg: Floats, at: int, lag: int) -> tuple[float, float]:
+    """The second difference and the fourth."""
+    near, far = deg[at - lag] + deg[at + lag], deg[at - 2 * lag] + deg[at + 2 * lag]
+    return near - 2 * deg[at], far - 4 * near + 6 * deg[at]
