@@ -64,9 +64,9 @@ class Script:
         return False
 
 
-def test_no_evidence_however_strong_verifies_in_under_three_seconds():
+def test_no_evidence_however_strong_verifies_in_under_four_seconds():
     script = Script()
-    assert script.run(2.5, 50) is State.UNSURE
+    assert script.run(3.5, 50) is State.UNSURE
     assert script.run(0.5, 50) is State.VERIFIED
 
 

@@ -12,10 +12,10 @@ from gazeward_agent.decision.changes import Changes, Priors
 from gazeward_agent.decision.gallery import Evidence, Gallery
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.decision.window import Window
-from gazeward_agent.scoring.identification import MIN_VERIFY_S
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason, State
 
+MIN_VERIFY_S = 4.0  # the liveness guard needs this long to notice a noisy loop of 2 s
 MIN_REJECT_S = 5.0
 HOLD = -2.0  # `verified` stays down to this margin...
 HOLD_MS = 60_000.0  # ...for this long

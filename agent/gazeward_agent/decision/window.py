@@ -75,7 +75,7 @@ class Window:
 
     def ago_ms(self, seconds: float) -> float:
         """The moment since which there has been this much time with an eye, or else the start."""
-        steps = min(seconds * 1000 / STEP_MS, len(self._starts_ms))
+        steps = min(max(seconds * 1000 / STEP_MS, 1), len(self._starts_ms))
         return self._starts_ms[-round(steps)] if self._starts_ms else self.end_ms
 
     def gaze_s(self, since_ms: float) -> float:

@@ -17,7 +17,7 @@ from gazeward_agent.signal.quality import (
     usual_noise_deg,
 )
 
-MIN_VERIFY_S = 3.0  # the liveness guard needs about two to notice a playback
+MIN_GAZE_S = 3.0  # in a recording that is to clear a threshold
 _MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
 LEAD = math.log(_MIN_PROBABILITY / (1 - _MIN_PROBABILITY))
 
@@ -73,6 +73,6 @@ def _is_sound(rate_hz: float, tables: Tables) -> bool:
     return (
         supports_rate(rate_hz)
         and not are_padded(rate_hz, tables[STEPS])
-        and usable_s(tables) >= MIN_VERIFY_S
+        and usable_s(tables) >= MIN_GAZE_S
         and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(rate_hz)
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.core.observing import STEPS, Tables, during
 from gazeward_agent.matchers.base import Floats, Rows, Template, between
-from gazeward_agent.scoring.identification import MIN_VERIFY_S
+from gazeward_agent.scoring.identification import MIN_GAZE_S
 from gazeward_agent.scoring.panels import Panel
 from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS
@@ -20,7 +20,7 @@ Recordings = Mapping[Entry, Tables]
 
 # Windows that grow from the start of a minute, as a new stream's does. Pauses do not count.
 _GROWING_S = np.array([1, 2, 3, 3.5, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
-DECIDING = _GROWING_S >= MIN_VERIFY_S
+DECIDING = _GROWING_S >= MIN_GAZE_S
 _EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
 _RECENT_MS = (500.0, 1000.0, 2000.0, 3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
 _JOINT_MS = np.array([1e12])  # where a made-up stream passes from one recording to the next
