@@ -34,7 +34,7 @@ def main():
         for name, trick in TRICKS.items():
             for trace in traces:
                 said = alarms(History(saved), trick.play(trace, 17.313, 20))
-                # Verifying takes 3 s of gaze without an alarm.
+                # Verifying takes over 3 s of gaze without an alarm.
                 refused[name] += all(
                     any(said[i : i + AT_3_S + 1]) for i in range(len(said) - AT_3_S)
                 )
