@@ -24,7 +24,7 @@ class Screen:
 
     def sift(self, step: Step, tables: Tables) -> tuple[Step, Tables]:
         kept = math.exp(-step.moving_ms / _PADDING_MEMORY_MS)
-        pairs = zip(self._movement_ms, step[MOVEMENT], strict=True)
+        pairs = zip(self._movement_ms, list(step)[MOVEMENT], strict=True)
         self._movement_ms = [kept * earlier + latest for earlier, latest in pairs]
         self.is_padded = is_padded(self._rate_hz, *self._movement_ms)
         shares = self._valid_shares
