@@ -205,6 +205,7 @@ def test_mutated_files_are_read_or_refused():
 
 
 @pytest.mark.parametrize("cache_is_writable", [True, False])
+@pytest.mark.full
 def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
     shutil.copy(asc_rows.__file__, tmp_path)
     (tmp_path / "__pycache__").touch()  # a file where a folder should be stops root too
@@ -218,6 +219,7 @@ def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
     assert any(tmp_path.rglob("*.nbi")) == cache_is_writable
 
 
+@pytest.mark.full
 def test_a_damaged_compile_cache_is_replaced(tmp_path):
     shutil.copy(asc_rows.__file__, tmp_path)
 

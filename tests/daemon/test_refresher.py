@@ -57,6 +57,7 @@ def test_gaze_that_waits_never_joins_a_new_enrolment(seat):
     assert not store.load("ada").later
 
 
+@pytest.mark.full
 def test_a_shared_seat_keeps_fresh_whoever_consented_and_guards_that_gaze(station):
     store = station.store
     for name, person in (("ada", 1), ("bob", 2), ("cy", 3)):

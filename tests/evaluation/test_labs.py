@@ -40,6 +40,7 @@ def test_a_lab_of_the_calibration_is_tested_by_rules_fitted_without_it(data):
         lab_among(discover([data / "labs"]), model)
 
 
+@pytest.mark.full
 def test_one_days_streams_are_measured_and_said_to_flatter(gazeward, data):
     studies = ["--study", "labs", "--study", "streams"]
     result = gazeward("evaluate", data / "labs/lookatpoint-dots", *studies, "--json", "--jobs", 1)

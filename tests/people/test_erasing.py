@@ -42,6 +42,7 @@ def test_a_third_calibration_asks_before_the_first_goes(
     assert stored(home) != before
 
 
+@pytest.mark.full
 def test_so_does_a_live_colleague(gazeward, store, home, two_calibrations, monkeypatch):
     recorded = Recorded({"reading": simulate(7, 60)}, notes=[], doubts=[])
     monkeypatch.setattr(terminal, "sit", lambda *arguments, **options: recorded)

@@ -13,6 +13,8 @@ from gazeward_bridge.files import read_recording
 from gazeward_bridge.playback import joined
 from gazeward_bridge.recorder import record
 
+pytestmark = pytest.mark.full  # each case enrols real people
+
 PAIRS = [(9, 13), (15, 19), (23, 26)]
 
 
