@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
-from gazeward_agent.core.observing import STEPS, Observed, Tables, best_tables, usable_s
+from gazeward_agent.core.observing import EYES, STEPS, Observed, Tables, best_tables, usable_s
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.scoring.identification import margins
 from gazeward_agent.scoring.profiles import Profile
@@ -21,7 +20,7 @@ from gazeward_agent.signal.quality import (
 from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
-from gazeward_protocol.samples import Eye, SampleBlock
+from gazeward_protocol.samples import SampleBlock
 
 MIN_USABLE_S = 20.0
 MIN_SACCADES = 20
@@ -43,7 +42,7 @@ def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
     observed = [scorer.observe(each) for each in recordings]
     if not observed:
         return Assessment(0, MIN_USABLE_S, "There is no gaze.", "Give a recording.")
-    by_eye = [[each.eyes[eye] for each in observed if eye in each.eyes] for eye in get_args(Eye)]
+    by_eye = [[each.eyes[eye] for each in observed if eye in each.eyes] for eye in EYES]
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
     fault = _padded(observed) or _too_noisy(observed) or _too_little(own) or _looped(recordings)
     return Assessment(sum(map(usable_s, own)), MIN_USABLE_S, *fault or ())

@@ -1,6 +1,6 @@
 """Stage 1: samples to observations, whoever is enrolled. Nothing here is fitted."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
@@ -9,12 +9,13 @@ import numpy as np
 from gazeward_agent.matchers.base import Extractor, Rows, between
 from gazeward_agent.signal.steps import Stepper
 from gazeward_agent.signal.survey import USABLE_MS, Step, Surveyor
-from gazeward_agent.trace import Trace, Tracer
+from gazeward_agent.trace import Trace, Tracer, trace_of
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 Tables: TypeAlias = dict[str, Rows]  # each matcher's rows under its name, and STEPS
 Extractors: TypeAlias = Mapping[str, Callable[[float], Extractor]]
 STEPS = "steps"
+EYES: tuple[Eye, Eye] = ("L", "R")
 
 
 class Moment(NamedTuple):
@@ -53,8 +54,12 @@ class Observer:
 
 
 def eyes_of(stream: StreamInfo) -> list[Eye]:
-    both: tuple[Eye, Eye] = ("L", "R")
-    return [eye for eye in both if eye in stream.eyes]
+    return [eye for eye in EYES if eye in stream.eyes]
+
+
+def traces_of(recordings: Iterable[SampleBlock]) -> list[Trace]:
+    """Every tracked eye of each."""
+    return [trace_of(each, eye) for each in recordings for eye in eyes_of(each.stream)]
 
 
 def observe(extractors: Extractors, recording: SampleBlock) -> Observed:

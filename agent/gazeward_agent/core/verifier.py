@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazeward_agent.core.observing import Moment, Observer, Tables, eyes_of
+from gazeward_agent.core.observing import Moment, Observer, Tables, eyes_of, traces_of
 from gazeward_agent.decision.judge import Judge
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.survey import Step
-from gazeward_agent.trace import trace_of
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
@@ -35,8 +34,8 @@ class Expected:
         tries: Tries | None = None,
         history: History | None = None,
     ) -> "Expected":
-        traces = [trace_of(each, eye) for each in recordings for eye in eyes_of(each.stream)]
-        return cls(profiles, Enrolled(traces), Tries() if tries is None else tries, history)
+        enrolled = Enrolled(traces_of(recordings))
+        return cls(profiles, enrolled, Tries() if tries is None else tries, history)
 
 
 class Verifier:

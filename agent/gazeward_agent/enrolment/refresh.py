@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import Observed, best_tables
+from gazeward_agent.core.observing import EYES, Observed, best_tables
 from gazeward_agent.enrolment.collecting import Excerpt
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.intruders import llr_of, windows
@@ -45,7 +45,7 @@ class Anchor(NamedTuple):
         cls, scorer: Scorer, original: Profile, current: Profile, rivals: Sequence[Profile] = ()
     ) -> "Anchor":
         """The site knows a person by their current profile, and may have raised its threshold."""
-        reference = reference_of(current, ("L", "R"))
+        reference = reference_of(current, EYES)
         own = scorer.threshold(reference) if reference else math.inf
         threshold = max(own, scorer.site.usual, _LEAST_THRESHOLD) + math.log(1 + len(rivals))
         return cls(original, threshold, rivals)

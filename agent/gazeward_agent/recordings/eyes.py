@@ -7,9 +7,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeward_agent.core.observing import EYES
 from gazeward_protocol.samples import Eye, SampleBlock
-
-EYES: tuple[Eye, Eye] = ("L", "R")
 
 _SPAN_MS = 20.0  # less than a saccade lasts, and than two people's reactions to one dot differ
 _SACCADE_DEG = 0.6  # in that span

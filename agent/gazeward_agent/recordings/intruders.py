@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from gazeward_agent.core.observing import EYES
 from gazeward_agent.recordings import sitters
-from gazeward_agent.recordings.eyes import EYES, move_together, one_eye, seen_s, tracked_eyes
+from gazeward_agent.recordings.eyes import move_together, one_eye, seen_s, tracked_eyes
 from gazeward_agent.recordings.stretches import Stretch, cut, longest_run
 from gazeward_agent.scoring.identification import margins
 from gazeward_agent.scoring.profiles import Profile

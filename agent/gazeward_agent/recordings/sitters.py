@@ -13,8 +13,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.observing import Observed
-from gazeward_agent.recordings.eyes import EYES, one_eye, seen_s
+from gazeward_agent.core.observing import EYES, Observed
+from gazeward_agent.recordings.eyes import one_eye, seen_s
 from gazeward_agent.recordings.stretches import Stretch, cut
 from gazeward_agent.scoring.identification import margins
 from gazeward_agent.scoring.profiles import Profile

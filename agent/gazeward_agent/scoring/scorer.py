@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import Observed, Tables, during, observe
+from gazeward_agent.core.observing import EYES, Observed, Tables, during, observe
 from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemb import FEATURES
@@ -25,7 +25,6 @@ log = logging.getLogger(__name__)
 
 MAX_WINDOWS = 100_000  # more than a day in seconds
 _WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
-_EYES: tuple[Eye, Eye] = ("L", "R")
 
 
 class Weighing(NamedTuple):
@@ -85,7 +84,7 @@ class Scorer:
         local._raised = {
             key: threshold
             for name, threshold in local.site.raised.items()
-            if (reference := reference_of(people[name], _EYES))
+            if (reference := reference_of(people[name], EYES))
             for key in reference.keys
         }
         return local
@@ -93,7 +92,7 @@ class Scorer:
     def _among(self, profiles: Sequence[Profile]) -> Floats:
         """Each profile's ratio for each other one, by the eye on which they are most alike."""
         scores = np.full((len(profiles), len(profiles)), np.nan)
-        for eye in _EYES:
+        for eye in EYES:
             found = {
                 i: r.templates[eye] for i, p in enumerate(profiles) if (r := reference_of(p, [eye]))
             }

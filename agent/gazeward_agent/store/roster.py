@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from gazeward_agent.core.observing import eyes_of
+from gazeward_agent.core.observing import traces_of
 from gazeward_agent.liveness import Enrolled
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store.archive import DamagedEnrolmentError
 from gazeward_agent.store.store import NotEnrolledError, Store
-from gazeward_agent.trace import trace_of
 from gazeward_protocol.errors import GazewardError
 
 MAX_ANYONE = 100  # the guard holds and searches every one's gaze
@@ -22,8 +21,7 @@ class Roster:
 
 
 def one_user(store: Store, scorer: Scorer, name: str) -> Roster:
-    recordings = store.load(name).recordings
-    enrolled = Enrolled([trace_of(r, eye) for r in recordings for eye in eyes_of(r.stream)])
+    enrolled = Enrolled(traces_of(store.load(name).recordings))
     return Roster({name: store.profile(name, scorer)}, enrolled)
 
 

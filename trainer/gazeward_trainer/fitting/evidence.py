@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import Observed
+from gazeward_agent.core.observing import EYES, Observed
 from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.learned import pooling
 from gazeward_agent.scoring.calibration import Calibration, Rule, Scale
@@ -96,7 +96,7 @@ def _conditions(recordings: Recordings) -> list[Condition]:
 def _lab_trials(panel: Panel, lab: str, observed: Mapping[Entry, Observed]) -> Trials:
     """A lab's people are few, so each eye counts, and each recording enrols in its turn."""
     found: defaultdict[str, Trials] = defaultdict(lambda: Trials([], []))
-    for eye in ("L", "R"):
+    for eye in EYES:
         recordings = {entry: each.eyes[eye] for entry, each in observed.items() if eye in each.eyes}
         comparisons = Comparisons(panel, recordings)
         for condition in window_conditions(recordings):
