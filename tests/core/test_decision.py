@@ -58,7 +58,7 @@ class Script:
         return Evidence(user, ratio, ratio - THRESHOLD, self.lead, gaze_s, np.empty(0))
 
     def continuity(self, user, gaze, moments_ms):
-        return [self.agrees] * len(moments_ms)
+        return [self.agrees(ms) if callable(self.agrees) else self.agrees for ms in moments_ms]
 
     def is_strict(self, user):
         return False
@@ -68,6 +68,16 @@ def test_no_evidence_however_strong_verifies_in_under_four_seconds():
     script = Script()
     assert script.run(3.5, 50) is State.UNSURE
     assert script.run(0.5, 50) is State.VERIFIED
+
+
+def test_a_doubt_outlasts_a_later_gap_that_was_for_a_while_likelier():
+    script = Script()
+    script.run(30, 9)
+    assert script.run(3, 9, agrees=-2.0) is State.UNSURE
+    gap_ms = script.window.end_ms
+    script.run(0.5, 9, agrees=lambda ms: 0.0 if ms > gap_ms else 1.0, gap_ms=7000)
+    # The gaze since the gap is like the doubted gaze before it, which shows nothing.
+    assert script.run(10, 9, agrees=lambda ms: 9.0 if ms > gap_ms else 1.0) is State.UNSURE
 
 
 def test_repeated_looks_at_weak_evidence_do_not_add_up():

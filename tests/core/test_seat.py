@@ -89,6 +89,14 @@ def test_a_sitting_outlasts_a_change_of_who_is_expected_but_not_its_stream(score
     assert third.sitting not in (None, first.sitting)
 
 
+def test_an_eye_that_only_a_colleague_enrolled_keeps_nobody_verified(scorer):
+    bobs = described(gaze(COLLEAGUE, 60, take=0), eyes="R")
+    seat = expecting(scorer, ada=gaze(OWNER, 60, take=0), bob=bobs)
+    verdicts = seat.push(binocular(lost(gaze(OWNER, 20), 15, 20), gaze(RIGHT, 20)))
+    assert states(verdicts, 14, 15) == {State.VERIFIED}
+    assert State.VERIFIED not in states(verdicts, 17)
+
+
 @pytest.fixture
 def two_eyed(scorer):
     return expecting(scorer, ada=binocular(gaze(OWNER, 60, take=0), gaze(RIGHT, 60, take=0)))

@@ -94,10 +94,13 @@ class Changes:
         ratios = sameness(window.since(start_ms), times_ms) if candidates else []
         changes = [self._given(candidates[ms], r) for ms, r in zip(times_ms, ratios, strict=True)]
         self.likeliest = max(changes, default=NONE)
+        # A later change may be likelier, but says nothing of who gave the gaze before it.
+        newest = max((each for each in changes if each.reason is Reason.GAZE_CHANGED), default=NONE)
         self._marked = {
             each.at_ms: each
             for each in changes
-            if each.reason is not Reason.GAZE_CHANGED or (each is self.likeliest and each.odds > 0)
+            if each.reason is not Reason.GAZE_CHANGED
+            or (each.odds > 0 and (each is newest or each.at_ms in self._marked))
         }
         return self.likeliest
 

@@ -57,6 +57,8 @@ class Judge:
         ]
         self._decider = Decider(self._window, Gallery(scorer, people), tries) if people else None
         self._obstacle = Reason.OTHER_EYE if profiles else Reason.NO_USER
+        self._people = people
+        self._user: str | None = None
 
     def judge(self, seen: Seen, alarm: Reason | None = None) -> Verdict:
         sifted = {eye: self._screens[eye].sift(*each) for eye, each in seen.items()}
@@ -65,6 +67,10 @@ class Judge:
         best = max(eyes, key=lambda eye: (sifted[eye][0].usable_ms, -sifted[eye][0].blind_ms))
         step = sifted[best][0]._replace(gap_ms=min(sifted[eye][0].gap_ms for eye in eyes))
         quality = self._quality(*seen[best])
+        if self._decider and self._user is not None and step.gap_ms < GAP_MS:
+            own = self._people[self._user].templates
+            if all(sifted[eye][0].gap_ms >= GAP_MS for eye in own):  # only others' eyes are left
+                self._decider.forget(step.start_ms)
         moved = any(len(sifted[eye][1][self._lead]) for eye in eyes)
         self._idle_ms = 0.0 if moved or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
         outcome = Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
@@ -72,6 +78,7 @@ class Judge:
             outcome = self._decide(step, {eye: sifted[eye][1] for eye in eyes}, alarm)
         state, reason, evidence, odds = self._overruled(outcome, step, quality, self._screens[best])
         user = evidence.user if evidence and state is State.VERIFIED else None
+        self._user = user
         if evidence and user is not None:
             self._sittings.note_verified(user, self._window.ago_ms(evidence.gaze_s), step)
         began_ms = self._sittings.began_ms
