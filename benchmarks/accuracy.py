@@ -13,12 +13,12 @@ from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_trainer import metrics
 from gazeward_trainer.api import EvaluationSettings, as_text, discover, evaluate
+from gazeward_trainer.datasets.pairing import Block, Condition, grouped, window_conditions
 from gazeward_trainer.evaluation import streams
 from gazeward_trainer.evaluation.held_out import Recipe, lab_among, observe_all
-from gazeward_trainer.evaluation.pairing import Block, Condition, grouped, window_conditions
 from gazeward_trainer.evaluation.scores import pooled
 from gazeward_trainer.evaluation.windows import Reliability, score_block
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.workers import Workers
 
 ANOTHER_DAY = "gazebase TEX, day 2 to 3"
 SECONDS = (5, 10, 20, 60)
@@ -28,10 +28,10 @@ def windows(folds, workers, plot):
     tables = defaultdict(lambda: defaultdict(list))
     for recipe, entries in folds:
         twice = [e for e in entries if e.path.is_relative_to(DATA / e.dataset)]
-        observed, _ = observe_all(twice, recipe, workers)
-        for condition in window_conditions(observed):
+        extracted, _ = observe_all(twice, recipe, workers)
+        for condition in window_conditions(extracted):
             for block in condition.blocks:
-                found = score_block(recipe, block, observed, SECONDS, workers)
+                found = score_block(recipe, block, extracted, SECONDS, workers)
                 for seconds, scores in zip(SECONDS, found, strict=True):
                     tables[str(condition.setting)][seconds].append(scores)
     print(f"At {SECONDS} s: EER %; Cllr; its minimum; windows too empty to score, %")
@@ -56,7 +56,7 @@ def draw_reliability(by_length, path):
     axes.plot([0, 1], [0, 1], color="0.7")
     for seconds in SECONDS[:3]:
         curve = Reliability.of(*pooled(by_length[seconds]))
-        axes.plot(curve.claimed, curve.observed, "o-", label=f"{seconds} s")
+        axes.plot(curve.claimed, curve.extracted, "o-", label=f"{seconds} s")
     axes.set(xlabel="Confidence", ylabel="Share that was the owner", title="Another day")
     axes.legend()
     axes.figure.savefig(path, dpi=90)

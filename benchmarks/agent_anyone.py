@@ -7,8 +7,9 @@ from _data import DATA
 
 from gazeward_agent.store import Store
 from gazeward_bridge.files import read_recording
-from gazeward_protocol import Publisher, Reason, State, Subscriber, control
+from gazeward_protocol import Publisher, Reason, State, Subscriber
 from gazeward_protocol.home import Home
+from gazeward_protocol.transport import control
 
 COUNTS = 1, 20, 100
 PLAYED_S = 10

@@ -23,11 +23,12 @@ from _agent import (
 
 from gazeward_agent.daemon.audit import FILE_NAME
 from gazeward_bridge.playback import joined
-from gazeward_protocol import Publisher, Subscriber, clock, wire
+from gazeward_protocol import Publisher, Subscriber
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import open_outlet
 from gazeward_protocol.receiver import decode_block
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.outlet import open_outlet
 
 STEPS_AN_HOUR = 7200
 TIMED_STEPS = 400

@@ -17,7 +17,7 @@ from gazeward_agent.matchers.cemb import FEATURES, CembExtractor, CembMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.signal.columns import KIND
 from gazeward_agent.signal.ivt import RIGAS
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.liveness.playback import steps_of

@@ -9,13 +9,13 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy is imported
 
 from _data import DATA
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.files import read_blocks, read_recording
 from gazeward_trainer.liveness.playback import steps_of
 
@@ -52,7 +52,7 @@ def main():
 
     def measure(name, matcher, blocks, target, history=None):
         scorer = Scorer(model, CoreSettings(matcher=matcher))
-        profile = scorer.profile([scorer.observe(enrolment[0])])
+        profile = scorer.profile([scorer.extract(enrolment[0])])
 
         def run():
             verifier = Verifier(

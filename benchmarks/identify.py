@@ -29,7 +29,7 @@ def fill(rig, folder):
     token = simulate(0, 0.01)
     for number, profile in zip(range(PEOPLE), profiles, strict=False):
         ready = SimpleNamespace(
-            fingerprint=rig.scorer.fingerprint, observe=len, profile=lambda _, made=profile: made
+            fingerprint=rig.scorer.fingerprint, extract=len, profile=lambda _, made=profile: made
         )
         rig.store.create(f"p{number}", [token])
         rig.store.profile(f"p{number}", ready)

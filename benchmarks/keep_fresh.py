@@ -64,7 +64,7 @@ class Owner:
 
 
 def profile_of(scorer, recordings):
-    return scorer.profile([scorer.observe(each) for each in recordings])
+    return scorer.profile([scorer.extract(each) for each in recordings])
 
 
 def span(recording, start_s, end_s):
@@ -97,8 +97,8 @@ def impostors(scorer, owners, sitters, tally):
         taken = set()
         for excerpt in as_if_verified(recording):
             for eye in tracked_eyes([excerpt.gaze]):
-                observed = scorer.observe(one_eye(excerpt.gaze, eye))
-                llrs = margins(scorer, observed, [owner.profile for owner in others])[0]
+                extracted = scorer.extract(one_eye(excerpt.gaze, eye))
+                llrs = margins(scorer, extracted, [owner.profile for owner in others])[0]
                 for owner, llr in zip(others, llrs.tolist(), strict=True):
                     margin = llr - owner.anchor.threshold
                     tally["closest"] = max(tally.get("closest", -math.inf), margin)

@@ -7,7 +7,7 @@ from _data import DATA
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.liveness.guard import ECHO_NATS, PRINT_EXCESS
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_trainer.datasets import discover, same_recording
 from gazeward_trainer.liveness.playback import steps_of

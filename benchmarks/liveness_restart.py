@@ -6,7 +6,7 @@ from _data import DATA
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.liveness.sources import HISTORY_PRINTS
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_trainer.liveness.playback import DISGUISES, Disguise, steps_of
 

@@ -5,8 +5,8 @@ import json
 from _data import DATA
 
 from gazeward_trainer.datasets import Entry, discover
-from gazeward_trainer.extraction import Workers
 from gazeward_trainer.liveness.study import liveness_study
+from gazeward_trainer.workers import Workers
 
 
 def main():

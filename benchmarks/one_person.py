@@ -13,7 +13,6 @@ from pathlib import Path
 import msgspec
 from _data import DATA
 
-from gazeward_agent.core.verifier import Expected
 from gazeward_agent.enrolment import identity
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.eyes import one_eye
@@ -21,6 +20,7 @@ from gazeward_agent.recordings.naming import rank
 from gazeward_agent.recordings.verifying import RecordingVerifier
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_agent.verifier import Expected
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.playback import joined
 from gazeward_protocol.samples import concatenate
@@ -59,7 +59,7 @@ def as_eye(recording, eye):
 
 def trials(scorer, people):
     """Pairs of a row's title and whether it happened."""
-    profiles = {str(i): scorer.profile([scorer.observe(p[0])]) for i, p in enumerate(people)}
+    profiles = {str(i): scorer.profile([scorer.extract(p[0])]) for i, p in enumerate(people)}
 
     def questioned(*recordings):
         labelled = {str(i): each for i, each in enumerate(recordings)}

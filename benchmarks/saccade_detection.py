@@ -8,7 +8,7 @@ from _data import DATA
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.ivt import RIGAS
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 
 SACCADE_LABEL = 2

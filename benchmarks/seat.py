@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from _folds import folds_of
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.decision.tries import Tries
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import State
 from gazeward_trainer.evaluation.playing import Stream, joined
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.workers import Workers
 
 ENROLLED = 10
 CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these pairs get one
@@ -32,8 +32,8 @@ class Readers:
         self.people = sorted({person for person, day, _ in self._entries if day == "3"})
         self.load = cache(lambda *key: self._entries[key].load()[:60_000])
         self.stream = cache(lambda *key: Stream(self.scorer, self.load(*key)))
-        observed = {p: self.scorer.observe(self.load(p, "2", "1")) for p in self.people}
-        self.profiles = {p: self.scorer.profile([each]) for p, each in observed.items()}
+        extracted = {p: self.scorer.extract(self.load(p, "2", "1")) for p in self.people}
+        self.profiles = {p: self.scorer.profile([each]) for p, each in extracted.items()}
 
     def all_of(self, person):
         return [self.load(person, day, session) for day in "23" for session in "12"]
@@ -83,7 +83,7 @@ def hour_of_tries(readers):
     closeness = np.array(
         [
             np.fmax.reduce(
-                [scorer.window_scores(scorer.observe(r), profiles, None)[1][0] for r in own]
+                [scorer.window_scores(scorer.extract(r), profiles, None)[1][0] for r in own]
             )
             for own in map(readers.all_of, people)
         ]

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from _folds import folds_of
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.liveness import History
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.signal.columns import FIXATION, KIND
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Source, State
 from gazeward_protocol.samples import SampleBlock, StreamInfo
-from gazeward_trainer.extraction import Workers
 from gazeward_trainer.liveness.artificial import noisy, plant, steps
 from gazeward_trainer.liveness.playback import DISGUISES, Disguise
+from gazeward_trainer.workers import Workers
 
 SECONDS = 20
 LOOPS_S = (0.5, 1, 2, 3, 10)
@@ -58,7 +58,7 @@ def play(job):
     """For each trick, the times in its last stream at which it was verified."""
     seed, recipe, first, second = job
     scorer, enrolment = recipe.scorer, first.load()
-    profile, found = scorer.profile([scorer.observe(enrolment)]), {}
+    profile, found = scorer.profile([scorer.extract(enrolment)]), {}
     traces = trace_of(enrolment), trace_of(second.load())
     for name, due_s, streams in tricks(*traces, np.random.default_rng(seed)):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment], history=History()))

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import settings
 
 import gazeward_agent  # noqa: F401 (turns ONNX Runtime's telemetry off before any test imports it)
+from gazeward_protocol.home import Home
+from gazeward_protocol.testing import FakeAgent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -30,6 +32,13 @@ def home(monkeypatch):
         monkeypatch.setenv("GAZEWARD_HOME", folder)
         monkeypatch.delenv("GAZEWARD_CONFIG", raising=False)
         yield Path(folder)
+
+
+@pytest.fixture
+def agent(home):
+    stand_in = FakeAgent(Home.locate())
+    yield stand_in
+    stand_in.stop()
 
 
 @pytest.fixture

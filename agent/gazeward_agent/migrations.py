@@ -10,7 +10,7 @@ from gazeward_agent.matchers.learned.twins import COPIES
 from gazeward_agent.matchers.learned.waveforms import Layout
 from gazeward_agent.model import Model
 from gazeward_agent.scoring import calibration
-from gazeward_agent.scoring.calibration import Calibration, EvidencePart, Rule
+from gazeward_agent.scoring.calibration import Calibration, DecisionRule, EvidencePart
 
 _COHORT_FILE = "learned_cohort.json"
 # Its thresholds saw imitated labs only, and real ones admit more.
@@ -60,13 +60,13 @@ def from_format_1(model: Model) -> Model:
     return Model.of(parts, files, model.manifest.fitted_on)
 
 
-def _rule(panel: str, old: _Rule) -> Rule:
+def _rule(panel: str, old: _Rule) -> DecisionRule:
     identity, continuity = old.identity, old.continuity
     if panel == "fused":
         identity = _widened(identity, _IDENTITY, pooling.MEASURES + 1)
         continuity = _widened(continuity, _CONTINUITY, 2 * pooling.MEASURES - 1)
     # With no enrolment, the earlier gaze stands in for one.
-    return Rule(identity, continuity, continuity, old.threshold, old.tail, _MARGIN)
+    return DecisionRule(identity, continuity, continuity, old.threshold, old.tail, _MARGIN)
 
 
 def _widened(old: Calibration, columns: list[int], width: int) -> Calibration:

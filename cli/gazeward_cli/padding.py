@@ -1,12 +1,12 @@
 """Gaze that is held or interpolated from a slower tracker, as the commands tell of it."""
 
-from gazeward_agent.core.observing import STEPS, best_tables, observe
+from gazeward_agent.matchers.extraction import STEPS, best_tables, extract
 from gazeward_agent.signal.quality import are_padded
 from gazeward_protocol.samples import SampleBlock
 
 
 def is_padded_gaze(gaze: SampleBlock) -> bool:
-    return are_padded(gaze.stream.rate_hz, best_tables(observe({}, gaze))[STEPS])
+    return are_padded(gaze.stream.rate_hz, best_tables(extract({}, gaze))[STEPS])
 
 
 def false_claim(rate_hz: float) -> str:

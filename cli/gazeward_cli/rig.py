@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gazeward_agent.enrolment.people import at_site, profiles_in
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
-from gazeward_agent.store.people import at_site, profiles_in
 from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock
 
@@ -26,7 +26,7 @@ class Rig:
         return cls(store, at_site(store, Scorer(load_model(settings.model), settings), told), told)
 
     def profile_of(self, recordings: Sequence[SampleBlock]) -> Profile:
-        return self.scorer.profile([self.scorer.observe(each) for each in recordings])
+        return self.scorer.profile([self.scorer.extract(each) for each in recordings])
 
     def profiles_of_all(self) -> dict[str, Profile]:
         return dict(profiles_in(self.store, self.scorer, self.told))

@@ -1,7 +1,7 @@
 """Tells a source whose clock stood still from one that is behind."""
 
-from gazeward_protocol.clock import MAX_DRIFT
 from gazeward_protocol.events import MAX_LAG_S
+from gazeward_protocol.transport.clock import MAX_DRIFT
 
 _MIN_HALT_S = 0.2  # less is jitter
 _MAX_HALTED_S = MAX_LAG_S / 2  # the rest is left for the way to the agent

@@ -13,10 +13,10 @@ from gazeward_bridge.halts import Halts
 from gazeward_bridge.native import Chunk, checked_rate, new_stream, to_block
 from gazeward_bridge.notices import Notices
 from gazeward_bridge.settings import BridgeSettings, LslSettings, ScreenSettings
-from gazeward_protocol.clock import steady_s
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import Eye, SampleBlock
+from gazeward_protocol.transport.clock import steady_s
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from gazeward_protocol import clock, wire
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import open_outlet
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.outlet import open_outlet
 
 if TYPE_CHECKING:
     from gazeward_protocol.samples import Eyes, SampleBlock

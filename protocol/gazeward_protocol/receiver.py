@@ -9,12 +9,12 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from gazeward_protocol import clock, wire
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.home import Home
-from gazeward_protocol.inlet import Message, open_inlet
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.inlet import Message, open_inlet
 
 log = logging.getLogger(__name__)
 

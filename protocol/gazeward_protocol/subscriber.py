@@ -14,11 +14,11 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from gazeward_protocol import clock, wire
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
 from gazeward_protocol.home import Home
-from gazeward_protocol.inlet import Inlet, open_inlet
 from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.inlet import Inlet, open_inlet
 
 _FIRST_EVENT_WAIT_S = 1.0
 _OFFLINE_EVERY_S = 0.5

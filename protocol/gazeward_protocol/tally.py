@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 
-from gazeward_protocol import clock
+from gazeward_protocol.transport import clock
 
 LOG_EVERY_S = 10.0
 

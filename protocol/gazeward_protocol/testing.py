@@ -23,12 +23,12 @@ from typing import Any
 import msgspec
 import pytest
 
-from gazeward_protocol import wire
-from gazeward_protocol.endpoints import locate
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import Outlet, open_outlet
+from gazeward_protocol.transport import wire
+from gazeward_protocol.transport.endpoints import locate
+from gazeward_protocol.transport.outlet import Outlet, open_outlet
 
 PATIENCE_S = 30.0
 _LEASE_S = 1.8

@@ -29,8 +29,8 @@ def check(text):
     from gazeward_bridge.files.asc import open_asc
     from gazeward_bridge.files.remarks import Remarks
     from gazeward_bridge.settings import BridgeSettings, FileSettings, ScreenSettings
-    from gazeward_protocol import wire
     from gazeward_protocol.errors import GazewardError
+    from gazeward_protocol.transport import wire
 
     settings = BridgeSettings(ScreenSettings(474, 297, 550, 1680, 1050), FileSettings(units="px"))
     utf8 = text.decode(errors="replace").encode()  # as read_lines hands it on

@@ -11,7 +11,7 @@ from bridge.fake_pylink import CALIBRATING, C, EyeLinkListener, Host
 from bridge.rig import SCREEN_TOML, SIZED, assert_same
 from bridge.trials import TENTH_PIXEL_DEG, gaze, host_for, session, streams
 from gazeward_bridge.eyelink import port
-from gazeward_bridge.eyelink.errors import BusyError, LinkError
+from gazeward_bridge.eyelink.errors import LinkError, TrackerBusyError
 from gazeward_bridge.eyelink.routes import PAUSED, Own
 from gazeward_bridge.settings import BridgeSettings
 
@@ -48,7 +48,7 @@ def test_own_takes_a_tracker_on_a_screen_that_pylink_does_not_know(listen):
 )
 def test_own_does_not_touch_a_busy_tracker(listen, owner, mode):
     host = Host(owner=owner, mode=mode)
-    with pytest.raises(BusyError, match="--force"):
+    with pytest.raises(TrackerBusyError, match="--force"):
         listen(host, [5], route="own")
     assert (host.owner, host.mode, host.sent) == (owner, mode, [])
 
@@ -232,7 +232,7 @@ def test_an_experiment_that_followed_a_killed_bridge_keeps_the_tracker(listen, h
     host = killed(listen)
     host.connect(here=here)
     host.broadcasting = heard  # to a listener on a third computer, and so to every port 4000
-    with pytest.raises(BusyError):
+    with pytest.raises(TrackerBusyError):
         listen(host, [5], route="own")
     assert (host.owner, host.harm) == ("experiment", [])
 
@@ -260,7 +260,7 @@ def test_after_a_crash_force_is_needed_unless_plainly_safe(listen, here, file_op
         return host
 
     if needs_force := file_open or not here:
-        with pytest.raises(BusyError):
+        with pytest.raises(TrackerBusyError):
             listen(crashed(), [5], route="own")
     host, sent = crashed(), gaze()
 

@@ -15,7 +15,7 @@ from bridge.fake_pylink import EyeLinkListener, Host
 from bridge.rig import MEASURED, as_asc, assert_same
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.playback import joined, paced, replay
 from gazeward_bridge.recorder import record

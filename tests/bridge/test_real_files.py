@@ -10,7 +10,7 @@ import pytest
 
 from bridge.rig import assert_same
 from gazeward_agent.matchers.cemb import CembExtractor
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import opened, read_recording
 from gazeward_protocol.errors import GazewardError
 

@@ -7,10 +7,10 @@ import pytest
 
 from bridge.fake_pylink import Host
 from bridge.rig import SCREEN, as_asc
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.files import read_recording
 
 
@@ -19,7 +19,7 @@ def test_as_csv_as_asc_in_pixels_and_through_the_tracker(data, read, listen, sit
     enrolment = read_recording(data / "gazebase" / "S_2006_S1_TEX.csv.xz")
     table = read_recording(data / "gazebase" / f"S_{sitter}_S2_TEX.csv.xz")[:40_000]
     scorer = Scorer(load_model(), CoreSettings())
-    profile = scorer.profile([scorer.observe(enrolment)])
+    profile = scorer.profile([scorer.extract(enrolment)])
 
     def verdicts(blocks):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment]))

@@ -1,6 +1,6 @@
 import pytest
 
-from peers import free_endpoint
+from support.peers import free_endpoint
 
 
 @pytest.fixture(params=["ipc", "tcp"])

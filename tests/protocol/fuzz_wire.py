@@ -14,12 +14,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from gazeward_protocol import wire
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.receiver import decode_block
+from gazeward_protocol.transport import wire
 
 sys.path.append(str(Path(__file__).parents[1]))
-from peers import block, block_fields, event_fields
+from support.peers import block, block_fields, event_fields
 
 HEADER = {"v": 1, "run_id": "r", "seq": 1, "clock": "c", "sent_s": 1.0}
 SOUND = [HEADER | block_fields(block(3)), HEADER | event_fields(time=1.0, state_since=1.0)]

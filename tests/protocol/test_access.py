@@ -6,11 +6,11 @@ import pytest
 import zmq
 
 from gazeward_protocol import GazewardError, Publisher, Subscriber
-from gazeward_protocol.endpoints import locate
 from gazeward_protocol.home import BusyError, Home, write_private
 from gazeward_protocol.keys import Keyring
 from gazeward_protocol.receiver import SampleReceiver
-from peers import PATIENCE_S, block, eventually, free_endpoint, repeating, verifying_agent
+from gazeward_protocol.transport.endpoints import locate
+from support.peers import PATIENCE_S, block, eventually, free_endpoint, repeating, verifying_agent
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import msgspec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazeward_protocol import wire
 from gazeward_protocol.receiver import decode_block
+from gazeward_protocol.transport import wire
 from protocol.fuzz_wire import SOUND, check
 
 ANYTHING = st.recursive(

@@ -6,12 +6,13 @@ import msgspec
 import numpy as np
 import pytest
 
-from gazeward_protocol import GazewardError, Publisher, clock, publisher, wire
+from gazeward_protocol import GazewardError, Publisher, publisher
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import open_outlet
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.samples import concatenate
-from peers import PATIENCE_S, block, block_fields, eventually, repeating, serve_until
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.outlet import open_outlet
+from support.peers import PATIENCE_S, block, block_fields, eventually, repeating, serve_until
 
 
 def gather(receiver, samples):

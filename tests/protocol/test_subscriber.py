@@ -11,13 +11,21 @@ import zmq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeward_protocol import Reason, State, Subscriber, clock, outlet, wire
-from gazeward_protocol.clock import MAX_DRIFT, RemoteClock
+from gazeward_protocol import Reason, State, Subscriber
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import open_outlet
 from gazeward_protocol.reasons import explain
-from peers import PATIENCE_S, event_fields, eventually, free_endpoint, serve_until, verifying_agent
+from gazeward_protocol.transport import clock, outlet, wire
+from gazeward_protocol.transport.clock import MAX_DRIFT, RemoteClock
+from gazeward_protocol.transport.outlet import open_outlet
+from support.peers import (
+    PATIENCE_S,
+    event_fields,
+    eventually,
+    free_endpoint,
+    serve_until,
+    verifying_agent,
+)
 
 
 @pytest.fixture

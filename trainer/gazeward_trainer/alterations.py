@@ -10,7 +10,7 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import convolve1d
 
 from gazeward_protocol.samples import SampleBlock
-from gazeward_trainer.evaluation.degrading import downsample
+from gazeward_trainer.degrading import downsample
 
 Alteration = Callable[[SampleBlock], SampleBlock]
 TRIAL_S, PAUSE_S = 3.0, 2.0

@@ -23,9 +23,9 @@ from gazeward_trainer.datasets import Entry, discover
 from gazeward_trainer.evaluation.cohort import events_of
 from gazeward_trainer.evaluation.run import evaluate
 from gazeward_trainer.evaluation.settings import EvaluationSettings
-from gazeward_trainer.extraction import Workers, feature_cache
 from gazeward_trainer.report.files import check_destination, write_report
 from gazeward_trainer.report.text import as_text
+from gazeward_trainer.workers import Workers, feature_cache
 
 __all__ = [
     "CoreSettings",
@@ -81,5 +81,5 @@ def score(
     Without `seconds` the whole probe is one window. NaN marks a window that holds too little.
     """
     scorer = Scorer(load_model(core.model), core)
-    profiles = [scorer.profile([scorer.observe(recording)]) for recording in gallery]
-    return scorer.window_scores(scorer.observe(probe), profiles, seconds)
+    profiles = [scorer.profile([scorer.extract(recording)]) for recording in gallery]
+    return scorer.window_scores(scorer.extract(probe), profiles, seconds)

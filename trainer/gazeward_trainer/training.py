@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
-from gazeward_agent.core.observing import Extractors, Observed, Tables, best_tables, observe
 from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
+from gazeward_agent.matchers.extraction import Extracted, Extractors, Tables, best_tables, extract
 from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
 from gazeward_agent.model import Model
 from gazeward_agent.scoring import calibration
@@ -21,14 +21,14 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_FITTING
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.pairing import grouped, window_conditions
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.datasets.pairing import grouped, window_conditions
 from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.cemb import fit_cemb
 from gazeward_trainer.fitting.cemp import fit_cemp
 from gazeward_trainer.fitting.comparisons import Recordings
 from gazeward_trainer.fitting.evidence import Material, fit_rules, trials_of
 from gazeward_trainer.splitting import Fold, split
+from gazeward_trainer.workers import Workers
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +62,11 @@ def train(
     if shared := {entry.person for entry in entries} & {entry.person for entry in labs}:
         raise GazewardError(f"{min(shared)} is both in the data and in --labs: give each once.")
     roles = split(entries, settings.hold_out)
-    observed = workers.extract(
-        [*roles.trainers, *roles.calibrators, *labs], partial(observe, _EXTRACTORS), "Reading"
+    extracted = workers.extract(
+        [*roles.trainers, *roles.calibrators, *labs], partial(extract, _EXTRACTORS), "Reading"
     ).results
     trainers, home = (
-        {entry: best_tables(observed[entry]) for entry in own if entry in observed}
+        {entry: best_tables(extracted[entry]) for entry in own if entry in extracted}
         for own in (roles.trainers, roles.calibrators)
     )
     log.info(
@@ -76,11 +76,11 @@ def train(
     fitted = _fit_matchers(trainers, settings, workers)
     people = [name for entry in (*trainers, *home) for name in entry.identities]
     matchers = Model.of(fitted.parts, fitted.files, people)
-    by_lab = grouped((entry for entry in labs if entry in observed), lambda entry: entry.lab)
+    by_lab = grouped((entry for entry in labs if entry in extracted), lambda entry: entry.lab)
     material = Material(
         home,
-        _altered(list(home), observed, workers),
-        {lab: {entry: observed[entry] for entry in own} for lab, own in by_lab.items()},
+        _altered(list(home), extracted, workers),
+        {lab: {entry: extracted[entry] for entry in own} for lab, own in by_lab.items()},
     )
     evidence = _fit_evidence(matchers, material, workers)
     return Model.of({**fitted.parts, calibration.PART: evidence}, fitted.files, people)
@@ -124,14 +124,14 @@ def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Worke
 
 
 def _altered(
-    entries: Sequence[Entry], observed: Mapping[Entry, Observed], workers: Workers
+    entries: Sequence[Entry], extracted: Mapping[Entry, Extracted], workers: Workers
 ) -> list[Recordings]:
     """One day's recordings at the highest rate, which can stand in for the most set-ups."""
     if not (conditions := window_conditions(entries)):
         raise GazewardError("Too few usable recordings to calibrate on: give more, or longer ones.")
     fastest = max(
         (block.entries for condition in conditions for block in condition.blocks),
-        key=lambda own: (round(observed[own[0]].rate_hz), len(own)),
+        key=lambda own: (round(extracted[own[0]].rate_hz), len(own)),
     )
     versions = workers.extract(fastest, _versions, "Imitating other set-ups").results
     return [{entry: own[name] for entry, own in versions.items()} for name in FOR_FITTING]
@@ -139,13 +139,13 @@ def _altered(
 
 def _versions(recording: SampleBlock) -> dict[str, Tables]:
     return {
-        name: best_tables(observe(_EXTRACTORS, alter(recording)))
+        name: best_tables(extract(_EXTRACTORS, alter(recording)))
         for name, alter in FOR_FITTING.items()
     }
 
 
 def _fit_panel(
     model: Model, material: Material, choice: tuple[MatcherName, FusionName]
-) -> tuple[str, dict[str | None, calibration.Rule]]:
+) -> tuple[str, dict[str | None, calibration.DecisionRule]]:
     panel = FusedPanel(model) if choice[0] == "fused" else Panel(model, *choice)
     return panel.name, fit_rules(trials_of(material, panel), panel)

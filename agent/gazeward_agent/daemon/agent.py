@@ -10,13 +10,13 @@ from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.verdict import Verdict
-from gazeward_protocol import clock
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.reasons import LAG_REMEDY
 from gazeward_protocol.samples import SampleBlock
 from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ import msgspec
 
 from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.verdict import Verdict
-from gazeward_protocol import clock, wire
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
-from gazeward_protocol.outlet import Outlet
 from gazeward_protocol.samples import StreamInfo
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.outlet import Outlet
 
 REPEAT_S = 0.45  # so that there are two events in every second, jitter and all
 SILENCE_S = 1.5  # without a verdict for this long, the agent says `offline`

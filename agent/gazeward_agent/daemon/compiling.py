@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 from numba.core import event
 
-from gazeward_agent.core.warming import warm_up
 from gazeward_agent.model import SHIPPED, load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_agent.warming import warm_up
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 """Compares the tracker's clock with ours, since the core sees only the tracker's."""
 
-from gazeward_protocol.clock import MAX_DRIFT
 from gazeward_protocol.events import MAX_LAG_S, Source
 from gazeward_protocol.samples import StreamInfo
+from gazeward_protocol.transport.clock import MAX_DRIFT
 
 _MIN_UNSEEN_S = 1.5  # less is the jitter of a busy computer
 

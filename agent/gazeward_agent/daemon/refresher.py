@@ -14,11 +14,11 @@ from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
 from gazeward_agent.verdict import Verdict
-from gazeward_protocol import clock
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock
 
 # A changed enrolment drops all evidence, and after this long there is none to lose.
 QUIET_S = LONG_GAP_MS / 1000

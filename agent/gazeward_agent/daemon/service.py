@@ -19,13 +19,13 @@ from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
-from gazeward_protocol import clock, wire
 from gazeward_protocol.choice import Choice
-from gazeward_protocol.control import open_requests
 from gazeward_protocol.home import Home
-from gazeward_protocol.outlet import open_outlet
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.control import open_requests
+from gazeward_protocol.transport.outlet import open_outlet
 
 log = logging.getLogger(__name__)
 

@@ -5,17 +5,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.enrolment import roster
+from gazeward_agent.enrolment.people import at_site
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
-from gazeward_agent.store import NotEnrolledError, Store, checked_name, roster
-from gazeward_agent.store.people import at_site
+from gazeward_agent.store import NotEnrolledError, Store, checked_name
 from gazeward_agent.verdict import Verdict
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source, State

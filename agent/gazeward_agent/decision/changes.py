@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gazeward_agent.core.observing import Tables
 from gazeward_agent.decision.window import Window
+from gazeward_agent.matchers.extraction import Tables
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import Eye
 

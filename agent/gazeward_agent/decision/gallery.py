@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import Tables
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.extraction import Tables
 from gazeward_agent.scoring.identification import LEAD
 from gazeward_agent.scoring.profiles import Reference
 from gazeward_agent.scoring.scorer import Scorer

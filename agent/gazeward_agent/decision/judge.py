@@ -8,19 +8,19 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.core.observing import STEPS, Tables, eyes_of
 from gazeward_agent.decision.decider import Decider, Outcome
 from gazeward_agent.decision.gallery import Gallery
-from gazeward_agent.decision.screening import GAP_MS, Screen
+from gazeward_agent.decision.screening import GAP_MS, QualityGate
 from gazeward_agent.decision.sitting import Sittings
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.decision.window import LAPSE_MS, Window
+from gazeward_agent.matchers.extraction import STEPS, Tables, eyes_of
 from gazeward_agent.scoring.panels import named
 from gazeward_agent.scoring.profiles import Profile, reference_of
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import KIND, SACCADE
+from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.quality import noise_limit_deg, supports_rate
-from gazeward_agent.signal.survey import Step
 from gazeward_agent.verdict import STEP_MS, Verdict
 from gazeward_protocol.events import Quality, Reason, State
 from gazeward_protocol.samples import Eye, StreamInfo
@@ -40,7 +40,7 @@ class Judge:
     def __init__(self, scorer: Scorer, stream: StreamInfo, *, encoded: bool = False) -> None:
         self._stream, self._lead = stream, scorer.panel.lead
         self._encode: Callable[[Tables], Tables] = dict if encoded else scorer.panel.encode
-        self._screens = {eye: Screen(stream.rate_hz) for eye in eyes_of(stream)}
+        self._screens = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
         self._window = Window(scorer.settings.window_s, self._lead)
         self._sittings = Sittings(self._window, scorer.sameness)
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
@@ -147,7 +147,9 @@ class Judge:
         self._waiting = tables
         return {}
 
-    def _overruled(self, outcome: Outcome, step: Step, quality: Quality, screen: Screen) -> Outcome:
+    def _overruled(
+        self, outcome: Outcome, step: Step, quality: Quality, screen: QualityGate
+    ) -> Outcome:
         """The state of the signal comes before anything that is known of the person."""
         if not step.samples:
             return Outcome(State.OFFLINE, Reason.NO_SAMPLES)

@@ -3,9 +3,9 @@
 import math
 from collections import deque
 
-from gazeward_agent.core.observing import Tables
+from gazeward_agent.matchers.extraction import Tables
+from gazeward_agent.signal.meter import MOVEMENT, Step
 from gazeward_agent.signal.quality import is_padded, noise_limit_deg
-from gazeward_agent.signal.survey import MOVEMENT, Step
 from gazeward_agent.verdict import STEP_MS
 
 GAP_MS = 2000.0 - STEP_MS  # so that no `verified` still stands 2 s after the eye was lost
@@ -15,7 +15,7 @@ _PADDING_MEMORY_MS = 1000.0  # of movement
 _PATCHY_STEPS, _MIN_PATCHY_STEPS, _MIN_VALID_SHARE = 6, 4, 0.42
 
 
-class Screen:
+class QualityGate:
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz, self._noise_limit_deg = rate_hz, noise_limit_deg(rate_hz)
         self._movement_ms = [0.0 for _ in Step._fields[MOVEMENT]]

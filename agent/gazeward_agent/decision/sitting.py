@@ -4,7 +4,7 @@ import math
 
 from gazeward_agent.decision.changes import Changes, Priors, Sameness
 from gazeward_agent.decision.window import Window
-from gazeward_agent.signal.survey import Step
+from gazeward_agent.signal.meter import Step
 from gazeward_protocol.events import Reason
 
 PRIORS = Priors(

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gazeward_agent.core.observing import Tables
 from gazeward_agent.matchers.base import Rows
-from gazeward_agent.signal.survey import Step
+from gazeward_agent.matchers.extraction import Tables
+from gazeward_agent.signal.meter import Step
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.samples import Eye
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from gazeward_agent.store.archive import Manifest
+from gazeward_agent.store.archive import Description
 
 AGED_DAYS = 180  # a year on, the equal error rate is about ten times that of the first day
 
@@ -13,7 +13,7 @@ class Aged(NamedTuple):
     remedy: str
 
 
-def aged(manifest: Manifest, now: datetime) -> Aged | None:
+def aged(manifest: Description, now: datetime) -> Aged | None:
     """One that is kept fresh ages too, once its original no longer lets any gaze in."""
     days = (now - manifest.newest).days
     if days < AGED_DAYS:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gazeward_agent.core.enrolling import assess
 from gazeward_agent.enrolment import identity, screening
 from gazeward_agent.enrolment.doubts import Doubt
+from gazeward_agent.enrolment.quality import assess
 from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer

@@ -48,10 +48,10 @@ def mismatches(
     scorer: Scorer, name: str, held: Sequence[SampleBlock], added: Mapping[str, SampleBlock]
 ) -> list[Doubt]:
     """Added gaze must match the enrolment in one eye, and contradict it in neither."""
-    profile = scorer.profile([scorer.observe(each) for each in held])
+    profile = scorer.profile([scorer.extract(each) for each in held])
 
     def matches(recording: SampleBlock) -> bool:
-        eyes = (scorer.observe(one_eye(recording, eye)) for eye in tracked_eyes([recording]))
+        eyes = (scorer.extract(one_eye(recording, eye)) for eye in tracked_eyes([recording]))
         found = [margins(scorer, each, [profile]) for each in eyes]
         return any(above[0] >= 0 for _, above in found) and not any(
             llr[0] <= sitters.threshold(0.0) for llr, _ in found
@@ -79,8 +79,8 @@ def duplicates(
     alike: dict[tuple[float, str], list[SampleBlock]] = {}
     for each in recordings:
         alike.setdefault((each.stream.rate_hz, each.stream.eyes), []).append(each)
-    observed = (scorer.observe(concatenate(each)) for each in alike.values())
-    above = np.array([margins(scorer, each, list(others.values()))[1] for each in observed])
+    extracted = (scorer.extract(concatenate(each)) for each in alike.values())
+    above = np.array([margins(scorer, each, list(others.values()))[1] for each in extracted])
     # As in identifying, the threshold rises with the number of chances of a false match.
     matching = above >= math.log(above.size)
     return [
@@ -102,7 +102,7 @@ def _other_files(scorer: Scorer, labelled: Mapping[str, SampleBlock]) -> Iterato
         longest, *others = sorted(filter(seconds.get, own), key=lambda label: -seconds[label])
         if not others:
             continue
-        profile = scorer.profile([scorer.observe(own[longest])])
+        profile = scorer.profile([scorer.extract(own[longest])])
         for label in others:
             if llr_of(scorer, own[label], profile) <= sitters.threshold(0.0):
                 yield f"It looks as if {label} is of someone other than {longest}. {_BOTH}"

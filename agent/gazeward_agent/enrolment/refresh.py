@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import EYES, Observed, best_tables
 from gazeward_agent.enrolment.collecting import Excerpt
+from gazeward_agent.matchers.extraction import EYES, Extracted, best_tables
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.intruders import llr_of, windows
 from gazeward_agent.recordings.stretches import Stretch
@@ -58,8 +58,8 @@ class Task(NamedTuple):
     size_deg: float
 
     @classmethod
-    def of(cls, observed: Observed) -> "Task":
-        events = best_tables(observed)["cemb"]
+    def of(cls, extracted: Extracted) -> "Task":
+        events = best_tables(extracted)["cemb"]
         x_deg, y_deg = events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]].T
         if not len(sizes_deg := np.hypot(x_deg, y_deg)):
             return cls(math.nan, math.nan)
@@ -77,15 +77,15 @@ def refreshed(
     scorer: Scorer, enrolment: Enrolment, anchor: Anchor, excerpt: Excerpt, seen: datetime
 ) -> Enrolment:
     """With the excerpt's gaze if it may join, and otherwise the very same enrolment."""
-    task = Task.of(scorer.observe(excerpt.gaze))
-    if any(task.is_like(Task.of(scorer.observe(e))) for e in _of_day(enrolment, seen)):
+    task = Task.of(scorer.extract(excerpt.gaze))
+    if any(task.is_like(Task.of(scorer.extract(e))) for e in _of_day(enrolment, seen)):
         return enrolment
     if not enrolment.consented or (gaze := vouched(scorer, anchor, excerpt)) is None:
         return enrolment
     later = [*enrolment.later, Later(seen, gaze)]
     if len(later) > MAX_LATER:
         # The oldest of the commonest task goes, so that a rare task is not forgotten.
-        tasks = [Task.of(scorer.observe(each.recording)) for each in later]
+        tasks = [Task.of(scorer.extract(each.recording)) for each in later]
         del later[int(np.argmax([sum(map(each.is_like, tasks)) for each in tasks[:-1]]))]
     return replace(enrolment, later=later)
 
@@ -104,7 +104,7 @@ def vouched(scorer: Scorer, anchor: Anchor, excerpt: Excerpt) -> SampleBlock | N
 
 def _is_owners(scorer: Scorer, anchor: Anchor, gaze: SampleBlock, sequel: SampleBlock) -> bool:
     """A score that cannot be had is NaN, and fails its test."""
-    llrs, above = margins(scorer, scorer.observe(gaze), [anchor.original, *anchor.rivals])
+    llrs, above = margins(scorer, scorer.extract(gaze), [anchor.original, *anchor.rivals])
     return bool(
         not np.isnan(above[0])  # as it is for a poor signal
         and llrs[0] >= anchor.threshold + WIDE_MARGIN
@@ -117,13 +117,13 @@ def _is_owners(scorer: Scorer, anchor: Anchor, gaze: SampleBlock, sequel: Sample
 
 def _belongs(scorer: Scorer, anchor: Anchor, part: Stretch) -> bool:
     """A look-alike's short visit hardly lowers the whole, but is unlike the gaze around it."""
-    observed = scorer.observe(part.samples)
-    to_original = float(margins(scorer, observed, [anchor.original])[0][0])
+    extracted = scorer.extract(part.samples)
+    to_original = float(margins(scorer, extracted, [anchor.original])[0][0])
     if not to_original >= anchor.threshold - _PART_SLACK:
         return False
     around = (part.recording[: part.start], part.recording[part.stop :])
-    rest = scorer.profile([scorer.observe(each) for each in around if len(each)])
-    to_rest = float(margins(scorer, observed, [rest])[0][0])
+    rest = scorer.profile([scorer.extract(each) for each in around if len(each)])
+    to_rest = float(margins(scorer, extracted, [rest])[0][0])
     return (to_original + to_rest) / 2 >= anchor.threshold
 
 

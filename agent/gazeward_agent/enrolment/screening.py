@@ -32,8 +32,8 @@ def worth_keeping(scorer: Scorer, labelled: dict[str, SampleBlock]) -> dict[str,
     """Nobody can tell whose a recording without eye movements is, and it skews the template."""
     kept = {}
     for label, recording in labelled.items():
-        observed = scorer.observe(recording)
-        if not np.isnan(margins(scorer, observed, [scorer.profile([observed])])[0][0]):
+        extracted = scorer.extract(recording)
+        if not np.isnan(margins(scorer, extracted, [scorer.profile([extracted])])[0][0]):
             kept[label] = recording
     if not kept:
         return labelled  # for the assessment to say what is wrong

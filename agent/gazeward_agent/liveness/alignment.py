@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.liveness.tape import SIZE, Landmarks, Moves
+from gazeward_agent.liveness.movement import SIZE, Landmarks, Moves
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
 Alignment: TypeAlias = tuple[float, float]

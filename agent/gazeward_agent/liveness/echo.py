@@ -15,7 +15,7 @@ from gazeward_agent.liveness.alignment import (
     at_same_speed,
     largest_since,
 )
-from gazeward_agent.liveness.tape import CELL, Landmarks, Moves, X, Y
+from gazeward_agent.liveness.movement import CELL, Landmarks, Moves, X, Y
 
 Series = NDArray[np.float64]
 

@@ -4,12 +4,12 @@ from collections import deque
 
 import numpy as np
 
-from gazeward_agent.liveness import prints
+from gazeward_agent.liveness import fingerprints
 from gazeward_agent.liveness.echo import loop_nats, playback_nats
+from gazeward_agent.liveness.movement import SIZE, TICK_MS, Moves
 from gazeward_agent.liveness.sources import Enrolled, History
 from gazeward_agent.liveness.stillness import is_still
-from gazeward_agent.liveness.tape import SIZE, TICK_MS, Moves
-from gazeward_agent.trace import Trace
+from gazeward_agent.signal.trace import Trace
 from gazeward_protocol.events import Reason
 
 # docs/liveness.md has what real people reach of each.
@@ -69,9 +69,11 @@ class LivenessGuard:
         return _copied(playback, loop, ECHO_NATS)
 
     def _match(self, moves: Moves, new_ticks: int) -> Reason | None:
-        new = prints.take(moves, self._history.tapes[self._track].landmarks, self._ticks, new_ticks)
+        new = fingerprints.take(
+            moves, self._history.tapes[self._track].landmarks, self._ticks, new_ticks
+        )
         known = self._enrolled.prints
-        latest = prints.beyond_chance(new, known, known.shape[1]), self._history.recall(new)
+        latest = fingerprints.beyond_chance(new, known, known.shape[1]), self._history.recall(new)
         self._excesses.append(latest)
         playback, loop = map(sum, zip(*self._excesses, strict=True))
         self.excess = max(playback, loop)

@@ -7,10 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from gazeward_agent.liveness import prints
-from gazeward_agent.liveness.prints import Prints
-from gazeward_agent.liveness.tape import Tape
-from gazeward_agent.trace import Trace
+from gazeward_agent.liveness import fingerprints
+from gazeward_agent.liveness.fingerprints import Fingerprints
+from gazeward_agent.liveness.movement import MovementBuffer
+from gazeward_agent.signal.trace import Trace
 
 TAPE_S = 300.0
 HISTORY_PRINTS = 16_000  # about an hour of gaze
@@ -18,9 +18,11 @@ HISTORY_PRINTS = 16_000  # about an hour of gaze
 
 class Enrolled:
     def __init__(self, traces: Sequence[Trace]) -> None:
-        tape = Tape.of(traces)
+        tape = MovementBuffer.of(traces)
         self.moves, self.landmarks = tape.moves, tape.landmarks
-        self.prints = prints.take(self.moves, self.landmarks, len(self.moves), len(self.moves))
+        self.prints = fingerprints.take(
+            self.moves, self.landmarks, len(self.moves), len(self.moves)
+        )
 
     @classmethod
     def joined(cls, people: Sequence["Enrolled"]) -> "Enrolled":
@@ -44,24 +46,24 @@ class History:
 
     def __init__(self, earlier: bytes = b"") -> None:
         self.clear()
-        self._keep(prints.from_bytes(earlier))
+        self._keep(fingerprints.from_bytes(earlier))
 
     def clear(self) -> None:
-        self.tapes: defaultdict[int, Tape] = defaultdict(partial(Tape, TAPE_S))
-        self._prints = prints.blank(HISTORY_PRINTS)
+        self.tapes: defaultdict[int, MovementBuffer] = defaultdict(partial(MovementBuffer, TAPE_S))
+        self._prints = fingerprints.blank(HISTORY_PRINTS)
         self.taken = 0  # prints, the overwritten ones included
 
-    def recall(self, new: Prints) -> float:
+    def recall(self, new: Fingerprints) -> float:
         """How much of these prints has been here before, beyond chance. Then keep them."""
-        excess = prints.beyond_chance(new, self._prints, min(self.taken, HISTORY_PRINTS))
+        excess = fingerprints.beyond_chance(new, self._prints, min(self.taken, HISTORY_PRINTS))
         self._keep(new)
         return excess
 
     def latest(self, count: int) -> bytes:
         """Up to this many prints, the oldest first."""
         first = self.taken - min(count, self.taken, HISTORY_PRINTS)
-        return prints.to_bytes(self._prints[:, np.arange(first, self.taken) % HISTORY_PRINTS])
+        return fingerprints.to_bytes(self._prints[:, np.arange(first, self.taken) % HISTORY_PRINTS])
 
-    def _keep(self, new: Prints) -> None:
-        prints.keep(new, self._prints, self.taken)
+    def _keep(self, new: Fingerprints) -> None:
+        fingerprints.keep(new, self._prints, self.taken)
         self.taken += new.shape[1]

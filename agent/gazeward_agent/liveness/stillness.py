@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.liveness.tape import CELL, SIZE, Moves, X, Y
+from gazeward_agent.liveness.movement import CELL, SIZE, Moves, X, Y
 
 _WINDOW_CELLS = 95  # all that two seconds of samples give
 _STRIDE_CELLS = 10

@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.trace import Trace
+from gazeward_agent.signal.trace import Trace
 
 Floats: TypeAlias = NDArray[np.float64]
 # One observation a row. Column 0 is the time of the sample that completed the row, so rows are in

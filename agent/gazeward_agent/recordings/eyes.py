@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.observing import EYES
+from gazeward_agent.matchers.extraction import EYES
 from gazeward_protocol.samples import Eye, SampleBlock
 
 _SPAN_MS = 20.0  # less than a saccade lasts, and than two people's reactions to one dot differ

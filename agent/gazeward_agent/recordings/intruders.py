@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazeward_agent.core.observing import EYES
+from gazeward_agent.matchers.extraction import EYES
 from gazeward_agent.recordings import sitters
 from gazeward_agent.recordings.eyes import move_together, one_eye, seen_s, tracked_eyes
 from gazeward_agent.recordings.stretches import Stretch, cut, longest_run
@@ -47,13 +47,13 @@ def windows(recording: SampleBlock) -> list[Stretch]:
 
 
 def llr_of(scorer: Scorer, recording: SampleBlock, profile: Profile) -> float:
-    return float(margins(scorer, scorer.observe(recording), [profile])[0][0])
+    return float(margins(scorer, scorer.extract(recording), [profile])[0][0])
 
 
 def _signs(scorer: Scorer, recording: SampleBlock, profile: Profile) -> Iterator[Sign]:
     least = sitters.threshold(0.0)
     for window in windows(recording):
-        (llr,), (margin,) = margins(scorer, scorer.observe(window.samples), [profile])
+        (llr,), (margin,) = margins(scorer, scorer.extract(window.samples), [profile])
         # No margin: the signal is too poor to say whose it is.
         if not math.isnan(margin) and llr + _OTHER_DAY <= least:
             yield Sign.at(window, float(llr) + _OTHER_DAY)

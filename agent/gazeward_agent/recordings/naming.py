@@ -20,7 +20,7 @@ class Ranking:
 
 
 def rank(scorer: Scorer, recording: SampleBlock, profiles: Mapping[str, Profile]) -> Ranking:
-    candidates = identify(scorer, scorer.observe(recording), profiles)
+    candidates = identify(scorer, scorer.extract(recording), profiles)
     if not candidates or not (best := candidates[0]).accepted:
         split = sitters.second_person(scorer, {"": recording})
         return Ranking(candidates, Sign.at(longest_run(split.fewer), split.llr) if split else None)
@@ -36,6 +36,6 @@ def _another_enrolled(
     """A visitor who is enrolled can be recognised, which is surer than noticing a change."""
     for window in windows(recording):
         llr = llr_of(scorer, window.samples, profiles[user])
-        if llr < 0 and identify(scorer, scorer.observe(window.samples), profiles)[0].accepted:
+        if llr < 0 and identify(scorer, scorer.extract(window.samples), profiles)[0].accepted:
             return Sign.at(window, llr)
     return None

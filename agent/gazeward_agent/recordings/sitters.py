@@ -13,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.observing import EYES, Observed
+from gazeward_agent.matchers.extraction import EYES, Extracted
 from gazeward_agent.recordings.eyes import one_eye, seen_s
 from gazeward_agent.recordings.stretches import Stretch, cut
 from gazeward_agent.scoring.identification import margins
@@ -44,7 +44,7 @@ class Split:
 @dataclass(frozen=True, eq=False)
 class _Piece:
     stretch: Stretch
-    observed: Observed  # of one eye
+    extracted: Extracted  # of one eye
 
 
 def threshold(gaze_s: float) -> float:
@@ -63,7 +63,7 @@ def splits(scorer: Scorer, labelled: Mapping[str, SampleBlock]) -> Iterator[Spli
     """The likeliest ways to share these recordings between two people, for each eye."""
     for eye in EYES:
         pieces = [
-            _Piece(stretch, scorer.observe(one_eye(stretch.samples, eye)))
+            _Piece(stretch, scorer.extract(one_eye(stretch.samples, eye)))
             for label, recording in labelled.items()
             for stretch in cut(label, recording, eye)
         ]
@@ -73,7 +73,7 @@ def splits(scorer: Scorer, labelled: Mapping[str, SampleBlock]) -> Iterator[Spli
             fewer, more = sorted(sides, key=len)
             if not fewer:
                 continue
-            probe = scorer.observe(pooled([each.stretch for each in fewer], eye))
+            probe = scorer.extract(pooled([each.stretch for each in fewer], eye))
             if not math.isnan(llr := float(margins(scorer, probe, [_profile(scorer, more)])[0][0])):
                 yield Split(llr, [each.stretch for each in fewer], [each.stretch for each in more])
 
@@ -93,7 +93,7 @@ def _legible(scorer: Scorer, pieces: list[_Piece]) -> list[_Piece]:
         each
         for each in pieces
         if seen_s(each.stretch.samples) < _BRIEF_S
-        or not np.isnan(margins(scorer, each.observed, [profile])[1][0])
+        or not np.isnan(margins(scorer, each.extracted, [profile])[1][0])
     ]
 
 
@@ -133,11 +133,11 @@ def _scores(
     scorer: Scorer, pieces: Sequence[_Piece], profiles: Sequence[Profile]
 ) -> NDArray[np.float64]:
     """By piece and profile. Too little gaze is evidence neither way."""
-    return np.nan_to_num([margins(scorer, each.observed, profiles)[0] for each in pieces])
+    return np.nan_to_num([margins(scorer, each.extracted, profiles)[0] for each in pieces])
 
 
 def _profile(scorer: Scorer, pieces: Sequence[_Piece]) -> Profile:
-    return scorer.profile([each.observed for each in _spread(pieces)])
+    return scorer.profile([each.extracted for each in _spread(pieces)])
 
 
 def _spread(items: Sequence[_Item]) -> Sequence[_Item]:

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.recordings.eyes import seen_s
 from gazeward_agent.recordings.intruders import Sign, clearest_sign
 from gazeward_agent.recordings.sitters import threshold
 from gazeward_agent.recordings.stretches import duration_s
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verdict import Verdict
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import SampleBlock, concatenate
 

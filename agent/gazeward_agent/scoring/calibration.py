@@ -25,7 +25,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     second: tuple[float, ...]
 
 
-class Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     identity: Calibration  # is this window the enrolled person's?
     continuity: Calibration  # is its end from the enrolled person who gave its start?
     sameness: Calibration  # is its end from whoever gave its start?
@@ -41,11 +41,13 @@ class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Another lab that the rules were fitted on."""
 
     people: list[str]
-    rules_without: dict[str, Rule]  # fitted on everything else, so that the lab can still test
+    rules_without: dict[
+        str, DecisionRule
+    ]  # fitted on everything else, so that the lab can still test
 
 
 class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    rules: dict[str, Rule]  # by the panel's name
+    rules: dict[str, DecisionRule]  # by the panel's name
     labs: dict[str, Lab] = {}
     site: SiteRule = SiteRule()
     second_eye: float = 0.0  # the share by which an equal second eye adds to a ratio

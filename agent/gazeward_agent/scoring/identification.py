@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazeward_agent.core.observing import STEPS, Observed, Tables, usable_s
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.extraction import STEPS, Extracted, Tables, usable_s
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer, comparable
 from gazeward_agent.signal.quality import (
@@ -31,12 +31,12 @@ class Candidate:
 
 
 def identify(
-    scorer: Scorer, observed: Observed, profiles: Mapping[str, Profile]
+    scorer: Scorer, extracted: Extracted, profiles: Mapping[str, Profile]
 ) -> list[Candidate]:
     """Best first. Each further person is another chance of a false match, so it takes more."""
     if not profiles:
         return []
-    ratios, above = margins(scorer, observed, list(profiles.values()))
+    ratios, above = margins(scorer, extracted, list(profiles.values()))
     gallery = math.log(len(profiles))
     weights = np.nan_to_num(ratios, nan=-np.inf) - gallery
     chances = np.exp(weights - np.logaddexp.reduce(np.append(weights, 0.0)))
@@ -53,16 +53,16 @@ def identify(
 
 
 def margins(
-    scorer: Scorer, observed: Observed, profiles: Sequence[Profile]
+    scorer: Scorer, extracted: Extracted, profiles: Sequence[Profile]
 ) -> tuple[Floats, Floats]:
     """A whole recording's ratio for each profile, and by how much it clears the threshold.
 
     Both are NaN where nothing can be said, and the margin also where the signal is too poor.
     """
     ratios, above = np.full((2, len(profiles)), np.nan)
-    sound = {eye: own for eye, own in observed.eyes.items() if _is_sound(observed.rate_hz, own)}
-    gaze = {eye: scorer.panel.encode(own) for eye, own in (sound or observed.eyes).items()}
-    found = comparable(observed, profiles)
+    sound = {eye: own for eye, own in extracted.eyes.items() if _is_sound(extracted.rate_hz, own)}
+    gaze = {eye: scorer.panel.encode(own) for eye, own in (sound or extracted.eyes).items()}
+    found = comparable(extracted, profiles)
     ratios[list(found)] = scorer.weigh(gaze, list(found.values())).ratio
     if sound:
         above[list(found)] = ratios[list(found)] - list(map(scorer.threshold, found.values()))

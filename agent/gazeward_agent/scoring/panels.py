@@ -8,12 +8,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gazeward_agent.core.observing import Extractors, Tables
 from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.base import Floats, Matcher, Template, stacked
 from gazeward_agent.matchers.cemb import LIVE, CembMatcher
 from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES
 from gazeward_agent.matchers.cemp import CempMatcher
+from gazeward_agent.matchers.extraction import Extractors, Tables
 from gazeward_agent.matchers.learned.pooling import WEIGHT
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName, MatcherName

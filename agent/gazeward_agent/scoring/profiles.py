@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.core.observing import Observed, usable_s
 from gazeward_agent.matchers.base import Floats, Template
+from gazeward_agent.matchers.extraction import Extracted, usable_s
 from gazeward_agent.scoring.panels import Panel
 from gazeward_protocol.samples import Eye
 
@@ -34,7 +34,7 @@ class Reference:
         return [t["usable_s"].tobytes() + t["amount"].tobytes() for t in self.templates.values()]
 
 
-def profile_of(panel: Panel, recordings: Sequence[Observed]) -> Profile:
+def profile_of(panel: Panel, recordings: Sequence[Extracted]) -> Profile:
     profile: Profile = {}
     for eye in sorted({eye for each in recordings for eye in each.eyes}):
         own = [each.eyes[eye] for each in recordings if eye in each.eyes]

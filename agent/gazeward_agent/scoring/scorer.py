@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import EYES, Observed, Tables, during, observe
 from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemb import FEATURES
+from gazeward_agent.matchers.extraction import EYES, Extracted, Tables, during, extract
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.panels import FusedPanel, Panel
@@ -106,10 +106,10 @@ class Scorer:
         """The ratio that `verified` takes."""
         return max(self._raised.get(key, self.site.threshold) for key in reference.keys)
 
-    def observe(self, recording: SampleBlock) -> Observed:
-        return observe(self.panel.extractors, recording)
+    def extract(self, recording: SampleBlock) -> Extracted:
+        return extract(self.panel.extractors, recording)
 
-    def profile(self, recordings: Sequence[Observed]) -> Profile:
+    def profile(self, recordings: Sequence[Extracted]) -> Profile:
         return profile_of(self.panel, recordings)
 
     def weigh(self, gaze: Mapping[Eye, Tables], references: Sequence[Reference]) -> Weighing:
@@ -162,7 +162,7 @@ class Scorer:
             return np.asarray(mean * (1 + self._second_eye * evenness))
 
     def window_scores(
-        self, observed: Observed, profiles: Sequence[Profile], seconds: float | None
+        self, extracted: Extracted, profiles: Sequence[Profile], seconds: float | None
     ) -> tuple[Floats, Floats]:
         """The starts in seconds of consecutive windows, and their ratios by window and profile.
 
@@ -170,7 +170,7 @@ class Scorer:
         is NaN where there is too little gaze, or no eye in common.
         """
         length_ms = np.inf if seconds is None else seconds * 1000
-        count = 1 if seconds is None else (observed.duration_ms + _WINDOW_SLACK_MS) // length_ms
+        count = 1 if seconds is None else (extracted.duration_ms + _WINDOW_SLACK_MS) // length_ms
         if count > MAX_WINDOWS:
             raise GazewardError(
                 f"That is over {MAX_WINDOWS:,} windows in one recording: check its time stamps, "
@@ -178,8 +178,8 @@ class Scorer:
             )
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
-        found = comparable(observed, profiles)
-        encoded = {eye: self.panel.encode(tables) for eye, tables in observed.eyes.items()}
+        found = comparable(extracted, profiles)
+        encoded = {eye: self.panel.encode(tables) for eye, tables in extracted.eyes.items()}
         for row, start_ms in zip(scores, starts_s * 1000, strict=True):
             gaze = {
                 eye: during(own, start_ms, start_ms + length_ms) for eye, own in encoded.items()
@@ -188,7 +188,7 @@ class Scorer:
         return starts_s, scores
 
 
-def comparable(observed: Observed, profiles: Sequence[Profile]) -> dict[int, Reference]:
+def comparable(extracted: Extracted, profiles: Sequence[Profile]) -> dict[int, Reference]:
     """The references that a recording can be compared with, under their profiles' places."""
-    found = (reference_of(profile, list(observed.eyes)) for profile in profiles)
+    found = (reference_of(profile, list(extracted.eyes)) for profile in profiles)
     return {place: reference for place, reference in enumerate(found) if reference}

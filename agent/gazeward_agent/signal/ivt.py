@@ -10,7 +10,7 @@ from gazeward_agent.compiled import kernel
 from gazeward_agent.signal import spans
 from gazeward_agent.signal.columns import FIXATION, SACCADE, WIDTH
 from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
-from gazeward_agent.trace import Trace
+from gazeward_agent.signal.trace import Trace
 
 Array = NDArray[np.float64]
 

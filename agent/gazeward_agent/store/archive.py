@@ -75,7 +75,7 @@ class Enrolment:
         return [*self.original, *(each.recording for each in self.later)]
 
 
-class _Versioned(msgspec.Struct, frozen=True):
+class _Format(msgspec.Struct, frozen=True):
     format_version: int
 
 
@@ -88,7 +88,7 @@ class ListedLater(Listed, frozen=True):
     seen: _Time
 
 
-class Manifest(_Versioned, frozen=True, omit_defaults=True):
+class Description(_Format, frozen=True, omit_defaults=True):
     name: str | None
     created: _Time
     recordings: list[Listed]
@@ -118,7 +118,7 @@ class Manifest(_Versioned, frozen=True, omit_defaults=True):
 
 
 def encode(enrolment: Enrolment) -> bytes:
-    manifest = Manifest(
+    manifest = Description(
         FORMAT_VERSION if enrolment.consented else PLAIN_VERSION,
         enrolment.name,
         enrolment.created,
@@ -158,27 +158,27 @@ def read(path: Path, remedy: str) -> Enrolment:
     )
 
 
-def read_manifest(path: Path, remedy: str) -> Manifest:
+def read_manifest(path: Path, remedy: str) -> Description:
     """What a file holds, without its gaze."""
     with _opened(path, remedy) as (_, manifest):
         return manifest
 
 
 @contextmanager
-def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Description]]:
     try:
         with naming(path), zipfile.ZipFile(_content(path)) as archive:
             if any(each.compress_type not in _COMPRESSIONS for each in archive.infolist()):
                 raise ValueError("it is packed in an unknown way")
             with archive.open(_MANIFEST) as member:
                 text = member.read(_MAX_MANIFEST_BYTES)
-            version = msgspec.json.decode(text, type=_Versioned).format_version
+            version = msgspec.json.decode(text, type=_Format).format_version
             if version > FORMAT_VERSION:
                 raise DamagedEnrolmentError(
                     f"{path} has format {version}, and this gazeward reads up to "
                     f"{FORMAT_VERSION}: upgrade gazeward."
                 )
-            manifest = msgspec.json.decode(text, type=Manifest)
+            manifest = msgspec.json.decode(text, type=Description)
             if not manifest.within_limits:
                 raise ValueError("it lists no gaze, or more than is allowed")
             yield archive, manifest

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazeward_agent.store import archive, cache
-from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment, Later, Manifest
+from gazeward_agent.store.archive import DamagedEnrolmentError, Description, Enrolment, Later
 from gazeward_agent.store.journal import Journal
 from gazeward_agent.store.names import checked_name, file_name, name_in
 from gazeward_protocol.errors import GazewardError
@@ -63,7 +63,7 @@ class Store:
         self._check_owner(name, enrolment.name)
         return enrolment
 
-    def describe(self, name: str) -> Manifest:
+    def describe(self, name: str) -> Description:
         try:
             manifest = archive.read_manifest(self._path(name), _USER_REMEDY)
         except FileNotFoundError:
@@ -92,7 +92,7 @@ class Store:
             return profile
         enrolment = self.load(name)
         recordings = enrolment.original if original else enrolment.recordings
-        profile = scorer.profile([scorer.observe(each) for each in recordings])
+        profile = scorer.profile([scorer.extract(each) for each in recordings])
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
         with suppress(OSError, BusyError), self._turn(wait_s=0.0):
             if _stamp(self._path(name)) == stamp:

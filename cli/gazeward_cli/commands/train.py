@@ -68,8 +68,8 @@ def command(
     try:
         from gazeward_trainer import acceptance, saving, training
         from gazeward_trainer.datasets import discover
-        from gazeward_trainer.extraction import Workers
         from gazeward_trainer.splitting import Fold, split
+        from gazeward_trainer.workers import Workers
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.ledger import stored_tries
 from gazeward_agent.enrolment.ageing import aged
+from gazeward_agent.enrolment.roster import names_for_anyone
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
-from gazeward_agent.store.roster import names_for_anyone
 from gazeward_cli.config import Config, load_config
 from gazeward_cli.doctor import stream
 from gazeward_cli.doctor.finding import Finding

@@ -10,10 +10,11 @@ from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor.finding import Finding
 from gazeward_cli.padding import false_claim, is_padded_gaze
-from gazeward_protocol import Reason, Source, clock
+from gazeward_protocol import Reason, Source
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.samples import SampleBlock, StreamInfo, concatenate
+from gazeward_protocol.transport import clock
 
 # The usual remedy offers --allow-replay, which is for a test and mends no set-up.
 NOT_LIVE = explain(Reason.NOT_LIVE)._replace(

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gazeward_agent.core.calibrating import check_site
-from gazeward_agent.core.enrolling import assess, matches
+from gazeward_agent.enrolment.quality import assess, matches
+from gazeward_agent.enrolment.site import check_site
 from gazeward_agent.scoring.identification import margins
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
@@ -83,7 +83,7 @@ def _enrolled_among(rig: Rig, labelled: dict[str, SampleBlock]) -> Iterator[tupl
     """They are known at the site already, and a second recording of them adds nobody."""
     profiles = rig.profiles_of_all()
     for label, recording in labelled.items():
-        above = margins(rig.scorer, rig.scorer.observe(recording), list(profiles.values()))[1]
+        above = margins(rig.scorer, rig.scorer.extract(recording), list(profiles.values()))[1]
         # As in identifying, the threshold rises with the number of chances of a false match.
         if profiles and (above >= math.log(len(profiles))).any():
             yield label, list(profiles)[int(np.nanargmax(above))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_protocol.samples import SampleBlock, concatenate
@@ -24,7 +24,7 @@ _MIN_CORRELATION = 0.8
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class DotAccuracy:
     error_deg: float | None  # the median over dots; None if gaze did not follow them
     absolute: bool  # otherwise it is what remains after fitting each axis's offset and gain
 
@@ -65,7 +65,7 @@ class Dots:
             self.place = (float(x), float(y))
         self._start_dwell()
 
-    def accuracy(self, screen: ScreenSettings | None) -> Accuracy:
+    def accuracy(self, screen: ScreenSettings | None) -> DotAccuracy:
         """`screen` is given only if the dots were drawn on the whole of it."""
         return accuracy_of(np.array(self._shown), np.array(self._seen_deg), screen)
 
@@ -76,16 +76,16 @@ class Dots:
 
 def accuracy_of(
     shown: NDArray[np.float64], seen_deg: NDArray[np.float64], screen: ScreenSettings | None
-) -> Accuracy:
+) -> DotAccuracy:
     if len(shown) < _MIN_DOTS or not np.ptp(seen_deg, axis=0).all():
-        return Accuracy(None, absolute=False)
+        return DotAccuracy(None, absolute=False)
     centred = (shown - 0.5) * (1, -1)  # y upwards, as gaze has it
     axes = list(zip(centred.T, seen_deg.T, strict=True))
     if min(np.corrcoef(dot, gaze)[0, 1] for dot, gaze in axes) < _MIN_CORRELATION:
-        return Accuracy(None, absolute=False)
+        return DotAccuracy(None, absolute=False)
     if screen and screen.width_mm and screen.height_mm and screen.distance_mm:
         due_deg, absolute = from_fractions(screen)(shown), True
     else:
         fitted = [np.polyval(np.polyfit(dot, gaze, 1), dot) for dot, gaze in axes]
         due_deg, absolute = np.column_stack(fitted), False
-    return Accuracy(float(np.median(np.hypot(*(seen_deg - due_deg).T))), absolute)
+    return DotAccuracy(float(np.median(np.hypot(*(seen_deg - due_deg).T))), absolute)

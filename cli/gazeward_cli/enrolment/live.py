@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable
 
 from gazeward_cli.enrolment.sitting import Recorded, Sitting, View
-from gazeward_protocol import clock
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.receiver import SampleReceiver
+from gazeward_protocol.transport import clock
 
 _POLL_S = 0.2
 _STARVED_S = 3.0

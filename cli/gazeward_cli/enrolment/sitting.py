@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from gazeward_agent.core.verifier import Expected, Verifier
 from gazeward_agent.enrolment.drafts import accepted_s
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.enrolment.dots import Dots, Place
 from gazeward_cli.rig import Rig
@@ -21,13 +21,13 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo, concatenate
 Task = Literal["reading", "dots", "passive"]
 
 
-class Step(NamedTuple):
+class Prompt(NamedTuple):
     task: Task
     usable_s: float
 
 
-GUIDED = (Step("reading", 60.0), Step("dots", 30.0))
-PASSIVE = (Step("passive", 90.0),)
+GUIDED = (Prompt("reading", 60.0), Prompt("dots", 30.0))
+PASSIVE = (Prompt("passive", 90.0),)
 CHECK_S = 60.0  # the most that the final check takes; it ends as soon as it has a verdict
 
 NO_SAMPLES = (
@@ -66,7 +66,7 @@ class Sitting:
     def __init__(
         self,
         rig: Rig,
-        steps: Sequence[Step],
+        steps: Sequence[Prompt],
         *,
         check: bool,
         allow_replay: bool,

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import click
 
-from gazeward_agent.core.warming import warm_up
+from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment.live import record
 from gazeward_cli.enrolment.sitting import GUIDED, NO_SAMPLES, PASSIVE, Recorded, Sitting, View

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
+from gazeward_agent.signal.meter import QualityMeter, Step
 from gazeward_agent.signal.quality import are_padded
 from gazeward_agent.signal.steps import Stepper
-from gazeward_agent.signal.survey import Step, Surveyor
-from gazeward_agent.trace import Trace, Tracer
+from gazeward_agent.signal.trace import Trace, Tracer
 from gazeward_bridge.files import blocks_of, opened
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import UnknownGeometryError
@@ -119,7 +119,7 @@ class _EyeSurvey:
         self.valid = 0
         self._eye = eye
         self._rate_hz = first.stream.rate_hz
-        self._stepper, self._surveyor = Stepper(self._rate_hz), Surveyor(self._rate_hz)
+        self._stepper, self._meter = Stepper(self._rate_hz), QualityMeter(self._rate_hz)
         self._steps: list[Step] = []
         self._tracer = Tracer(first.stream, eye)
         self._extractor = CembExtractor(first.stream.rate_hz)
@@ -130,7 +130,7 @@ class _EyeSurvey:
     def push(self, block: SampleBlock) -> None:
         trace = self._tracer.push(block)
         self.valid += int(np.isfinite(trace.x_deg).sum())
-        self._steps += map(self._surveyor.survey, self._stepper.push(trace, block.time_ms))
+        self._steps += map(self._meter.measure, self._stepper.push(trace, block.time_ms))
         self._events.append(self._extractor.push(trace))
         self._noise_deg.append(_noise_deg(trace))
         excerpt = trace[: round(_EXCERPT_S * trace.rate_hz)]

@@ -13,12 +13,12 @@ from gazeward_cli.services import units
 from gazeward_cli.watching.action import resolved
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_cli.watching.rule import Rule
-from gazeward_protocol.access import pinned_key
 from gazeward_protocol.choice import ANYONE, Choice
-from gazeward_protocol.endpoints import Channel, Tcp, locate
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home
 from gazeward_protocol.keys import Keyring
+from gazeward_protocol.transport.access import pinned_key
+from gazeward_protocol.transport.endpoints import Channel, Tcp, locate
 
 LOCK_SESSION = ("loginctl", "lock-session")
 MIN_LOCK_AFTER_S = 5.0

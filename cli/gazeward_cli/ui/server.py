@@ -15,10 +15,11 @@ from aiohttp import web
 from gazeward_agent.store import Store
 from gazeward_cli.config import Config
 from gazeward_cli.ui.guard import add_headers, guard
-from gazeward_cli.ui.sittings import Sittings
-from gazeward_protocol import GazewardError, IdentityEvent, Subscriber, control
+from gazeward_cli.ui.sittings import GuidedSittings
+from gazeward_protocol import GazewardError, IdentityEvent, Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
+from gazeward_protocol.transport import control
 
 _STATIC = Path(__file__).with_name("static")
 # Named here, as the registry of a Windows computer may call a script plain text.
@@ -53,7 +54,7 @@ def serve(config: Config, pages: Sequence[str], port: int) -> None:
         raise GazewardError(f"Cannot use port {port} ({error.strerror}): omit --port.") from error
     with listener, Subscriber(config.endpoints.events, features=True) as subscriber:
         token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
-        app = _Page(subscriber, Sittings(config, pages)).app(token, port)
+        app = _Page(subscriber, GuidedSittings(config, pages)).app(token, port)
         click.echo(f"http://127.0.0.1:{port}/{token}/")
         click.echo("Open that address in a browser on the tracked screen. Ctrl-C stops.", err=True)
         # No access log, which would hold the token.
@@ -61,7 +62,7 @@ def serve(config: Config, pages: Sequence[str], port: int) -> None:
 
 
 class _Page:
-    def __init__(self, subscriber: Subscriber, sittings: Sittings) -> None:
+    def __init__(self, subscriber: Subscriber, sittings: GuidedSittings) -> None:
         self._subscriber, self._sittings = subscriber, sittings
         self._store = Store(Home.locate())
         self._files = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}

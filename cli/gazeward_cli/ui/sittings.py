@@ -8,9 +8,9 @@ from typing import Literal
 import msgspec
 from aiohttp import WSMsgType, web
 
-from gazeward_agent.core.warming import warm_up
 from gazeward_agent.enrolment.drafts import Draft
 from gazeward_agent.enrolment.requests import Request
+from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment import calibration
 from gazeward_cli.enrolment.consent import DISCARDING
@@ -39,7 +39,7 @@ class _Outcome(msgspec.Struct, frozen=True, tag="outcome"):
 _Save = Callable[[], list[str]]
 
 
-class Sittings:
+class GuidedSittings:
     def __init__(self, config: Config, pages: Sequence[str]) -> None:
         self._config, self._pages = config, pages
         self._seat = asyncio.Lock()

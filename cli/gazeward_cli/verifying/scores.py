@@ -26,14 +26,16 @@ def write_scores(
     """Each gallery file is one profile, however short or poor. One recording is held at a time."""
     gallery, probes = recordings_in(gallery, settings), recordings_in(probes, settings)
     profiles = [
-        scorer.profile([scorer.observe(read_recording(path, settings))]) for path in gallery
+        scorer.profile([scorer.extract(read_recording(path, settings))]) for path in gallery
     ]
     names = [as_text(path) for path in gallery]
     table = csv.writer(out, lineterminator="\n")
     table.writerow(("gallery", "probe", "start_s", "score"))
     for path in probes:
-        observed, probe = scorer.observe(read_recording(path, settings)), as_text(path)
-        for start_s, scores in zip(*scorer.window_scores(observed, profiles, seconds), strict=True):
+        extracted, probe = scorer.extract(read_recording(path, settings)), as_text(path)
+        for start_s, scores in zip(
+            *scorer.window_scores(extracted, profiles, seconds), strict=True
+        ):
             table.writerows(
                 (name, probe, f"{start_s:.10g}", "" if math.isnan(score) else f"{score:.8g}")
                 for name, score in zip(names, scores.tolist(), strict=True)

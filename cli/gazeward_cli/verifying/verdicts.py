@@ -9,9 +9,10 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_agent.core.verifier import Expected
+from gazeward_agent.enrolment import roster
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
-from gazeward_agent.store import checked_name, roster
+from gazeward_agent.store import checked_name
+from gazeward_agent.verifier import Expected
 from gazeward_bridge.files import read_blocks
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.rig import Rig

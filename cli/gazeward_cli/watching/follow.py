@@ -18,7 +18,8 @@ from gazeward_cli.config import Config
 from gazeward_cli.watching.action import Action
 from gazeward_cli.watching.mqtt import forwarding
 from gazeward_cli.watching.rule import Rule
-from gazeward_protocol import IdentityEvent, Subscriber, clock
+from gazeward_protocol import IdentityEvent, Subscriber
+from gazeward_protocol.transport import clock
 
 Reaction = Callable[[IdentityEvent, float], None]
 

@@ -33,7 +33,7 @@ _LAST_WORDS_S = 2.0
 log = logging.getLogger(__name__)
 
 
-class Report(msgspec.Struct, frozen=True):
+class Payload(msgspec.Struct, frozen=True):
     """All that leaves the machine."""
 
     state: State
@@ -45,13 +45,13 @@ class Report(msgspec.Struct, frozen=True):
     sitting: str | None = None
 
 
-_OFFLINE = msgspec.json.encode(Report(State.OFFLINE, Reason.NO_AGENT))
+_OFFLINE = msgspec.json.encode(Payload(State.OFFLINE, Reason.NO_AGENT))
 
 
 class Forwarder:
     def __init__(self, client: "Client", topic: str) -> None:
         self._client, self._topic = client, topic
-        self._sent: Report | None = None
+        self._sent: Payload | None = None
         self._due_s = -math.inf
         self._ready = False
         self._causes: set[str] = set()  # of this outage, each logged once
@@ -61,7 +61,7 @@ class Forwarder:
         client.on_connect_fail = lambda *_: self._failed(str(sys.exception()))
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
-        report = Report(event.state, event.reason, event.user, event.source, sitting=event.sitting)
+        report = Payload(event.state, event.reason, event.user, event.source, sitting=event.sitting)
         if self._ready and (report != self._sent or now_s >= self._due_s):
             self._sent, self._due_s = report, now_s + REPEAT_S
             dated = msgspec.structs.replace(report, time=event.time)

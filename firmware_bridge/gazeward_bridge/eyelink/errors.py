@@ -40,7 +40,7 @@ class NoExperimentError(LinkError):
     """Usual between experiments, so it is always waited out."""
 
 
-class BusyError(LinkError):
+class TrackerBusyError(LinkError):
     def __init__(self) -> None:
         super().__init__(
             "The tracker is in use, and taking it would end that recording. If the program that "

@@ -25,7 +25,7 @@ class Mode(NamedTuple):
     pixels: PixelRange | None
 
 
-class Status(NamedTuple):
+class LinkStatus(NamedTuple):
     """What the tracker tells anyone who asks. It does not say who its owner is."""
 
     asked_s: float
@@ -51,7 +51,7 @@ class Link:
         if self._tracker.setAddress(address):
             raise GazewardError(f"'{address}' is not an IPv4 address; correct [bridge.eyelink]")
 
-    def status(self) -> Status:
+    def status(self) -> LinkStatus:
         """Asking for the time makes the tracker send its status, connected or not."""
         for _ in range(_ASKS):
             asked_s = time.monotonic()
@@ -65,7 +65,7 @@ class Link:
         with suppress(RuntimeError):  # how pylink reports a screen that it does not know
             screen = self._tracker.getTrackerMode()
         targets = (pylink.EL_CALIBRATE_MODE, pylink.EL_VALIDATE_MODE, pylink.EL_DRIFT_CORR_MODE)
-        return Status(
+        return LinkStatus(
             asked_s,
             has_owner=bool(info.getLinkFlags() & (pylink.LINK_CONNECTED | pylink.LINK_BROADCAST)),
             broadcasting=bool(info.getLinkFlags() & pylink.LINK_BROADCAST),

@@ -4,8 +4,8 @@ import time
 from typing import Any, Protocol
 
 from gazeward_bridge.eyelink import port
-from gazeward_bridge.eyelink.errors import BusyError, LinkError, NoExperimentError
-from gazeward_bridge.eyelink.link import Link, Status
+from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, TrackerBusyError
+from gazeward_bridge.eyelink.link import Link, LinkStatus
 
 RESTART_AFTER_S = 10.0  # for the operator to get from the record screen to the set-up screen
 _FRESH_S = 0.05
@@ -68,7 +68,7 @@ class Own:
             return link
         force, self._force = self._force, False
         if not (force or self._may_take(status)):
-            raise BusyError
+            raise TrackerBusyError
         link.open_as_owner()
         self._found_setup, self._found_file = link.is_in_setup(), status.file_open
         self._started = self._intruded = False
@@ -102,13 +102,13 @@ class Own:
         finally:
             self._link.close()
 
-    def _give_way_to_a_file(self, status: Status) -> None:
+    def _give_way_to_a_file(self, status: LinkStatus) -> None:
         """It is the operator's, or that of an experiment that connected while the cable was out."""
         self._intruded = status.file_open and not self._found_file
         if self._intruded:
-            raise BusyError
+            raise TrackerBusyError
 
-    def _fresh_status(self) -> Status:
+    def _fresh_status(self) -> LinkStatus:
         """An experiment that connects between this look and our open is thrown out."""
         for _ in range(_LOOKS):
             status = self._link.status()
@@ -116,7 +116,7 @@ class Own:
                 return status
         raise LinkError("The tracker answers too slowly to tell that it is free; check the link.")
 
-    def _may_take(self, status: Status) -> bool:
+    def _may_take(self, status: LinkStatus) -> bool:
         if not status.has_owner:
             return not (status.recording or status.calibrating)  # someone works at the Host PC
         # A broadcast reaches the port whoever the owner is, and a file is an experiment's data.
@@ -151,7 +151,7 @@ class Listen:
     def release(self) -> None:
         """No close(), which sends the disconnect message that SR tells listeners to withhold."""
 
-    def _experiments_status(self) -> Status:
+    def _experiments_status(self) -> LinkStatus:
         status = self._link.status()
         if not status.has_owner:
             raise NoExperimentError(

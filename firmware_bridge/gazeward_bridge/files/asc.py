@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from gazeward_bridge import geometry
-from gazeward_bridge.files.asc_headers import Block, survey
+from gazeward_bridge.files.asc_headers import AscBlock, survey
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import Projection
 from gazeward_bridge.native import (
@@ -63,7 +63,7 @@ def open_asc(
     )
 
 
-def _share_headers(blocks: list[Block]) -> None:
+def _share_headers(blocks: list[AscBlock]) -> None:
     """A block that lost its start or its END takes what it lacks from its neighbour."""
     for before, block in itertools.chain(
         itertools.pairwise(blocks), itertools.pairwise(reversed(blocks))
@@ -94,7 +94,7 @@ def _eyes_of_rows(pieces: Iterable[bytes], settings: BridgeSettings) -> str:
 
 def _chunks(
     pieces: Iterable[bytes],
-    blocks: list[Block],
+    blocks: list[AscBlock],
     eyes: str,
     settings: BridgeSettings,
     remarks: Remarks,
@@ -130,7 +130,7 @@ def _chunks(
             last = block
 
 
-def _by_block(pieces: Iterable[bytes], blocks: list[Block]) -> Iterator[tuple[Block, bytes]]:
+def _by_block(pieces: Iterable[bytes], blocks: list[AscBlock]) -> Iterator[tuple[AscBlock, bytes]]:
     index = offset = 0
     for piece in pieces:
         start = 0
@@ -141,7 +141,7 @@ def _by_block(pieces: Iterable[bytes], blocks: list[Block]) -> Iterator[tuple[Bl
         offset += len(piece)
 
 
-def _projection(block: Block, settings: BridgeSettings) -> Projection:
+def _projection(block: AscBlock, settings: BridgeSettings) -> Projection:
     if block.kind == "HREF":
         return geometry.HREF
     if block.kind == "PUPIL":

@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"-?\d{1,12}(?:[.,]\d+)?")
 
 
 @dataclass
-class Block:
+class AscBlock:
     """Everything from one START line to the next."""
 
     offset: int
@@ -36,16 +36,16 @@ class Block:
     px_per_deg: Pair | None = None
 
 
-def survey(pieces: Iterable[bytes]) -> list[Block]:
+def survey(pieces: Iterable[bytes]) -> list[AscBlock]:
     """The file's blocks, after one for whatever comes before the first START."""
-    blocks = [Block(0)]
+    blocks = [AscBlock(0)]
     ranges: dict[bool, PixelRange | None] = {}  # by whether GAZE_COORDS gave it
     offset = 0
     for piece in pieces:
         for line in _HEADER.finditer(b"\n" + piece):
             words = line[0].decode().split()
             if line.lastgroup == "start":
-                blocks.append(Block(offset + line.start(), _numbers(words)[0], _eyes(words)))
+                blocks.append(AscBlock(offset + line.start(), _numbers(words)[0], _eyes(words)))
             elif line.lastgroup == "coords":
                 name = next(word for word in words if "_COORDS" in word)
                 numbers = _numbers(words[words.index(name) :])
@@ -63,7 +63,7 @@ def survey(pieces: Iterable[bytes]) -> list[Block]:
     return blocks
 
 
-def _describe(block: Block, words: list[str]) -> None:
+def _describe(block: AscBlock, words: list[str]) -> None:
     block.kind = words[1]
     block.eyes = _eyes(words) or block.eyes
     block.rate_hz = next(iter(_after("RATE", words, 1)), None)

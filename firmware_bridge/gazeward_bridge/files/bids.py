@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from gazeward_bridge.files import positions
 from gazeward_bridge.files.bids_sidecars import Physio, physio_of, screen_of, sidecar
 from gazeward_bridge.files.bids_units import coordinates_of
-from gazeward_bridge.files.columns import Layout
-from gazeward_bridge.files.headers import Header
+from gazeward_bridge.files.columns import ColumnLayout
+from gazeward_bridge.files.headers import TableHeader
 from gazeward_bridge.files.names import MS_PER_UNIT, eye_in, key
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.files.rows import chunk_of, rows_of
@@ -83,10 +83,12 @@ def _open_eye(
     rate_hz = checked_rate(physio.sampling_frequency)
     eye = _eye(physio, "R" if files.eyes == "R" else "L")
     coordinates = coordinates_of(physio, screen_of(path), settings, remarks)
-    layout = Layout("BIDS", time, 1.0, {eye: _GAZE}, None)
+    layout = ColumnLayout("BIDS", time, 1.0, {eye: _GAZE}, None)
     # BIDS forbids a header, but pandas writes one unless it is told not to.
     first_line = next(read_lines(path, files.encoding, 1 << 12), b"").partition(b"\n")[0]
-    header = Header(physio.columns, "\t", int(first_line.decode().split("\t") == physio.columns))
+    header = TableHeader(
+        physio.columns, "\t", int(first_line.decode().split("\t") == physio.columns)
+    )
     rows = rows_of(path, header, layout, files, remarks)
     opening = list(itertools.islice(rows, 2))
     if sum(map(len, opening)) < 2:

@@ -28,7 +28,7 @@ class Physio(msgspec.Struct, rename="pascal"):
     sample_coordinate_units: str = ""  # from the standard's drafts, which eye2bids follows
 
 
-class Screen(msgspec.Struct, rename="pascal"):
+class BidsScreen(msgspec.Struct, rename="pascal"):
     screen_distance: float | list[float] | None = None
     screen_size: tuple[float, float] | None = None
     screen_resolution: tuple[int, int] | None = None
@@ -40,14 +40,14 @@ def physio_of(path: AnyPath) -> Physio:
     return _checked(sidecar(path, "physio"), Physio, "physio")
 
 
-def screen_of(path: AnyPath) -> Screen:
+def screen_of(path: AnyPath) -> BidsScreen:
     """BIDS puts the screen in _events.json, and converters in any of three sidecars."""
     given: dict[str, Any] = {}
     for suffix in ("physio", "physioevents", "events"):
         content = sidecar(path, suffix)
         presentation = content.get("StimulusPresentation", {})
         given |= content | _given(_checked(presentation, dict[str, Any], suffix))
-        screen = _checked(given, Screen, suffix)
+        screen = _checked(given, BidsScreen, suffix)
     return screen
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from gazeward_bridge import geometry
-from gazeward_bridge.files.bids_sidecars import Physio, Screen
+from gazeward_bridge.files.bids_sidecars import BidsScreen, Physio
 from gazeward_bridge.files.names import GAZE_UNITS, key
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import MM_PER_UNIT, Corner, Projection
@@ -40,7 +40,7 @@ class Coordinates:
 
 
 def coordinates_of(
-    physio: Physio, screen: Screen, settings: BridgeSettings, remarks: Remarks
+    physio: Physio, screen: BidsScreen, settings: BridgeSettings, remarks: Remarks
 ) -> Coordinates:
     # eye2bids copies an EyeLink's pixels, and calls their unit arbitrary.
     eyelink = key(physio.manufacturer).startswith("sr_research")
@@ -81,7 +81,7 @@ def _stated_unit(physio: Physio) -> str | None:
     return units.pop() if len(units) == 1 else "?"
 
 
-def _corner(screen: Screen) -> Corner | None:
+def _corner(screen: BidsScreen) -> Corner | None:
     said = screen.screen_origin or screen.environment_coordinates
     words = set(key(str(said)).replace("centre", "center").replace("upper", "top").split("_"))
     vertical = words & {"top", "bottom"} or words & {"center"}
@@ -93,7 +93,7 @@ def _corner(screen: Screen) -> Corner | None:
     return None
 
 
-def _measured(screen: Screen, configured: ScreenSettings, remarks: Remarks) -> ScreenSettings:
+def _measured(screen: BidsScreen, configured: ScreenSettings, remarks: Remarks) -> ScreenSettings:
     given: dict[str, Any] = msgspec.structs.asdict(configured)
     if distance := screen.screen_distance:
         length = math.hypot(*distance) if isinstance(distance, list) else distance

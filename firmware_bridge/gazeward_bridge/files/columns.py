@@ -22,7 +22,7 @@ _EYES: tuple[Eye, Eye] = ("L", "R")
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     """Columns by their names in the file."""
 
     format: str
@@ -60,7 +60,7 @@ def is_of_gaze(names: list[str], settings: FileSettings) -> bool:
     return bool(timed or not bare or _present(names, settings.x_column, settings.y_column))
 
 
-def layout_of(names: list[str], settings: FileSettings) -> Layout:
+def layout_of(names: list[str], settings: FileSettings) -> ColumnLayout:
     layout = _published(names) or _report(names, settings) or _plain(names, settings)
     people = _present(names, settings.person_column)
     if settings.person_column is None or (settings.person_column and not people):
@@ -69,17 +69,17 @@ def layout_of(names: list[str], settings: FileSettings) -> Layout:
     return replace(layout, people=tuple(people), kind=next(iter(kinds), None))
 
 
-def _published(names: list[str]) -> Layout | None:
+def _published(names: list[str]) -> ColumnLayout | None:
     if len(found := _present(names, "n", "x", "y", "val")) == 4:
         time, x, y, valid = found
-        return Layout("GazeBase", time, 1.0, {"L": (x, y)}, "deg", {"L": (valid, "0")})
+        return ColumnLayout("GazeBase", time, 1.0, {"L": (x, y)}, "deg", {"L": (valid, "0")})
     if len(found := _present(names, "sample", "x_degree", "y_degree", "validity")) == 4:
         time, x, y, valid = found
-        return Layout("BioEye", time, 4.0, {"L": (x, y)}, "deg", {"L": (valid, "1")})
+        return ColumnLayout("BioEye", time, 4.0, {"L": (x, y)}, "deg", {"L": (valid, "1")})
     return None
 
 
-def _report(names: list[str], settings: FileSettings) -> Layout | None:
+def _report(names: list[str], settings: FileSettings) -> ColumnLayout | None:
     """Other programs than Data Viewer write `timestamp` and `left_gaze_x` too, in other units."""
     time = _present(names, "timestamp")
     own = any(_VIEWERS_OWN.fullmatch(key(name)) for name in names)
@@ -89,16 +89,16 @@ def _report(names: list[str], settings: FileSettings) -> Layout | None:
     gaze = _chosen_gaze(names, settings) or _usual_gaze(usual, settings)
     scales = {key(name): name for name in _present(names, "resolution_x", "resolution_y")}
     valid = _validity(_present(names, settings.valid_column), gaze, settings)
-    return Layout("Data Viewer", time[0], 1.0, gaze, "px", valid, extras=scales)
+    return ColumnLayout("Data Viewer", time[0], 1.0, gaze, "px", valid, extras=scales)
 
 
-def _plain(names: list[str], settings: FileSettings) -> Layout:
+def _plain(names: list[str], settings: FileSettings) -> ColumnLayout:
     gaze = _chosen_gaze(names, settings) or _usual_gaze(names, settings)
     units = {words.gaze_unit_in(name) for pair in gaze.values() for name in pair} - {None}
     if len(units) > 1:
         raise _not_a_pair([*itertools.chain(*gaze.values())])
     unnamed = len(gaze) == 1 and not any(words.eye_in(x) for x, _ in gaze.values())
-    layout = Layout(
+    layout = ColumnLayout(
         "table",
         *_time(names, settings),
         gaze,
@@ -122,7 +122,7 @@ def _present(names: list[str], *settings: Columns | None) -> list[str]:
     return [spelt[key(name)] for each in settings for name in _each(each) if key(name) in spelt]
 
 
-def _refuse_misspelt(names: list[str], layout: Layout, settings: FileSettings) -> None:
+def _refuse_misspelt(names: list[str], layout: ColumnLayout, settings: FileSettings) -> None:
     """Other names for time and gaze may be meant for other files. A filter must be there."""
     unread = {key(name): name for name in names if name not in layout.columns()}
     for role in ("time", "x", "y", "valid", "sample", "person"):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from gazeward_bridge.files.cells import Cells
-from gazeward_bridge.files.headers import DELIMITERS, Header, fields
+from gazeward_bridge.files.headers import DELIMITERS, TableHeader, fields
 from gazeward_bridge.files.names import key
 from gazeward_bridge.files.quotes import one_row_a_line
 from gazeward_bridge.files.remarks import Remarks
@@ -35,7 +35,7 @@ class RowKind:
 
 def read_cells(
     pieces: Iterable[bytes],
-    header: Header,
+    header: TableHeader,
     wanted: Sequence[str],
     remarks: Remarks,
     kind: RowKind | None = None,
@@ -64,7 +64,7 @@ def _below(pieces: Iterable[bytes], lines: int) -> Iterator[bytes]:
 
 
 def _parsed(
-    rows: bytes, header: Header, wanted: Sequence[str], remarks: Remarks, kind: RowKind | None
+    rows: bytes, header: TableHeader, wanted: Sequence[str], remarks: Remarks, kind: RowKind | None
 ) -> pa.Table:
     rows = _single_spaced(rows) if header.delimiter == " " else rows
     width = _width(rows, header)
@@ -130,11 +130,11 @@ def _samples(cells: Cells, kind: RowKind, remarks: Remarks) -> Cells:
     return cells.only(kept)
 
 
-def _named(header: Header) -> int:
+def _named(header: TableHeader) -> int:
     return len(list(itertools.dropwhile(lambda name: not key(name), reversed(header.names))))
 
 
-def _width(rows: bytes, header: Header) -> int:
+def _width(rows: bytes, header: TableHeader) -> int:
     """The header's width, or the rows' where either has extra delimiters at the end."""
     for line in filter(bytes.strip, rows.split(b"\n", 20)[:20]):
         cells = fields(line.decode(), header.delimiter)

@@ -12,13 +12,13 @@ _ROW_START = re.compile(r"\s*([-+\N{MINUS SIGN}]?\d|nan\s)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     names: list[str]
     delimiter: str
     lines: int  # up to the first row
 
 
-def find_headers(start: bytes, is_header: Callable[[list[str]], bool]) -> Iterator[Header]:
+def find_headers(start: bytes, is_header: Callable[[list[str]], bool]) -> Iterator[TableHeader]:
     """Each line that names gaze columns, from the top. A title may do so too."""
     lines = start.decode().split("\n", _WITHIN_LINES + 1)[: _WITHIN_LINES + 1]
     for number, line in enumerate(lines[:_WITHIN_LINES], 1):
@@ -35,7 +35,7 @@ def find_headers(start: bytes, is_header: Callable[[list[str]], bool]) -> Iterat
                 # numpy.savetxt makes a comment of its header.
                 if delimiter == " " and line.startswith("# ") and len(names) > len(below.split()):
                     names = names[1:]
-                yield Header(names, " " if spaced else delimiter, number)
+                yield TableHeader(names, " " if spaced else delimiter, number)
                 break
 
 

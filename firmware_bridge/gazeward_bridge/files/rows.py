@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gazeward_bridge.files.cells import EMPTY_CELLS, FLAG_WORDS, Cells, flag
-from gazeward_bridge.files.columns import Layout
+from gazeward_bridge.files.columns import ColumnLayout
 from gazeward_bridge.files.delimited import RowKind, read_cells
-from gazeward_bridge.files.headers import Header
+from gazeward_bridge.files.headers import TableHeader
 from gazeward_bridge.files.names import eye_in, key
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.files.source import AnyPath, read_lines
@@ -16,7 +16,7 @@ from gazeward_bridge.geometry import Projection
 from gazeward_bridge.native import Chunk
 from gazeward_bridge.settings import FileSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.wire import MAX_TRACKER_MS
+from gazeward_protocol.transport.wire import MAX_TRACKER_MS
 
 _PLAIN_FLAGS = {"0", "1", *EMPTY_CELLS}
 _TRACKERS = {"eye_tracker", "eyetracker", "gaze"}
@@ -24,7 +24,11 @@ _MESSAGES = {"msg", "message"}
 
 
 def rows_of(
-    path: AnyPath, header: Header, layout: Layout, settings: FileSettings, remarks: Remarks
+    path: AnyPath,
+    header: TableHeader,
+    layout: ColumnLayout,
+    settings: FileSettings,
+    remarks: Remarks,
 ) -> Iterator[Cells]:
     def read(columns: list[str], remarks: Remarks, kind: RowKind | None = None) -> Iterator[Cells]:
         return read_cells(read_lines(path, settings.encoding), header, columns, remarks, kind)
@@ -45,7 +49,7 @@ def rows_of(
     return rows
 
 
-def chunk_of(cells: Cells, layout: Layout, projection: Projection) -> Chunk:
+def chunk_of(cells: Cells, layout: ColumnLayout, projection: Projection) -> Chunk:
     time_ms = cells.numbers(layout.time) * layout.ms_per_unit
     if not (timed := np.abs(time_ms) < MAX_TRACKER_MS).all():
         row = int(timed.argmin())

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from gazeward_bridge import geometry
 from gazeward_bridge.files import positions
 from gazeward_bridge.files.cells import Cells
-from gazeward_bridge.files.columns import Layout, is_header, is_of_gaze, layout_of
-from gazeward_bridge.files.headers import Header, find_headers
+from gazeward_bridge.files.columns import ColumnLayout, is_header, is_of_gaze, layout_of
+from gazeward_bridge.files.headers import TableHeader, find_headers
 from gazeward_bridge.files.interleaved import without_interleaved
 from gazeward_bridge.files.names import eye_in
 from gazeward_bridge.files.remarks import Remarks
@@ -85,7 +85,7 @@ def open_table(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> Nat
     )
 
 
-def _header(path: AnyPath, settings: FileSettings) -> Header | None:
+def _header(path: AnyPath, settings: FileSettings) -> TableHeader | None:
     """The first header that can be used, or else the widest, whose fault `layout_of` will name."""
     start = next(read_lines(path, settings.encoding, _HEADER_WITHIN_BYTES), b"")
     faulty = []
@@ -97,7 +97,7 @@ def _header(path: AnyPath, settings: FileSettings) -> Header | None:
     return max(faulty, key=lambda header: len(header.names), default=None)
 
 
-def _rate(time_ms: NDArray[np.float64], first: Cells, layout: Layout) -> float:
+def _rate(time_ms: NDArray[np.float64], first: Cells, layout: ColumnLayout) -> float:
     try:
         return rate_of(time_ms)
     except GazewardError:
@@ -107,7 +107,7 @@ def _rate(time_ms: NDArray[np.float64], first: Cells, layout: Layout) -> float:
 
 
 def _as_positions(
-    chunks: Iterator[Chunk], layout: Layout, settings: FileSettings, remarks: Remarks
+    chunks: Iterator[Chunk], layout: ColumnLayout, settings: FileSettings, remarks: Remarks
 ) -> Iterator[Chunk]:
     on_screen = (layout.unit or settings.units) in ("px", "normalized")
     from_corner = on_screen and settings.origin != "center"
@@ -119,7 +119,7 @@ def _as_positions(
     )
 
 
-def _eyes(layout: Layout, first: Cells, settings: FileSettings, remarks: Remarks) -> Eyes:
+def _eyes(layout: ColumnLayout, first: Cells, settings: FileSettings, remarks: Remarks) -> Eyes:
     if layout.eye and (words := words_in(first, layout.eye)):
         if eye := eye_in(words[0]):
             return eye
@@ -131,7 +131,7 @@ def _eyes(layout: Layout, first: Cells, settings: FileSettings, remarks: Remarks
     return "LR" if len(layout.gaze) == 2 else next(iter(layout.gaze))
 
 
-def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]:
+def _survey(rows: Iterator[Cells], layout: ColumnLayout) -> tuple[ColumnLayout, Pair | None]:
     """A report has columns for both eyes, tracked or not, and a scale for each sample."""
     tracked = np.zeros(len(layout.gaze), np.bool_)
     scale_sum, scale_count = np.zeros(2), 0
@@ -148,7 +148,9 @@ def _survey(rows: Iterator[Cells], layout: Layout) -> tuple[Layout, Pair | None]
     return replace(layout, gaze=gaze, extras={}), scale
 
 
-def _projection(layout: Layout, settings: BridgeSettings, px_per_deg: Pair | None) -> Projection:
+def _projection(
+    layout: ColumnLayout, settings: BridgeSettings, px_per_deg: Pair | None
+) -> Projection:
     if layout.format == "Data Viewer":
         scale = None if settings.files.prefer_screen else px_per_deg
         return geometry.from_resolution(settings.screen, None, scale)

@@ -10,11 +10,11 @@ from gazeward_agent.matchers.base import Rows
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.signal.columns import FIXATION, KIND, MIN_EVENTS, SACCADE
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.pairing import Block
-from gazeward_trainer.extraction import Arrays
+from gazeward_trainer.datasets.pairing import Block
+from gazeward_trainer.workers import Arrays
 
 EXTRACTORS = {"cemb": CembExtractor, "cemp": CempExtractor}
 

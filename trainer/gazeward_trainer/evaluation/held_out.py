@@ -8,9 +8,9 @@ from typing import get_args
 
 import numpy as np
 
-from gazeward_agent.core.calibrating import check_site
-from gazeward_agent.core.enrolling import assess
-from gazeward_agent.core.observing import Observed
+from gazeward_agent.enrolment.quality import assess
+from gazeward_agent.enrolment.site import check_site
+from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.model import Model, load_model
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.scorer import Scorer
@@ -19,7 +19,7 @@ from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.extraction import Arrays, Workers
+from gazeward_trainer.workers import Arrays, Workers
 
 _MOST_HELD = 600  # recordings, at about 0.2 MB a minute
 
@@ -51,7 +51,7 @@ def _build(recipe: Recipe) -> Scorer:
             raise GazewardError(
                 f"{error} The calibration drew {names}; --calibrate and --seed change the draw."
             ) from error
-    return scorer.at_site({}, [scorer.profile([scorer.observe(each)]) for each in site])
+    return scorer.at_site({}, [scorer.profile([scorer.extract(each)]) for each in site])
 
 
 def lab_among(entries: Sequence[Entry], model: Model) -> str | None:
@@ -87,10 +87,10 @@ class Observations:
 
     def __init__(self, recipe: Recipe, workers: Workers) -> None:
         self.recipe, self._workers = recipe, workers
-        self.refused: set[Entry] = set()  # of those observed so far
-        self._held: dict[Entry, Observed] = {}
+        self.refused: set[Entry] = set()  # of those extracted so far
+        self._held: dict[Entry, Extracted] = {}
 
-    def observe(self, entries: Sequence[Entry]) -> dict[Entry, Observed]:
+    def extract(self, entries: Sequence[Entry]) -> dict[Entry, Extracted]:
         missing = [entry for entry in entries if entry not in self._held]
         found, refused = observe_all(missing, self.recipe, self._workers)
         self.refused |= refused
@@ -101,33 +101,33 @@ class Observations:
 
 def observe_all(
     entries: Sequence[Entry], recipe: Recipe, workers: Workers
-) -> tuple[dict[Entry, Observed], set[Entry]]:
+) -> tuple[dict[Entry, Extracted], set[Entry]]:
     """Stage 1 of each recording, and the recordings that `enroll` would refuse."""
-    observe = functools.partial(_observed_arrays, recipe)
+    extract = functools.partial(_observed_arrays, recipe)
     found = workers.extract_cached(
-        entries, observe, f"Observing for {recipe.scorer.matcher}"
+        entries, extract, f"Observing for {recipe.scorer.matcher}"
     ).results
     refused = {entry for entry, arrays in found.items() if arrays["refused"]}
     return {entry: _from_arrays(arrays) for entry, arrays in found.items()}, refused
 
 
 def _observed_arrays(recipe: Recipe, recording: SampleBlock) -> Arrays:
-    observed = recipe.scorer.observe(recording)
+    extracted = recipe.scorer.extract(recording)
     return {
-        "clock": np.array([observed.rate_hz, observed.duration_ms]),
+        "clock": np.array([extracted.rate_hz, extracted.duration_ms]),
         "refused": np.array(assess(recipe.scorer, [recording]).problem is not None),
         **{
             f"{eye}.{name}": rows
-            for eye, own in observed.eyes.items()
+            for eye, own in extracted.eyes.items()
             for name, rows in own.items()
         },
     }
 
 
-def _from_arrays(arrays: Arrays) -> Observed:
+def _from_arrays(arrays: Arrays) -> Extracted:
     eyes = {
         eye: {name[2:]: rows for name, rows in arrays.items() if name.startswith(f"{eye}.")}
         for eye in get_args(Eye)
     }
     rate_hz, duration_ms = arrays["clock"].tolist()
-    return Observed(rate_hz, duration_ms, {eye: tables for eye, tables in eyes.items() if tables})
+    return Extracted(rate_hz, duration_ms, {eye: tables for eye, tables in eyes.items() if tables})

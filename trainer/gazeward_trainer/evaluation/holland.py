@@ -11,17 +11,17 @@ from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemp.features import summary
 from gazeward_agent.matchers.cemp.matcher import NAMES, gaussian_similarity
 from gazeward_agent.matchers.fusion import weighted_mean
+from gazeward_trainer.datasets.pairing import Condition, Setting
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.cohort import Cohort
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.pairing import Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
-from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, Outcome, Spread
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, Spread
 from gazeward_trainer.fitting.cemp import all_differences, fit_sigmas, forward_search
 from gazeward_trainer.fitting.trials import Trials, genuine_and_impostor
 from gazeward_trainer.metrics import d_prime
+from gazeward_trainer.workers import Workers
 
 FUSED = "fusion"
 SCORE_GRID = np.linspace(0, 1, 101)
@@ -52,13 +52,13 @@ class HollandEffects(msgspec.Struct, frozen=True):
 
 
 class _Measures(NamedTuple):
-    outcome: Outcome
+    outcome: SplitResult
     d_prime: float
     entropy_bits: float
     p: dict[str, float]
 
 
-class _Split(NamedTuple):
+class _HollandSplit(NamedTuple):
     weights: dict[str, float]
     measures: dict[str, _Measures]
     densities: list[Floats]
@@ -100,23 +100,23 @@ def holland_study(
     return result, fused
 
 
-def _split(halves: tuple[Cohort, Cohort]) -> _Split:
+def _split(halves: tuple[Cohort, Cohort]) -> _HollandSplit:
     weights, scores = score_split(*halves)
     measures = {}
     for name, table in scores.items():
         made = table.values[np.isfinite(table.values)]
         measures[name] = _Measures(
-            Outcome.of(table),
+            SplitResult.of(table),
             d_prime(table.genuine, table.impostor),
             statistics.entropy_bits(made),
             statistics.randomness_p(made),
         )
     fused = scores[FUSED]
     densities = [statistics.density(s, SCORE_GRID) for s in (fused.genuine, fused.impostor)]
-    return _Split(weights, measures, densities, fused)
+    return _HollandSplit(weights, measures, densities, fused)
 
 
-def _feature(name: str, splits: Sequence[_Split]) -> FeatureResult:
+def _feature(name: str, splits: Sequence[_HollandSplit]) -> FeatureResult:
     measures = [split.measures[name] for split in splits]
     return FeatureResult(
         None if name == FUSED else Spread.of([split.weights[name] for split in splits]),

@@ -26,11 +26,11 @@ class Stream:
 
     def __init__(self, scorer: Scorer, recording: SampleBlock) -> None:
         self._scorer, self._stream = scorer, recording.stream
-        observed = scorer.observe(recording)
+        extracted = scorer.extract(recording)
         by_eye = (
-            by_step(scorer.panel.encode(own), observed.rate_hz) for own in observed.eyes.values()
+            by_step(scorer.panel.encode(own), extracted.rate_hz) for own in extracted.eyes.values()
         )
-        self._eyes = list(observed.eyes)
+        self._eyes = list(extracted.eyes)
         self._steps = [
             dict(zip(self._eyes, each, strict=True)) for each in zip(*by_eye, strict=True)
         ]

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
+from gazeward_trainer.datasets.pairing import Setting
 from gazeward_trainer.evaluation.holland import HollandEffects, HollandResult
 from gazeward_trainer.evaluation.outcomes import StreamFigures
-from gazeward_trainer.evaluation.pairing import Setting
 from gazeward_trainer.evaluation.rigas import RigasResult
 from gazeward_trainer.evaluation.saccades import Saccades
 from gazeward_trainer.evaluation.scores import Scores

@@ -10,16 +10,16 @@ import numpy as np
 
 from gazeward_agent.matchers.cemb import FEATURES
 from gazeward_agent.settings import FusionName
+from gazeward_trainer.datasets.pairing import Condition, Setting
 from gazeward_trainer.evaluation.cohort import Cohort
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.pairing import Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
-from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, Outcome, anova
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, anova
 from gazeward_trainer.fitting.cemb import all_pairs, average_b, fit_b
 from gazeward_trainer.fitting.fusion import fit_fusion
 from gazeward_trainer.fitting.trials import Trials
+from gazeward_trainer.workers import Workers
 
 CASES = {
     "C1": ("original",),
@@ -42,9 +42,9 @@ class RigasResult(msgspec.Struct, frozen=True):
     groups: list[GroupResult]  # under C4 and the chosen fusion
 
 
-class _Split(NamedTuple):
+class _RigasSplit(NamedTuple):
     b_avg_deg: tuple[float, float]
-    outcomes: dict[Cell, Outcome]
+    outcomes: dict[Cell, SplitResult]
     headline: Scores
 
 
@@ -92,10 +92,10 @@ def rigas_study(
     return result, headlines
 
 
-def _split(settings: EvaluationSettings, halves: tuple[Cohort, Cohort]) -> _Split:
+def _split(settings: EvaluationSettings, halves: tuple[Cohort, Cohort]) -> _RigasSplit:
     b_avg_deg, scores = score_split(*halves, product(CASES, FUSIONS), settings)
-    outcomes = {cell: Outcome.of(table) for cell, table in scores.items()}
-    return _Split(b_avg_deg, outcomes, scores["C4", settings.core.fusion])
+    outcomes = {cell: SplitResult.of(table) for cell, table in scores.items()}
+    return _RigasSplit(b_avg_deg, outcomes, scores["C4", settings.core.fusion])
 
 
 def _anovas(figure: str, accuracy: Mapping[str, Mapping[str, Accuracy]]) -> list[Anova]:

@@ -12,11 +12,7 @@ from msgspec.structs import replace
 from gazeward_agent.model import Model, load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
-from gazeward_trainer.evaluation.held_out import Observations, Recipe, lab_among, set_aside, unseen
-from gazeward_trainer.evaluation.holland import effects, holland_study
-from gazeward_trainer.evaluation.labs import lab_benchmark, over_labs
-from gazeward_trainer.evaluation.pairing import (
+from gazeward_trainer.datasets.pairing import (
     MIN_PEOPLE_TO_SPLIT,
     ONE_DAY,
     Condition,
@@ -24,6 +20,10 @@ from gazeward_trainer.evaluation.pairing import (
     paper_conditions,
     window_conditions,
 )
+from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
+from gazeward_trainer.evaluation.held_out import Observations, Recipe, lab_among, set_aside, unseen
+from gazeward_trainer.evaluation.holland import effects, holland_study
+from gazeward_trainer.evaluation.labs import lab_benchmark, over_labs
 from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse
 from gazeward_trainer.evaluation.rigas import rigas_study
 from gazeward_trainer.evaluation.saccades import example_saccades
@@ -31,8 +31,8 @@ from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, St
 from gazeward_trainer.evaluation.streams import USUAL, hardest, stream_result
 from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
 from gazeward_trainer.evaluation.windows import window_study
-from gazeward_trainer.extraction import Arrays, Workers
 from gazeward_trainer.liveness.study import liveness_study
+from gazeward_trainer.workers import Arrays, Workers
 
 log = logging.getLogger(__name__)
 

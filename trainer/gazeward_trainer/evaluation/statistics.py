@@ -50,7 +50,7 @@ class Anova(msgspec.Struct, frozen=True):
     p: float
 
 
-class Outcome(NamedTuple):
+class SplitResult(NamedTuple):
     """What is kept of one split's scores."""
 
     eer: float
@@ -59,7 +59,7 @@ class Outcome(NamedTuple):
     unscored: float
 
     @classmethod
-    def of(cls, table: Scores) -> "Outcome":
+    def of(cls, table: Scores) -> "SplitResult":
         tpr = tpr_at(table.genuine, table.impostor)
         return cls(table.eer(), table.cmc(), tpr, float(np.isnan(table.genuine).mean()))
 
@@ -70,7 +70,7 @@ class Accuracy(msgspec.Struct, frozen=True):
     unscored: float  # the share of genuine pairs in which a side held too little
 
     @classmethod
-    def of(cls, splits: Sequence[Outcome]) -> "Accuracy":
+    def of(cls, splits: Sequence[SplitResult]) -> "Accuracy":
         return cls(
             Spread.of_rates([split.eer for split in splits]),
             Spread.of_rates([split.cmc[0] for split in splits]),
@@ -86,7 +86,7 @@ class Curves(msgspec.Struct, frozen=True):
     cmc: list[float]
 
     @classmethod
-    def of(cls, splits: Sequence[Outcome]) -> "Curves":
+    def of(cls, splits: Sequence[SplitResult]) -> "Curves":
         tpr = np.mean([split.tpr for split in splits], axis=0)
         cmc = np.mean([split.cmc for split in splits], axis=0)
         return cls(ROC_FAR.tolist(), tpr.tolist(), cmc.tolist())

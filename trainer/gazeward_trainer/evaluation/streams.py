@@ -9,6 +9,7 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_TESTING, PAUSE_S, TRIAL_S, in_trials
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.pairing import Block, Condition, grouped
 from gazeward_trainer.evaluation.held_out import Recipe
 from gazeward_trainer.evaluation.outcomes import (
     Outcomes,
@@ -16,10 +17,9 @@ from gazeward_trainer.evaluation.outcomes import (
     takeover_figures,
     verification_figures,
 )
-from gazeward_trainer.evaluation.pairing import Block, Condition, grouped
 from gazeward_trainer.evaluation.playing import Played, Stream, joined
 from gazeward_trainer.evaluation.results import StreamResult
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.workers import Workers
 
 MINUTE_S = 60.0
 
@@ -109,7 +109,7 @@ def _play(recipe: Recipe, blocks: Sequence[Block], scenario: Scenario) -> Outcom
     scorer = recipe.scorer
     profiles = {}
     for person in sessions:
-        own = [scorer.observe(load(entry, scenario.enrolled_alike)) for entry in enrolments[person]]
+        own = [scorer.extract(load(entry, scenario.enrolled_alike)) for entry in enrolments[person]]
         groups = [own] if scenario.added else [[each] for each in own]
         profiles[person] = list(map(scorer.profile, groups))
     sites = {person: _site(scorer, profiles, person, scenario.colleagues) for person in sessions}

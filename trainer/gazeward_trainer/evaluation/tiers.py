@@ -6,20 +6,20 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from gazeward_agent.core.observing import Observed
+from gazeward_agent.matchers.extraction import Extracted
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.pairing import Condition, Setting
+from gazeward_trainer.degrading import TIERS, Tier
 from gazeward_trainer.evaluation import holland, rigas
 from gazeward_trainer.evaluation.cohort import EXTRACTORS, Cohort, events_of
-from gazeward_trainer.evaluation.degrading import TIERS, Tier
 from gazeward_trainer.evaluation.held_out import Recipe
-from gazeward_trainer.evaluation.pairing import Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
-from gazeward_trainer.evaluation.statistics import Accuracy, Curves, Outcome
+from gazeward_trainer.evaluation.statistics import Accuracy, Curves, SplitResult
 from gazeward_trainer.evaluation.windows import score_block
-from gazeward_trainer.extraction import Arrays, Workers
+from gazeward_trainer.workers import Arrays, Workers
 
 
 class TierResult(msgspec.Struct, frozen=True):
@@ -58,10 +58,12 @@ def model_tier(
     condition: Condition, tier: Tier, recipe: Recipe, seed: int, workers: Workers
 ) -> TierResult:
     """The model as it is, on whole recordings of people that it has not seen."""
-    observe = partial(_degraded_observation, recipe, tier, seed)
-    observed = workers.extract(condition.entries, observe, f"{condition.setting} at {tier}").results
-    (table,) = score_block(recipe, condition.blocks[0], observed, [None], workers)
-    return _result(condition, "fused", tier, [Outcome.of(table)])
+    extract = partial(_degraded_observation, recipe, tier, seed)
+    extracted = workers.extract(
+        condition.entries, extract, f"{condition.setting} at {tier}"
+    ).results
+    (table,) = score_block(recipe, condition.blocks[0], extracted, [None], workers)
+    return _result(condition, "fused", tier, [SplitResult.of(table)])
 
 
 def _degraded_events(tier: Tier, seed: int, recording: SampleBlock) -> Arrays:
@@ -70,23 +72,25 @@ def _degraded_events(tier: Tier, seed: int, recording: SampleBlock) -> Arrays:
 
 def _degraded_observation(
     recipe: Recipe, tier: Tier, seed: int, recording: SampleBlock
-) -> Observed:
-    return recipe.scorer.observe(tier.apply(recording, seed))
+) -> Extracted:
+    return recipe.scorer.extract(tier.apply(recording, seed))
 
 
-def _refitted(matcher: str, settings: EvaluationSettings, halves: tuple[Cohort, Cohort]) -> Outcome:
+def _refitted(
+    matcher: str, settings: EvaluationSettings, halves: tuple[Cohort, Cohort]
+) -> SplitResult:
     cell = ("C4", settings.core.fusion)
     try:
         if matcher == "cemb":
-            return Outcome.of(rigas.score_split(*halves, [cell], settings)[1][cell])
-        return Outcome.of(holland.score_split(*halves)[1][holland.FUSED])
+            return SplitResult.of(rigas.score_split(*halves, [cell], settings)[1][cell])
+        return SplitResult.of(holland.score_split(*halves)[1][holland.FUSED])
     except GazewardError:  # the noise left no events to fit on, and so no scores
         people = halves[1].people
-        return Outcome.of(Scores.square(np.full((len(people), len(people)), np.nan), people))
+        return SplitResult.of(Scores.square(np.full((len(people), len(people)), np.nan), people))
 
 
 def _result(
-    condition: Condition, matcher: str, tier: Tier, outcomes: Sequence[Outcome]
+    condition: Condition, matcher: str, tier: Tier, outcomes: Sequence[SplitResult]
 ) -> TierResult:
     people = len(condition.blocks[0].probes)
     return TierResult(

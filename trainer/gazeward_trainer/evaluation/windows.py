@@ -8,20 +8,20 @@ import msgspec
 import numpy as np
 from scipy.special import expit
 
-from gazeward_agent.core.observing import Observed
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.pairing import Block, Condition, Setting
 from gazeward_trainer.evaluation.bootstrap import eer_interval
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
 from gazeward_trainer.evaluation.held_out import Observations, Recipe
-from gazeward_trainer.evaluation.pairing import Block, Condition, Setting
 from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
-from gazeward_trainer.extraction import Workers
+from gazeward_trainer.workers import Workers
 
 FARS = (0.1, 0.01, 0.001, 0.0001)
 _BATCH = 24  # probes in one job, which also carries every profile
@@ -36,7 +36,7 @@ class Reliability(msgspec.Struct, frozen=True):
     """
 
     claimed: list[float]
-    observed: list[float]
+    extracted: list[float]
 
     @classmethod
     def of(cls, genuine: Floats, impostor: Floats) -> "Reliability":
@@ -84,15 +84,15 @@ class WindowResult(msgspec.Struct, frozen=True):
 def score_block(
     recipe: Recipe,
     block: Block,
-    observed: Mapping[Entry, Observed],
+    extracted: Mapping[Entry, Extracted],
     lengths_s: Sequence[float | None],
     workers: Workers,
 ) -> list[Scores]:
     """For each length, a row for each window of each probe. A length of None is the whole probe."""
     people = [entry.person for entry in block.gallery]
     owners = [people.index(entry.person) for entry in block.probes]
-    profiles = [recipe.scorer.profile([observed[entry]]) for entry in block.gallery]
-    probes = [observed[entry] for entry in block.probes]
+    profiles = [recipe.scorer.profile([extracted[entry]]) for entry in block.gallery]
+    probes = [extracted[entry] for entry in block.probes]
     batches = [probes[i : i + _BATCH] for i in range(0, len(probes), _BATCH)]
     job = partial(_score_probes, recipe, profiles, lengths_s)
     by_probe = chain.from_iterable(workers.map(job, batches, "Scoring windows"))
@@ -106,7 +106,7 @@ def _score_probes(
     recipe: Recipe,
     profiles: Sequence[Profile],
     lengths_s: Sequence[float | None],
-    probes: Sequence[Observed],
+    probes: Sequence[Extracted],
 ) -> list[list[Floats]]:
     score = recipe.scorer.window_scores
     return [[score(probe, profiles, seconds)[1] for seconds in lengths_s] for probe in probes]
@@ -148,7 +148,7 @@ def window_study(
     """The figures, and each length's scores. A length that no recording reaches is left out."""
     recipe, lengths_s = observations.recipe, sorted(set(settings.windows_s))
     blocks = [
-        score_block(recipe, block, observations.observe(block.entries), lengths_s, workers)
+        score_block(recipe, block, observations.extract(block.entries), lengths_s, workers)
         for block in condition.blocks
     ]
     scored = {

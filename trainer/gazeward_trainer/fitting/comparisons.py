@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.core.observing import STEPS, Tables, during
 from gazeward_agent.matchers.base import Floats, Rows, Template, between
+from gazeward_agent.matchers.extraction import STEPS, Tables, during
 from gazeward_agent.scoring.identification import MIN_GAZE_S
 from gazeward_agent.scoring.panels import Panel
-from gazeward_agent.signal.survey import Step
+from gazeward_agent.signal.meter import Step
 from gazeward_agent.verdict import STEP_MS
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.pairing import Block
+from gazeward_trainer.datasets.pairing import Block
 
 Recordings = Mapping[Entry, Tables]
 

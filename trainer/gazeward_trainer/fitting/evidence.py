@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.core.observing import EYES, Observed
 from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.extraction import EYES, Extracted
 from gazeward_agent.matchers.learned import pooling
-from gazeward_agent.scoring.calibration import Calibration, Rule, Scale
+from gazeward_agent.scoring.calibration import Calibration, DecisionRule, Scale
 from gazeward_agent.scoring.panels import FusedPanel, Panel
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.evaluation.pairing import Block, Condition, window_conditions
+from gazeward_trainer.datasets.pairing import Block, Condition, window_conditions
 from gazeward_trainer.fitting.calibration import (
     Columns,
     Sample,
@@ -53,10 +53,10 @@ _FUSED_SAMENESS = Columns([pooling.COSINE, pooling.NEARNESS], [*_CONTEXT, poolin
 class Material(NamedTuple):
     home: Recordings
     altered: Sequence[Recordings]  # some of the same, as other set-ups would have recorded them
-    labs: Mapping[str, Mapping[Entry, Observed]]
+    labs: Mapping[str, Mapping[Entry, Extracted]]
 
 
-class Trials(NamedTuple):
+class CalibrationTrials(NamedTuple):
     """One item for each condition."""
 
     identity: list[Labelled]
@@ -64,21 +64,21 @@ class Trials(NamedTuple):
 
 
 class AllTrials(NamedTuple):
-    home: Trials
-    altered: Trials
-    labs: dict[str, Trials]
+    home: CalibrationTrials
+    altered: CalibrationTrials
+    labs: dict[str, CalibrationTrials]
 
 
 def trials_of(material: Material, panel: Panel) -> AllTrials:
     return AllTrials(
         _home_trials(panel, [material.home]),
         _home_trials(panel, material.altered),
-        {lab: _lab_trials(panel, lab, observed) for lab, observed in material.labs.items()},
+        {lab: _lab_trials(panel, lab, extracted) for lab, extracted in material.labs.items()},
     )
 
 
-def _home_trials(panel: Panel, versions: Sequence[Recordings]) -> Trials:
-    trials = Trials([], [])
+def _home_trials(panel: Panel, versions: Sequence[Recordings]) -> CalibrationTrials:
+    trials = CalibrationTrials([], [])
     for recordings in versions:
         comparisons, conditions = Comparisons(panel, recordings), _conditions(recordings)
         trials.identity.extend(comparisons.identity(each.blocks) for each in conditions)
@@ -93,11 +93,13 @@ def _conditions(recordings: Recordings) -> list[Condition]:
     return [c for c in conditions if len(c.blocks[0].probes) >= _USUAL_PEOPLE] or conditions
 
 
-def _lab_trials(panel: Panel, lab: str, observed: Mapping[Entry, Observed]) -> Trials:
+def _lab_trials(panel: Panel, lab: str, extracted: Mapping[Entry, Extracted]) -> CalibrationTrials:
     """A lab's people are few, so each eye counts, and each recording enrols in its turn."""
-    found: defaultdict[str, Trials] = defaultdict(lambda: Trials([], []))
+    found: defaultdict[str, CalibrationTrials] = defaultdict(lambda: CalibrationTrials([], []))
     for eye in EYES:
-        recordings = {entry: each.eyes[eye] for entry, each in observed.items() if eye in each.eyes}
+        recordings = {
+            entry: each.eyes[eye] for entry, each in extracted.items() if eye in each.eyes
+        }
         comparisons = Comparisons(panel, recordings)
         for condition in window_conditions(recordings):
             both_ways = [b for block in condition.blocks for b in (block, _reversed(block))]
@@ -105,7 +107,7 @@ def _lab_trials(panel: Panel, lab: str, observed: Mapping[Entry, Observed]) -> T
             found[str(condition.setting)].joints.append(comparisons.within_sessions(both_ways))
     if not found:
         raise GazewardError(f"The lab {lab} needs two people or more, each with two sessions.")
-    return Trials(
+    return CalibrationTrials(
         [Labelled.joined(each.identity) for each in found.values()],
         [Joints.joined(each.joints) for each in found.values()],
     )
@@ -116,19 +118,21 @@ def _reversed(block: Block) -> Block:
     return Block(block.probes, tuple(each for each in block.gallery if each.person in people))
 
 
-def fit_rules(trials: AllTrials, panel: Panel) -> dict[str | None, Rule]:
+def fit_rules(trials: AllTrials, panel: Panel) -> dict[str | None, DecisionRule]:
     """The rule under None, and under each lab's name one that was fitted without it."""
     rules = {}
     for without in (None, *trials.labs):
         kept = [own for lab, own in trials.labs.items() if lab != without]
-        labs = Trials(
+        labs = CalibrationTrials(
             [c for own in kept for c in own.identity], [c for own in kept for c in own.joints]
         )
         rules[without] = _fit_rule(trials.home, trials.altered, labs, isinstance(panel, FusedPanel))
     return rules
 
 
-def _fit_rule(home: Trials, altered: Trials, labs: Trials, fused: bool) -> Rule:
+def _fit_rule(
+    home: CalibrationTrials, altered: CalibrationTrials, labs: CalibrationTrials, fused: bool
+) -> DecisionRule:
     kinds = ((home, _HOME), (altered, _ALTERED), (labs, _LABS))
     identity = fit_calibration(
         [s for kind, shares in kinds for s in _samples(kind.identity, shares, kind is home)],
@@ -150,7 +154,7 @@ def _fit_rule(home: Trials, altered: Trials, labs: Trials, fused: bool) -> Rule:
         for conditions in (home.identity, labs.identity or altered.identity)
     )
     threshold = max(threshold, _MIN_FUSED_THRESHOLD) if fused else threshold
-    return Rule(identity, continuity, sameness, threshold, tail, _MARGIN)
+    return DecisionRule(identity, continuity, sameness, threshold, tail, _MARGIN)
 
 
 def _samples(conditions: Sequence[Labelled], shares: Shares, by_size: bool = False) -> list[Sample]:

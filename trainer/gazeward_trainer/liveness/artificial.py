@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from gazeward_agent.matchers.base import Floats, Rows
 from gazeward_agent.signal import columns as c
-from gazeward_agent.trace import Trace, trace_of
+from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.simulator import simulate
 
 # From a real trace and its fixations to an artificial trace.

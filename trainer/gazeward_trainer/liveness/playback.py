@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.base import Floats
-from gazeward_agent.trace import Trace
+from gazeward_agent.signal.trace import Trace
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
 from gazeward_trainer.liveness.artificial import red_noise

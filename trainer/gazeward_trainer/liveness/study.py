@@ -16,12 +16,12 @@ from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.matchers.cemp.features import features
 from gazeward_agent.signal.columns import FIXATION, KIND
-from gazeward_agent.trace import trace_of
+from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.extraction import Workers
 from gazeward_trainer.liveness.artificial import GENERATORS
+from gazeward_trainer.workers import Workers
 
 _LEAST_PEOPLE = 3
 _FOLDS = 5

@@ -98,7 +98,7 @@ def window_curves(result: WindowResult) -> Plot:
     for length in result.lengths:
         pairs = result.people * (result.gallery - 1)
         _draw_roc(roc, length.far, length.tpr, pairs, f"{length.seconds:g} s")
-        reliability.plot(length.reliability.claimed, length.reliability.observed, "o", alpha=0.8)
+        reliability.plot(length.reliability.claimed, length.reliability.extracted, "o", alpha=0.8)
     _label_roc(roc)
     reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
     caption = (

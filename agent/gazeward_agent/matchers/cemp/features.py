@@ -1,6 +1,6 @@
 """The 14 features of Holland and Komogortsev's Figure 2, comparable between unequal lengths.
 
-The paper's recordings are all as long as each other. Here totals are divided by the time observed,
+The paper's recordings are all as long as each other. Here totals are divided by the time extracted,
 and the two features that grow with time, but not in proportion, are compared at equal lengths.
 """
 
@@ -25,7 +25,7 @@ class Scanpath:
         self.points = np.ascontiguousarray(self.fixations[:, c.CENTROID_X : c.CENTROID_Y + 1])
         self.vectors = self.saccades[:, c.AMPLITUDE_X : c.AMPLITUDE_Y + 1]
         self.amplitudes = np.hypot(self.vectors[:, 0], self.vectors[:, 1])
-        # Blinks and pauses are in no event, so they do not count as time observed.
+        # Blinks and pauses are in no event, so they do not count as time extracted.
         self.seconds = float(rows[:, c.DURATION_MS].sum()) / 1000
 
 
@@ -52,31 +52,33 @@ def inflections(path: Scanpath) -> int:
     return int(np.count_nonzero((path.vectors[1:] * path.vectors[:-1] < 0).any(axis=1)))
 
 
-class Feature(NamedTuple):
+class ScanpathFeature(NamedTuple):
     name: str
     of: Callable[[Scanpath], float]
     extent: Callable[[Floats], float] | None = None  # if it grows with time: the same, of points
 
 
-def _extent(name: str, of_points: Callable[[Floats], float]) -> Feature:
-    return Feature(name, lambda path: of_points(path.points), of_points)
+def _extent(name: str, of_points: Callable[[Floats], float]) -> ScanpathFeature:
+    return ScanpathFeature(name, lambda path: of_points(path.points), of_points)
 
 
 FEATURES = (
-    Feature("fixations_per_s", lambda p: len(p.fixations) / p.seconds),
-    Feature("mean_fixation_duration_ms", lambda p: p.fixations[:, c.DURATION_MS].mean()),
-    Feature("mean_amplitude_deg", lambda p: p.amplitudes.mean()),
-    Feature("mean_amplitude_x_deg", lambda p: np.abs(p.vectors[:, 0]).mean()),
-    Feature("mean_amplitude_y_deg", lambda p: np.abs(p.vectors[:, 1]).mean()),
-    Feature("mean_velocity_deg_s", lambda p: p.saccades[:, c.MEAN_SPEED].mean()),
-    Feature("mean_peak_velocity_deg_s", lambda p: p.saccades[:, c.PEAK_SPEED].mean()),
-    Feature("duration_slope_ms_deg", lambda p: slope(p.amplitudes, p.saccades[:, c.DURATION_MS])),
-    Feature("main_sequence_slope", main_sequence_slope),
-    Feature("waveform_q", waveform_q),
-    Feature("scanpath_deg_per_s", lambda p: p.amplitudes.sum() / p.seconds),
+    ScanpathFeature("fixations_per_s", lambda p: len(p.fixations) / p.seconds),
+    ScanpathFeature("mean_fixation_duration_ms", lambda p: p.fixations[:, c.DURATION_MS].mean()),
+    ScanpathFeature("mean_amplitude_deg", lambda p: p.amplitudes.mean()),
+    ScanpathFeature("mean_amplitude_x_deg", lambda p: np.abs(p.vectors[:, 0]).mean()),
+    ScanpathFeature("mean_amplitude_y_deg", lambda p: np.abs(p.vectors[:, 1]).mean()),
+    ScanpathFeature("mean_velocity_deg_s", lambda p: p.saccades[:, c.MEAN_SPEED].mean()),
+    ScanpathFeature("mean_peak_velocity_deg_s", lambda p: p.saccades[:, c.PEAK_SPEED].mean()),
+    ScanpathFeature(
+        "duration_slope_ms_deg", lambda p: slope(p.amplitudes, p.saccades[:, c.DURATION_MS])
+    ),
+    ScanpathFeature("main_sequence_slope", main_sequence_slope),
+    ScanpathFeature("waveform_q", waveform_q),
+    ScanpathFeature("scanpath_deg_per_s", lambda p: p.amplitudes.sum() / p.seconds),
     _extent("hull_area_deg2", hull_area_deg2),
     _extent("regions_of_interest", count_regions),
-    Feature("inflections_per_s", lambda p: inflections(p) / p.seconds),
+    ScanpathFeature("inflections_per_s", lambda p: inflections(p) / p.seconds),
 )
 _EXTENTS = {i: feature.extent for i, feature in enumerate(FEATURES) if feature.extent}
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Floats, Rows
-from gazeward_agent.trace import Trace
+from gazeward_agent.signal.trace import Trace
 
 GRID_MS = 4.0
 BEFORE, AFTER = 16, 32  # grid points on each side of the peak speed

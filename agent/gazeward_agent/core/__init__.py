@@ -1,1 +1,0 @@
-"""Samples in, verdicts out, with no socket, clock or file: extract, compare, decide."""

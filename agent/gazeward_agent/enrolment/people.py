@@ -1,0 +1,37 @@
+"""The people in a store, as a scorer sees them."""
+
+import logging
+from collections.abc import Iterator
+from itertools import islice
+
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.store.archive import DamagedEnrolmentError
+from gazeward_agent.store.store import NotEnrolledError, Store
+
+log = logging.getLogger(__name__)
+
+MAX_SITE_PEOPLE = 32  # of the enrolled, and of the colleagues; more would only slow each start
+
+
+def profiles_in(store: Store, scorer: Scorer, told: set[str]) -> Iterator[tuple[str, Profile]]:
+    """Everyone whose enrolment can be read. `told` gathers the faults, so each is logged once."""
+    for name in store.names():
+        try:
+            yield name, store.profile(name, scorer)
+        except (DamagedEnrolmentError, NotEnrolledError) as error:
+            if str(error) not in told:
+                told.add(str(error))
+                log.warning("Leaving out %s. %s", name, error)
+
+
+def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Scorer:
+    """With thresholds for whoever is known here: the enrolled, and the calibration's colleagues."""
+    recordings = store.site()
+    try:
+        recordings += store.gathered()
+    except DamagedEnrolmentError as error:
+        log.warning("Leaving out the colleagues who were recorded live. %s", error)
+    colleagues = [scorer.profile([scorer.extract(each)]) for each in recordings[:MAX_SITE_PEOPLE]]
+    enrolled = profiles_in(store, scorer, set() if told is None else told)
+    return scorer.at_site(dict(islice(enrolled, MAX_SITE_PEOPLE)), colleagues)

@@ -1,0 +1,139 @@
+"""Fingerprints of the tremor and noise around each landmark, which no eye makes twice.
+
+A print needs a third of a second of gaze and 64 bytes. So it finds copies that are too short for an
+echo, or too old for the tape.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.liveness.movement import Landmarks, Moves, X, Y
+from gazeward_agent.matchers.base import Floats
+
+# One print a column, x above y, so that a search runs along the rows. Unused columns are 0.
+Fingerprints = NDArray[np.int8]
+
+# Ticks from the landmark. The move itself is left out, since one person's saccades are alike.
+_OFFSETS = np.r_[-37:-6:2, 9:40:2]
+_POINTS = len(_OFFSETS)
+PRINT_BYTES = 2 * _POINTS
+_REACH_TICKS = int(_OFFSETS[-1]) + 3
+_OUTLIER = 3.0  # times the median; larger changes are saccades or their wobble, and fade out
+_LENGTH = 120  # of each axis, so that their products fit 16 bits
+_LEAST_POINTS = 20
+_ROUNDING_DEG = 1e-4  # changes below this are arithmetic, as in a stretch that was interpolated
+# Among n others, a live print seldom finds a likeness above the first plus log n times the second.
+_CHANCE, _CHANCE_GROWTH = 0.5, 0.022
+_CERTAIN = 0.97
+_USUAL, _HUM = 0.2, 3.0  # the mean likeness of live prints, and what more than that adds to chance
+_LEAST_KNOWN = 4
+_ROWS_A_PASS = 8  # the compiler unrolls them, and the sums are stored less often
+
+
+def blank(count: int) -> Fingerprints:
+    return np.zeros((2 * _POINTS, count), np.int8)
+
+
+def to_bytes(prints: Fingerprints) -> bytes:
+    """One print after another, each axis turned to start upwards.
+
+    Matching ignores an axis's sign, which would tell the way that the eye had moved.
+    """
+    axes = prints.T.reshape(-1, _POINTS)
+    leading = axes[np.arange(len(axes)), (axes != 0).argmax(axis=1)]
+    return bytes((axes * np.sign(leading)[:, None]).tobytes())
+
+
+def from_bytes(content: bytes) -> Fingerprints:
+    """The whole and sound prints. One that damage has made longer would match anything."""
+    count = len(content) // PRINT_BYTES
+    axes = np.frombuffer(content, np.int8, count * PRINT_BYTES).reshape(count, 2, _POINTS)
+    squares = np.einsum("pai,pai->pa", axes, axes, dtype=np.int32)
+    sound = (squares <= (_LENGTH + np.sqrt(_POINTS) / 2) ** 2).all(axis=1)  # allowing for rounding
+    return np.array(axes[sound].reshape(-1, PRINT_BYTES).T, np.int8, order="C")
+
+
+@kernel
+def take(moves: Moves, landmarks: Landmarks, own_ticks: int, new_ticks: int) -> Fingerprints:
+    """The prints within a tape's last `own_ticks` that its last `new_ticks` complete."""
+    until = len(moves) - _REACH_TICKS
+    since = max(until - new_ticks, len(moves) - own_ticks + _REACH_TICKS)
+    first, stop = np.searchsorted(landmarks[:, 0], np.array([since, until]))
+    prints = np.zeros((2 * _POINTS, max(stop - first, 0)), np.int8)
+    for column in range(prints.shape[1]):
+        _press(_changes(moves, landmarks[first + column, 0]), prints[:, column])
+    return prints
+
+
+@kernel
+def _changes(moves: Moves, at: float) -> Floats:
+    """How each axis's movement changes at each offset, over its median, so that gain drops out."""
+    changes, part = np.empty((2, _POINTS)), at - int(at)
+    for axis in (X, Y):
+        row, along = changes[axis], moves[:, axis]
+        for point, tick in enumerate(int(at) + _OFFSETS):
+            row[point] = (1 - part) * (along[tick + 1] - along[tick - 1])
+            row[point] += part * (along[tick + 2] - along[tick])
+        seen = np.abs(row[~np.isnan(row)])
+        usual = np.median(seen) if len(seen) >= _LEAST_POINTS else 0.0
+        row *= 1 / usual if usual > _ROUNDING_DEG else np.nan
+    return changes
+
+
+@kernel
+def _press(changes: Floats, out: Fingerprints) -> None:
+    """Fade out whatever is beside a large change, and give each axis one length. NaN becomes 0."""
+    near = np.zeros(_POINTS + 2)
+    for axis in (X, Y):
+        for point in range(_POINTS):
+            for k in range(point, point + 3):
+                near[k] = np.fmax(near[k], changes[axis, point] ** 2)
+    for axis in (X, Y):
+        faded = changes[axis] / (_OUTLIER**2 + near[1:-1])
+        faded -= np.nanmean(faded)
+        scale = _LENGTH / np.sqrt(np.nansum(faded**2) + 1e-12)
+        for point in range(_POINTS):
+            if not np.isnan(faded[point]):
+                out[axis * _POINTS + point] = round(scale * faded[point])
+
+
+@kernel
+def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> None:
+    """Write the new prints after the `taken` so far, over the oldest."""
+    for column in range(new.shape[1]):
+        ring[:, (taken + column) % ring.shape[1]] = new[:, column]
+
+
+@kernel
+def beyond_chance(new: Fingerprints, known: Fingerprints, count: int) -> float:
+    """How much better than chance the new prints match the first `count` known, in Fisher's z."""
+    if count < _LEAST_KNOWN:
+        return 0.0
+    total = 0.0
+    for column in range(new.shape[1]):
+        best, others = _likeness(new[:, column].copy(), known, count)
+        # A hum or a tremor is like every print. A copy is like one.
+        chance = _CHANCE + _CHANCE_GROWTH * np.log(count) + _HUM * max(others - _USUAL, 0.0)
+        best = min(best, _CERTAIN)
+        if best > chance:
+            total += np.arctanh(best) - np.arctanh(chance)
+    return total
+
+
+@kernel
+def _likeness(one: Fingerprints, known: Fingerprints, count: int) -> tuple[float, float]:
+    """The two axes' mean correlation, whatever their signs: with the closest, and with the rest."""
+    products = np.zeros((2, count), np.int16)
+    for row in range(0, 2 * _POINTS, _ROWS_A_PASS):
+        weights, rows, sums = one[row:], known[row:], products[row // _POINTS]
+        for i in range(count):
+            product = sums[i]
+            for k in range(_ROWS_A_PASS):
+                product += weights[k] * rows[k, i]
+            sums[i] = product
+    best = total = np.int32(0)
+    for i in range(count):
+        likeness = np.int32(abs(products[X, i]) + abs(products[Y, i]))
+        best, total = max(best, likeness), np.int32(total + likeness)
+    return best / (2 * _LENGTH**2), (total - best) / (2 * _LENGTH**2 * (count - 1))

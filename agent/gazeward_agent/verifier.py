@@ -1,0 +1,109 @@
+"""The whole pipeline: sample blocks in, verdicts out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gazeward_agent.decision.judge import Judge
+from gazeward_agent.decision.tries import Tries
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.matchers.extraction import Moment, StreamExtractor, Tables, eyes_of, traces_of
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.meter import Step
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol.events import Reason
+from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Whom to verify: one person, any of several, or by default nobody."""
+
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    enrolled: Enrolled | None = None  # the gaze behind them all, of which a playback is refused
+    tries: Tries = field(default_factory=Tries)
+    history: History | None = None  # with one, gaze that repeats an earlier stream is refused too
+
+    @classmethod
+    def of(
+        cls,
+        profiles: Mapping[str, Profile],
+        recordings: Iterable[SampleBlock],
+        tries: Tries | None = None,
+        history: History | None = None,
+    ) -> "Expected":
+        enrolled = Enrolled(traces_of(recordings))
+        return cls(profiles, enrolled, Tries() if tries is None else tries, history)
+
+
+class Verifier:
+    """With nobody expected, it describes the signal and follows the sitting."""
+
+    def __init__(self, scorer: Scorer, expected: Expected | None = None) -> None:
+        self._stream: StreamInfo | None = None
+        self._unseen_ms, self._unseen_steps = 0.0, 0
+        self.expect(scorer, expected or Expected())
+
+    def expect(self, scorer: Scorer, expected: Expected) -> None:
+        """Drop all evidence of identity. `scorer` may differ from the last in its site alone."""
+        self._scorer, self._expected = scorer, expected
+        if self._stream:
+            self._watch()
+
+    def push(self, block: SampleBlock) -> list[Verdict]:
+        """The verdicts for the steps that this block completes. A new stream starts afresh."""
+        if block.stream != self._stream:
+            self._open(block.stream)
+        moments = zip(*(each.push(block) for each in self._extractors.values()), strict=True)
+        return [self._verdict(dict(zip(self._extractors, each, strict=True))) for each in moments]
+
+    def interrupt(self, seconds: float) -> None:
+        """This much real time passed without samples, whatever the tracker's clock will say."""
+        self._unseen_ms += seconds * 1000
+        self._unseen_steps = 2  # the step under way began before the gap
+        self._expected.tries.rest(seconds)
+
+    def _open(self, stream: StreamInfo) -> None:
+        extractors = self._scorer.panel.extractors
+        self._extractors = {
+            eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
+        }
+        self._judge = Judge(self._scorer, stream)
+        self._stream = stream
+        self._unseen_ms, self._unseen_steps = 0.0, 0
+        self._watch()
+
+    def _watch(self) -> None:
+        expected = self._expected
+        self._judge.expect(self._scorer, expected.profiles, expected.tries)
+        self._guards: dict[Eye, LivenessGuard] = {}
+        if eyes := self._judge.eyes:
+            enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
+            self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
+
+    def _verdict(self, moments: Mapping[Eye, Moment]) -> Verdict:
+        seen = {eye: self._with_unseen(each) for eye, each in moments.items()}
+        if self._unseen_steps:
+            self._unseen_steps -= 1
+            self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
+        return self._judge.judge(seen, self._alarm([moments[eye] for eye in self._guards]))
+
+    def _with_unseen(self, moment: Moment) -> tuple[Step, Tables]:
+        step, _, tables = moment
+        if self._unseen_steps:
+            step = step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
+        if self._unseen_steps == 2:  # its saccades may be from before the gap
+            tables = {name: rows[:0] for name, rows in tables.items()}
+        return step, tables
+
+    def _alarm(self, moments: Sequence[Moment]) -> Reason | None:
+        traces = [each.trace for each in moments]
+        # Some sources give one eye twice, and the second would be taken for a replay of the first.
+        if len(traces) == 2 and np.array_equal(traces[0].x_deg, traces[1].x_deg):
+            traces.pop()
+        alarms = [
+            guard.push(trace) for guard, trace in zip(self._guards.values(), traces, strict=False)
+        ]
+        return next(filter(None, alarms), None)

@@ -1,0 +1,108 @@
+"""Requests to the agent on this machine. Only the home's own user can make them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+import zmq
+
+from gazeward_protocol.choice import ANYONE, Choice
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
+from gazeward_protocol.transport import sockets, wire
+from gazeward_protocol.transport.endpoints import locate
+
+_CONNECT_MS = 1000
+_ANSWER_MS = 120_000  # an agent that has only just started may still be compiling
+
+
+class _Request(msgspec.Struct, frozen=True):
+    expect: wire.Identifier | msgspec.UnsetType | None = msgspec.UNSET
+    anyone: bool = False
+    forgive: bool = False
+
+    def __post_init__(self) -> None:
+        named = self.expect is not msgspec.UNSET
+        if (named and self.anyone) or not (named or self.anyone or self.forgive):
+            raise ValueError("ask for a user or for anyone, or to forgive")
+
+    @property
+    def choice(self) -> Choice | None:
+        if self.expect is msgspec.UNSET:
+            return ANYONE if self.anyone else None
+        return Choice(self.expect)
+
+
+class _Answer(msgspec.Struct, frozen=True):
+    error: str | None
+
+
+def expect(
+    user: str | None = None,
+    *,
+    anyone: bool = False,
+    forgive: bool = False,
+    home: Home | None = None,
+) -> None:
+    """Make the agent drop all evidence and verify `user`, anyone or nobody. Returns once it has."""
+    if user is not None and not (user.isprintable() and 0 < len(user) <= wire.MAX_NAME_LENGTH):
+        raise GazewardError("That is no user's name: `gazeward users list` shows them.")
+    if anyone and user is not None:
+        raise GazewardError("Expect either a user or anyone.")
+    _ask(_Request(msgspec.UNSET if anyone else user, anyone, forgive), home)
+
+
+def forgive(*, home: Home | None = None) -> None:
+    """Make the agent forget the failed tries against whoever it expects."""
+    _ask(_Request(forgive=True), home)
+
+
+def _ask(request: _Request, home: Home | None) -> None:
+    home = home or Home.locate()
+    place = locate("control", None, home)
+    with sockets.dialling(zmq.REQ, place, home) as socket:
+        socket.immediate = 1  # so that the socket is writable only while an agent is there
+        socket.connect(sockets.address(place))
+        if not socket.poll(_CONNECT_MS, zmq.POLLOUT):
+            raise GazewardError("No agent is running here: start one with `gazeward agent`.")
+        socket.send(msgspec.msgpack.encode(request))
+        if not socket.poll(_ANSWER_MS):
+            raise GazewardError("The agent does not answer: see `gazeward status`, or restart it.")
+        if error := wire.decode(socket.recv(), _Answer).error:
+            raise GazewardError(error)
+
+
+class Requests:
+    """The agent's end."""
+
+    def __init__(self, listener: sockets.Listener) -> None:
+        self.socket = listener.socket
+        self._listener = listener
+
+    def serve(self, on_expect: Callable[[Choice], None], on_forgive: Callable[[], None]) -> None:
+        """Answer a request if one is waiting. An error goes back to whoever asked."""
+        self._listener.tend()
+        if not sockets.has_input(self.socket):
+            return
+        try:
+            payload = self.socket.recv_multipart(zmq.NOBLOCK)[0]
+        except zmq.Again:  # it was no request, and ZeroMQ dropped it
+            return
+        answer = _Answer(None)
+        try:
+            request = wire.decode(payload, _Request)
+            if request.choice is not None:
+                on_expect(request.choice)
+            if request.forgive:
+                on_forgive()
+        except (GazewardError, OSError) as error:
+            answer = _Answer(str(error))
+        self.socket.send(msgspec.msgpack.encode(answer))
+
+
+@contextmanager
+def open_requests(home: Home) -> Iterator[Requests]:
+    with sockets.listening(zmq.REP, "control", locate("control", None, home), home) as listener:
+        yield Requests(listener)

@@ -1,0 +1,105 @@
+import logging
+import math
+from unittest.mock import Mock
+
+import pytest
+
+from gazeward_agent.daemon.agent import Agent
+from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.decision.tries import Tries
+from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock
+from support.peers import block
+
+
+@pytest.fixture
+def reopen(home):
+    faults = Tally(logging.getLogger(__name__))
+    return lambda enrolled=True: Ledger(home, lambda user: enrolled, faults)
+
+
+@pytest.fixture
+def ledger(reopen):
+    ledger = reopen()
+    ledger.of_user("ada", "monday").unverified_s = 1000
+    ledger.save()
+    return ledger
+
+
+def test_tries_belong_to_one_enrolment(ledger, reopen):
+    assert reopen().of_user("ada", "monday").unverified_s == 1000
+    assert reopen().of_user("ada", "friday").unverified_s == 0
+    assert reopen().of_user("bob", "monday").unverified_s == 0
+
+
+def test_no_switch_between_a_name_and_anyone_hands_out_fresh_tries(ledger, reopen):
+    seat = ledger.of_seat()
+    assert seat.unverified_s == 1000
+    seat.unverified_s = 2000
+    ledger.save()
+    for each in (ledger, reopen()):
+        assert [each.of_user(user, "monday").unverified_s for user in ("ada", "bob")] == [2000] * 2
+
+
+def test_forgiving_one_user_forgives_no_other(ledger, reopen):
+    ledger.of_seat()
+    ledger.of_user("ada", "monday")
+    ledger.forgive("ada")
+    assert reopen().of_user("ada", "monday").unverified_s == 0
+    assert reopen().of_seat().unverified_s == 1000
+    ledger.forgive(None)
+    assert reopen().of_seat().unverified_s == 0
+
+
+def test_rest_wears_tries_down(ledger):
+    counts = ledger.of_seat(), ledger.of_user("ada", "monday")
+    ledger.rest(3600)
+    assert all(0 < each.unverified_s < 1000 for each in counts)
+
+
+def test_a_removed_user_leaves_no_name(ledger, reopen, home):
+    reopen(enrolled=False).save()
+    assert (home / "tries.json").read_text() == "{}"
+
+
+def test_the_file_of_an_earlier_release_is_no_damage(reopen, home):
+    (home / "tries.json").write_text('{"ada":{"enrolled":"monday","tries":{"unverified_s":7.5}}}')
+    assert reopen().of_user("ada", "monday").unverified_s == 7.5
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\xff{",
+        b'{"ada":{"enrolled":"monday","tries":{"unverified_x":900}}}',
+        b'{"ada":{"enrolled":"monday","tries":{"unverified_s":-900}}}',
+        None,
+    ],
+)
+def test_a_count_that_is_lost_is_taken_for_the_worst(reopen, home, caplog, content):
+    file = home / "tries.json"
+    file.mkdir() if content is None else file.write_bytes(content)
+    reopen().save()
+    assert "tries.json" in caplog.text
+    assert reopen().of_user("ada", "monday") == reopen().of_seat() == Tries.spent()
+
+
+@pytest.mark.parametrize(("eye", "rested_s"), [(False, 600), (True, 0)])
+def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
+    subject = Mock(**{"push.return_value": []})
+    agent = Agent(subject, Mock(), Mock(), Mock(), Mock(), Mock())
+    start_s = clock.steady_s()
+    for second in range(601):
+        samples = block(start_ms=1000.0 * second)
+        if not eye and 0 < second < 600:
+            samples.gaze_deg[:] = math.nan
+        agent.take(samples, start_s + second)
+    assert sum(call.args[0] for call in subject.rest.call_args_list) == pytest.approx(rested_s)
+
+
+def test_forgiving_mends_a_file_that_was_damaged_since_the_start(home, reopen):
+    ledger = reopen()
+    (home / "tries.json").write_text("{")
+    ledger.forgive(None)
+    assert (home / "tries.json").read_text() == "{}"

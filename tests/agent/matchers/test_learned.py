@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gazeward_agent.matchers.learned import LearnedMatcher, pooling
+from gazeward_agent.matchers.learned.twins import Copy, copied
+from gazeward_agent.matchers.learned.waveforms import (
+    BEFORE,
+    POINTS,
+    VELOCITY,
+    WaveformExtractor,
+    displacement_deg,
+)
+from gazeward_agent.signal.trace import Trace, trace_of
+from support.gaze import OWNER, described, gaze, lost, paused
+
+
+def rows_of(recording):
+    return WaveformExtractor(recording.stream.rate_hz).push(trace_of(recording))
+
+
+def one_saccade(rate_hz, peak_ms=701.3):
+    """A logistic step of 4 degrees across and -1 up; its peak is 4 / (4 * 8 ms) = 125 deg/s."""
+    time_ms = np.arange(0, 1200, 1000 / rate_hz)
+    share = 1 / (1 + np.exp(-(time_ms - peak_ms) / 8))
+    return Trace(rate_hz, time_ms, 4 * share, -share, time_ms == 0)
+
+
+@pytest.mark.parametrize("rate_hz", [250.0, 500.0, 1000.0, 2000.0])
+def test_every_rate_gives_the_waveform_of_the_formula(rate_hz):
+    (row,) = WaveformExtractor(rate_hz).push(one_saccade(rate_hz))
+    edges_ms = (np.arange(POINTS + 1) - BEFORE - 0.5) * 4
+    expected = np.diff(4 / (1 + np.exp(-edges_ms / 8))) / 0.004
+    assert row[VELOCITY] == pytest.approx(np.r_[expected, -expected / 4], abs=2)
+    assert displacement_deg(row) == pytest.approx((3.85, -0.96), abs=0.03)
+
+
+def test_rows_hold_no_screen_position():
+    recording = gaze(OWNER, 10)
+    moved = replace(recording, gaze_deg=recording.gaze_deg + np.float32([9, -6]))
+    assert rows_of(moved) == pytest.approx(rows_of(recording), abs=0.5)
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda r, s: lost(r, s, s + 0.002), lambda r, s: paused(r, s, 1)]
+)
+def test_no_waveform_reaches_across_a_loss_or_a_gap(spoil):
+    recording = gaze(OWNER, 10)
+    whole = rows_of(recording)
+    peak_s = (whole[10, 0] - 147) / 1000
+    assert len(rows_of(spoil(recording, peak_s + 0.05))) == len(whole) - 1
+
+
+@given(st.lists(st.integers(0, 6000), max_size=30))
+def test_block_sizes_never_change_a_row(cuts):
+    trace, extractor = trace_of(lost(gaze(OWNER, 6), 2, 2.3)), WaveformExtractor(1000.0)
+    edges = [0, *sorted(cuts), len(trace)]
+    rows = np.vstack([extractor.push(trace[piece]) for piece in map(slice, edges, edges[1:])])
+    np.testing.assert_array_equal(rows, WaveformExtractor(1000.0).push(trace))
+
+
+def sums(weight, embedding, upright=0.0, scatter=1.0, large=0.5):
+    power = weight * (np.dot(embedding, embedding) + scatter)
+    embedding = weight * np.array(embedding)
+    return np.array([0, weight, 1, upright, weight * large, power, *embedding], np.float64)
+
+
+def measures(probe, own, centre):
+    out, twins = np.empty(pooling.MEASURES), np.array([centre, [1, 0], [0, -1]], np.float64)
+    pooling.compare(probe, own, twins, np.ones(2), out)
+    return out
+
+
+def test_the_measures_of_a_worked_case():
+    probe, own = sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7, large=0.25)
+    expected = [2, 24 / 25, 4 / 5, -np.log(2), 12 / 25, np.log(6), 0.5, 3 / 5, 4 / 5, 0.25]
+    assert measures(probe, own, [2, 2]) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_shift_of_everyone_passes_for_likeness_until_the_twins_centre_takes_it_out():
+    shifted = measures(sums(1, [11, 10]), sums(1, [10, 11]), [10, 10])
+    assert shifted[[pooling.COSINE, pooling.CENTRED_COSINE]] == pytest.approx([220 / 221, 0])
+
+
+def test_a_twin_is_the_saccade_mirrored_and_stretched_at_the_same_size():
+    (row,) = rows = WaveformExtractor(1000.0).push(one_saccade(1000.0))
+    (twin,) = copied(rows, Copy(-1.0, 1.0, 1.25))
+    assert displacement_deg(twin) == pytest.approx((-3.7, -0.93), abs=0.05)
+    assert twin[1 + BEFORE] == pytest.approx(-row[1 + BEFORE] / 1.25)
+
+
+def test_a_right_eye_is_read_as_its_mirror_image(scorer):
+    left = gaze(OWNER, 10)
+    right = described(replace(left, gaze_deg=left.gaze_deg * np.float32([-1, 1])), eyes="R")
+    np.testing.assert_array_equal(scorer.extract(right).eyes["R"]["learned"], rows_of(left))
+
+
+def test_an_empty_window_has_no_score(model):
+    matcher, rows = LearnedMatcher(model), rows_of(gaze(OWNER, 10))
+    some, none = (
+        matcher.template([matcher.encode(r)]) | matcher.twins(r) for r in (rows, rows[:0])
+    )
+    assert np.isnan(matcher.compare(some, [some, none])).tolist() == [False, True]
+    assert np.isnan(matcher.compare(none, [some, none])).all()

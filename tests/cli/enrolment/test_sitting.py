@@ -1,0 +1,131 @@
+"""Live enrolment without its sockets, on simulated people."""
+
+import pytest
+
+from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.requests import Request
+from gazeward_agent.settings import CoreSettings
+from gazeward_cli.enrolment import calibration
+from gazeward_cli.enrolment.sitting import GUIDED, PASSIVE, Sitting
+from gazeward_cli.rig import Rig
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import Source
+from support.sitter import SCREEN, Sitter
+
+
+@pytest.fixture
+def rig():
+    return Rig.open(CoreSettings())
+
+
+def start(rig, steps=GUIDED, check=True):
+    return Sitting(rig, steps, check=check, allow_replay=False, screen=SCREEN)
+
+
+def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
+    """Returns the tasks that were set, in order."""
+    tasks = []
+    while not sitting.recorded and not until(view := sitting.view()):
+        assert sitter.time_ms < 600_000
+        tasks.append("check" if view.checking else view.task)
+        sitting.push(sitter.look(view.dot if follow_dots else None))
+    return list(dict.fromkeys(tasks))
+
+
+def doubts_about(rig, sitting, mode="new"):
+    request = Request.checked(rig.store, "ada", mode)
+    return Draft.of(rig.scorer, request, sitting.recorded.parts, {}, one_sitting=True).doubts
+
+
+@pytest.mark.parametrize(("person", "doubts"), [(1, 0), (2, 1)])
+def test_a_sitting_is_added_unasked_only_if_it_matches(rig, ada, person, doubts):
+    sitting = start(rig, check=False)
+    sit(sitting, Sitter(person))
+    assert len(doubts_about(rig, sitting, "add")) == doubts
+
+
+def test_a_guided_sitting_reads_follows_dots_and_checks(rig):
+    sitting = start(rig)
+    assert sit(sitting, Sitter(1)) == ["reading", "dots", "check"]
+    accuracy, check = sitting.recorded.notes
+    assert ("from the dots" in accuracy, "was verified" in check) == (True, True)
+    assert sitting.recorded.doubts == []
+    assert doubts_about(rig, sitting) == []
+
+
+def test_ignored_dots_are_a_doubt(rig):
+    sitting = start(rig, check=False)
+    sit(sitting, Sitter(1), follow_dots=False)
+    assert "did not follow the dots" in sitting.recorded.doubts[0]
+
+
+def test_someone_else_fails_the_check(rig):
+    sitting, sitter = start(rig), Sitter(1)
+    sit(sitting, sitter, until=lambda view: view.checking)
+    sitter.become(2)
+    with pytest.raises(GazewardError, match="check on fresh gaze failed"):
+        sit(sitting, sitter)
+
+
+def test_time_without_an_eye_is_no_progress_and_gets_advice(rig):
+    sitting, sitter = start(rig), Sitter(1)
+    sit(sitting, sitter, until=lambda view: view.usable_s > 20)
+    before = sitting.view().usable_s
+    for _ in range(10):
+        sitting.push(sitter.away(0.5))
+    assert sitting.view().usable_s == before
+    assert "no eye" in sitting.view().advice
+    sit(sitting, sitter, until=lambda view: not view.advice)
+    assert sitting.view().usable_s >= before
+
+
+@pytest.mark.parametrize("cause", ["away", "restarted"])
+def test_it_begins_again_when_people_may_have_changed_seats(rig, cause):
+    sitting, sitter = start(rig), Sitter(1)
+    sit(sitting, sitter, until=lambda view: view.usable_s > 20)
+    sitter.time_ms += 11_000
+    returned = sitter if cause == "away" else Sitter(2)
+    for _ in range(8):
+        sitting.push(returned.look())
+    assert sitting.view().usable_s < 4
+    assert cause in sitting.view().advice
+
+
+def test_replayed_gaze_is_not_enrolled(rig):
+    with pytest.raises(GazewardError, match="allow-replay"):
+        start(rig).push(Sitter(1, Source.REPLAY).look())
+
+
+def trials(sitting, sitter, until):
+    """Three seconds of samples, and then two without."""
+    while not sitting.recorded and not until(sitting.view()):
+        ends_ms = sitter.time_ms + 3000
+        sit(sitting, sitter, until=lambda view, ends_ms=ends_ms: sitter.time_ms >= ends_ms)
+        sitter.time_ms += 2000
+
+
+@pytest.mark.parametrize(("after_the_break", "doubts"), [(1, 0), (2, 1)])
+def test_passive_enrolment_adds_up_trials_and_compares_blocks(rig, after_the_break, doubts):
+    sitting, sitter = start(rig, PASSIVE), Sitter(1)
+    trials(sitting, sitter, until=lambda view: view.usable_s > 35)
+    sitter.time_ms += 120_000
+    sitter.become(after_the_break, take=8)
+    trials(sitting, sitter, until=lambda view: False)
+    assert list(sitting.recorded.parts) == ["part 1", "part 2"]
+    assert len(doubts_about(rig, sitting)) == doubts
+
+
+@pytest.mark.full
+def test_colleagues_are_gathered_until_there_are_enough(rig, store, ada):
+    def gather(person):
+        sitting = start(rig, check=False)
+        sit(sitting, Sitter(person))
+        return calibration.add_colleague(rig, calibration.colleague_in(rig, sitting.recorded))
+
+    assert "counts from now on" in gather(2)
+    for person, refusal in ((1, "matches ada"), (2, "sat already")):
+        with pytest.raises(GazewardError, match=refusal):
+            gather(person)
+    assert (len(store.gathered()), store.site()) == (1, [])
+    last = next(person for person in range(3, 12) if gather(person).startswith("Calibrated"))
+    assert (len(store.site()), store.gathered()) == (last - 1, [])

@@ -1,0 +1,1 @@
+from support.desktop import ada, systemctl  # noqa: F401

@@ -1,0 +1,1 @@
+from support.desktop import recorder, systemctl  # noqa: F401

@@ -1,0 +1,117 @@
+"""Run one function over many recordings: across cores, cached, and past the bad ones."""
+
+import contextlib
+import hashlib
+import io
+import logging
+import shutil
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+import gazeward_agent
+import gazeward_bridge
+import gazeward_trainer
+from gazeward_agent.code_version import source_digest
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home, private_folder, write_private
+from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets import Entry
+
+log = logging.getLogger(__name__)
+
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_CODE = source_digest(gazeward_agent, gazeward_bridge, gazeward_trainer)
+
+
+@dataclass(frozen=True)
+class Batch(Generic[_Result]):
+    results: dict[Entry, _Result]
+    failures: dict[Entry, str]  # with the cause
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How to read recordings, and how to spread the work."""
+
+    settings: BridgeSettings = field(default_factory=BridgeSettings)
+    jobs: int = -1  # as in joblib: -1 is every core
+    cache: Path | None = None  # a private folder, since features are biometric data
+
+    def map(
+        self, function: Callable[[_Item], _Result], items: Sequence[_Item], label: str
+    ) -> Iterator[_Result]:
+        """Results in order, under a progress bar. `joblib.parallel_config` picks the backend."""
+        parallel = joblib.Parallel(self.jobs, return_as="generator", max_nbytes=None)
+        results: Iterable[_Result] = parallel(map(joblib.delayed(function), items))
+        yield from tqdm(results, label, len(items), leave=False, disable=None)
+
+    def extract(
+        self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
+    ) -> Batch[_Result]:
+        """`function` of each recording. One that cannot be read, or is a copy, is a failure."""
+        return self._gather(entries, lambda entry, _: function(entry.load(self.settings)), label)
+
+    def extract_cached(
+        self, entries: Sequence[Entry], function: Callable[[SampleBlock], Arrays], label: str
+    ) -> Batch[Arrays]:
+        """The same, kept in the cache. `label` must say all that `function` depends on but code."""
+        if self.cache is None:
+            return self.extract(entries, function, label)
+        folder = private_folder(private_folder(self.cache) / f"code-{_CODE}")
+        for stale in set(self.cache.glob(f"code-{'[0-9a-f]' * 16}")) - {folder}:
+            shutil.rmtree(stale, ignore_errors=True)
+        recipe = repr((label, self.settings))
+
+        def recall(entry: Entry, digest: str) -> Arrays:
+            file = folder / f"{hashlib.sha256((digest + recipe).encode()).hexdigest()}.npz"
+            try:
+                with np.load(file) as stored:
+                    return dict(stored)
+            except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+                arrays = function(entry.load(self.settings))
+            np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
+            with contextlib.suppress(OSError):  # a full disk is no fault of the recording
+                write_private(file, content.getvalue())
+            return arrays
+
+        return self._gather(entries, recall, label)
+
+    def _gather(
+        self, entries: Sequence[Entry], function: Callable[[Entry, str], _Result], label: str
+    ) -> Batch[_Result]:
+        def attempt(entry: Entry) -> tuple[str, _Result] | str:
+            try:
+                digest = entry.digest()
+                return digest, function(entry, digest)
+            except (GazewardError, OSError) as error:
+                return str(error).removeprefix(f"{entry.name}: ")
+
+        extracted: Batch[_Result] = Batch({}, {})
+        originals: dict[str, Entry] = {}
+        for entry, outcome in zip(entries, self.map(attempt, entries, label), strict=True):
+            if isinstance(outcome, str):
+                extracted.failures[entry] = outcome
+            elif (original := originals.setdefault(outcome[0], entry)) != entry:
+                # It would match its original perfectly, and flatter every figure.
+                extracted.failures[entry] = f"It is a copy of {original.name}."
+            else:
+                extracted.results[entry] = outcome[1]
+        for entry, cause in extracted.failures.items():
+            log.warning("Skipped %s: %s", entry.name, cause)
+        return extracted
+
+
+def feature_cache() -> Path:
+    """The commands' cache, which `users remove` empties."""
+    return Home.locate().cache / "features"
