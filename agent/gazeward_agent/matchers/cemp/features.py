@@ -1,6 +1,6 @@
 """The 14 features of Holland and Komogortsev's Figure 2, comparable between unequal lengths.
 
-The paper's recordings are all as long as each other. Here totals are divided by the time extracted,
+The paper's recordings are all as long as each other. Here totals are divided by the time observed,
 and the two features that grow with time, but not in proportion, are compared at equal lengths.
 """
 
@@ -25,7 +25,7 @@ class Scanpath:
         self.points = np.ascontiguousarray(self.fixations[:, c.CENTROID_X : c.CENTROID_Y + 1])
         self.vectors = self.saccades[:, c.AMPLITUDE_X : c.AMPLITUDE_Y + 1]
         self.amplitudes = np.hypot(self.vectors[:, 0], self.vectors[:, 1])
-        # Blinks and pauses are in no event, so they do not count as time extracted.
+        # Blinks and pauses are in no event, so they do not count as time observed.
         self.seconds = float(rows[:, c.DURATION_MS].sum()) / 1000
 
 
