@@ -12,11 +12,11 @@ import pymovements
 from _data import DATA
 from scipy.stats import ks_2samp
 
-from gazeward_agent.matchers.base import between
 from gazeward_agent.matchers.cemb import FEATURES, CembExtractor, CembMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.signal.columns import KIND
 from gazeward_agent.signal.ivt import RIGAS
+from gazeward_agent.signal.tables import between
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
@@ -57,17 +57,13 @@ def comparison(traces):
     """Different pairs every time, so that the processor cannot learn the branches."""
     matcher = CembMatcher(load_model(), "sm")
     windows = [matcher.encode(CembExtractor(trace.rate_hz).push(trace)) for trace in traces]
-    templates = [matcher.template([rows]) for rows in windows]
+    templates = [matcher.template(rows) for rows in windows]
     columns = [[rows[rows[:, KIND] == f.kind, f.column] for f in FEATURES] for rows in windows]
     peer = seconds(lambda: [list(map(ks_2samp, a, b)) for a, b in pairwise(columns)])
     peer /= len(windows) - 1
-    many = seconds(
-        lambda: [matcher.compare(matcher.template([rows]), templates) for rows in windows]
-    )
+    many = seconds(lambda: [matcher.compare(matcher.template(rows), templates) for rows in windows])
     pairs = [(rows, [template]) for rows in windows for template in templates]
-    single = seconds(
-        lambda: [matcher.compare(matcher.template([rows]), own) for rows, own in pairs]
-    )
+    single = seconds(lambda: [matcher.compare(matcher.template(rows), own) for rows, own in pairs])
     events = np.mean([len(values) for own in columns for values in own])
     print(f"One comparison, 18 features of {events:.0f} events; scipy takes {1e3 * peer:.1f} ms")
     for what, total in (
@@ -80,15 +76,15 @@ def comparison(traces):
 
 def stream(enrolment, trace, fusion):
     matcher = CembMatcher(load_model(), fusion)
-    templates = [matcher.template([matcher.encode(CembExtractor(trace.rate_hz).push(enrolment))])]
+    templates = [matcher.template(matcher.encode(CembExtractor(trace.rate_hz).push(enrolment)))]
     rows = matcher.encode(CembExtractor(trace.rate_hz).push(trace))
     steps = [(s, between(rows, s.time_ms[-1] - 60_000, s.time_ms[-1])) for s in steps_of(trace)]
 
     def run():
-        extractor = matcher.extractor(trace.rate_hz)
+        extractor = CembExtractor(trace.rate_hz)
         for step, window in steps[120:]:
             matcher.encode(extractor.push(step))
-            matcher.compare(matcher.template([window]), templates)
+            matcher.compare(matcher.template(window), templates)
 
     took_us = 1e6 * seconds(run) / len(steps[120:])
     print(f"A 0.5 s step with a 60 s window, {fusion}: {took_us:.0f} us")

@@ -52,7 +52,7 @@ def main():
 
     def measure(name, matcher, blocks, target, history=None):
         scorer = Scorer(model, CoreSettings(matcher=matcher))
-        profile = scorer.profile([scorer.extract(enrolment[0])])
+        profile = scorer.profile([enrolment[0]])
 
         def run():
             verifier = Verifier(

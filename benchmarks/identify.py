@@ -15,25 +15,25 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from gazeward_agent.settings import CoreSettings
+from gazeward_agent.enrolment.people import profile_in
+from gazeward_agent.recogniser import Recogniser
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.rig import Rig
 
 PEOPLE = 1000
 TARGET_S = 3.0
 
 
-def fill(rig, folder):
-    profiles = itertools.cycle([rig.profile_of([simulate(person, 60)]) for person in range(20)])
-    token = simulate(0, 0.01)
+def fill(recogniser):
+    """Twenty people's profiles over and over, straight into the cache."""
+    scorer, store, token = recogniser.scorer, recogniser.store, simulate(0, 0.01)
+    profiles = itertools.cycle([scorer.profile([simulate(person, 60)]) for person in range(20)])
     for number, profile in zip(range(PEOPLE), profiles, strict=False):
         ready = SimpleNamespace(
-            fingerprint=rig.scorer.fingerprint, extract=len, profile=lambda _, made=profile: made
+            fingerprint=scorer.fingerprint, profile=lambda _, made=profile: made
         )
-        rig.store.create(f"p{number}", [token])
-        rig.store.profile(f"p{number}", ready)
-        np.savez(folder / f"{number}.npz", **profile)
+        store.create(f"p{number}", [token])
+        profile_in(store, ready, f"p{number}")
 
 
 def best_of_three(run):
@@ -48,8 +48,8 @@ def best_of_three(run):
 
 def main():
     with tempfile.TemporaryDirectory() as os.environ["GAZEWARD_HOME"]:
-        folder, rig = Path(os.environ["GAZEWARD_HOME"]), Rig.open(CoreSettings())
-        fill(rig, folder)
+        folder = Path(os.environ["GAZEWARD_HOME"])
+        fill(Recogniser())
         record([simulate(3, 60, take=1)], folder / "probe.csv")
         command = [sys.executable, "-m", "gazeward_cli", "identify", folder / "probe.csv"]
 
@@ -58,12 +58,7 @@ def main():
             assert run.stdout.startswith("user"), run.stdout + run.stderr
 
         wall_s, cpu_s = best_of_three(identify)
-        _, cache_s = best_of_three(rig.profiles_of_all)
-        _, npz_s = best_of_three(lambda: [dict(np.load(path)) for path in folder.glob("*.npz")])
     print(f"identify among {PEOPLE}: {wall_s:.2f} s (target {TARGET_S:g} s), {cpu_s:.2f} s of CPU")
-    print(
-        f"  reading the cache: {cache_s:.2f} s of CPU, {cache_s / npz_s:.2f} of numpy.load's time"
-    )
 
 
 if __name__ == "__main__":

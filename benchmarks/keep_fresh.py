@@ -64,7 +64,7 @@ class Owner:
 
 
 def profile_of(scorer, recordings):
-    return scorer.profile([scorer.extract(each) for each in recordings])
+    return scorer.profile(recordings)
 
 
 def span(recording, start_s, end_s):

@@ -59,7 +59,7 @@ def as_eye(recording, eye):
 
 def trials(scorer, people):
     """Pairs of a row's title and whether it happened."""
-    profiles = {str(i): scorer.profile([scorer.extract(p[0])]) for i, p in enumerate(people)}
+    profiles = {str(i): scorer.profile([p[0]]) for i, p in enumerate(people)}
 
     def questioned(*recordings):
         labelled = {str(i): each for i, each in enumerate(recordings)}

@@ -58,7 +58,7 @@ def play(job):
     """For each trick, the times in its last stream at which it was verified."""
     seed, recipe, first, second = job
     scorer, enrolment = recipe.scorer, first.load()
-    profile, found = scorer.profile([scorer.extract(enrolment)]), {}
+    profile, found = scorer.profile([enrolment]), {}
     traces = trace_of(enrolment), trace_of(second.load())
     for name, due_s, streams in tricks(*traces, np.random.default_rng(seed)):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment], history=History()))

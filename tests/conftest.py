@@ -8,8 +8,10 @@ import pytest
 from hypothesis import settings
 
 import gazeward_agent  # noqa: F401 (turns ONNX Runtime's telemetry off before any test imports it)
+from gazeward_agent.store import Store
 from gazeward_protocol.home import Home
 from gazeward_protocol.testing import FakeAgent
+from support.gaze import gaze
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -32,6 +34,17 @@ def home(monkeypatch):
         monkeypatch.setenv("GAZEWARD_HOME", folder)
         monkeypatch.delenv("GAZEWARD_CONFIG", raising=False)
         yield Path(folder)
+
+
+@pytest.fixture
+def store(home):
+    return Store(Home.at(home))
+
+
+@pytest.fixture
+def ada(store):
+    """Simulated person 1, enrolled."""
+    store.create("ada", [gaze(1, 60, take=0)])
 
 
 @pytest.fixture

@@ -1,4 +1,8 @@
-"""The one way in which the core's kernels are compiled."""
+"""The one way in which the pipeline's kernels are compiled.
+
+numba's cache misses an edit to a kernel that another file's kernel calls: after one, delete the
+`.nbi` and `.nbc` files in `__pycache__`.
+"""
 
 import pickle
 from collections.abc import Callable

@@ -60,9 +60,9 @@ def from_format_1(model: Model) -> Model:
     return Model.of(parts, files, model.manifest.fitted_on)
 
 
-def _rule(panel: str, old: _Rule) -> DecisionRule:
+def _rule(name: str, old: _Rule) -> DecisionRule:
     identity, continuity = old.identity, old.continuity
-    if panel == "fused":
+    if name == "fused":
         identity = _widened(identity, _IDENTITY, pooling.MEASURES + 1)
         continuity = _widened(continuity, _CONTINUITY, 2 * pooling.MEASURES - 1)
     # With no enrolment, the earlier gaze stands in for one.

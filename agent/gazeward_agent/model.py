@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "shipped_model"
 
@@ -20,6 +20,13 @@ _Part = TypeVar("_Part")
 
 class ModelError(GazewardError):
     """A model is missing, damaged, too new, or lacks what was asked of it."""
+
+
+class Fitted(NamedTuple):
+    """What one fit adds to a model: values for the manifest, and files."""
+
+    parts: dict[str, object]
+    files: dict[str, bytes]
 
 
 class _Versioned(msgspec.Struct, frozen=True):
@@ -69,9 +76,9 @@ class Model:
             ) from error
 
 
-def load_model(folder: Path | None = None) -> Model:
+def load_model(folder: Path | str | None = None) -> Model:
     """Read and check the model in `folder`, by default the shipped one."""
-    folder = folder or SHIPPED
+    folder = Path(folder or SHIPPED)
     try:
         text = _read(folder / MANIFEST)
         version = msgspec.json.decode(text, type=_Versioned).format_version
@@ -86,7 +93,7 @@ def load_model(folder: Path | None = None) -> Model:
     for name, content in files.items():
         if _sha256(content) != manifest.sha256[name]:
             raise ModelError(f"{folder / name} fails its checksum: restore it or train it again.")
-    if version < FORMAT_VERSION:
+    if version == 1:  # format 2 lacks only fields whose defaults it was run with
         from gazeward_agent.migrations import from_format_1  # which builds on this module
 
         return from_format_1(Model(manifest, files))

@@ -1,11 +1,11 @@
-"""What the core concludes at one step of a stream."""
+"""What the pipeline concludes at one step of a stream, and the event that says so."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gazeward_protocol.events import Quality, Reason, State
-
-STEP_MS = 500.0
+from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
+from gazeward_protocol.samples import StreamInfo
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,3 +22,46 @@ class Verdict:
     user: str | None = None  # who is verified
     margin: float | None = None  # of the score over the threshold
     sitting: str | None = None
+
+
+class Narrator:
+    """Turns one run's verdicts into events, for the daemon and for files alike."""
+
+    def __init__(self, run_id: str, *, allow_replay: bool = False) -> None:
+        self._run_id, self._allow_replay = run_id, allow_replay
+        self.last: IdentityEvent | None = None
+
+    def event(
+        self,
+        verdict: Verdict,
+        stream: StreamInfo | None,
+        choice: Choice,
+        time: float,
+        valid_for_s: float,
+        lag_s: float | None = None,
+    ) -> IdentityEvent:
+        last, user = self.last, verdict.user if choice.anyone else choice.user
+        unchanged = last and (last.user, last.state) == (user, verdict.state)
+        self.last = IdentityEvent(
+            run_id=self._run_id,
+            seq=last.seq + 1 if last else 0,
+            time=time,
+            stream_id=stream.stream_id if stream else None,
+            stream_s=verdict.stream_s if stream else None,
+            tracker_ms=verdict.tracker_ms if stream else None,
+            user=user,
+            state=verdict.state,
+            state_since=last.state_since if last and unchanged else time,
+            reason=verdict.reason,
+            score=verdict.score,
+            confidence=verdict.confidence,
+            evidence_s=verdict.evidence_s,
+            quality=verdict.quality,
+            source=stream.source if stream else None,
+            valid_for_s=valid_for_s,
+            lag_s=lag_s,
+            allow_replay=self._allow_replay,
+            anyone=choice.anyone,
+            sitting=verdict.sitting,
+        )
+        return self.last

@@ -8,12 +8,13 @@ import numpy as np
 from gazeward_agent.decision.judge import Judge
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.extraction import Moment, StreamExtractor, Tables, eyes_of, traces_of
+from gazeward_agent.matchers.extraction import Moment, StreamExtractor, eyes_of, traces_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
+from gazeward_agent.signal.tables import Tables
 from gazeward_agent.verdict import Verdict
-from gazeward_protocol.events import Reason
+from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 
@@ -25,6 +26,8 @@ class Expected:
     enrolled: Enrolled | None = None  # the gaze behind them all, of which a playback is refused
     tries: Tries = field(default_factory=Tries)
     history: History | None = None  # with one, gaze that repeats an earlier stream is refused too
+    barred: Reason | None = None  # why nobody can be verified
+    live_only: bool = False
 
     @classmethod
     def of(
@@ -36,6 +39,10 @@ class Expected:
     ) -> "Expected":
         enrolled = Enrolled(traces_of(recordings))
         return cls(profiles, enrolled, Tries() if tries is None else tries, history)
+
+    def barred_on(self, stream: StreamInfo | None) -> Reason | None:
+        not_live = self.live_only and stream is not None and stream.source is not Source.LIVE
+        return self.barred or (Reason.NOT_LIVE if not_live else None)
 
 
 class Verifier:
@@ -66,7 +73,7 @@ class Verifier:
         self._expected.tries.rest(seconds)
 
     def _open(self, stream: StreamInfo) -> None:
-        extractors = self._scorer.panel.extractors
+        extractors = self._scorer.extractors
         self._extractors = {
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
@@ -76,8 +83,8 @@ class Verifier:
         self._watch()
 
     def _watch(self) -> None:
-        expected = self._expected
-        self._judge.expect(self._scorer, expected.profiles, expected.tries)
+        expected, barred = self._expected, self._expected.barred_on(self._stream)
+        self._judge.expect(self._scorer, expected.profiles, expected.tries, barred)
         self._guards: dict[Eye, LivenessGuard] = {}
         if eyes := self._judge.eyes:
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()

@@ -15,7 +15,7 @@ def warm_up(scorer: Scorer) -> None:
     profile = scorer.profile([extracted])
     Verifier(scorer, Expected.of({"": profile}, [enrolled])).push(streamed)
     # Only a longer stream asks this, with or without an enrolment.
-    scorer.sameness({"L": scorer.panel.encode(extracted.eyes["L"])}, [5000.0])
+    scorer.sameness({"L": scorer.matcher.encoded(extracted.eyes["L"])}, [5000.0])
 
 
 def _made_up(seed: int, seconds: int) -> SampleBlock:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 import msgspec
 
-from gazeward_agent.settings import CoreSettings, FusionName, MatcherName
+from gazeward_agent.settings import CoreSettings, FusionName
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -36,8 +36,8 @@ def model_options(command: _Command) -> _Command:
         ),
         click.option(
             "--matcher",
-            type=click.Choice(get_args(MatcherName)),
-            help="fused (the default), or one paper's method alone.",
+            metavar="NAME",
+            help="fused (the default), one paper's method alone (cemb, cemp), or a plug-in.",
         ),
         click.option("--model", type=FOLDER, help="A model other than the shipped one."),
     ):

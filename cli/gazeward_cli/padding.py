@@ -1,7 +1,8 @@
 """Gaze that is held or interpolated from a slower tracker, as the commands tell of it."""
 
-from gazeward_agent.matchers.extraction import STEPS, best_tables, extract
+from gazeward_agent.matchers.extraction import best_tables, extract
 from gazeward_agent.signal.quality import are_padded
+from gazeward_agent.signal.tables import STEPS
 from gazeward_protocol.samples import SampleBlock
 
 

@@ -1,32 +1,21 @@
-"""The store and the scorer that goes with it, for the commands that judge gaze themselves."""
+"""The Recogniser and the screen that a configuration describes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from functools import partial
 
-from gazeward_agent.enrolment.people import at_site, profiles_in
-from gazeward_agent.model import load_model
-from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.settings import CoreSettings
-from gazeward_agent.store import Store
-from gazeward_protocol.home import Home
-from gazeward_protocol.samples import SampleBlock
+from gazeward_agent.enrolment.dots import ToDegrees
+from gazeward_agent.recogniser import Recogniser
+from gazeward_bridge.files import read_blocks
+from gazeward_bridge.geometry import from_fractions
+from gazeward_cli.config import Config
+from gazeward_cli.options import with_overrides
 
 
-@dataclass(frozen=True)
-class Rig:
-    store: Store
-    scorer: Scorer
-    told: set[str] = field(default_factory=set)  # faults of enrolments, already warned of
+def recogniser_of(config: Config, **overrides: object) -> Recogniser:
+    read = partial(read_blocks, settings=config.bridge)
+    return Recogniser(with_overrides(config.core, **overrides), read=read)
 
-    @classmethod
-    def open(cls, settings: CoreSettings) -> "Rig":
-        store = Store(Home.locate())
-        told: set[str] = set()
-        return cls(store, at_site(store, Scorer(load_model(settings.model), settings), told), told)
 
-    def profile_of(self, recordings: Sequence[SampleBlock]) -> Profile:
-        return self.scorer.profile([self.scorer.extract(each) for each in recordings])
-
-    def profiles_of_all(self) -> dict[str, Profile]:
-        return dict(profiles_in(self.store, self.scorer, self.told))
+def screen_of(config: Config) -> ToDegrees | None:
+    screen = config.bridge.screen
+    measured = screen.width_mm and screen.height_mm and screen.distance_mm
+    return from_fractions(screen) if measured else None

@@ -24,7 +24,7 @@ def enrolled():
 
 @pytest.fixture(scope="session")
 def profile(scorer, enrolled):
-    return scorer.profile([scorer.extract(enrolled)])
+    return scorer.profile([enrolled])
 
 
 @pytest.fixture(scope="session")

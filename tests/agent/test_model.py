@@ -15,17 +15,19 @@ from support.gaze import OWNER, STRANGER, gaze, states
 from support.stored import STORED
 
 # Tiny, fitted on simulated people, and never made again
-VERSION_1, VERSION_2 = (STORED / f"model-v{number}" for number in (1, 2))
+VERSIONS = VERSION_1, VERSION_2, VERSION_3 = tuple(
+    STORED / f"model-v{number}" for number in (1, 2, 3)
+)
 
 
-@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2], ids=["format 1", "format 2"])
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 @pytest.mark.parametrize(
     ("matcher", "fusion"),
     [("fused", "wm"), ("cemp", "wm"), *(("cemb", each) for each in ("sm", "wm", "rf", "lr"))],
 )
 def test_a_stored_model_opens_whole(folder, matcher, fusion):
     scorer = Scorer(load_model(folder), CoreSettings(matcher=matcher, fusion=fusion))
-    profiles = [scorer.profile([scorer.extract(gaze(p, 60, take=0))]) for p in (OWNER, STRANGER)]
+    profiles = [scorer.profile([gaze(p, 60, take=0)]) for p in (OWNER, STRANGER)]
     ((own, other),) = scorer.window_scores(scorer.extract(gaze(OWNER, 30)), profiles, None)[1]
     assert own > other
 
@@ -33,7 +35,7 @@ def test_a_stored_model_opens_whole(folder, matcher, fusion):
 def test_a_format_1_model_verifies_its_owner_and_no_stranger_and_is_left_as_it_was():
     before = [file.read_bytes() for file in sorted(VERSION_1.iterdir())]
     scorer = Scorer(load_model(VERSION_1), CoreSettings())
-    profile = scorer.profile([scorer.extract(gaze(OWNER, 60, take=0))])
+    profile = scorer.profile([gaze(OWNER, 60, take=0)])
     own, other = (Stream(scorer, gaze(p, 60)).verdicts({"ada": profile}) for p in (OWNER, STRANGER))
     assert (State.VERIFIED in states(own), State.VERIFIED in states(other)) == (True, False)
     assert before == [file.read_bytes() for file in sorted(VERSION_1.iterdir())]
@@ -41,9 +43,30 @@ def test_a_format_1_model_verifies_its_owner_and_no_stranger_and_is_left_as_it_w
 
 def test_a_format_1_model_gives_the_score_that_its_release_gave_on_any_setup():
     scorer = Scorer(load_model(VERSION_1), CoreSettings())
-    profiles = [scorer.profile([scorer.extract(gaze(p, 60, take=0))]) for p in (OWNER, STRANGER)]
+    profiles = [scorer.profile([gaze(p, 60, take=0)]) for p in (OWNER, STRANGER)]
     (scores,) = scorer.window_scores(scorer.extract(gaze(OWNER, 30)), profiles, None)[1]
     assert scores == pytest.approx([13.761, -9.781], abs=0.01)
+
+
+def test_a_format_2_model_is_run_with_the_values_that_format_3_writes_down():
+    old, new = (Scorer(load_model(each), CoreSettings()) for each in (VERSION_2, VERSION_3))
+    scores = [
+        scorer.window_scores(
+            scorer.extract(gaze(OWNER, 5)), [scorer.profile([gaze(OWNER, 90, take=0)])], 2
+        )[1]
+        for scorer in (old, new)
+    ]
+    assert (old.levels, scores[0].tolist()) == (new.levels, scores[1].tolist())
+
+
+def test_the_levels_come_from_the_manifest(tmp_path):
+    folder = shutil.copytree(VERSION_3, tmp_path / "model")
+    edit(lambda m: m["parts"]["evidence"]["levels"].update(reject=99))(folder)
+    scorer = Scorer(load_model(folder), CoreSettings())
+    verdicts = Stream(scorer, gaze(OWNER, 10)).verdicts(
+        {"ada": scorer.profile([gaze(OWNER, 60, take=0)])}
+    )
+    assert verdicts[-1].state is State.REJECTED
 
 
 def test_a_fusion_that_has_no_effect_is_named(model, caplog):
@@ -68,7 +91,7 @@ def edit(change):
         (lambda folder: (folder / MANIFEST).unlink(), "Cannot read a model"),
         (lambda folder: (folder / MANIFEST).write_bytes(b"\xff{"), "Cannot read a model"),
         (lambda folder: (folder / "learned_network.onnx").write_bytes(b"x"), "checksum"),
-        (edit(lambda m: m.update(format_version=3)), "upgrade gazeward"),
+        (edit(lambda m: m.update(format_version=4)), "upgrade gazeward"),
         (edit(lambda m: m["parts"]["evidence"].pop("rules")), "damaged"),
         (edit(lambda m: m["sha256"].pop("learned_network.onnx")), "learned_network.onnx"),
         (edit(lambda m: m["parts"]["learned"]["layout"].update(grid_ms=2)), "other waveforms"),

@@ -17,7 +17,7 @@ RIGHT = 9  # whose gaze stands in for the owner's right eye
 
 
 def expecting(scorer, **enrolments):
-    profiles = {name: scorer.profile([scorer.extract(each)]) for name, each in enrolments.items()}
+    profiles = {name: scorer.profile([each]) for name, each in enrolments.items()}
     return Verifier(scorer, Expected.of(profiles, enrolments.values()))
 
 

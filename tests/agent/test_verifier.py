@@ -196,9 +196,9 @@ def test_the_enrolments_other_eye_is_a_playback_too(scorer, enrolled):
     gaze_deg = np.concatenate([enrolled.gaze_deg, right.gaze_deg], axis=1)
     stream = msgspec.structs.replace(enrolled.stream, eyes="LR")
     both = replace(enrolled, stream=stream, gaze_deg=gaze_deg)
-    verdicts = Verifier(
-        scorer, Expected.of({"ada": scorer.profile([scorer.extract(both)])}, [both])
-    ).push(right[:10_000])
+    verdicts = Verifier(scorer, Expected.of({"ada": scorer.profile([both])}, [both])).push(
+        right[:10_000]
+    )
     assert State.VERIFIED not in states(verdicts)
     assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
 
@@ -224,16 +224,14 @@ def test_tries_outlive_streams_and_are_forgiven_once_the_owner_is_back(verifier)
 
 def test_the_window_is_configurable(model, enrolled):
     scorer = Scorer(model, CoreSettings(window_s=10))
-    streamed = Verifier(
-        scorer, Expected.of({"ada": scorer.profile([scorer.extract(enrolled)])}, [enrolled])
-    )
+    streamed = Verifier(scorer, Expected.of({"ada": scorer.profile([enrolled])}, [enrolled]))
     assert 8 < max(each.evidence_s for each in streamed.push(gaze(OWNER, 30))) <= 10
 
 
 @pytest.mark.parametrize("fusion", ["sm", "wm", "rf", "lr"])
 def test_the_papers_matcher_runs_alone(model, enrolled, fusion):
     scorer = Scorer(model, CoreSettings(matcher="cemb", fusion=fusion))
-    profile = scorer.profile([scorer.extract(enrolled)])
+    profile = scorer.profile([enrolled])
     own, other = (
         Verifier(scorer, Expected.of({"ada": profile}, [enrolled])).push(gaze(person, 30))[-1]
         for person in (OWNER, STRANGER)

@@ -19,7 +19,7 @@ def test_as_csv_as_asc_in_pixels_and_through_the_tracker(data, read, listen, sit
     enrolment = read_recording(data / "gazebase" / "S_2006_S1_TEX.csv.xz")
     table = read_recording(data / "gazebase" / f"S_{sitter}_S2_TEX.csv.xz")[:40_000]
     scorer = Scorer(load_model(), CoreSettings())
-    profile = scorer.profile([scorer.extract(enrolment)])
+    profile = scorer.profile([enrolment])
 
     def verdicts(blocks):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment]))

@@ -1,14 +1,7 @@
 import pytest
 
-from gazeward_agent.store import Store
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
-from gazeward_protocol.home import Home
-
-
-@pytest.fixture
-def store(home):
-    return Store(Home.at(home))
 
 
 @pytest.fixture(scope="session")
@@ -23,9 +16,3 @@ def gaze_file(tmp_path_factory):
         return path
 
     return make
-
-
-@pytest.fixture
-def ada(store):
-    """Simulated person 1, enrolled."""
-    store.create("ada", [simulate(1, 60)])

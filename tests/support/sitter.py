@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.native import new_stream
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_bridge.simulator import tasks
@@ -13,6 +14,7 @@ from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock
 
 SCREEN = ScreenSettings(width_mm=474, height_mm=297, distance_mm=550)
+TO_DEG = from_fractions(SCREEN)
 RATE_HZ = 1000.0
 
 

@@ -4,19 +4,26 @@ Tables are dicts of columns, which `pandas.DataFrame` and `polars.DataFrame` tak
 """
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeward_agent import recogniser
+from gazeward_agent.enrolment.doubts import DoubtError
 from gazeward_agent.matchers import cemb, cemp
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.cemp.features import features as _scanpath_features
-from gazeward_agent.model import load_model
+from gazeward_agent.matchers.registry import register
+from gazeward_agent.model import Fitted, load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal import columns
-from gazeward_bridge.files import read_recording
+from gazeward_agent.signal.tables import Floats
+from gazeward_bridge.files import read_blocks, read_recording
+from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry, discover
@@ -25,12 +32,20 @@ from gazeward_trainer.evaluation.run import evaluate
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.report.files import check_destination, write_report
 from gazeward_trainer.report.text import as_text
+from gazeward_trainer.saving import save_model
+from gazeward_trainer.training import TrainingSettings, train
 from gazeward_trainer.workers import Workers, feature_cache
 
 __all__ = [
+    "BridgeSettings",
     "CoreSettings",
+    "DoubtError",
     "Entry",
     "EvaluationSettings",
+    "Fitted",
+    "Matcher",
+    "Recogniser",
+    "TrainingSettings",
     "Workers",
     "as_text",
     "cemb_features",
@@ -42,11 +57,26 @@ __all__ = [
     "feature_cache",
     "metrics",
     "read_recording",
+    "register",
+    "save_model",
     "score",
+    "train",
     "write_report",
 ]
 
 _USUAL = CoreSettings()
+
+
+class Recogniser(recogniser.Recogniser):
+    """The agent's, reading files as the commands do."""
+
+    def __init__(
+        self,
+        settings: CoreSettings = _USUAL,
+        home: Path | str | None = None,
+        files: BridgeSettings = DEFAULTS,
+    ) -> None:
+        super().__init__(settings, home, partial(read_blocks, settings=files))
 
 
 def events(
@@ -81,5 +111,5 @@ def score(
     Without `seconds` the whole probe is one window. NaN marks a window that holds too little.
     """
     scorer = Scorer(load_model(core.model), core)
-    profiles = [scorer.profile([scorer.extract(recording)]) for recording in gallery]
+    profiles = [scorer.profile([recording]) for recording in gallery]
     return scorer.window_scores(scorer.extract(probe), profiles, seconds)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import xlogy
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 # Doddington's rule of 30: with this many errors, a rate is within 30% at 90% confidence.
 ERRORS_NEEDED = 30

@@ -26,8 +26,9 @@ def check_model_folder(folder: Path) -> None:
         raise GazewardError(f"{folder} holds something other than a model: pick another --out.")
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path | str) -> None:
     """Private, since it names the participants. Files are complete before any replaces another."""
+    check_model_folder(folder := Path(folder))
     manifest = msgspec.json.format(msgspec.json.encode(model.manifest), indent=1) + b"\n"
     contents = {**model.files, MANIFEST: manifest}
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -6,23 +6,28 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import get_args
 
-from gazeward_agent.matchers import learned
-from gazeward_agent.matchers.cemb import CembExtractor
-from gazeward_agent.matchers.cemp import CempExtractor
-from gazeward_agent.matchers.extraction import Extracted, Extractors, Tables, best_tables, extract
-from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
-from gazeward_agent.model import Model
+from gazeward_agent.matchers import learned, registry
+from gazeward_agent.matchers.base import Matcher
+from gazeward_agent.matchers.cemb import CembMatcher
+from gazeward_agent.matchers.cemp import CempMatcher
+from gazeward_agent.matchers.extraction import (
+    Extracted,
+    Extractors,
+    best_tables,
+    extract,
+    extractors_of,
+)
+from gazeward_agent.matchers.fused import FusedMatcher
+from gazeward_agent.model import Fitted, Model
 from gazeward_agent.scoring import calibration
-from gazeward_agent.scoring.panels import FusedPanel, Panel
-from gazeward_agent.settings import FusionName, MatcherName
+from gazeward_agent.settings import FusionName
+from gazeward_agent.signal.tables import Rows, Tables
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.alterations import FOR_FITTING
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import grouped, window_conditions
-from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.cemb import fit_cemb
 from gazeward_trainer.fitting.cemp import fit_cemp
 from gazeward_trainer.fitting.comparisons import Recordings
@@ -32,15 +37,7 @@ from gazeward_trainer.workers import Workers
 
 log = logging.getLogger(__name__)
 
-_EXTRACTORS: Extractors = {
-    "cemb": CembExtractor,
-    "cemp": CempExtractor,
-    learned.PART: WaveformExtractor,
-}
-# CEM-P takes nearly as long as the rest together, so it starts first.
-_PAPERS: list[tuple[MatcherName, FusionName]] = [("cemp", "wm")]
-_PAPERS += [("cemb", each) for each in get_args(FusionName)]
-# Two eyes' ratios correlate at about 0.6, which would allow 0.25. Few labs show it, so it is less.
+# Two eyes' LLRs correlate at about 0.6, which would allow 0.25. Few labs show it, so it is less.
 _SECOND_EYE = 0.15
 
 
@@ -55,15 +52,15 @@ class TrainingSettings:
 def train(
     entries: Sequence[Entry],
     settings: TrainingSettings,
-    workers: Workers,
+    workers: Workers | None = None,
     labs: Sequence[Entry] = (),
 ) -> Model:
     """`labs` fit only the calibration and the thresholds, and leave no embedding in the model."""
     if shared := {entry.person for entry in entries} & {entry.person for entry in labs}:
         raise GazewardError(f"{min(shared)} is both in the data and in --labs: give each once.")
-    roles = split(entries, settings.hold_out)
+    workers, roles = workers or Workers(), split(entries, settings.hold_out)
     extracted = workers.extract(
-        [*roles.trainers, *roles.calibrators, *labs], partial(extract, _EXTRACTORS), "Reading"
+        [*roles.trainers, *roles.calibrators, *labs], partial(extract, _extractors()), "Reading"
     ).results
     trainers, home = (
         {entry: best_tables(extracted[entry]) for entry in own if entry in extracted}
@@ -86,17 +83,26 @@ def train(
     return Model.of({**fitted.parts, calibration.PART: evidence}, fitted.files, people)
 
 
+def _extractors() -> Extractors:
+    return extractors_of(map(registry.find, registry.names()))
+
+
 def _fit_evidence(
     matchers: Model, material: Material, workers: Workers
 ) -> calibration.EvidencePart:
-    panels = ([("fused", "wm")] if learned.PART in matchers.manifest.parts else []) + _PAPERS
-    rules = dict(workers.map(partial(_fit_panel, matchers, material), panels, "Calibrating"))
+    kinds = list(map(registry.find, registry.names()))
+    if learned.PART not in matchers.manifest.parts:
+        kinds.remove(FusedMatcher)
+    # Those with one fusion take longest, so they start first.
+    kinds.sort(key=lambda kind: len(kind.fusions))
+    choices = [(kind, fusion) for kind in kinds for fusion in kind.fusions]
+    rules = dict(workers.map(partial(_fit_rules, matchers, material), choices, "Calibrating"))
     return calibration.EvidencePart(
-        {panel: own[None] for panel, own in rules.items()},
+        {rule: own[None] for rule, own in rules.items()},
         {
             lab: calibration.Lab(
                 sorted({entry.person for entry in entries}),
-                {panel: own[lab] for panel, own in rules.items()},
+                {rule: own[lab] for rule, own in rules.items()},
             )
             for lab, entries in material.labs.items()
         },
@@ -105,14 +111,19 @@ def _fit_evidence(
 
 
 def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Workers) -> Fitted:
-    rows = {name: [(entry, own[name]) for entry, own in tables.items()] for name in _EXTRACTORS}
-    fits = [fit_cemb(rows["cemb"], settings.seed), fit_cemp(rows["cemp"], settings.seed)]
+    def rows(kind: type[Matcher]) -> list[tuple[Entry, Rows]]:
+        return [(entry, own[kind.table()]) for entry, own in tables.items()]
+
+    # The built-in matchers' fits need libraries that the agent does without.
+    fits = [fit_cemb(rows(CembMatcher), settings.seed), fit_cemp(rows(CempMatcher), settings.seed)]
+    for kind in map(registry.find, registry.names()):
+        fits.append(kind.fit([(entry.person, own) for entry, own in rows(kind)]))
     if settings.steps and find_spec("torch"):
         from gazeward_trainer.neural.fit import fit_learned
 
         fits.append(
             fit_learned(
-                rows[learned.PART], workers, settings.steps, settings.seed, settings.checkpoints
+                rows(FusedMatcher), workers, settings.steps, settings.seed, settings.checkpoints
             )
         )
     elif settings.steps:
@@ -139,13 +150,13 @@ def _altered(
 
 def _versions(recording: SampleBlock) -> dict[str, Tables]:
     return {
-        name: best_tables(extract(_EXTRACTORS, alter(recording)))
+        name: best_tables(extract(_extractors(), alter(recording)))
         for name, alter in FOR_FITTING.items()
     }
 
 
-def _fit_panel(
-    model: Model, material: Material, choice: tuple[MatcherName, FusionName]
+def _fit_rules(
+    model: Model, material: Material, choice: tuple[type[Matcher], FusionName]
 ) -> tuple[str, dict[str | None, calibration.DecisionRule]]:
-    panel = FusedPanel(model) if choice[0] == "fused" else Panel(model, *choice)
-    return panel.name, fit_rules(trials_of(material, panel), panel)
+    matcher = choice[0](model, choice[1])
+    return matcher.rule, fit_rules(trials_of(material, matcher), matcher)

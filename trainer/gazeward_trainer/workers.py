@@ -5,14 +5,17 @@ import hashlib
 import io
 import logging
 import shutil
+import sys
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import joblib
 import numpy as np
+from joblib.externals import cloudpickle
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -20,6 +23,8 @@ import gazeward_agent
 import gazeward_bridge
 import gazeward_trainer
 from gazeward_agent.code_version import source_digest
+from gazeward_agent.matchers import registry
+from gazeward_agent.matchers.base import Matcher
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, private_folder, write_private
@@ -52,8 +57,11 @@ class Workers:
         self, function: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
         """Results in order, under a progress bar. `joblib.parallel_config` picks the backend."""
+        for matcher in registry.registered.values():  # whose module a worker may not find
+            cloudpickle.register_pickle_by_value(sys.modules[matcher.__module__])
+        job = partial(_with_matchers, dict(registry.registered), function)
         parallel = joblib.Parallel(self.jobs, return_as="generator", max_nbytes=None)
-        results: Iterable[_Result] = parallel(map(joblib.delayed(function), items))
+        results: Iterable[_Result] = parallel(map(joblib.delayed(job), items))
         yield from tqdm(results, label, len(items), leave=False, disable=None)
 
     def extract(
@@ -110,6 +118,14 @@ class Workers:
         for entry, cause in extracted.failures.items():
             log.warning("Skipped %s: %s", entry.name, cause)
         return extracted
+
+
+def _with_matchers(
+    matchers: dict[str, type[Matcher]], function: Callable[[_Item], _Result], item: _Item
+) -> _Result:
+    """A worker is another process, which has not seen what this one registered."""
+    registry.registered.update(matchers)
+    return function(item)
 
 
 def feature_cache() -> Path:

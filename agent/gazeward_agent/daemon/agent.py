@@ -3,7 +3,7 @@
 import logging
 import math
 
-from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Finding
+from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Arrival
 from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
@@ -99,7 +99,7 @@ class Agent:
             self._faults.add("late verdicts", f"The gaze is {lag_s:.1f} s old. {LAG_REMEDY}")
             verdicts = list(map(_too_late, verdicts))
         for verdict in verdicts[first:]:
-            self._announcer.announce(Finding(verdict, block.stream, sent_s, self._eye_s, lag_s))
+            self._announcer.announce(verdict, Arrival(block.stream, sent_s, self._eye_s, lag_s))
         self._refresher.push(block, verdicts)
         return True
 
@@ -136,7 +136,7 @@ class Agent:
         self._withdraw()
 
     def _withdraw(self, *, same_sitting: bool = True) -> None:
-        reason = self._subject.obstacle or Reason.GATHERING
+        reason = self._subject.barred or Reason.GATHERING
         self._announcer.withdraw(self._subject.choice, reason, same_sitting=same_sitting)
 
 

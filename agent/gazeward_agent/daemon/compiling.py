@@ -31,7 +31,7 @@ def load_kernels(scorer: Scorer) -> None:
             warm_up(scorer)
     except _NotCachedError:
         log.info("Compiling, which takes up to a minute after an install or an upgrade.")
-        chosen = scorer.matcher, scorer.settings.fusion, scorer.settings.model or SHIPPED
+        chosen = scorer.matcher.name, scorer.settings.fusion, scorer.settings.model or SHIPPED
         # Out of Ctrl-C's reach: `run` ends it if the agent is stopped meanwhile.
         subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], start_new_session=True)
         warm_up(scorer)  # which compiles whatever could not be cached

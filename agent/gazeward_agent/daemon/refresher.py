@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.decision.judge import LONG_GAP_MS
 from gazeward_agent.enrolment.collecting import NOBODY_THERE, Collector, Excerpt
+from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.enrolment.refresh import Anchor, refreshed
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -108,9 +109,9 @@ class Refresher:
         if self._consent(user) != consents[user]:
             return
         before = self._store.load(user)
-        rivals = [profile for name, profile in profiles.items() if name != user]
-        original = self._store.profile(user, scorer, original=True)
-        anchor = Anchor.of(scorer, original, profiles[user], rivals)
+        others = [profile for name, profile in profiles.items() if name != user]
+        original = profile_in(self._store, scorer, user, original=True)
+        anchor = Anchor.of(scorer, original, profiles[user], others)
         after = refreshed(scorer, before, anchor, waiting.excerpt, waiting.seen)
         if after is not before and self._store.refresh(user, after.later, consents[user]):
             self._audit.note("refresh", user=user)

@@ -3,7 +3,6 @@
 import ctypes
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
@@ -19,7 +18,7 @@ from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason, Source, State
+from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.tally import Tally
 
@@ -46,21 +45,18 @@ class Subject:
         self._site_stamps: list[str] = []  # read with the enrolments, and fails as they do
         self._stream: StreamInfo | None = None
         self._stamps: dict[str | None, str] | None = None  # of the site, and of each one expected
-        self._obstacle: Reason | None = Reason.NO_USER
-        self._expected: Expected | None = None
+        self._expected = Expected(barred=Reason.NO_USER)
         # It sees every block, whoever is expected: so a sitting lasts, and no stream ends unseen.
-        self._verifier = Verifier(self._scorer)
-        self._verifying: Expected | None = None  # what the verifier was last told
+        self._verifier = Verifier(self._scorer, self._expected)
 
     @property
-    def obstacle(self) -> Reason | None:
+    def barred(self) -> Reason | None:
         """Why no gaze of this stream can be verified, if so."""
-        live = self._stream is None or self._stream.source is Source.LIVE
-        return self._obstacle or (None if live or self._allow_replay else Reason.NOT_LIVE)
+        return self._expected.barred_on(self._stream)
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
-        return self._expected.profiles if self._expected else {}
+        return self._expected.profiles
 
     @property
     def scorer(self) -> Scorer:
@@ -78,8 +74,8 @@ class Subject:
 
     def choose(self, choice: Choice) -> None:
         """Whom to verify from the next `start_over` on. Until then, nobody."""
-        self.choice, self._expected = choice, None
-        self._obstacle = Reason.NO_USER if choice == NOBODY else None
+        self.choice = choice
+        self._expect(Expected(barred=Reason.NO_USER if choice == NOBODY else Reason.GATHERING))
 
     def is_outdated(self) -> bool:
         """Whether an enrolment, or who is known at the site, changed since it was read."""
@@ -89,24 +85,22 @@ class Subject:
 
     def start_over(self) -> None:
         """Drop all evidence of identity, and read the enrolments again. The sitting goes on."""
-        self._expected = None
-        self._verify(None)
+        self._expect(Expected(barred=Reason.BAD_ENROLMENT))  # unless reading shows otherwise
         try:
-            self._obstacle = self._read()
+            self._expect(self._read())
         except NotEnrolledError as error:
-            self._obstacle = Reason.NOT_ENROLLED
+            self._expect(Expected(barred=Reason.NOT_ENROLLED))
             self._faults.add("missing enrolments", error)
         except GazewardError as error:
-            self._obstacle = Reason.BAD_ENROLMENT
             self._faults.add("unusable enrolments", error)
         except OSError as error:
-            self._obstacle, self._stamps = Reason.BAD_ENROLMENT, None  # outdated, so read again
+            self._stamps = None  # outdated, so read again
             self._faults.add("failed reads", f"{error}; trying again")
         _give_back_memory()
 
     def recover(self) -> None:
         """After `push` has failed, nothing that the verifier held is trusted, nor the sitting."""
-        self._verifier, self._verifying = Verifier(self._scorer), None
+        self._verifier = Verifier(self._scorer, self._expected)
 
     def forgive(self) -> None:
         self._ledger.forgive(self.choice.user)
@@ -117,28 +111,20 @@ class Subject:
 
     def push(self, block: SampleBlock, unseen_s: float) -> list[Verdict]:
         self._stream = block.stream
-        obstacle = self.obstacle
-        self._verify(None if obstacle else self._expected)
         if unseen_s:
             self._verifier.interrupt(unseen_s)
-        return [
-            replace(verdict, reason=obstacle)
-            if obstacle and verdict.state is State.UNSURE
-            else verdict
-            for verdict in self._verifier.push(block)
-        ]
+        return self._verifier.push(block)
 
-    def _verify(self, expected: Expected | None) -> None:
-        if expected is not self._verifying:
-            self._verifier.expect(self._scorer, expected or Expected())
-            self._verifying = expected
+    def _expect(self, expected: Expected) -> None:
+        self._expected = expected
+        self._verifier.expect(self._scorer, expected)
 
-    def _read(self) -> Reason | None:
+    def _read(self) -> Expected:
         """Stamps come before what they stand for, so that no change in between goes unnoticed."""
         store, user = self._store, self.choice.user
         self._stamps = {name: store.stamp(name) for name in (None, user)}
         if self.choice == NOBODY:
-            return Reason.NO_USER
+            return Expected(barred=Reason.NO_USER)
         everyones = {name: store.stamp(name) for name in store.names()}
         if self.choice.anyone:
             self._stamps.update(everyones.items())
@@ -153,10 +139,11 @@ class Subject:
         for error in people.left_out:
             self._faults.add("unusable enrolments", error)
         if not people.profiles:
-            return Reason.BAD_ENROLMENT if people.left_out else Reason.NOT_ENROLLED
+            return Expected(barred=Reason.BAD_ENROLMENT if people.left_out else Reason.NOT_ENROLLED)
         history = None if self._allow_replay else self._history.open()  # a test may repeat a file
-        self._expected = Expected(people.profiles, people.enrolled, tries, history)
-        return None
+        return Expected(
+            people.profiles, people.enrolled, tries, history, live_only=not self._allow_replay
+        )
 
 
 def _give_back_memory() -> None:

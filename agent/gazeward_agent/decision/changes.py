@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from gazeward_agent.decision.window import Window
-from gazeward_agent.matchers.extraction import Tables
+from gazeward_agent.scoring.levels import Priors
+from gazeward_agent.signal.tables import Tables
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import Eye
 
@@ -22,26 +23,16 @@ _SHORT_AND_LONG_GAP_MS = (2000.0, 6000.0)
 Sameness: TypeAlias = Callable[[Mapping[Eye, Tables], Sequence[float]], list[float]]
 
 
-class Priors(NamedTuple):
-    """Log odds of a change."""
-
-    lags_s: tuple[float, ...]  # how far back unbroken gaze is tried
-    unbroken: float
-    gap: float  # of the shortest, in which nobody could change seats
-    long_gap: float  # of one in which that is easy
-    suspect: float  # where gaze has once disagreed, so that a doubt does not flicker
-
-
 class Change(NamedTuple):
-    odds: float  # as a log; above 0, a change is likelier than none
+    log_odds: float  # above 0, a change is likelier than none
     at_ms: float
     prior: float
     reason: Reason
 
     @property
-    def ratio(self) -> float:
+    def llr(self) -> float:
         """The gaze's own part in the odds, for no change."""
-        return self.prior - self.odds
+        return self.prior - self.log_odds
 
 
 NONE = Change(-math.inf, 0.0, 0.0, Reason.GAZE_CHANGED)
@@ -87,12 +78,12 @@ class Changes:
         self._marked = {
             ms: each
             for ms, each in self._marked.items()
-            if ms > start_ms and (ms > oldest_ms or each.odds > 0)
+            if ms > start_ms and (ms > oldest_ms or each.log_odds > 0)
         }
         candidates = unbroken | self._marked
         times_ms = sorted(candidates)
-        ratios = sameness(window.since(start_ms), times_ms) if candidates else []
-        changes = [self._given(candidates[ms], r) for ms, r in zip(times_ms, ratios, strict=True)]
+        llrs = sameness(window.since(start_ms), times_ms) if candidates else []
+        changes = [self._given(candidates[ms], r) for ms, r in zip(times_ms, llrs, strict=True)]
         self.likeliest = max(changes, default=NONE)
         # A later change may be likelier, but says nothing of who gave the gaze before it.
         newest = max((each for each in changes if each.reason is Reason.GAZE_CHANGED), default=NONE)
@@ -100,12 +91,12 @@ class Changes:
             each.at_ms: each
             for each in changes
             if each.reason is not Reason.GAZE_CHANGED
-            or (each.odds > 0 and (each is newest or each.at_ms in self._marked))
+            or (each.log_odds > 0 and (each is newest or each.at_ms in self._marked))
         }
         return self.likeliest
 
-    def _given(self, change: Change, ratio: float) -> Change:
-        ratio = 0.0 if math.isnan(ratio) else ratio
-        disagrees = ratio < self._priors.unbroken
+    def _given(self, change: Change, llr: float) -> Change:
+        llr = 0.0 if math.isnan(llr) else llr
+        disagrees = llr < self._priors.unbroken
         prior = max(change.prior, self._priors.suspect) if disagrees else change.prior
-        return Change(prior - ratio, change.at_ms, prior, change.reason)
+        return Change(prior - llr, change.at_ms, prior, change.reason)

@@ -1,4 +1,4 @@
-"""One stream's observations to verdicts. The daemon and the evaluation share it."""
+"""One stream's tables to verdicts. The daemon and the evaluation share it."""
 
 import math
 from collections import deque
@@ -8,20 +8,21 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.decision.decider import Decider, Outcome
+from gazeward_agent.decision.decider import Decider
 from gazeward_agent.decision.gallery import Gallery
 from gazeward_agent.decision.screening import GAP_MS, QualityGate
 from gazeward_agent.decision.sitting import Sittings
+from gazeward_agent.decision.states import Signal, Standing, state_of
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.decision.window import LAPSE_MS, Window
-from gazeward_agent.matchers.extraction import STEPS, Tables, eyes_of
-from gazeward_agent.scoring.panels import named
-from gazeward_agent.scoring.profiles import Profile, reference_of
+from gazeward_agent.matchers.extraction import eyes_of
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.quality import noise_limit_deg, supports_rate
-from gazeward_agent.verdict import STEP_MS, Verdict
+from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
+from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Quality, Reason, State
 from gazeward_protocol.samples import Eye, StreamInfo
 
@@ -29,58 +30,64 @@ from gazeward_protocol.samples import Eye, StreamInfo
 Seen: TypeAlias = Mapping[Eye, tuple[Step, Tables]]
 
 LONG_GAP_MS = 30_000.0
-MIN_ENROLLED_S = 10.0  # of an eye that is to be verified
 _QUALITY_STEPS = 8
 _MIN_VALID_SHARE = 0.5
 
 
 class Judge:
-    """With `encoded`, the tables that it is given have been through the panel's `encode`."""
+    """With `encoded`, the tables that it is given have been through the matcher's `encoded`."""
 
     def __init__(self, scorer: Scorer, stream: StreamInfo, *, encoded: bool = False) -> None:
-        self._stream, self._lead = stream, scorer.panel.lead
-        self._encode: Callable[[Tables], Tables] = dict if encoded else scorer.panel.encode
-        self._screens = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
+        self._stream, self._lead = stream, scorer.matcher.table()
+        self._encode: Callable[[Tables], Tables] = dict if encoded else scorer.matcher.encoded
+        self._gates = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
         self._window = Window(scorer.settings.window_s, self._lead)
-        self._sittings = Sittings(self._window, scorer.sameness)
+        self._sittings = Sittings(self._window, scorer.sameness, scorer.levels.sitting)
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
         self._waiting: dict[Eye, Tables] = {}
         self._idle_ms = self._sat_ms = 0.0
         self.expect(scorer, {}, Tries())
 
-    def expect(self, scorer: Scorer, profiles: Mapping[str, Profile], tries: Tries) -> None:
-        """Verify any of these people, on the gaze from now on. The sitting goes on."""
-        found = {name: reference_of(each, list(self._screens)) for name, each in profiles.items()}
-        people = {name: r for name, r in found.items() if r and r.usable_s >= MIN_ENROLLED_S}
-        self.eyes = [
-            eye for eye in self._screens if any(eye in r.templates for r in people.values())
-        ]
-        self._decider = Decider(self._window, Gallery(scorer, people), tries) if people else None
-        self._obstacle = Reason.OTHER_EYE if profiles else Reason.NO_USER
-        self._people = people
+    def expect(
+        self,
+        scorer: Scorer,
+        profiles: Mapping[str, Profile],
+        tries: Tries,
+        barred: Reason | None = None,
+    ) -> None:
+        """Verify any of these people, on the gaze from now on, unless that is `barred`."""
+        found = {name: each.for_eyes(self._gates) for name, each in profiles.items()}
+        people = {name: own for name, own in found.items() if own and own.is_enough and not barred}
+        self.eyes = [eye for eye in self._gates if any(eye in own.eyes for own in people.values())]
+        unmet = Reason.OTHER_EYE if profiles else Reason.NO_USER
+        self._people, self._unmet = people, Standing(barred=barred, unmet=unmet)
         self._user: str | None = None
+        self._decider = (
+            Decider(self._window, Gallery(scorer, people), tries, scorer.levels) if people else None
+        )
 
     def judge(self, seen: Seen, alarm: Reason | None = None) -> Verdict:
-        sifted = {eye: self._screens[eye].sift(*each) for eye, each in seen.items()}
+        sifted = {eye: self._gates[eye].sift(*each) for eye, each in seen.items()}
         # An eye that nobody has enrolled can keep nobody verified.
-        eyes = self.eyes or list(seen)
+        eyes, decider = self.eyes or list(seen), self._decider
         best = max(eyes, key=lambda eye: (sifted[eye][0].usable_ms, -sifted[eye][0].blind_ms))
         step = sifted[best][0]._replace(gap_ms=min(sifted[eye][0].gap_ms for eye in eyes))
-        quality = self._quality(*seen[best])
-        if self._decider and self._user is not None and step.gap_ms < GAP_MS:
-            own = self._people[self._user].templates
+        if decider and self._user is not None and step.gap_ms < GAP_MS:
+            own = self._people[self._user].eyes
             if all(sifted[eye][0].gap_ms >= GAP_MS for eye in own):  # only others' eyes are left
-                self._decider.forget(step.start_ms)
+                decider.forget(step.start_ms)
         moved = any(len(sifted[eye][1][self._lead]) for eye in eyes)
         self._idle_ms = 0.0 if moved or step.gap_ms >= GAP_MS else self._idle_ms + STEP_MS
-        outcome = Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
-        if supports_rate(self._stream.rate_hz):
-            outcome = self._decide(step, {eye: sifted[eye][1] for eye in eyes}, alarm)
-        state, reason, evidence, odds = self._overruled(outcome, step, quality, self._screens[best])
-        user = evidence.user if evidence and state is State.VERIFIED else None
-        self._user = user
-        if evidence and user is not None:
-            self._sittings.note_verified(user, self._window.ago_ms(evidence.gaze_s), step)
+        quality = self._quality(*seen[best])
+        signal = self._signal(step, quality, self._gates[best])
+        if signal.is_supported:
+            self._weigh(step, {eye: sifted[eye][1] for eye in eyes}, alarm)
+        standing = decider.standing if decider else self._unmet
+        state, reason, shown = state_of(signal, standing)
+        evidence = decider.evidence if decider and shown else None
+        self._user = evidence.user if evidence and state is State.VERIFIED else None
+        if evidence and self._user is not None:
+            self._sittings.note_verified(self._user, self._window.ago_ms(evidence.gaze_s), step)
         began_ms = self._sittings.began_ms
         return Verdict(
             (step.start_ms + STEP_MS) / 1000,
@@ -88,16 +95,16 @@ class Judge:
             state,
             reason,
             quality,
-            evidence.ratio if evidence else None,
-            0.5 + 0.5 * math.tanh(odds / 2),
+            evidence.llr if evidence else None,
+            0.5 + 0.5 * math.tanh(decider.log_odds / 2) if decider and shown and not alarm else 0.0,
             evidence.gaze_s if evidence else 0.0,
-            named(evidence.similarities) if evidence else {},
-            user,
+            evidence.similarities if evidence else {},
+            self._user,
             evidence.margin if evidence else None,
             None if began_ms is None else f"{self._stream.stream_id}@{began_ms:.0f}",
         )
 
-    def _decide(self, step: Step, tables: dict[Eye, Tables], alarm: Reason | None) -> Outcome:
+    def _weigh(self, step: Step, tables: dict[Eye, Tables], alarm: Reason | None) -> None:
         window, decider = self._window, self._decider
         due = self._due(
             tables, hurry=step.gap_ms >= GAP_MS or bool(decider and decider.is_pressing())
@@ -112,9 +119,8 @@ class Judge:
                 decider.note_change(changed_ms)
             if decider and not alarm:
                 decider.weigh()
-        if decider is None:
-            return Outcome(State.UNSURE, self._obstacle)
-        return decider.alarm(alarm) if alarm else decider.outcome()
+        if decider and alarm:
+            decider.alarm(alarm)
 
     def _note_gaps(self, step: Step) -> None:
         """Every way in which someone else could sit down unseen."""
@@ -129,7 +135,7 @@ class Judge:
                 decider.note_gap(step.start_ms, step.gap_ms, Reason.AFTER_GAP)
         elif decider and self._idle_ms >= LAPSE_MS:
             decider.note_gap(self._window.end_ms, self._idle_ms, Reason.NO_MOVEMENT)
-        elif decider and all(self._screens[eye].is_patchy for eye in self.eyes):
+        elif decider and all(self._gates[eye].is_patchy for eye in self.eyes):
             decider.note_gap(self._window.end_ms, LAPSE_MS, Reason.POOR_SIGNAL)
 
     def _due(self, tables: dict[Eye, Tables], hurry: bool) -> dict[Eye, Tables]:
@@ -147,27 +153,21 @@ class Judge:
         self._waiting = tables
         return {}
 
-    def _overruled(
-        self, outcome: Outcome, step: Step, quality: Quality, screen: QualityGate
-    ) -> Outcome:
-        """The state of the signal comes before anything that is known of the person."""
-        if not step.samples:
-            return Outcome(State.OFFLINE, Reason.NO_SAMPLES)
-        if outcome.reason is Reason.UNSUPPORTED_RATE:
-            return outcome
-        if step.blind_ms >= GAP_MS:
-            return Outcome(State.ABSENT, Reason.NO_EYE)
-        if screen.is_padded and outcome.state is not State.REJECTED:
-            return Outcome(State.UNSURE, Reason.UNSUPPORTED_RATE)
-        if self._idle_ms >= LAPSE_MS and outcome.state is State.UNSURE:
-            noisy = (quality.noise_deg or 0.0) > noise_limit_deg(self._stream.rate_hz) / 2
-            poor = noisy or screen.is_poor or quality.valid_share < _MIN_VALID_SHARE
-            return outcome._replace(reason=Reason.POOR_SIGNAL if poor else Reason.NO_MOVEMENT)
-        return outcome
+    def _signal(self, step: Step, quality: Quality, gate: QualityGate) -> Signal:
+        rate_hz = self._stream.rate_hz
+        noisy = (quality.noise_deg or 0.0) > noise_limit_deg(rate_hz) / 2
+        return Signal(
+            has_samples=step.samples > 0,
+            is_supported=supports_rate(rate_hz),
+            is_padded=gate.is_padded,
+            is_blind=step.blind_ms >= GAP_MS,
+            is_idle=self._idle_ms >= LAPSE_MS,
+            is_poor=noisy or gate.is_poor or quality.valid_share < _MIN_VALID_SHARE,
+        )
 
     def _quality(self, step: Step, tables: Tables) -> Quality:
         if step.samples:
-            saccades = tables["cemb"][:, KIND].tolist().count(SACCADE)
+            saccades = tables[EVENTS][:, KIND].tolist().count(SACCADE)
             self._recent.append((step.valid_share, step.noise_deg, saccades))
         if not self._recent:
             return Quality()

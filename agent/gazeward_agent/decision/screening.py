@@ -3,10 +3,9 @@
 import math
 from collections import deque
 
-from gazeward_agent.matchers.extraction import Tables
 from gazeward_agent.signal.meter import MOVEMENT, Step
 from gazeward_agent.signal.quality import is_padded, noise_limit_deg
-from gazeward_agent.verdict import STEP_MS
+from gazeward_agent.signal.tables import STEP_MS, Tables
 
 GAP_MS = 2000.0 - STEP_MS  # so that no `verified` still stands 2 s after the eye was lost
 

@@ -1,23 +1,19 @@
 """Whether it is the same person as a moment ago, whoever that is."""
 
-import math
-
-from gazeward_agent.decision.changes import Changes, Priors, Sameness
+from gazeward_agent.decision.changes import Changes, Sameness
 from gazeward_agent.decision.window import Window
+from gazeward_agent.scoring.levels import Priors
 from gazeward_agent.signal.meter import Step
 from gazeward_protocol.events import Reason
 
-PRIORS = Priors(
-    lags_s=(7.0, 11.0, 15.0, 19.0), unbroken=-2.0, gap=-3.5, long_gap=-2.0, suspect=-math.inf
-)
 _MIN_GAZE_S = 2.0
 _MIN_SACCADES = 12  # on each side of a change; a few small ones can look like anybody's
 
 
 class Sittings:
-    def __init__(self, window: Window, sameness: Sameness) -> None:
+    def __init__(self, window: Window, sameness: Sameness, priors: Priors) -> None:
         self._window, self._sameness = window, sameness
-        self._changes = Changes(window, PRIORS)
+        self._changes = Changes(window, priors)
         self._user: str | None = None
         self.began_ms: float | None = None  # on the tracker's clock, when it was first known
 
@@ -40,7 +36,7 @@ class Sittings:
         change = self._changes.update(self._sameness)
         recent = self._window.moves_since(change.at_ms)
         earlier = self._window.moves_since(self._changes.start_ms) - recent
-        changed = change.odds > 0 and min(earlier, recent) >= _MIN_SACCADES
+        changed = change.log_odds > 0 and min(earlier, recent) >= _MIN_SACCADES
         if changed:
             # The moment is only roughly known, so what came soon after it is no reference either.
             self.end(self._window.ago_ms(self._window.gaze_s(change.at_ms) / 2))

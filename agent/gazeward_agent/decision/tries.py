@@ -7,6 +7,7 @@ import msgspec
 _FREE_S = 180.0
 _MAX_PENALTY = 3.0
 _NEAR = -2.5  # gaze with this margin might have been verified, with some luck
+_LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more
 _HALF_LIFE_S = 3600.0
 _MAX_S = _FREE_S * math.exp(_MAX_PENALTY)
 
@@ -26,8 +27,9 @@ class Tries(msgspec.Struct):
         """n times the tries need n times the odds."""
         return math.log(max(self.unverified_s / _FREE_S, 1.0))
 
-    def spend(self, seconds: float, margin: float) -> None:
+    def spend(self, seconds: float, margin: float, gaze_s: float = math.inf) -> None:
         """Gaze that is plainly someone else's had no chance, and costs the owner nothing."""
+        seconds *= _LUCK if gaze_s < _LUCKY_S else 1.0
         near = math.exp(min(margin - _NEAR, 0.0))
         self.rest(seconds * (1 - near))
         self.unverified_s = min(self.unverified_s + seconds * near, _MAX_S)

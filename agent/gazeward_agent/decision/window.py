@@ -6,10 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Rows
-from gazeward_agent.matchers.extraction import Tables
 from gazeward_agent.signal.meter import Step
-from gazeward_agent.verdict import STEP_MS
+from gazeward_agent.signal.tables import STEP_MS, Rows, Tables
 from gazeward_protocol.samples import Eye
 
 LAPSE_MS = 4000.0  # for how long a saccade speaks for whoever is there

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazeward_agent.signal.tables import STEP_MS
 from gazeward_agent.store.archive import MAX_LATER_S
-from gazeward_agent.verdict import STEP_MS, Verdict
+from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import SampleBlock, concatenate
 

@@ -48,7 +48,7 @@ def mismatches(
     scorer: Scorer, name: str, held: Sequence[SampleBlock], added: Mapping[str, SampleBlock]
 ) -> list[Doubt]:
     """Added gaze must match the enrolment in one eye, and contradict it in neither."""
-    profile = scorer.profile([scorer.extract(each) for each in held])
+    profile = scorer.profile(held)
 
     def matches(recording: SampleBlock) -> bool:
         eyes = (scorer.extract(one_eye(recording, eye)) for eye in tracked_eyes([recording]))
@@ -102,7 +102,7 @@ def _other_files(scorer: Scorer, labelled: Mapping[str, SampleBlock]) -> Iterato
         longest, *others = sorted(filter(seconds.get, own), key=lambda label: -seconds[label])
         if not others:
             continue
-        profile = scorer.profile([scorer.extract(own[longest])])
+        profile = scorer.profile([own[longest]])
         for label in others:
             if llr_of(scorer, own[label], profile) <= sitters.threshold(0.0):
                 yield f"It looks as if {label} is of someone other than {longest}. {_BOTH}"

@@ -6,7 +6,7 @@ from itertools import islice
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.store.archive import DamagedEnrolmentError
+from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment
 from gazeward_agent.store.store import NotEnrolledError, Store
 
 log = logging.getLogger(__name__)
@@ -14,11 +14,20 @@ log = logging.getLogger(__name__)
 MAX_SITE_PEOPLE = 32  # of the enrolled, and of the colleagues; more would only slow each start
 
 
+def profile_in(store: Store, scorer: Scorer, name: str, *, original: bool = False) -> Profile:
+    """The scorer's view of an enrolment, or of its original alone."""
+
+    def derive(enrolment: Enrolment) -> bytes:
+        return scorer.profile(enrolment.original if original else enrolment.recordings).to_bytes()
+
+    return Profile.from_bytes(store.derived(name, f"{scorer.fingerprint} {original}", derive))
+
+
 def profiles_in(store: Store, scorer: Scorer, told: set[str]) -> Iterator[tuple[str, Profile]]:
     """Everyone whose enrolment can be read. `told` gathers the faults, so each is logged once."""
     for name in store.names():
         try:
-            yield name, store.profile(name, scorer)
+            yield name, profile_in(store, scorer, name)
         except (DamagedEnrolmentError, NotEnrolledError) as error:
             if str(error) not in told:
                 told.add(str(error))
@@ -32,6 +41,6 @@ def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Score
         recordings += store.gathered()
     except DamagedEnrolmentError as error:
         log.warning("Leaving out the colleagues who were recorded live. %s", error)
-    colleagues = [scorer.profile([scorer.extract(each)]) for each in recordings[:MAX_SITE_PEOPLE]]
+    colleagues = [scorer.profile([each]) for each in recordings[:MAX_SITE_PEOPLE]]
     enrolled = profiles_in(store, scorer, set() if told is None else told)
     return scorer.at_site(dict(islice(enrolled, MAX_SITE_PEOPLE)), colleagues)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.extraction import EYES, STEPS, Extracted, Tables, best_tables, usable_s
+from gazeward_agent.matchers.extraction import EYES, Extracted, best_tables, usable_s
 from gazeward_agent.scoring.identification import margins
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -17,8 +17,8 @@ from gazeward_agent.signal.quality import (
     supports_rate,
     usual_noise_deg,
 )
+from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
 from gazeward_agent.signal.trace import trace_of
-from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import SampleBlock
 
@@ -35,16 +35,14 @@ class Assessment:
 
 
 def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
-    for recording in recordings:
-        if not supports_rate(rate_hz := recording.stream.rate_hz):
-            problem = f"The gaze was sampled at {rate_hz:g} Hz."
-            return Assessment(0, MIN_USABLE_S, problem, "Record at 250 to 2000 Hz.")
     extracted = [scorer.extract(each) for each in recordings]
+    if fault := next(filter(None, map(signal_fault, extracted)), None):
+        return Assessment(0, MIN_USABLE_S, *fault)
     if not extracted:
         return Assessment(0, MIN_USABLE_S, "There is no gaze.", "Give a recording.")
     by_eye = [[each.eyes[eye] for each in extracted if eye in each.eyes] for eye in EYES]
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
-    fault = _padded(extracted) or _too_noisy(extracted) or _too_little(own) or _looped(recordings)
+    fault = _too_noisy(extracted) or _too_little(own) or _looped(recordings)
     return Assessment(sum(map(usable_s, own)), MIN_USABLE_S, *fault or ())
 
 
@@ -53,14 +51,16 @@ def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
     return bool(margins(scorer, scorer.extract(recording), [profile])[1][0] >= 0)
 
 
-def _padded(extracted: Sequence[Extracted]) -> tuple[str, str] | None:
-    for each in extracted:
-        if are_padded(each.rate_hz, best_tables(each)[STEPS]):
-            return (
-                f"The gaze claims {each.rate_hz:g} Hz, but is held or interpolated from a slower "
-                "tracker.",
-                "Record at a true 250 to 2000 Hz, and do not resample.",
-            )
+def signal_fault(extracted: Extracted) -> tuple[str, str] | None:
+    """Why nothing at all can be said of this gaze, and what to do."""
+    rate_hz = extracted.rate_hz
+    if not supports_rate(rate_hz):
+        return f"The gaze was sampled at {rate_hz:g} Hz.", "Record at 250 to 2000 Hz."
+    if are_padded(rate_hz, best_tables(extracted)[STEPS]):
+        return (
+            f"The gaze claims {rate_hz:g} Hz, but is held or interpolated from a slower tracker.",
+            "Record at a true 250 to 2000 Hz, and do not resample.",
+        )
     return None
 
 
@@ -85,7 +85,7 @@ def _too_little(own: Sequence[Tables]) -> tuple[str, str] | None:
             f"There is {seconds:.0f} s of usable gaze, and {MIN_USABLE_S:.0f} s is the least.",
             "Record a minute or more, with the eye in the camera's view throughout.",
         )
-    saccades = sum(int(np.count_nonzero(each["cemb"][:, KIND] == SACCADE)) for each in own)
+    saccades = sum(int(np.count_nonzero(each[EVENTS][:, KIND] == SACCADE)) for each in own)
     if saccades < MIN_SACCADES:
         return (
             f"The eye made {saccades} clean saccades, and {MIN_SACCADES} is the least.",

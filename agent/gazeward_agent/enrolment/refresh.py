@@ -18,9 +18,10 @@ from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.intruders import llr_of, windows
 from gazeward_agent.recordings.stretches import Stretch
 from gazeward_agent.scoring.identification import LEAD, margins
-from gazeward_agent.scoring.profiles import Profile, reference_of
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
+from gazeward_agent.signal.tables import EVENTS
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
 from gazeward_protocol.samples import SampleBlock, concatenate
 
@@ -38,17 +39,17 @@ class Anchor(NamedTuple):
 
     original: Profile
     threshold: float
-    rivals: Sequence[Profile]  # the others whom the seat may verify
+    others: Sequence[Profile]  # the others whom the seat may verify
 
     @classmethod
     def of(
-        cls, scorer: Scorer, original: Profile, current: Profile, rivals: Sequence[Profile] = ()
+        cls, scorer: Scorer, original: Profile, current: Profile, others: Sequence[Profile] = ()
     ) -> "Anchor":
         """The site knows a person by their current profile, and may have raised its threshold."""
-        reference = reference_of(current, EYES)
+        reference = current.for_eyes(EYES)
         own = scorer.threshold(reference) if reference else math.inf
-        threshold = max(own, scorer.site.usual, _LEAST_THRESHOLD) + math.log(1 + len(rivals))
-        return cls(original, threshold, rivals)
+        threshold = max(own, scorer.site.usual, _LEAST_THRESHOLD) + math.log(1 + len(others))
+        return cls(original, threshold, others)
 
 
 class Task(NamedTuple):
@@ -59,7 +60,7 @@ class Task(NamedTuple):
 
     @classmethod
     def of(cls, extracted: Extracted) -> "Task":
-        events = best_tables(extracted)["cemb"]
+        events = best_tables(extracted)[EVENTS]
         x_deg, y_deg = events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]].T
         if not len(sizes_deg := np.hypot(x_deg, y_deg)):
             return cls(math.nan, math.nan)
@@ -104,7 +105,7 @@ def vouched(scorer: Scorer, anchor: Anchor, excerpt: Excerpt) -> SampleBlock | N
 
 def _is_owners(scorer: Scorer, anchor: Anchor, gaze: SampleBlock, sequel: SampleBlock) -> bool:
     """A score that cannot be had is NaN, and fails its test."""
-    llrs, above = margins(scorer, scorer.extract(gaze), [anchor.original, *anchor.rivals])
+    llrs, above = margins(scorer, scorer.extract(gaze), [anchor.original, *anchor.others])
     return bool(
         not np.isnan(above[0])  # as it is for a poor signal
         and llrs[0] >= anchor.threshold + WIDE_MARGIN

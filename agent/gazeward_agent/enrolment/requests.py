@@ -1,7 +1,7 @@
 """A name, and what is to become of any enrolment under it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from gazeward_agent.enrolment.doubts import Doubt, Kind
 from gazeward_agent.store import Enrolment, Store, checked_name
@@ -22,6 +22,8 @@ class Request:
     @classmethod
     def checked(cls, store: Store, name: str, mode: Mode) -> "Request":
         """Refuse now whatever would be refused after the person has sat through it all."""
+        if mode not in get_args(Mode):
+            raise GazewardError(f"The mode is one of {', '.join(get_args(Mode))}, not {mode!r}.")
         name = checked_name(name)
         existing = store.load(name) if mode == "add" or name in store else None
         if existing and mode == "new":

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.liveness import Enrolled
 from gazeward_agent.matchers.extraction import traces_of
 from gazeward_agent.scoring.profiles import Profile
@@ -22,7 +23,7 @@ class Roster:
 
 def one_user(store: Store, scorer: Scorer, name: str) -> Roster:
     enrolled = Enrolled(traces_of(store.load(name).recordings))
-    return Roster({name: store.profile(name, scorer)}, enrolled)
+    return Roster({name: profile_in(store, scorer, name)}, enrolled)
 
 
 def everyone(store: Store, scorer: Scorer) -> Roster:

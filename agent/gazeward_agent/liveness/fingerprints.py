@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.liveness.movement import Landmarks, Moves, X, Y
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 # One print a column, x above y, so that a search runs along the rows. Unused columns are 0.
 Fingerprints = NDArray[np.int8]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 Statistic = Literal["ks", "cvm"]
 

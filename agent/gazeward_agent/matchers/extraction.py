@@ -1,20 +1,21 @@
-"""Stage 1: samples to observations, whoever is enrolled. Nothing here is fitted."""
+"""Feature extraction: samples to tables, whoever is enrolled. Nothing here is fitted."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Extractor, Rows, between
+from gazeward_agent.matchers.base import Extractor, Matcher
+from gazeward_agent.signal.ivt import RIGAS, EventDetector
 from gazeward_agent.signal.meter import USABLE_MS, QualityMeter, Step
 from gazeward_agent.signal.steps import Stepper
+from gazeward_agent.signal.tables import EVENTS, STEPS, Tables
 from gazeward_agent.signal.trace import Trace, Tracer, trace_of
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
-Tables: TypeAlias = dict[str, Rows]  # each matcher's rows under its name, and STEPS
 Extractors: TypeAlias = Mapping[str, Callable[[float], Extractor]]
-STEPS = "steps"
 EYES: tuple[Eye, Eye] = ("L", "R")
 
 
@@ -34,6 +35,11 @@ class Extracted:
     duration_ms: float
     eyes: dict[Eye, Tables]
 
+    @property
+    def is_one_eye_twice(self) -> bool:
+        steps = [each[STEPS] for each in self.eyes.values()]
+        return len(steps) == 2 and np.array_equal(steps[0], steps[1], equal_nan=True)
+
 
 class StreamExtractor:
     """Follows one eye of one stream."""
@@ -51,6 +57,11 @@ class StreamExtractor:
             left = _as_left(cut.trace, self._eye)
             tables = {name: each.push(left) for name, each in self._extractors.items()}
             yield Moment(step, cut.trace, tables)
+
+
+def extractors_of(matchers: Iterable[type[Matcher]]) -> Extractors:
+    own = {each.table(): each.extractor for each in matchers if each.extractor}
+    return {EVENTS: partial(EventDetector, detection=RIGAS), **own}
 
 
 def eyes_of(stream: StreamInfo) -> list[Eye]:
@@ -88,7 +99,3 @@ def usable_s(tables: Tables) -> float:
 def best_tables(extracted: Extracted) -> Tables:
     """The tables of the eye that was tracked better."""
     return max(extracted.eyes.values(), key=usable_s)
-
-
-def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:
-    return {name: between(rows, start_ms, end_ms) for name, rows in tables.items()}

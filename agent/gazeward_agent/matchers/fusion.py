@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats
 from gazeward_agent.model import Model
 from gazeward_agent.onnx_runner import Graph
+from gazeward_agent.signal.tables import Floats
 
 # Similarities of shape (pairs, features) to a score for each pair; NaN where any of them is.
 Fusion: TypeAlias = Callable[[Floats], Floats]

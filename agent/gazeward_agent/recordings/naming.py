@@ -18,6 +18,10 @@ class Ranking:
     candidates: list[Candidate]  # best first; none is accepted if there is a second person
     second_person: Sign | None
 
+    @property
+    def user(self) -> str | None:
+        return next((each.user for each in self.candidates if each.accepted), None)
+
 
 def rank(scorer: Scorer, recording: SampleBlock, profiles: Mapping[str, Profile]) -> Ranking:
     candidates = identify(scorer, scorer.extract(recording), profiles)

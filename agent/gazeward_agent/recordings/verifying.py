@@ -25,6 +25,10 @@ class Conclusion:
     rejection: Verdict | None  # the first
     intruder: Sign | None
     obstacle: Reason | None  # the usual reason for not being verified; None if there is none
+    too_short: bool = False  # for a verdict
+
+    def __bool__(self) -> bool:
+        return self.verified
 
     @property
     def verified(self) -> bool:
@@ -70,10 +74,10 @@ class RecordingVerifier:
             self._section = [held[length - overlap :]]
         return verdicts
 
-    def conclude(self) -> Conclusion | None:
-        """After the last block. None if there was too little for a verdict."""
+    def conclude(self) -> Conclusion:
+        """After the last block."""
         if not self._states:
-            return None
+            return Conclusion([], 0.0, None, None, Reason.NO_SAMPLES, too_short=True)
         users = [user for user, _ in self._users.most_common()]
         sign = None
         if suspects := users or (list(self._profiles) if len(self._profiles) == 1 else []):

@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.scoring.levels import Levels
 from gazeward_agent.scoring.site import SiteRule
+from gazeward_agent.signal.tables import Floats
 
 PART = "evidence"
 REFERENCE_FALSE_ACCEPT = 0.01
@@ -37,6 +38,12 @@ class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.threshold + self.tail * math.log(REFERENCE_FALSE_ACCEPT / false_accept)
 
 
+# For a matcher that no model was trained with: its score as it is
+_RAW = Calibration(0.0, (0.0, 1.0), (0.0, 0.0))
+_NO_OPINION = Calibration(1.0, (0.0,) * 3, (0.0,) * 3)
+UNCALIBRATED = DecisionRule(_RAW, _NO_OPINION, _NO_OPINION, math.inf, 0.0, 0.0)
+
+
 class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Another lab that the rules were fitted on."""
 
@@ -47,10 +54,11 @@ class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    rules: dict[str, DecisionRule]  # by the panel's name
+    rules: dict[str, DecisionRule]  # by the matcher's rule
     labs: dict[str, Lab] = {}
     site: SiteRule = SiteRule()
-    second_eye: float = 0.0  # the share by which an equal second eye adds to a ratio
+    levels: Levels = Levels()
+    second_eye: float = 0.0  # the share by which an equal second eye adds to an LLR
 
 
 class Scale:
@@ -61,7 +69,7 @@ class Scale:
         self._weights = np.array([calibration.first, calibration.second])
 
     def __call__(self, measures: Floats) -> Floats:
-        """A ratio for each row of (amount, measures...)."""
+        """An LLR for each row of (amount, measures...)."""
         return _apply(measures, self._half_amount, self._weights)
 
 
@@ -69,11 +77,11 @@ class Scale:
 def _apply(measures: Floats, half_amount: float, weights: Floats) -> Floats:
     if measures.shape[1] != weights.shape[1]:
         raise ValueError("the calibration was fitted on other measures")
-    ratios = np.empty(len(measures))
+    llrs = np.empty(len(measures))
     for i, row in enumerate(measures):
         g = row[0] / (row[0] + half_amount)
         total = weights[0, 0] + g * weights[1, 0]
         for j in range(1, len(row)):
             total += row[j] * (weights[0, j] + g * weights[1, j])
-        ratios[i] = g * total
-    return ratios
+        llrs[i] = g * total
+    return llrs

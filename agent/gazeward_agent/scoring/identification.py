@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats
-from gazeward_agent.matchers.extraction import STEPS, Extracted, Tables, usable_s
+from gazeward_agent.matchers.extraction import Extracted, usable_s
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer, comparable
 from gazeward_agent.signal.quality import (
@@ -16,6 +15,7 @@ from gazeward_agent.signal.quality import (
     supports_rate,
     usual_noise_deg,
 )
+from gazeward_agent.signal.tables import STEPS, Floats, Tables
 
 MIN_GAZE_S = 3.0  # in a recording that is to clear a threshold
 _MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
@@ -36,15 +36,15 @@ def identify(
     """Best first. Each further person is another chance of a false match, so it takes more."""
     if not profiles:
         return []
-    ratios, above = margins(scorer, extracted, list(profiles.values()))
+    llrs, above = margins(scorer, extracted, list(profiles.values()))
     gallery = math.log(len(profiles))
-    weights = np.nan_to_num(ratios, nan=-np.inf) - gallery
+    weights = np.nan_to_num(llrs, nan=-np.inf) - gallery
     chances = np.exp(weights - np.logaddexp.reduce(np.append(weights, 0.0)))
     names = list(profiles)
     return [
         Candidate(
             names[i],
-            None if np.isnan(ratios[i]) else float(ratios[i]),
+            None if np.isnan(llrs[i]) else float(llrs[i]),
             float(chances[i]),
             bool(above[i] >= gallery and chances[i] >= _MIN_PROBABILITY),
         )
@@ -55,18 +55,18 @@ def identify(
 def margins(
     scorer: Scorer, extracted: Extracted, profiles: Sequence[Profile]
 ) -> tuple[Floats, Floats]:
-    """A whole recording's ratio for each profile, and by how much it clears the threshold.
+    """A whole recording's LLR for each profile, and by how much it clears the threshold.
 
     Both are NaN where nothing can be said, and the margin also where the signal is too poor.
     """
-    ratios, above = np.full((2, len(profiles)), np.nan)
+    llrs, above = np.full((2, len(profiles)), np.nan)
     sound = {eye: own for eye, own in extracted.eyes.items() if _is_sound(extracted.rate_hz, own)}
-    gaze = {eye: scorer.panel.encode(own) for eye, own in (sound or extracted.eyes).items()}
+    gaze = {eye: scorer.matcher.encoded(own) for eye, own in (sound or extracted.eyes).items()}
     found = comparable(extracted, profiles)
-    ratios[list(found)] = scorer.weigh(gaze, list(found.values())).ratio
+    llrs[list(found)] = scorer.weigh(gaze, list(found.values()))[0]
     if sound:
-        above[list(found)] = ratios[list(found)] - list(map(scorer.threshold, found.values()))
-    return ratios, above
+        above[list(found)] = llrs[list(found)] - list(map(scorer.threshold, found.values()))
+    return llrs, above
 
 
 def _is_sound(rate_hz: float, tables: Tables) -> bool:

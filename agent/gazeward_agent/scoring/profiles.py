@@ -1,58 +1,75 @@
 """What is kept of a person's gaze to compare with."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats, Template
-from gazeward_agent.matchers.extraction import Extracted, usable_s
-from gazeward_agent.scoring.panels import Panel
+from gazeward_agent.matchers.base import Matcher, Template
+from gazeward_agent.matchers.extraction import EYES, Extracted, usable_s
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.samples import Eye
 
-# A person's templates as plain arrays, each name led by its eye: "L.embedding".
-Profile: TypeAlias = dict[str, Floats]
 
+class EyeProfile(NamedTuple):
+    template: Template
+    usable_s: float
+    is_enough: bool  # to be verified by
 
-_MIN_EYE_S = 10.0  # an eye with less enrolled is used only if there is no better one
+    @property
+    def key(self) -> tuple[float, float]:
+        """The same whenever it is made from the same gaze."""
+        return self.usable_s, float(self.template["amount"][0])
 
 
 @dataclass(frozen=True, eq=False)
-class Reference:
-    """The eyes of a profile that a stream or a recording is compared with."""
+class Profile:
+    eyes: Mapping[Eye, EyeProfile]
+    is_one_eye_twice: bool = False  # as some sources give it
 
-    templates: dict[Eye, Template]
+    @classmethod
+    def of(cls, matcher: Matcher, recordings: Sequence[Extracted], min_eye_s: float) -> "Profile":
+        eyes = {}
+        for eye in EYES:
+            if own := [each.eyes[eye] for each in recordings if eye in each.eyes]:
+                seconds = sum(map(usable_s, own))
+                eyes[eye] = EyeProfile(matcher.enrol(own), seconds, seconds >= min_eye_s)
+        return cls(eyes, all(each.is_one_eye_twice for each in recordings))
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Profile":
+        eyes, twice = msgspec.msgpack.decode(content, ext_hook=_unpack)
+        return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, twice)
+
+    def to_bytes(self) -> bytes:
+        """Not npz, which is too slow to open a thousand times over."""
+        return msgspec.msgpack.encode((self.eyes, self.is_one_eye_twice), enc_hook=_pack)
 
     @property
-    def usable_s(self) -> float:
-        return max(float(each["usable_s"][0]) for each in self.templates.values())
+    def is_enough(self) -> bool:
+        return any(each.is_enough for each in self.eyes.values())
 
-    @property
-    def keys(self) -> list[bytes]:
-        """One for each eye, the same whenever it is made from the same gaze."""
-        return [t["usable_s"].tobytes() + t["amount"].tobytes() for t in self.templates.values()]
+    def for_eyes(self, tracked: Collection[Eye]) -> "Profile | None":
+        """The one rule for eyes: each that is both tracked and enrolled, and only against itself.
 
-
-def profile_of(panel: Panel, recordings: Sequence[Extracted]) -> Profile:
-    profile: Profile = {}
-    for eye in sorted({eye for each in recordings for eye in each.eyes}):
-        own = [each.eyes[eye] for each in recordings if eye in each.eyes]
-        arrays = panel.template(own) | {"usable_s": np.array([sum(map(usable_s, own))])}
-        profile |= {f"{eye}.{name}": values for name, values in arrays.items()}
-    return profile
+        An eye with too little enrolled is used only if there is no better one.
+        """
+        shared = [(eye, own) for eye, own in self.eyes.items() if eye in tracked]
+        most_s = max((own.usable_s for _, own in shared), default=0.0)
+        kept = [(eye, own) for eye, own in shared if own.is_enough or own.usable_s == most_s]
+        return (
+            replace(self, eyes=dict(kept[:1] if self.is_one_eye_twice else kept)) if kept else None
+        )
 
 
-def reference_of(profile: Profile, eyes: Sequence[Eye]) -> Reference | None:
-    """The one rule for eyes: each that is both tracked and enrolled, and only against itself."""
-    seconds = {eye: profile[key][0] for eye in eyes if (key := f"{eye}.usable_s") in profile}
-    if not seconds:
-        return None
-    least_s = min(_MIN_EYE_S, max(seconds.values()))
-    return Reference(
-        {
-            eye: {name[2:]: values for name, values in profile.items() if name[0] == eye}
-            for eye, own_s in seconds.items()
-            if own_s >= least_s
-        }
+def _pack(array: Floats) -> msgspec.msgpack.Ext:
+    return msgspec.msgpack.Ext(
+        0, msgspec.msgpack.encode((array.dtype.str, array.shape, array.tobytes()))
     )
+
+
+def _unpack(code: int, content: memoryview) -> Floats:
+    dtype, shape, values = msgspec.msgpack.decode(content, type=tuple[str, list[int], bytearray])
+    return np.frombuffer(values, dtype).reshape(shape)

@@ -1,23 +1,22 @@
-"""Stage 2: windows of observations against enrolments, as calibrated log-likelihood ratios."""
+"""Windows of gaze against profiles, as calibrated log-likelihood ratios (LLRs)."""
 
 import copy
 import hashlib
 import logging
+import secrets
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers import learned
-from gazeward_agent.matchers.base import Floats
-from gazeward_agent.matchers.cemb import FEATURES
-from gazeward_agent.matchers.extraction import EYES, Extracted, Tables, during, extract
+from gazeward_agent.matchers import registry
+from gazeward_agent.matchers.extraction import EYES, Extracted, extract, extractors_of
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
-from gazeward_agent.scoring.panels import FusedPanel, Panel
-from gazeward_agent.scoring.profiles import Profile, Reference, profile_of, reference_of
+from gazeward_agent.scoring.calibration import Scale
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.site import Site, adapted
-from gazeward_agent.settings import CoreSettings, MatcherName
+from gazeward_agent.settings import CoreSettings
+from gazeward_agent.signal.tables import Floats, Tables, during
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 
@@ -27,45 +26,52 @@ MAX_WINDOWS = 100_000  # more than a day in seconds
 _WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
 
 
-class Weighing(NamedTuple):
-    """One value for each reference."""
-
-    ratio: Floats
-    similarities: Floats
-
-
 class Scorer:
-    """A model as the operator set it up. To test on one of its labs, name it in `without_lab`."""
+    """A model as the operator set it up. To test on one of its labs, name it in `without_lab`.
+
+    A matcher that the model was not trained with gives its raw scores, and has no threshold.
+    """
 
     def __init__(
         self, model: Model, settings: CoreSettings, without_lab: str | None = None
     ) -> None:
         self.model, self.settings = model, settings
-        best: MatcherName = "fused" if learned.PART in model.manifest.parts else "cemb"
-        self.matcher = settings.matcher or best
-        fused = self.matcher == "fused"
-        self.panel = FusedPanel(model) if fused else Panel(model, self.matcher, settings.fusion)
-        if settings.fusion != "wm" and self.matcher != "cemb":
+        part = model.part(calibration.PART, calibration.EvidencePart)
+        rules = part.labs[without_lab].rules_without if without_lab else part.rules
+        fitted = (name for name in registry.BUILT_IN if any(r.startswith(name) for r in rules))
+        self.matcher = registry.find(settings.matcher or next(fitted, "cemb"))(
+            model, settings.fusion
+        )
+        self.extractors = extractors_of([type(self.matcher)])
+        if settings.fusion not in self.matcher.fusions:
             log.warning(
                 "The fusion %s has no effect on the matcher %s: for it, give --matcher cemb.",
                 settings.fusion,
-                self.matcher,
+                self.matcher.name,
             )
-        part = model.part(calibration.PART, calibration.EvidencePart)
-        rules = part.labs[without_lab].rules_without if without_lab else part.rules
-        if self.panel.name not in rules:
-            raise ModelError(f"This model has no thresholds for {self.panel.name}: train it again.")
-        rule, self._site_rule = rules[self.panel.name], part.site
-        self._identity = calibration.Scale(rule.identity)
-        self._continuity = calibration.Scale(rule.continuity)
-        self._sameness = calibration.Scale(rule.sameness)
-        self._second_eye = part.second_eye
+        self.levels, self._site_rule = part.levels, part.site
+        self.is_calibrated = self.matcher.rule in rules
+        self._second_eye = part.second_eye if self.is_calibrated else 0.0
+        rule = rules.get(self.matcher.rule, calibration.UNCALIBRATED)
+        self._identity = Scale(rule.identity)
+        self._continuity = Scale(rule.continuity)
+        self._sameness = Scale(rule.sameness)
         self._least = rule.least_threshold(settings.false_accept)
         self.site = Site(self._least + rule.margin, self._least + rule.margin)
-        self._raised: dict[bytes, float] = {}
+        self._raised: dict[tuple[float, float], float] = {}
+        # Nothing says when a plug-in's code has changed, so no cache may know it again.
+        self.is_cacheable = self.matcher.name in registry.BUILT_IN
+        code = "" if self.is_cacheable else secrets.token_hex()
         self.fingerprint = hashlib.sha256(
-            f"{model.fingerprint} {self.panel.name}".encode()
+            f"{model.fingerprint} {self.matcher.rule} {code}".encode()
         ).hexdigest()
+
+    def require_thresholds(self) -> None:
+        if not self.is_calibrated:
+            raise ModelError(
+                f"This model has no thresholds for {self.matcher.rule}: run `gazeward train`, and "
+                "give --model."
+            )
 
     def at_site(
         self, enrolled: Mapping[str, Profile], colleagues: Sequence[Profile] = ()
@@ -82,91 +88,92 @@ class Scorer:
         local = copy.copy(self)
         local.site = adapted(list(people), scores, self._least, self.site.usual, self._site_rule)
         local._raised = {
-            key: threshold
+            own.key: threshold
             for name, threshold in local.site.raised.items()
-            if (reference := reference_of(people[name], EYES))
-            for key in reference.keys
+            for own in people[name].eyes.values()
         }
         return local
 
     def _among(self, profiles: Sequence[Profile]) -> Floats:
-        """Each profile's ratio for each other one, by the eye on which they are most alike."""
+        """Each profile's LLR for each other one, by the eye on which they are most alike."""
         scores = np.full((len(profiles), len(profiles)), np.nan)
         for eye in EYES:
-            found = {
-                i: r.templates[eye] for i, p in enumerate(profiles) if (r := reference_of(p, [eye]))
-            }
+            found = {i: p.eyes[eye].template for i, p in enumerate(profiles) if eye in p.eyes}
             for row, probe in found.items():
-                ratios = self._identity(self.panel.identity(probe, list(found.values()))[0])
-                scores[row, list(found)] = np.fmax(scores[row, list(found)], ratios)
+                llrs = self._identity(self.matcher.measures(probe, list(found.values()))[0])
+                scores[row, list(found)] = np.fmax(scores[row, list(found)], llrs)
         np.fill_diagonal(scores, np.nan)
         return scores
 
-    def threshold(self, reference: Reference) -> float:
-        """The ratio that `verified` takes."""
-        return max(self._raised.get(key, self.site.threshold) for key in reference.keys)
+    def threshold(self, profile: Profile) -> float:
+        """The LLR that `verified` takes."""
+        self.require_thresholds()
+        return max(self._raised.get(own.key, self.site.threshold) for own in profile.eyes.values())
 
     def extract(self, recording: SampleBlock) -> Extracted:
-        return extract(self.panel.extractors, recording)
+        return extract(self.extractors, recording)
 
-    def profile(self, recordings: Sequence[Extracted]) -> Profile:
-        return profile_of(self.panel, recordings)
+    def profile(self, recordings: Sequence[Extracted | SampleBlock]) -> Profile:
+        extracted = [self.extract(e) if isinstance(e, SampleBlock) else e for e in recordings]
+        return Profile.of(self.matcher, extracted, self.levels.min_eye_s)
 
-    def weigh(self, gaze: Mapping[Eye, Tables], references: Sequence[Reference]) -> Weighing:
-        """Encoded tables against many references."""
-        ratios, amounts = np.full((2, len(gaze), len(references)), np.nan)
-        similarities = np.full((len(references), len(FEATURES)), np.nan)
+    def weigh(
+        self, gaze: Mapping[Eye, Tables], profiles: Sequence[Profile]
+    ) -> tuple[Floats, Floats]:
+        """Encoded tables against profiles from `for_eyes`: LLRs, and the features' similarities."""
+        llrs, amounts = np.full((2, len(gaze), len(profiles)), np.nan)
+        similarities = np.full((len(profiles), len(self.matcher.features)), np.nan)
         for row, (eye, tables) in enumerate(gaze.items()):
-            if places := [i for i, each in enumerate(references) if eye in each.templates]:
-                templates = [references[place].templates[eye] for place in places]
-                measures, alike = self.panel.identity(self.panel.summary([tables]), templates)
-                at = places if len(places) < len(references) else slice(None)
-                ratios[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
+            if places := [i for i, each in enumerate(profiles) if eye in each.eyes]:
+                templates = [profiles[place].eyes[eye].template for place in places]
+                measures, alike = self.matcher.measures(self.matcher.summary([tables]), templates)
+                at = places if len(places) < len(profiles) else slice(None)
+                llrs[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
                 similarities[at] = alike
-        return Weighing(self._over_eyes(ratios, amounts), similarities)
+        return self._over_eyes(llrs, amounts), similarities
 
     def continuity(
-        self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float], reference: Reference
+        self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float], profile: Profile
     ) -> list[float]:
         """For each moment: is the gaze since from the enrolled person, who gave that before it?"""
+        table, moments = self.matcher.table(), np.array(moments_ms)
         found = [
-            self.panel.continuity(tables, np.array(moments_ms), reference.templates[eye])
+            self.matcher.continuity(tables[table], moments, profile.eyes[eye].template)
             for eye, tables in gaze.items()
-            if eye in reference.templates
+            if eye in profile.eyes
         ]
         return self._scaled(self._continuity, found, len(moments_ms))
 
     def sameness(self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float]) -> list[float]:
         """The same, with no enrolment."""
-        found = [self.panel.continuity(own, np.array(moments_ms), None) for own in gaze.values()]
+        table, moments = self.matcher.table(), np.array(moments_ms)
+        found = [self.matcher.continuity(own[table], moments, None) for own in gaze.values()]
         return self._scaled(self._sameness, found, len(moments_ms))
 
-    def _scaled(
-        self, scale: calibration.Scale, by_eye: Sequence[Floats], count: int
-    ) -> list[float]:
+    def _scaled(self, scale: Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
         if not by_eye:
             return [np.nan] * count
-        ratios: list[float] = self._over_eyes(
+        llrs: list[float] = self._over_eyes(
             np.array([scale(each) for each in by_eye]), np.array([each[:, 0] for each in by_eye])
         ).tolist()
-        return ratios
+        return llrs
 
-    def _over_eyes(self, ratios: Floats, amounts: Floats) -> Floats:
+    def _over_eyes(self, llrs: Floats, amounts: Floats) -> Floats:
         """Little more than their mean, since a sum would count twice what two eyes share."""
-        if len(ratios) < 2:
-            return np.asarray(ratios[0]) if len(ratios) else np.full(ratios.shape[1], np.nan)
-        weights = np.where(np.isnan(ratios), 0.0, amounts)
+        if len(llrs) < 2:
+            return np.asarray(llrs[0]) if len(llrs) else np.full(llrs.shape[1], np.nan)
+        weights = np.where(np.isnan(llrs), 0.0, amounts)
         with np.errstate(invalid="ignore"):
-            mean = np.nansum(ratios * weights, axis=0) / weights.sum(axis=0)
+            mean = np.nansum(llrs * weights, axis=0) / weights.sum(axis=0)
             evenness = weights.min(axis=0) / weights.max(axis=0)
             return np.asarray(mean * (1 + self._second_eye * evenness))
 
     def window_scores(
         self, extracted: Extracted, profiles: Sequence[Profile], seconds: float | None
     ) -> tuple[Floats, Floats]:
-        """The starts in seconds of consecutive windows, and their ratios by window and profile.
+        """The starts in seconds of consecutive windows, and their LLRs by window and profile.
 
-        Without `seconds`, the whole recording is one window. No limit on quality applies. A ratio
+        Without `seconds`, the whole recording is one window. No limit on quality applies. An LLR
         is NaN where there is too little gaze, or no eye in common.
         """
         length_ms = np.inf if seconds is None else seconds * 1000
@@ -179,16 +186,16 @@ class Scorer:
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
         found = comparable(extracted, profiles)
-        encoded = {eye: self.panel.encode(tables) for eye, tables in extracted.eyes.items()}
+        encoded = {eye: self.matcher.encoded(tables) for eye, tables in extracted.eyes.items()}
         for row, start_ms in zip(scores, starts_s * 1000, strict=True):
             gaze = {
                 eye: during(own, start_ms, start_ms + length_ms) for eye, own in encoded.items()
             }
-            row[list(found)] = self.weigh(gaze, list(found.values())).ratio
+            row[list(found)] = self.weigh(gaze, list(found.values()))[0]
         return starts_s, scores
 
 
-def comparable(extracted: Extracted, profiles: Sequence[Profile]) -> dict[int, Reference]:
-    """The references that a recording can be compared with, under their profiles' places."""
-    found = (reference_of(profile, list(extracted.eyes)) for profile in profiles)
-    return {place: reference for place, reference in enumerate(found) if reference}
+def comparable(extracted: Extracted, profiles: Sequence[Profile]) -> dict[int, Profile]:
+    """The eyes of each profile that a recording can be compared with, under its place."""
+    found = (profile.for_eyes(extracted.eyes) for profile in profiles)
+    return {place: profile for place, profile in enumerate(found) if profile}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 MIN_PEOPLE = 5
 
@@ -50,16 +50,16 @@ def adapted(
 
     `usual` exceeds `least` by a margin for an unknown lab, which this one may show it needs not.
     """
-    rivals = {
-        name: rival
-        for name, rival in zip(names, np.fmax.reduce(scores, initial=-np.inf).tolist(), strict=True)
-        if rival > -math.inf
+    closest = {
+        name: llr
+        for name, llr in zip(names, np.fmax.reduce(scores, initial=-np.inf).tolist(), strict=True)
+        if llr > -math.inf
     }
     threshold = usual
-    if len(rivals) >= MIN_PEOPLE:
+    if len(closest) >= MIN_PEOPLE:
         # Not the very highest, or one person under two names would shut everybody out.
         feared = float(np.nanpercentile(scores, 80)) + rule.headroom
-        threshold = max(least, feared, min(usual, max(rivals.values()) + rule.luck))
+        threshold = max(least, feared, min(usual, max(closest.values()) + rule.luck))
     pairs = [
         Pair(names[row], names[column], float(scores[row, column]))
         for row, column in np.argwhere(~np.isnan(scores)).tolist()
@@ -67,11 +67,11 @@ def adapted(
     return Site(
         threshold,
         usual,
-        len(rivals),
+        len(closest),
         sorted(pairs, key=lambda pair: -pair.score),
         {
-            name: min(rival + rule.luck, threshold + rule.max_rise)
-            for name, rival in rivals.items()
-            if rival + rule.luck > threshold
+            name: min(llr + rule.luck, threshold + rule.max_rise)
+            for name, llr in closest.items()
+            if llr + rule.luck > threshold
         },
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.signal import spans
-from gazeward_agent.signal.columns import FIXATION, SACCADE, WIDTH
+from gazeward_agent.signal.columns import FIXATION, MIN_EVENTS, SACCADE, WIDTH
 from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
 from gazeward_agent.signal.trace import Trace
 
@@ -25,6 +25,7 @@ class Detection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_fixation_ms: float  # a shorter one joins the saccade around it
     max_saccade_deg_s: float  # faster or larger saccades are artefacts
     max_saccade_deg: float
+    min_events: int = MIN_EVENTS
 
 
 RIGAS = Detection(

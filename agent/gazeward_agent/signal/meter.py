@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats
 from gazeward_agent.signal.steps import Cut
-from gazeward_agent.verdict import STEP_MS
+from gazeward_agent.signal.tables import STEP_MS, Floats
 
 _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Rows
 from gazeward_agent.signal.meter import MOVEMENT, NOISE_DEG
+from gazeward_agent.signal.tables import Rows
 
 MIN_RATE_HZ, MAX_RATE_HZ = 240.0, 2100.0
 # The most noise with which safety has been measured, at 1000 Hz.

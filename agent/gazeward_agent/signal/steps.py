@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import STEP_MS, Floats
 from gazeward_agent.signal.trace import Trace
-from gazeward_agent.verdict import STEP_MS
 
 MAX_EMPTY_STEPS = 64  # the rest of a longer pause is skipped
 

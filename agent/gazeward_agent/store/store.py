@@ -7,11 +7,10 @@ Writers take turns.
 import dataclasses
 import hashlib
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gazeward_agent.store import archive, cache
 from gazeward_agent.store.archive import DamagedEnrolmentError, Description, Enrolment, Later
@@ -20,9 +19,6 @@ from gazeward_agent.store.names import checked_name, file_name, name_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked, private_folder, write_private
 from gazeward_protocol.samples import SampleBlock
-
-if TYPE_CHECKING:
-    from gazeward_agent.scoring.scorer import Scorer
 
 _WAIT_S = 60.0
 _USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
@@ -83,23 +79,22 @@ class Store:
                 self._listed = folder, hash(tuple(_stamp(self._path(n)) for n in self.names()))
         return self._listed[1]
 
-    def profile(self, name: str, scorer: "Scorer", *, original: bool = False) -> cache.Arrays:
-        """The scorer's view of an enrolment, or of its original alone; cached if it can be."""
-        stamp = _stamp(self._path(name))
-        view = f"{scorer.fingerprint} original" if original else scorer.fingerprint
-        path = self._profiles / file_name(name) / cache.file_name(view)
-        if (profile := cache.read(path, stamp)) is not None:
-            return profile
-        enrolment = self.load(name)
-        recordings = enrolment.original if original else enrolment.recordings
-        profile = scorer.profile([scorer.extract(each) for each in recordings])
+    def derived(self, name: str, view: str, derive: Callable[[Enrolment], bytes]) -> bytes:
+        """Something that is computed from an enrolment, cached under `view` if it can be."""
+        stamp, path = (
+            _stamp(self._path(name)),
+            self._profiles / file_name(name) / cache.file_name(view),
+        )
+        if (content := cache.read(path, stamp)) is not None:
+            return content
+        content = derive(self.load(name))
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
         with suppress(OSError, BusyError), self._turn(wait_s=0.0):
             if _stamp(self._path(name)) == stamp:
                 private_folder(self._profiles)
                 private_folder(path.parent)
-                cache.write(path, profile, stamp)
-        return profile
+                cache.write(path, content, stamp)
+        return content
 
     def journal(self) -> Journal:
         """Where the liveness guard remembers the gaze that came while anybody was expected."""

@@ -9,7 +9,7 @@ from gazeward_cli.enrolment.consent import (
     yes_option,
 )
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
-from gazeward_cli.options import FILE_OR_FOLDER, model_options, with_overrides
+from gazeward_cli.options import FILE_OR_FOLDER, model_options
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
@@ -78,25 +78,28 @@ def command(
         click.echo(f"Undone: the site {now}. Nothing was erased: {way_back}.")
         return
 
+    from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, SiteDraft
+    from gazeward_bridge.files import recordings_in
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment import calibration
     from gazeward_cli.enrolment.passages import pages_from
     from gazeward_cli.enrolment.terminal import sit
-    from gazeward_cli.rig import Rig
+    from gazeward_cli.rig import recogniser_of
+    from gazeward_protocol.samples import concatenate
 
     config = current_config()
-    rig = Rig.open(with_overrides(config.core, **overrides))
+    recogniser = recogniser_of(config, **overrides)
+    notes: list[str] = []
     if files:
-        said = calibration.from_files(
-            rig, list(files), config.bridge, allow_enrolled=allow_enrolled, yes=yes
+        labelled = recogniser.openings(recordings_in(files, config.bridge), MAX_COLLEAGUE_S)
+        draft = SiteDraft.of_all(recogniser, labelled, allow_enrolled=allow_enrolled)
+    else:
+        pages, scorer = pages_from(text), recogniser.scorer
+        recorded = sit(
+            scorer, config, pages, passive=passive, check=False, allow_replay=allow_replay
         )
-        click.echo(said)
-        return
-    pages = pages_from(text)
-    recorded = sit(rig, config, pages, passive=passive, check=False, allow_replay=allow_replay)
-    colleague = calibration.colleague_in(rig, recorded, allow_enrolled=allow_enrolled)
-    require_overruling(recorded.doubts, yes=yes)
-    if discard := calibration.adding_discards(rig, colleague):
+        gaze, notes = concatenate(recorded.parts.values()), recorded.notes
+        draft = SiteDraft.of_one(recogniser, gaze, allow_enrolled=allow_enrolled)
+        require_overruling(recorded.doubts, yes=yes)
+    if discard := draft.discards(store):
         require_discarding(yes=yes)
-    said = calibration.add_colleague(rig, colleague, discard=discard)
-    click.echo("\n".join([said, *recorded.notes]))
+    click.echo("\n".join([draft.save(store, discard=discard), *notes]))

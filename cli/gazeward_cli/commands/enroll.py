@@ -13,7 +13,7 @@ from gazeward_cli.enrolment.consent import (
     yes_option,
 )
 from gazeward_cli.enrolment.options import passive_option, replay_option, text_option
-from gazeward_cli.options import FILE, model_options, with_overrides
+from gazeward_cli.options import FILE, model_options
 from gazeward_protocol.home import Home
 
 
@@ -84,18 +84,18 @@ def command(
         click.echo(freshness.switch_on(store, name, consent=consent))
         return
 
-    from gazeward_agent.enrolment.drafts import Draft
+    from gazeward_agent.enrolment.guided import Recorded
     from gazeward_agent.enrolment.requests import Request
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment.drafts import read_openings
     from gazeward_cli.enrolment.passages import pages_from
-    from gazeward_cli.enrolment.sitting import Recorded
     from gazeward_cli.enrolment.terminal import sit
-    from gazeward_cli.rig import Rig
+    from gazeward_cli.rig import recogniser_of
 
     config = current_config()
-    rig = Rig.open(with_overrides(config.core, **overrides))
-    request = Request.checked(rig.store, name, "add" if add else "replace" if replace else "new")
+    recogniser = recogniser_of(config, **overrides)
+    request = Request.checked(
+        recogniser.store, name, "add" if add else "replace" if replace else "new"
+    )
     require_vouching(request.doubts, allow_duplicate=allow_duplicate)
     if request.replace:
         require_replacing(name, yes=yes)
@@ -103,14 +103,15 @@ def command(
         freshness.require_consent(name, consent=consent)
         request = replaced(request, keep_fresh=True)
     if files:
-        recorded = Recorded(read_openings(files, config.bridge), notes=[], doubts=[])
+        recorded = Recorded(recogniser.openings(files), notes=[], doubts=[])
     else:
         pages = pages_from(text)
-        recorded = sit(rig, config, pages, passive=passive, check=True, allow_replay=allow_replay)
-    enrolled = rig.profiles_of_all()
-    draft = Draft.of(rig.scorer, request, recorded.parts, enrolled, one_sitting=not files)
+        recorded = sit(
+            recogniser.scorer, config, pages, passive=passive, check=True, allow_replay=allow_replay
+        )
+    draft = recogniser.draft(request, recorded.parts, one_sitting=not files)
     require_overruling(recorded.doubts, yes=yes)
     require_vouching(draft.doubts, one_person=one_person, allow_duplicate=allow_duplicate)
-    click.echo("\n".join([draft.save(rig.store), *recorded.notes]))
+    click.echo("\n".join([draft.save(recogniser.store), *recorded.notes]))
     if keep_fresh:
         click.echo(freshness.kept_fresh(name))

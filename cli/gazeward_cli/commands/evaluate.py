@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from gazeward_agent.settings import FusionName, MatcherName
+from gazeward_agent.settings import FusionName
 from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, with_overrides
 from gazeward_protocol.errors import MissingExtraError
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings
@@ -34,8 +34,8 @@ _USUAL = EvaluationSettings()
     "--matcher",
     "matchers",
     multiple=True,
-    type=click.Choice(get_args(MatcherName)),
-    help="fused, or one paper's method alone; repeatable.",
+    metavar="NAME",
+    help="fused, one paper's method alone (cemb, cemp), or a plug-in; repeatable.",
 )
 @click.option("--fusion", type=click.Choice(get_args(FusionName)), help="CEM-B's fusion.")
 @click.option(

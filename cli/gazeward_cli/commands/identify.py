@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_cli.options import FILE, json_option, model_options, with_overrides
+from gazeward_cli.options import FILE, json_option, model_options
 
 
 @click.command()
@@ -24,17 +24,16 @@ def command(file: Path, top: int, as_json: bool, **overrides: object) -> None:
     Example:
       gazeward identify unknown.asc --top 3
     """
-    from gazeward_bridge.files import read_recording
     from gazeward_cli.config import current_config
-    from gazeward_cli.rig import Rig
-    from gazeward_cli.verifying.ranking import answer, ranking_of, table
+    from gazeward_cli.rig import recogniser_of
+    from gazeward_cli.verifying.ranking import answer, table
 
     config = current_config()
-    rig = Rig.open(with_overrides(config.core, **overrides))
-    ranking = ranking_of(rig, read_recording(file, config.bridge))
+    recogniser = recogniser_of(config, **overrides)
+    ranking = recogniser.identify(file)
     candidates = ranking.candidates
     if as_json and ranking.second_person:
         click.echo(answer(ranking), err=True)
     for line in map(msgspec.json.encode, candidates[:top]) if as_json else table(ranking, top):
         click.echo(line)
-    sys.exit(0 if any(each.accepted for each in candidates) else 1)
+    sys.exit(1 if ranking.user is None else 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options, with_overrides
+from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options
 
 _LISTS = ("--gallery", "--probes")
 
@@ -48,9 +48,9 @@ def command(
       gazeward score --gallery *_S1_*.xz --probes *_S2_*.xz --matcher cemb --fusion sm
     """
     from gazeward_cli.config import current_config
-    from gazeward_cli.rig import Rig
+    from gazeward_cli.rig import recogniser_of
     from gazeward_cli.verifying.scores import write_scores
 
     config = current_config()
-    scorer = Rig.open(with_overrides(config.core, **overrides)).scorer
+    scorer = recogniser_of(config, **overrides).scorer
     write_scores(scorer, gallery, probes, seconds, config.bridge, sys.stdout)

@@ -115,13 +115,11 @@ def import_user(
     Example:
       gazeward users import ada.gaze --as ada-lovelace
     """
-    from gazeward_agent.enrolment.identity import duplicates
-    from gazeward_agent.enrolment.requests import namesakes
     from gazeward_agent.store import Store
     from gazeward_cli.config import current_config
     from gazeward_cli.enrolment import freshness
     from gazeward_cli.enrolment.users import read_export
-    from gazeward_cli.rig import Rig
+    from gazeward_cli.rig import recogniser_of
 
     store = Store(Home.locate())
     name, exported = read_export(file, name)
@@ -131,9 +129,7 @@ def import_user(
     if replace := replace and name in store:
         require_replacing(name, yes=yes)
     if set(store.names()) - {name} and (replace or name not in store):
-        rig = Rig.open(current_config().core)
-        doubts = [] if replace else namesakes(store, name)
-        doubts += duplicates(rig.scorer, name, enrolment.recordings, rig.profiles_of_all())
+        doubts = recogniser_of(current_config()).doubts_on_import(name, enrolment)
         require_vouching(doubts, allow_duplicate=allow_duplicate)
     store.put(name, enrolment, replace=replace)
     click.echo(f"Imported {name}.")

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from gazeward_cli.options import FILE, json_option, model_options, with_overrides
+from gazeward_cli.options import FILE, json_option, model_options
 
 
 @click.command()
@@ -28,9 +28,9 @@ def command(words: tuple[str, ...], anyone: bool, as_json: bool, **overrides: ob
     name, given = (None, words) if anyone else (words[0], words[1:])
     files = [FILE(word, ctx=click.get_current_context()) for word in given]
     from gazeward_cli.config import current_config
-    from gazeward_cli.rig import Rig
+    from gazeward_cli.rig import recogniser_of
     from gazeward_cli.verifying.verdicts import verify_files
 
     config = current_config()
-    rig = Rig.open(with_overrides(config.core, **overrides))
-    sys.exit(0 if verify_files(rig, name, files, config.bridge, as_json=as_json) else 1)
+    recogniser = recogniser_of(config, **overrides)
+    sys.exit(0 if verify_files(recogniser, name, files, as_json=as_json) else 1)

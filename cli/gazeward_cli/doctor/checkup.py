@@ -18,7 +18,7 @@ from gazeward_cli.doctor.finding import Finding
 from gazeward_cli.doctor.permissions import permissions
 from gazeward_cli.doctor.site import anyone_findings, site_findings
 from gazeward_cli.event_text import headline
-from gazeward_cli.rig import Rig
+from gazeward_cli.rig import recogniser_of
 from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
@@ -91,7 +91,7 @@ class _Checkup:
 
     def _model(self) -> Iterator[Finding]:
         core = self._config.core
-        matcher = Scorer(load_model(core.model), core).matcher
+        matcher = Scorer(load_model(core.model), core).matcher.name
         yield Finding("model", "ok", f"{core.model or 'The shipped model'} loads ({matcher}).")
 
     def _kept_choice(self) -> Iterator[Finding]:
@@ -145,9 +145,9 @@ class _Checkup:
                 yield Finding("enrolment", "warn", *ageing)
 
     def _calibration(self) -> Iterator[Finding]:
-        rig = Rig.open(self._config.core)
-        yield from site_findings(rig.scorer.site)
-        yield from anyone_findings(rig.scorer.site, len(rig.profiles_of_all()))
+        recogniser = recogniser_of(self._config)
+        yield from site_findings(recogniser.scorer.site)
+        yield from anyone_findings(recogniser.scorer.site, len(recogniser.profiles()))
 
     def _tries(self) -> Iterator[Finding]:
         remedy = "With the agent running, clear the count with `gazeward expect --forgive`."

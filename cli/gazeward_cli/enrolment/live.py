@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from gazeward_cli.enrolment.sitting import Recorded, Sitting, View
+from gazeward_agent.enrolment.guided import GuidedRecording, Recorded, View
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.transport import clock
@@ -13,7 +13,10 @@ _STARVED_S = 3.0
 
 
 def record(
-    sitting: Sitting, endpoint: str | None, show: Callable[[View], None], stop: threading.Event
+    sitting: GuidedRecording,
+    endpoint: str | None,
+    show: Callable[[View], None],
+    stop: threading.Event,
 ) -> Recorded:
     """Run the sitting to its end, calling `show` whenever the view changes."""
     shown, heard_s = None, -_STARVED_S

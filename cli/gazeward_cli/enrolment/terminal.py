@@ -9,11 +9,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import click
 
+from gazeward_agent.enrolment.guided import (
+    GUIDED,
+    NO_SAMPLES,
+    PASSIVE,
+    GuidedRecording,
+    Recorded,
+    View,
+)
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment.live import record
-from gazeward_cli.enrolment.sitting import GUIDED, NO_SAMPLES, PASSIVE, Recorded, Sitting, View
-from gazeward_cli.rig import Rig
 
 _ENTER = "\x1b[?1049h\x1b[?25l"  # the alternate screen, without a cursor
 _LEAVE = "\x1b[?25h\x1b[?1049l"
@@ -29,7 +36,7 @@ _INTRODUCTION = (
 
 
 def sit(
-    rig: Rig,
+    scorer: Scorer,
     config: Config,
     pages: Sequence[str],
     *,
@@ -39,9 +46,9 @@ def sit(
 ) -> Recorded:
     """Passive also where there is no terminal to draw on."""
     passive = passive or not (sys.stdin.isatty() and sys.stderr.isatty())
-    warm_up(rig.scorer)
-    sitting = Sitting(
-        rig,
+    warm_up(scorer)
+    sitting = GuidedRecording(
+        scorer,
         PASSIVE if passive else GUIDED,
         check=check,
         allow_replay=allow_replay or config.agent.allow_replay,
@@ -53,7 +60,7 @@ def sit(
     return _guide(sitting, config.endpoints.samples, _Screen(pages))
 
 
-def _guide(sitting: Sitting, endpoint: str | None, screen: "_Screen") -> Recorded:
+def _guide(sitting: GuidedRecording, endpoint: str | None, screen: "_Screen") -> Recorded:
     """Keys can only be waited for, so this thread does that while another takes the samples."""
     stop = threading.Event()
     _write(_ENTER)

@@ -8,16 +8,16 @@ from typing import Literal
 import msgspec
 from aiohttp import WSMsgType, web
 
-from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.colleagues import SiteDraft
+from gazeward_agent.enrolment.guided import GUIDED, GuidedRecording, Recorded, View
 from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
-from gazeward_cli.enrolment import calibration
 from gazeward_cli.enrolment.consent import DISCARDING
 from gazeward_cli.enrolment.live import record
-from gazeward_cli.enrolment.sitting import GUIDED, Recorded, Sitting, View
-from gazeward_cli.rig import Rig
+from gazeward_cli.rig import recogniser_of, screen_of
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.samples import concatenate
 
 
 class _Start(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -84,35 +84,35 @@ class GuidedSittings:
     ) -> tuple[list[str], _Save]:
         """Everything up to saving: the doubts, and how to save."""
         config = self._config
-        rig = Rig.open(config.core)
+        recogniser = recogniser_of(config)
+        store = recogniser.store
 
         def sit(*, check: bool) -> Recorded:
-            warm_up(rig.scorer)
-            sitting = Sitting(
-                rig,
+            warm_up(recogniser.scorer)
+            sitting = GuidedRecording(
+                recogniser.scorer,
                 GUIDED,
                 check=check,
                 allow_replay=config.agent.allow_replay,
-                screen=config.bridge.screen if start.full_screen else None,
+                to_deg=screen_of(config) if start.full_screen else None,
             )
             return record(sitting, config.endpoints.samples, show, stop)
 
         if start.mode == "colleague":
             recorded = sit(check=False)
-            gaze = calibration.colleague_in(rig, recorded)
-            discard = calibration.adding_discards(rig, gaze)
+            site = SiteDraft.of_one(recogniser, concatenate(recorded.parts.values()))
+            discard = site.discards(store)
             return (
                 [*recorded.doubts, DISCARDING] if discard else recorded.doubts,
-                lambda: [calibration.add_colleague(rig, gaze, discard=discard), *recorded.notes],
+                lambda: [site.save(store, discard=discard), *recorded.notes],
             )
-        request = Request.checked(rig.store, start.name, start.mode)
+        request = Request.checked(store, start.name, start.mode)
         if request.replace and not start.confirmed:
             raise GazewardError(f"Confirm that the enrolment of {request.name} is to be replaced.")
         recorded = sit(check=True)
-        enrolled = rig.profiles_of_all()
-        draft = Draft.of(rig.scorer, request, recorded.parts, enrolled, one_sitting=True)
+        draft = recogniser.draft(request, recorded.parts, one_sitting=True)
         doubts = [*recorded.doubts, *(each.text for each in (*request.doubts, *draft.doubts))]
-        return doubts, lambda: [draft.save(rig.store), *recorded.notes]
+        return doubts, lambda: [draft.save(store), *recorded.notes]
 
 
 async def _hear(page: web.WebSocketResponse) -> str:

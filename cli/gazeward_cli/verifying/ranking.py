@@ -1,26 +1,8 @@
 """Who, of everyone enrolled, a recording belongs to."""
 
-from gazeward_agent.recordings.naming import Ranking, rank
-from gazeward_agent.signal.quality import supports_rate
-from gazeward_cli.padding import false_claim, is_padded_gaze
-from gazeward_cli.rig import Rig
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason
-from gazeward_protocol.reasons import explain
-from gazeward_protocol.samples import SampleBlock
+from gazeward_agent.recordings.naming import Ranking
 
 _NEARLY_SURE = 0.9
-
-
-def ranking_of(rig: Rig, recording: SampleBlock) -> Ranking:
-    if not supports_rate(rate_hz := recording.stream.rate_hz):
-        raise GazewardError(f"The gaze is at {rate_hz:g} Hz. {explain(Reason.UNSUPPORTED_RATE)}")
-    if is_padded_gaze(recording):
-        remedy = explain(Reason.UNSUPPORTED_RATE).remedy
-        raise GazewardError(f"The gaze {false_claim(rate_hz)}. {remedy}")
-    if not (profiles := rig.profiles_of_all()):
-        raise GazewardError("There is nobody to compare with: run `gazeward enroll NAME` first.")
-    return rank(rig.scorer, recording, profiles)
 
 
 def table(ranking: Ranking, top: int) -> list[str]:

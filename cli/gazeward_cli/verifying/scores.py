@@ -25,9 +25,7 @@ def write_scores(
 ) -> None:
     """Each gallery file is one profile, however short or poor. One recording is held at a time."""
     gallery, probes = recordings_in(gallery, settings), recordings_in(probes, settings)
-    profiles = [
-        scorer.profile([scorer.extract(read_recording(path, settings))]) for path in gallery
-    ]
+    profiles = [scorer.profile([read_recording(path, settings)]) for path in gallery]
     names = [as_text(path) for path in gallery]
     table = csv.writer(out, lineterminator="\n")
     table.writerow(("gallery", "probe", "start_s", "score"))

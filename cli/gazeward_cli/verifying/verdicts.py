@@ -9,50 +9,36 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_agent.enrolment import roster
+from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
 from gazeward_agent.store import checked_name
-from gazeward_agent.verifier import Expected
-from gazeward_bridge.files import read_blocks
-from gazeward_bridge.settings import BridgeSettings
-from gazeward_cli.rig import Rig
-from gazeward_protocol.errors import GazewardError
+from gazeward_agent.verdict import Narrator
+from gazeward_protocol.choice import Choice
 from gazeward_protocol.events import IdentityEvent
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
 
 def verify_files(
-    rig: Rig, name: str | None, paths: Sequence[Path], settings: BridgeSettings, *, as_json: bool
+    recogniser: Recogniser, name: str | None, paths: Sequence[Path], *, as_json: bool
 ) -> bool:
     """Print the verdicts, and return whether every file, as a whole, is this person's.
 
     With no name, each may be any one enrolled person's.
     """
     name = None if name is None else checked_name(name)
-    people = _everyone(rig) if name is None else roster.one_user(rig.store, rig.scorer, name)
+    new_verifier = recogniser.verifiers(name)
     report = _report_json if as_json else _report_text
     passed = True
     for path in paths:
-        file = click.format_filename(path)
-        verifier = RecordingVerifier(rig.scorer, Expected(people.profiles, people.enrolled))
-        report(file, _events(verifier, name, read_blocks(path, settings)))
-        if conclusion := verifier.conclude():
-            click.echo(_summary(file, name, conclusion), err=as_json)
-        else:
+        file, verifier = click.format_filename(path), new_verifier()
+        report(file, _events(verifier, name, recogniser.blocks(path)))
+        if (conclusion := verifier.conclude()).too_short:
             click.echo(f"{file} is too short for a verdict.", err=True)
-        passed &= conclusion is not None and conclusion.verified
+        else:
+            click.echo(_summary(file, name, conclusion), err=as_json)
+        passed &= conclusion.verified
     return passed
-
-
-def _everyone(rig: Rig) -> roster.Roster:
-    people = roster.everyone(rig.store, rig.scorer)
-    for error in people.left_out:
-        if str(error) not in rig.told:
-            click.echo(f"Not among those who can be verified: {error}", err=True)
-    if not people.profiles:
-        raise GazewardError("Nobody has a usable enrolment: run `gazeward enroll NAME`.")
-    return people
 
 
 def _summary(file: str, name: str | None, conclusion: Conclusion) -> str:
@@ -80,33 +66,12 @@ def _events(
     verifier: RecordingVerifier, name: str | None, blocks: Iterable[SampleBlock]
 ) -> Iterator[IdentityEvent]:
     """As if the file began now, and were played at its own pace to an agent of its own."""
-    run_id, began = secrets.token_hex(8), time.time()
-    found = ((block.stream, verdict) for block in blocks for verdict in verifier.push(block))
-    standing, since = None, began
-    for seq, (stream, verdict) in enumerate(found):
-        user = name or verdict.user
-        if (user, verdict.state) != standing:
-            standing, since = (user, verdict.state), began + verdict.stream_s
-        yield IdentityEvent(
-            run_id=run_id,
-            seq=seq,
-            time=began + verdict.stream_s,
-            stream_id=stream.stream_id,
-            stream_s=verdict.stream_s,
-            tracker_ms=verdict.tracker_ms,
-            user=user,
-            state=verdict.state,
-            state_since=since,
-            reason=verdict.reason,
-            score=verdict.score,
-            confidence=verdict.confidence,
-            evidence_s=verdict.evidence_s,
-            quality=verdict.quality,
-            source=stream.source,
-            valid_for_s=0.0,  # a file says nothing of who is there now
-            anyone=name is None,
-            sitting=verdict.sitting,
-        )
+    narrator, began = Narrator(secrets.token_hex(8)), time.time()
+    choice = Choice(name, anyone=name is None)
+    for block in blocks:
+        for verdict in verifier.push(block):
+            # With no lease: a file says nothing of who is there now.
+            yield narrator.event(verdict, block.stream, choice, began + verdict.stream_s, 0.0)
 
 
 def _report_json(file: str, events: Iterable[IdentityEvent]) -> None:

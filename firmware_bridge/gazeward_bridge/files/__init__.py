@@ -23,13 +23,13 @@ MAX_SAMPLES_AT_ONCE = 60_000_000  # eight hours at 2000 Hz
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls"}  # Data Viewer names its text reports .xls
 
 
-def read_blocks(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> Iterator[SampleBlock]:
+def read_blocks(path: AnyPath | str, settings: BridgeSettings = DEFAULTS) -> Iterator[SampleBlock]:
     """A recording in degrees, as a new stream, in blocks of bounded size."""
     with opened(path, settings) as file:
         yield from blocks_of(file, settings)
 
 
-def read_recording(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> SampleBlock:
+def read_recording(path: AnyPath | str, settings: BridgeSettings = DEFAULTS) -> SampleBlock:
     """A whole recording in degrees."""
     blocks, samples = [], 0
     with opened(path, settings) as file:
@@ -65,12 +65,13 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
 
 @contextmanager
 def opened(
-    path: AnyPath, settings: BridgeSettings = DEFAULTS, remarks: Remarks | None = None
+    path: AnyPath | str, settings: BridgeSettings = DEFAULTS, remarks: Remarks | None = None
 ) -> Iterator[NativeFile]:
     """A recording in its own units. Whatever goes wrong with it inside the block names the file.
 
     What the reader leaves out or assumes is logged, and also put in `remarks`.
     """
+    path = Path(path) if isinstance(path, str) else path
     remarks = Remarks() if remarks is None else remarks
     try:
         with _open(path, settings, remarks) as file:

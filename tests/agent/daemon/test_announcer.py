@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from gazeward_agent.daemon.announcer import Announcer, Finding
+from gazeward_agent.daemon.announcer import Announcer, Arrival
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import Quality, Reason, State
 from gazeward_protocol.choice import Choice
@@ -31,7 +31,7 @@ def rig(monkeypatch):
     ids=["fresh", "delayed", "in a blink"],
 )
 def test_no_repeat_extends_verified(rig, sent_s, eye_s, believed_until_s):
-    rig.announcer.announce(Finding(VERIFIED, block().stream, sent_s, eye_s))
+    rig.announcer.announce(VERIFIED, Arrival(block().stream, sent_s, eye_s))
     while rig.now_s < 103:
         assert 0 < rig.announcer.due_s - rig.now_s < 0.5
         rig.now_s = rig.announcer.due_s
@@ -43,13 +43,13 @@ def test_no_repeat_extends_verified(rig, sent_s, eye_s, believed_until_s):
 
 
 def test_a_verdict_that_was_held_up_is_never_sent(rig):
-    rig.announcer.announce(Finding(VERIFIED, block().stream, 98.0, 98.0))
+    rig.announcer.announce(VERIFIED, Arrival(block().stream, 98.0, 98.0))
     assert rig.events[-1]["state"] is State.OFFLINE
 
 
 def test_a_new_stream_ends_verified_at_once(rig):
     stream = block().stream
-    rig.announcer.announce(Finding(VERIFIED, stream, 100.0, 100.0))
+    rig.announcer.announce(VERIFIED, Arrival(stream, 100.0, 100.0))
     rig.announcer.follow(stream, 9020.0, 100.0)
     assert rig.events[-1]["state"] is State.VERIFIED
     rig.announcer.follow(msgspec.structs.replace(stream, stream_id="next"), 0.0, 100.0)
@@ -57,7 +57,7 @@ def test_a_new_stream_ends_verified_at_once(rig):
 
 
 def test_one_users_verdict_is_never_repeated_for_the_next(rig):
-    rig.announcer.announce(Finding(VERIFIED, block().stream, 100.0, 100.0))
+    rig.announcer.announce(VERIFIED, Arrival(block().stream, 100.0, 100.0))
     rig.announcer.withdraw(Choice("bob"), Reason.GATHERING)
     rig.announcer.repeat()
     about_bob = [

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from gazeward_agent.daemon.refresher import QUIET_S, Refresher
+from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -32,7 +33,10 @@ def seat(home):
     """A store, and a refresher that has just seen Ada sit for a minute."""
     store, scorer, faults = Store(Home.at(home)), Scorer(load_model(), CoreSettings()), Mock()
     enrol(store, "ada", 1)
-    profiles, refresher = {"ada": store.profile("ada", scorer)}, Refresher(store, Mock(), faults)
+    profiles, refresher = (
+        {"ada": profile_in(store, scorer, "ada")},
+        Refresher(store, Mock(), faults),
+    )
     refresher.follow(scorer, profiles)
     refresher.push(sitting := gaze(1, 1), Verifier(scorer, Expected(profiles)).push(sitting))
     yield store, refresher

@@ -1,19 +1,23 @@
 """The transitions, with scripted evidence in place of gaze."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from gazeward_agent.decision import decider
-from gazeward_agent.decision.decider import PRIORS, Decider
+from gazeward_agent.decision.decider import Decider
 from gazeward_agent.decision.gallery import Evidence
+from gazeward_agent.decision.states import Signal, state_of
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.decision.window import Window
+from gazeward_agent.scoring.levels import Levels
 from gazeward_agent.signal.meter import Step
 from gazeward_protocol.events import Reason, State
 
 THRESHOLD = 4.0
+LEVELS = Levels()
+GOOD = Signal(True, True, is_padded=False, is_blind=False, is_idle=False, is_poor=False)
 
 
 class Script:
@@ -23,12 +27,12 @@ class Script:
 
     def __init__(self, tries=None):
         self.window = Window(60, "lead")
-        self.decider = Decider(self.window, self, Tries() if tries is None else tries)
+        self.decider = Decider(self.window, self, Tries() if tries is None else tries, LEVELS)
 
     def run(
         self,
         seconds,
-        ratio,
+        llr,
         *,
         latest=None,
         agrees=9.0,
@@ -37,8 +41,8 @@ class Script:
         lead=9.0,
         latest_user=None,
     ):
-        """`latest` is the ratio of any part of the gaze by itself."""
-        self.ratio, self.latest = ratio, min(ratio, 0.0) if latest is None else latest
+        """`latest` is the llr of any part of the gaze by itself."""
+        self.llr, self.latest = llr, min(llr, 0.0) if latest is None else latest
         self.agrees, self.user, self.lead = agrees, user, lead
         self.latest_user = latest_user or user
         for _ in range(round(seconds * 2)):
@@ -49,13 +53,14 @@ class Script:
                 self.decider.note_gap(start_ms, gap_ms, Reason.AFTER_GAP)
             gap_ms, self._whole = 0.0, True
             self.decider.weigh()
-        self.outcome = self.decider.outcome()
+        state, reason, _ = state_of(GOOD, self.decider.standing)
+        self.outcome = SimpleNamespace(state=state, reason=reason, evidence=self.decider.evidence)
         return self.outcome.state
 
     def weigh(self, gaze, gaze_s):
-        user, ratio = (self.user, self.ratio) if self._whole else (self.latest_user, self.latest)
+        user, llr = (self.user, self.llr) if self._whole else (self.latest_user, self.latest)
         self._whole = False
-        return Evidence(user, ratio, ratio - THRESHOLD, self.lead, gaze_s, np.empty(0))
+        return Evidence(user, llr, llr - THRESHOLD, self.lead, gaze_s, {})
 
     def continuity(self, user, gaze, moments_ms):
         return [self.agrees(ms) if callable(self.agrees) else self.agrees for ms in moments_ms]
@@ -89,24 +94,24 @@ def test_continuity_alone_neither_grants_nor_keeps_verified():
     assert script.run(30, THRESHOLD - 0.5, agrees=50) is State.UNSURE
     assert script.run(1, THRESHOLD) is State.VERIFIED
     assert script.run(5, THRESHOLD - 0.5, agrees=50) is State.VERIFIED
-    assert script.run(decider.HOLD_MS / 1000, THRESHOLD - 0.5, agrees=50) is State.UNSURE
+    assert script.run(LEVELS.hold_s, THRESHOLD - 0.5, agrees=50) is State.UNSURE
 
 
 def test_a_doubt_suspends_verified_keeps_the_evidence_and_does_not_expire():
     script = Script()
     script.run(20, 9)
-    assert script.run(0.5, 9, agrees=PRIORS.unbroken - 0.1) is State.UNSURE
+    assert script.run(0.5, 9, agrees=LEVELS.takeover.unbroken - 0.1) is State.UNSURE
     assert script.outcome.reason is Reason.GAZE_CHANGED
-    assert script.outcome.odds < 0
+    assert script.decider.log_odds < 0
     assert script.run(30, 9, agrees=0) is State.UNSURE
-    assert script.run(0.5, 9, agrees=PRIORS.suspect + 0.1) is State.VERIFIED
+    assert script.run(0.5, 9, agrees=LEVELS.takeover.suspect + 0.1) is State.VERIFIED
     assert script.outcome.evidence.gaze_s == 51
 
 
 def test_a_clear_change_drops_the_owners_evidence():
     script = Script()
     script.run(20, 9)
-    assert script.run(0.5, 9, agrees=decider.CHANGED) is State.UNSURE
+    assert script.run(0.5, 9, agrees=LEVELS.changed) is State.UNSURE
     assert script.run(1, 9) is State.UNSURE
     assert script.outcome.evidence.gaze_s == 1
 
@@ -135,10 +140,10 @@ def test_someone_else_cannot_top_up_the_owners_evidence_after_a_gap():
 
 def test_leaving_rejected_takes_more_than_the_start_did():
     script = Script()
-    assert script.run(20, decider.REJECT) is State.REJECTED
+    assert script.run(20, LEVELS.reject) is State.REJECTED
     assert script.run(20, THRESHOLD, latest=THRESHOLD) is State.REJECTED
-    assert script.run(0.5, -9, latest=THRESHOLD + decider.COMEBACK) is State.VERIFIED
-    assert script.outcome.evidence.gaze_s == decider.COMEBACK_S
+    assert script.run(0.5, -9, latest=THRESHOLD + LEVELS.comeback) is State.VERIFIED
+    assert script.outcome.evidence.gaze_s == LEVELS.comeback_s
 
 
 def test_two_who_match_alike_get_no_name():

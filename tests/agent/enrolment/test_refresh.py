@@ -49,7 +49,7 @@ def scorer():
 
 @pytest.fixture(scope="module")
 def profile(scorer):
-    return lambda *recordings: scorer.profile([scorer.extract(each) for each in recordings])
+    return lambda *recordings: scorer.profile(recordings)
 
 
 @pytest.fixture(scope="module")
@@ -105,8 +105,8 @@ def test_being_verified_is_not_enough(scorer, anchor):
 
 def test_gaze_that_another_user_matches_as_well_is_nobodys(scorer, anchor, profile):
     own = excerpt(gaze(1, 1))
-    assert vouched(scorer, anchor._replace(rivals=[profile(gaze(2, 0))]), own) is not None
-    assert vouched(scorer, anchor._replace(rivals=[anchor.original]), own) is None
+    assert vouched(scorer, anchor._replace(others=[profile(gaze(2, 0))]), own) is not None
+    assert vouched(scorer, anchor._replace(others=[anchor.original]), own) is None
 
 
 def test_a_lax_false_accept_does_not_reach_the_enrolment(anchor):

@@ -4,11 +4,11 @@ import pytest
 from scipy.stats import ks_2samp
 
 from gazeward_agent.matchers import fusion
-from gazeward_agent.matchers.base import between
 from gazeward_agent.matchers.cemb import FEATURES, LIVE, CembExtractor, CembMatcher
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.ivt import HOLLAND
+from gazeward_agent.signal.tables import between
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import discover
@@ -41,10 +41,10 @@ def test_each_similarity_is_one_less_scipys_d(model, recordings):
         1 - ks_2samp(*(r[r[:, c.KIND] == f.kind, f.column] for r in (a, b))).statistic
         for f in FEATURES
     ]
-    templates = [matcher.template([b])]
+    templates = [matcher.template(b)]
     assert len(expected) == 18
-    assert matcher.similarities(matcher.template([a]), templates)[0] == pytest.approx(expected)
-    assert matcher.compare(matcher.template([a]), templates) == pytest.approx(
+    assert matcher.similarities(matcher.template(a), templates)[0] == pytest.approx(expected)
+    assert matcher.compare(matcher.template(a), templates) == pytest.approx(
         [np.mean(np.take(expected, LIVE))]
     )
 
@@ -53,11 +53,11 @@ def test_each_similarity_is_one_less_scipys_d(model, recordings):
 def test_a_score_does_not_depend_on_when_the_window_was(model, recordings, name):
     matcher = CembMatcher(model, name)
     enrolment, window = encoded(matcher, recordings[:2])
-    templates = [matcher.template([enrolment])]
+    templates = [matcher.template(enrolment)]
     later = window.copy()
     later[:, [c.DONE_MS, c.START_MS]] += 3_600_000
-    assert matcher.compare(matcher.template([later]), templates) == matcher.compare(
-        matcher.template([window]), templates
+    assert matcher.compare(matcher.template(later), templates) == matcher.compare(
+        matcher.template(window), templates
     )
 
 
@@ -65,13 +65,13 @@ def test_a_score_does_not_depend_on_when_the_window_was(model, recordings, name)
 def test_too_little_on_either_side_scores_nan(model, recordings, name):
     matcher = CembMatcher(model, name)
     rows = encoded(matcher, recordings)[0]
-    templates = [matcher.template(own) for own in ([rows], [rows[:4]], [rows[:0]])]
+    templates = [matcher.template(own) for own in (rows, rows[:4], rows[:0])]
     assert np.isnan(
-        matcher.compare(matcher.template([between(rows, 0, 5000)]), templates)
+        matcher.compare(matcher.template(between(rows, 0, 5000)), templates)
     ).tolist() == [0, 1, 1]
-    assert np.isnan(matcher.compare(matcher.template([rows[:4]]), templates)).all()
-    assert np.isnan(matcher.compare(matcher.template([rows[:0]]), templates)).all()
-    assert matcher.compare(matcher.template([rows]), []).shape == (0,)
+    assert np.isnan(matcher.compare(matcher.template(rows[:4]), templates)).all()
+    assert np.isnan(matcher.compare(matcher.template(rows[:0]), templates)).all()
+    assert matcher.compare(matcher.template(rows), []).shape == (0,)
 
 
 def test_onnx_agrees_with_scikit_learn_and_stays_small():
@@ -146,14 +146,12 @@ def test_the_simple_mean_reaches_the_papers_eer(data, model):
     entries = [entry for entry in discover([data / "gazebase"]) if entry.day == "2"]
     rows = [matcher.encode(CembExtractor(1000).push(trace_of(entry.load()))) for entry in entries]
     assert [entry.person for entry in entries[::2]] == [entry.person for entry in entries[1::2]]
-    templates = [matcher.template([own]) for own in rows[::2]]
-    scores = np.array(
-        [matcher.compare(matcher.template([probe]), templates) for probe in rows[1::2]]
-    )
+    templates = [matcher.template(own) for own in rows[::2]]
+    scores = np.array([matcher.compare(matcher.template(probe), templates) for probe in rows[1::2]])
     own = np.eye(len(scores), dtype=bool)
     assert eer(scores[own], scores[~own]) <= 0.096
     short = [
-        matcher.compare(matcher.template([between(probe, 20_000, 25_000)]), templates[:1])
+        matcher.compare(matcher.template(between(probe, 20_000, 25_000)), templates[:1])
         for probe in rows
     ]
     assert np.isnan(short).mean() < 0.02

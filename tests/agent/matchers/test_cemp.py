@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from gazeward_agent.matchers.base import between
 from gazeward_agent.matchers.cemp import FEATURES, CempExtractor, CempMatcher
 from gazeward_agent.matchers.cemp.features import differences, features, summary
 from gazeward_agent.matchers.cemp.geometry import hull_area_deg2
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.signal import columns as c
+from gazeward_agent.signal.tables import between
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.fitting.cemp import fit_cemp, forward_search
 
@@ -101,16 +101,16 @@ def test_scores_run_from_nan_for_too_little_to_one_for_the_same_gaze(model, reco
     matcher = CempMatcher(model)
     rows = [matcher.encode(own) for _, own in recordings]
     templates = [
-        matcher.template(own) for own in ([rows[0]], rows[2:4], [rows[0][:3]], [rows[0][:0]])
+        matcher.template(own) for own in (rows[0], np.vstack(rows[2:4]), rows[0][:3], rows[0][:0])
     ]
-    same, other, *unusable = matcher.compare(matcher.template([rows[0]]), templates)
+    same, other, *unusable = matcher.compare(matcher.template(rows[0]), templates)
     assert same == pytest.approx(1)
     assert 0 < other < 0.9
     assert np.isnan(unusable).all()
     assert np.isfinite(
-        matcher.compare(matcher.template([between(rows[0], 0, 5000)]), templates[:2])
+        matcher.compare(matcher.template(between(rows[0], 0, 5000)), templates[:2])
     ).all()
-    assert np.isnan(matcher.compare(matcher.template([rows[0][:0]]), templates)).all()
+    assert np.isnan(matcher.compare(matcher.template(rows[0][:0]), templates)).all()
 
 
 def test_a_fit_without_pairs_is_refused(recordings):

@@ -70,7 +70,7 @@ def sums(weight, embedding, upright=0.0, scatter=1.0, large=0.5):
 
 def measures(probe, own, centre):
     out, twins = np.empty(pooling.MEASURES), np.array([centre, [1, 0], [0, -1]], np.float64)
-    pooling.compare(probe, own, twins, np.ones(2), out)
+    pooling.compare(probe, own, twins, np.ones(2), (0.08, 0.22), out)
     return out
 
 
@@ -95,13 +95,11 @@ def test_a_twin_is_the_saccade_mirrored_and_stretched_at_the_same_size():
 def test_a_right_eye_is_read_as_its_mirror_image(scorer):
     left = gaze(OWNER, 10)
     right = described(replace(left, gaze_deg=left.gaze_deg * np.float32([-1, 1])), eyes="R")
-    np.testing.assert_array_equal(scorer.extract(right).eyes["R"]["learned"], rows_of(left))
+    np.testing.assert_array_equal(scorer.extract(right).eyes["R"]["fused"], rows_of(left))
 
 
 def test_an_empty_window_has_no_score(model):
     matcher, rows = LearnedMatcher(model), rows_of(gaze(OWNER, 10))
-    some, none = (
-        matcher.template([matcher.encode(r)]) | matcher.twins(r) for r in (rows, rows[:0])
-    )
+    some, none = (matcher.template(matcher.encode(r)) | matcher.twins(r) for r in (rows, rows[:0]))
     assert np.isnan(matcher.compare(some, [some, none])).tolist() == [False, True]
     assert np.isnan(matcher.compare(none, [some, none])).all()

@@ -83,7 +83,7 @@ def test_calibration_counts_people_not_files(model):
 
 
 def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):
-    gallery = {"owner": profile, "other": scorer.profile([scorer.extract(gaze(1, 60, take=0))])}
+    gallery = {"owner": profile, "other": scorer.profile([gaze(1, 60, take=0)])}
     ranked = identify(scorer, scorer.extract(gaze(OWNER, 20)), gallery)
     assert [(each.user, each.accepted) for each in ranked] == [("owner", True), ("other", False)]
     assert not any(
@@ -93,7 +93,7 @@ def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):
 
 def test_a_match_that_suffices_alone_does_not_among_many(model, scorer, profile):
     tail = model.manifest.parts["evidence"]["rules"]["fused"]["tail"]
-    stranger = scorer.profile([scorer.extract(gaze(STRANGER, 60, take=0))])
+    stranger = scorer.profile([gaze(STRANGER, 60, take=0)])
     probe = scorer.extract(gaze(OWNER, 20))
     # A target that the owner clears by 3, which is less than the log of 500
     excess = (margins(scorer, probe, [profile])[1][0] - 3) / tail

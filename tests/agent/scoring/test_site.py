@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from gazeward_agent.enrolment.people import at_site
-from gazeward_agent.scoring.profiles import reference_of
 from gazeward_agent.scoring.site import SiteRule, adapted
 from gazeward_agent.store import Store
 from gazeward_cli.doctor.site import site_findings
@@ -62,7 +61,7 @@ def test_enrolled_people_and_colleagues_count_alike_and_each_once(scorer):
 
 
 def test_a_look_alike_raises_only_the_threshold_of_whom_they_resemble(scorer, profile):
-    again, other = (scorer.profile([scorer.extract(gaze(p, 30))]) for p in (OWNER, 1))
+    again, other = (scorer.profile([gaze(p, 30)]) for p in (OWNER, 1))
     local = scorer.at_site({"ada": profile, "twin": again, "bob": other})
-    raised, plain = (local.threshold(reference_of(each, ["L"])) for each in (profile, other))
+    raised, plain = (local.threshold(each) for each in (profile, other))
     assert (raised, plain) == (scorer.site.usual + 3, scorer.site.usual)

@@ -7,9 +7,9 @@ import pytest
 
 from gazeward_bridge.playback import joined
 from gazeward_bridge.recorder import record
-from gazeward_bridge.settings import BridgeSettings
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.enrolment.drafts import read_openings
+from gazeward_cli.config import Config
+from gazeward_cli.rig import recogniser_of
 from gazeward_protocol.samples import SampleBlock
 
 
@@ -87,7 +87,7 @@ def test_replace_needs_a_yes_and_good_gaze(gazeward, gaze_file, store, ada):
 
 
 def test_only_the_opening_of_a_long_file_is_kept(gaze_file):
-    [recording] = read_openings([gaze_file(1)], BridgeSettings(), limit_s=20).values()
+    [recording] = recogniser_of(Config()).openings([gaze_file(1)], limit_s=20).values()
     assert len(recording) == 20_000
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from gazeward_agent.enrolment.guided import Recorded
 from gazeward_bridge.simulator import simulate
 from gazeward_cli.enrolment import terminal
-from gazeward_cli.enrolment.sitting import Recorded
 
 ERASING = [("users", "remove", "ada"), ("calibrate", "--clear")]
 

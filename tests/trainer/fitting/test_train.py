@@ -34,7 +34,7 @@ def test_without_torch_the_papers_model_is_fitted(gazeward, lab, tmp_path, monke
     assert result.exit_code == 0
     assert "'neural' extra" in caplog.text
     model = load_model(tmp_path / "model")
-    assert Scorer(model, CoreSettings()).matcher == "cemb"
+    assert Scorer(model, CoreSettings()).matcher.name == "cemb"
     assert len(model.manifest.fitted_on) == 9
     assert ranks_newcomers(model)
     assert "On 3 people kept back" in result.stdout
@@ -113,7 +113,7 @@ def test_the_network_trains_and_resumes_from_checkpoints(lab, tmp_path, monkeypa
     pytest.importorskip("torch")
     settings = training.TrainingSettings(150, checkpoints=tmp_path)
     model = training.train(discover([lab]), settings, Workers(jobs=1))
-    assert Scorer(model, CoreSettings()).matcher == "fused"
+    assert Scorer(model, CoreSettings()).matcher.name == "fused"
     assert ranks_newcomers(model)
     monkeypatch.setattr("gazeward_trainer.neural.training._fit", None)
     resumed = training.train(discover([lab]), settings, Workers(jobs=1))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.evaluation.scores import Scores
 
 RESAMPLES = 1000

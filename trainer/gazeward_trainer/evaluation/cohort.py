@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers.base import Rows
 from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.signal.columns import FIXATION, KIND, MIN_EVENTS, SACCADE
+from gazeward_agent.signal.tables import Rows
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry

@@ -51,7 +51,7 @@ def _build(recipe: Recipe) -> Scorer:
             raise GazewardError(
                 f"{error} The calibration drew {names}; --calibrate and --seed change the draw."
             ) from error
-    return scorer.at_site({}, [scorer.profile([scorer.extract(each)]) for each in site])
+    return scorer.at_site({}, [scorer.profile([each]) for each in site])
 
 
 def lab_among(entries: Sequence[Entry], model: Model) -> str | None:
@@ -104,9 +104,8 @@ def observe_all(
 ) -> tuple[dict[Entry, Extracted], set[Entry]]:
     """Stage 1 of each recording, and the recordings that `enroll` would refuse."""
     extract = functools.partial(_observed_arrays, recipe)
-    found = workers.extract_cached(
-        entries, extract, f"Observing for {recipe.scorer.matcher}"
-    ).results
+    run = workers.extract_cached if recipe.scorer.is_cacheable else workers.extract
+    found = run(entries, extract, f"Extracting for {recipe.scorer.matcher.name}").results
     refused = {entry for entry, arrays in found.items() if arrays["refused"]}
     return {entry: _from_arrays(arrays) for entry, arrays in found.items()}, refused
 

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 from scipy.stats import pearsonr
 
-from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.cemp.features import summary
 from gazeward_agent.matchers.cemp.matcher import NAMES, gaussian_similarity
 from gazeward_agent.matchers.fusion import weighted_mean
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.datasets.pairing import Condition, Setting
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.cohort import Cohort

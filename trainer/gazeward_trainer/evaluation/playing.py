@@ -8,9 +8,10 @@ import numpy as np
 
 from gazeward_agent.decision.judge import Judge, by_step
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.scoring.profiles import Profile, reference_of
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.verdict import STEP_MS, Verdict
+from gazeward_agent.signal.tables import STEP_MS
+from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import State
 from gazeward_protocol.samples import SampleBlock, concatenate
 
@@ -28,7 +29,8 @@ class Stream:
         self._scorer, self._stream = scorer, recording.stream
         extracted = scorer.extract(recording)
         by_eye = (
-            by_step(scorer.panel.encode(own), extracted.rate_hz) for own in extracted.eyes.values()
+            by_step(scorer.matcher.encoded(own), extracted.rate_hz)
+            for own in extracted.eyes.values()
         )
         self._eyes = list(extracted.eyes)
         self._steps = [
@@ -36,7 +38,7 @@ class Stream:
         ]
 
     def meets(self, profile: Profile) -> bool:
-        return reference_of(profile, self._eyes) is not None
+        return profile.for_eyes(self._eyes) is not None
 
     def verdicts(
         self,

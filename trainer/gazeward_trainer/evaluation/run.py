@@ -186,9 +186,11 @@ class _Run:
         settings, figures, workers = self._settings, self._figures, self._workers
         if not (conditions := window_conditions(entries)):
             raise GazewardError("They need two people or more to test, each with two sessions.")
-        dataset, matcher = entries[0].dataset, recipe.scorer.matcher
+        dataset, matcher = entries[0].dataset, recipe.scorer.matcher.name
         if recipe.without_lab and _LAB_NOTE not in figures.notes:
             figures.notes.append(_LAB_NOTE)
+        if not recipe.scorer.is_calibrated:
+            figures.notes.append(f"The scores of {matcher} are not calibrated: ignore their Cllr.")
         if settings.runs("windows"):
             self._windows(recipe, conditions)
         if settings.runs("streams"):

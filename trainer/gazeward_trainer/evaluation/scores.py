@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer import metrics
 
 

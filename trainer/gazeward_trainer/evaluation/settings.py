@@ -5,21 +5,22 @@ from typing import Literal, get_args
 
 import msgspec
 
-from gazeward_agent.settings import CoreSettings, MatcherName
+from gazeward_agent.matchers import registry
+from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
 
 Study = Literal["rigas", "holland", "windows", "streams", "labs", "tiers", "liveness"]
 
 STUDIES: tuple[Study, ...] = get_args(Study)
 MAX_SPLITS = 1000
-_PAPERS: dict[Study, MatcherName] = {"rigas": "cemb", "holland": "cemp"}
+_PAPERS: dict[Study, str] = {"rigas": "cemb", "holland": "cemp"}
 
 
 class EvaluationSettings(msgspec.Struct, frozen=True, kw_only=True):
     studies: tuple[Study, ...] = ()  # empty: the papers' protocols, windows and streams
     days: tuple[str, ...] = ()  # GazeBase's rounds; empty for all
     tasks: tuple[str, ...] = ()  # empty for all
-    matchers: tuple[MatcherName, ...] = ()  # empty: the core's, and in the tiers all three
+    matchers: tuple[str, ...] = ()  # empty: the core's, and in the tiers all three
     core: CoreSettings = CoreSettings()  # the model, the fusion and the thresholds
     site_people: int = 0  # how many people of each data set to calibrate on instead of testing
     distance: Literal["ks", "cvm"] = "ks"
@@ -28,9 +29,10 @@ class EvaluationSettings(msgspec.Struct, frozen=True, kw_only=True):
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for matcher in self.matchers:
+            registry.require(matcher)
         rules = {
             f"studies among {', '.join(STUDIES)}": set(self.studies) <= set(STUDIES),
-            "matchers among fused, cemb, cemp": set(self.matchers) <= set(get_args(MatcherName)),
             f"2 to {MAX_SPLITS} splits": 2 <= self.splits <= MAX_SPLITS,
             "a seed from 0 to 4294967295": 0 <= self.seed < 2**32,
             "0 or more people to calibrate on": self.site_people >= 0,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer import metrics
 from gazeward_trainer.evaluation.scores import Scores
 

@@ -76,7 +76,7 @@ def stream_result(
     found = play(recipe, condition, scenarios, workers)
     figures = {scenario.name: summary(scenario, each) for scenario, each in found.items()}
     setting = condition.setting
-    return StreamResult(setting.dataset, recipe.scorer.matcher, figures, setting.interval)
+    return StreamResult(setting.dataset, recipe.scorer.matcher.name, figures, setting.interval)
 
 
 def play(

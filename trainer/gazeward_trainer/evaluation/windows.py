@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 from scipy.special import expit
 
-from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry
@@ -161,7 +161,7 @@ def window_study(
     enrolled = {entry for block in condition.blocks for entry in block.gallery}
     result = WindowResult(
         condition.setting,
-        recipe.scorer.matcher,
+        recipe.scorer.matcher.name,
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
         len(enrolled & observations.refused) / len(enrolled),

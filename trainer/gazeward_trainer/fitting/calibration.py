@@ -8,8 +8,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit, logsumexp, softmax
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.base import Columns
 from gazeward_agent.scoring.calibration import REFERENCE_FALSE_ACCEPT, Calibration
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
 
 _MAX_PAIRS = 400  # of each side of a sample
@@ -35,11 +36,6 @@ class Sample(NamedTuple):
     genuine: Floats
     impostor: Floats
     shares: Shares = Shares()
-
-
-class Columns(NamedTuple):
-    likeness: Sequence[int]  # may never count against a match
-    context: Sequence[int] = ()
 
 
 def fit_calibration(

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from gazeward_agent.matchers import fusion
-from gazeward_agent.matchers.base import Floats, Rows, between
 from gazeward_agent.matchers.cemb.features import FEATURES, LIVE, Feature, FeatureSet, with_vigor
 from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES, PART, CembPart
 from gazeward_agent.matchers.distributions import Statistic
+from gazeward_agent.model import Fitted
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import main_sequence
 from gazeward_agent.signal.ivt import RIGAS
+from gazeward_agent.signal.tables import Floats, Rows, between
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.fusion import (
     export_forest,
     export_mixture,

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.base import Template
 from gazeward_agent.matchers.cemp.features import FEATURES, differences, summary
 from gazeward_agent.matchers.cemp.matcher import NAMES, PART, CempPart, gaussian_similarity
+from gazeward_agent.model import Fitted
 from gazeward_agent.signal.ivt import HOLLAND
+from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.trials import Trials, galleries, genuine_and_impostor
 from gazeward_trainer.metrics import eer
 

@@ -7,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers.base import Floats, Rows, Template, between
-from gazeward_agent.matchers.extraction import STEPS, Tables, during
+from gazeward_agent.matchers.base import Matcher, Template
 from gazeward_agent.scoring.identification import MIN_GAZE_S
-from gazeward_agent.scoring.panels import Panel
 from gazeward_agent.signal.meter import Step
-from gazeward_agent.verdict import STEP_MS
+from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Rows, Tables, between, during
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Block
 
@@ -51,10 +49,10 @@ class Joints(NamedTuple):
 class Comparisons:
     """Among some recordings, each of which is encoded and enrolled at most once."""
 
-    def __init__(self, panel: Panel, recordings: Recordings) -> None:
-        self._panel, self._entries = panel, list(recordings)
-        self._encoded = cache(lambda entry: panel.encode(recordings[entry]))
-        self._template = cache(lambda entry: panel.template([recordings[entry]]))
+    def __init__(self, matcher: Matcher, recordings: Recordings) -> None:
+        self._matcher, self._entries = matcher, list(recordings)
+        self._encoded = cache(lambda entry: matcher.encoded(recordings[entry]))
+        self._template = cache(lambda entry: matcher.enrol([recordings[entry]]))
         self._looks = cache(self._growing)
 
     def identity(self, blocks: Sequence[Block]) -> Labelled:
@@ -63,7 +61,7 @@ class Comparisons:
             templates = list(map(self._template, block.gallery))
             people = np.array([entry.person for entry in block.gallery])
             for probe in block.probes:
-                looks = [self._panel.identity(each, templates)[0] for each in self._looks(probe)]
+                looks = [self._matcher.measures(each, templates)[0] for each in self._looks(probe)]
                 parts.append(Labelled(np.stack(looks, axis=1), people == probe.person))
         return Labelled.joined(parts)
 
@@ -72,7 +70,7 @@ class Comparisons:
         ends_ms = tables[STEPS][tables[STEPS][:, _SAMPLES] > 0, 0] + STEP_MS
         steps = np.minimum(_GROWING_S * 1000 // STEP_MS, len(ends_ms)).astype(np.intp)
         return [
-            self._panel.summary([during(tables, 0.0, end_ms)])
+            self._matcher.summary([during(tables, 0.0, end_ms)])
             for end_ms in np.append(0.0, ends_ms)[steps]
         ]
 
@@ -105,7 +103,7 @@ class Comparisons:
         return Joints.joined(found)
 
     def _rows(self, entry: Entry) -> Rows:
-        return self._encoded(entry)[self._panel.lead]
+        return self._encoded(entry)[self._matcher.table()]
 
     def _joints(
         self,
@@ -118,9 +116,11 @@ class Comparisons:
         others = [each for each in later if each[0] != enrolled.person]
         chosen = [others[i] for i in random.permutation(len(others))[:_IMPOSTORS_PER_JOINT]]
         for person, rows in own * _IMPOSTORS_PER_JOINT + chosen if own else []:
-            windows = [{self._panel.lead: _join(earlier, rows, ms, random)} for ms in _RECENT_MS]
+            windows = [_join(earlier, rows, ms, random) for ms in _RECENT_MS]
             with_it, without = (
-                np.stack([self._panel.continuity(w, _JOINT_MS, template) for w in windows], axis=1)
+                np.stack(
+                    [self._matcher.continuity(w, _JOINT_MS, template) for w in windows], axis=1
+                )
                 for template in (self._template(enrolled), None)
             )
             genuine = np.array([person == enrolled.person])

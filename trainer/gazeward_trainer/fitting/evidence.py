@@ -1,4 +1,4 @@
-"""Fitting a panel's rule, on people who fitted none of its matchers and on other labs."""
+"""Fitting a matcher's rule, on people who fitted none of its matchers and on other labs."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.extraction import EYES, Extracted
-from gazeward_agent.matchers.learned import pooling
 from gazeward_agent.scoring.calibration import Calibration, DecisionRule, Scale
-from gazeward_agent.scoring.panels import FusedPanel, Panel
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Block, Condition, window_conditions
 from gazeward_trainer.fitting.calibration import (
-    Columns,
     Sample,
     Shares,
     fit_calibration,
@@ -27,27 +25,12 @@ from gazeward_trainer.fitting.comparisons import DECIDING, Comparisons, Joints, 
 # same sitting, which flatters them, but their impostors are the real thing.
 _HOME, _ALTERED, _LABS = Shares(0.55, 0.25), Shares(0.15, 0.25), Shares(0.3, 0.5)
 _USUAL_PEOPLE = 6  # a condition with fewer is left out, if there is a larger one
-# The network's false accepts come from a few look-alikes, and a small group may well hold none.
-_MIN_FUSED_THRESHOLD = 2.5
 # The next lab may be worse than any so far. This admits about half as many impostors.
 _MARGIN = 0.6
 
 # `verified` comes at a stream's best moment, so the fit looks at those as well as at all moments.
 _PEAK_SHARE = 0.4
 _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
-
-_LIKENESS = [pooling.COSINE, pooling.CENTRED_COSINE, pooling.NEARNESS]
-_CONTEXT = [pooling.OTHER_TASK, pooling.SCATTER]
-_TWINS = [pooling.NEAREST_TWIN, pooling.OWN_NEAREST_TWIN]
-_FUSED_IDENTITY = Columns(
-    [*_LIKENESS, pooling.CROSS_TASK_COSINE, pooling.MEASURES],
-    [*_CONTEXT, *_TWINS, pooling.OWN_SIZE],
-)
-_FUSED_CONTINUITY = Columns(
-    [*_LIKENESS, *(pooling.MEASURES - 1 + each for each in _LIKENESS)],
-    [*_CONTEXT, *_TWINS, pooling.OWN_SIZE],
-)
-_FUSED_SAMENESS = Columns([pooling.COSINE, pooling.NEARNESS], [*_CONTEXT, pooling.OWN_SIZE])
 
 
 class Material(NamedTuple):
@@ -69,18 +52,18 @@ class AllTrials(NamedTuple):
     labs: dict[str, CalibrationTrials]
 
 
-def trials_of(material: Material, panel: Panel) -> AllTrials:
+def trials_of(material: Material, matcher: Matcher) -> AllTrials:
     return AllTrials(
-        _home_trials(panel, [material.home]),
-        _home_trials(panel, material.altered),
-        {lab: _lab_trials(panel, lab, extracted) for lab, extracted in material.labs.items()},
+        _home_trials(matcher, [material.home]),
+        _home_trials(matcher, material.altered),
+        {lab: _lab_trials(matcher, lab, extracted) for lab, extracted in material.labs.items()},
     )
 
 
-def _home_trials(panel: Panel, versions: Sequence[Recordings]) -> CalibrationTrials:
+def _home_trials(matcher: Matcher, versions: Sequence[Recordings]) -> CalibrationTrials:
     trials = CalibrationTrials([], [])
     for recordings in versions:
-        comparisons, conditions = Comparisons(panel, recordings), _conditions(recordings)
+        comparisons, conditions = Comparisons(matcher, recordings), _conditions(recordings)
         trials.identity.extend(comparisons.identity(each.blocks) for each in conditions)
         # Within a stream, a day does not pass.
         one_day = [each for each in conditions if each.setting.is_one_day]
@@ -93,14 +76,16 @@ def _conditions(recordings: Recordings) -> list[Condition]:
     return [c for c in conditions if len(c.blocks[0].probes) >= _USUAL_PEOPLE] or conditions
 
 
-def _lab_trials(panel: Panel, lab: str, extracted: Mapping[Entry, Extracted]) -> CalibrationTrials:
+def _lab_trials(
+    matcher: Matcher, lab: str, extracted: Mapping[Entry, Extracted]
+) -> CalibrationTrials:
     """A lab's people are few, so each eye counts, and each recording enrols in its turn."""
     found: defaultdict[str, CalibrationTrials] = defaultdict(lambda: CalibrationTrials([], []))
     for eye in EYES:
         recordings = {
             entry: each.eyes[eye] for entry, each in extracted.items() if eye in each.eyes
         }
-        comparisons = Comparisons(panel, recordings)
+        comparisons = Comparisons(matcher, recordings)
         for condition in window_conditions(recordings):
             both_ways = [b for block in condition.blocks for b in (block, _reversed(block))]
             found[str(condition.setting)].identity.append(comparisons.identity(both_ways))
@@ -118,7 +103,7 @@ def _reversed(block: Block) -> Block:
     return Block(block.probes, tuple(each for each in block.gallery if each.person in people))
 
 
-def fit_rules(trials: AllTrials, panel: Panel) -> dict[str | None, DecisionRule]:
+def fit_rules(trials: AllTrials, matcher: Matcher) -> dict[str | None, DecisionRule]:
     """The rule under None, and under each lab's name one that was fitted without it."""
     rules = {}
     for without in (None, *trials.labs):
@@ -126,34 +111,34 @@ def fit_rules(trials: AllTrials, panel: Panel) -> dict[str | None, DecisionRule]
         labs = CalibrationTrials(
             [c for own in kept for c in own.identity], [c for own in kept for c in own.joints]
         )
-        rules[without] = _fit_rule(trials.home, trials.altered, labs, isinstance(panel, FusedPanel))
+        rules[without] = _fit_rule(trials.home, trials.altered, labs, matcher)
     return rules
 
 
 def _fit_rule(
-    home: CalibrationTrials, altered: CalibrationTrials, labs: CalibrationTrials, fused: bool
+    home: CalibrationTrials, altered: CalibrationTrials, labs: CalibrationTrials, matcher: Matcher
 ) -> DecisionRule:
     kinds = ((home, _HOME), (altered, _ALTERED), (labs, _LABS))
     identity = fit_calibration(
         [s for kind, shares in kinds for s in _samples(kind.identity, shares, kind is home)],
-        _FUSED_IDENTITY if fused else Columns([1]),
+        matcher.identity_columns,
         _OWNERS_PRIOR,
         _PEAK_SHARE,
     )
     continuity = fit_calibration(
         [s for kind, shares in kinds for s in _samples([j.enrolled for j in kind.joints], shares)],
-        _FUSED_CONTINUITY if fused else Columns([1, 2]),
+        matcher.continuity_columns,
     )
     sameness = fit_calibration(
         [s for kind, shares in kinds for s in _samples([j.anonymous for j in kind.joints], shares)],
-        _FUSED_SAMENESS if fused else Columns([1]),
+        matcher.sameness_columns,
     )
     # Imitated set-ups stand in for real labs only where there are none.
     threshold, tail = max(
         fit_threshold([_peaks(each, identity) for each in conditions])
         for conditions in (home.identity, labs.identity or altered.identity)
     )
-    threshold = max(threshold, _MIN_FUSED_THRESHOLD) if fused else threshold
+    threshold = max(threshold, matcher.least_threshold)
     return DecisionRule(identity, continuity, sameness, threshold, tail, _MARGIN)
 
 
@@ -167,7 +152,7 @@ def _samples(conditions: Sequence[Labelled], shares: Shares, by_size: bool = Fal
 
 
 def _peaks(trials: Labelled, calibration: Calibration) -> Floats:
-    """The highest ratio that each impostor reached."""
+    """The highest LLR that each impostor reached."""
     chosen = trials.measures[~trials.genuine][:, DECIDING]
-    ratios = Scale(calibration)(chosen.reshape(-1, chosen.shape[2])).reshape(chosen.shape[:2])
-    return np.asarray(np.fmax.reduce(ratios, axis=1))
+    llrs = Scale(calibration)(chosen.reshape(-1, chosen.shape[2])).reshape(chosen.shape[:2])
+    return np.asarray(np.fmax.reduce(llrs, axis=1))

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.mixture import GaussianMixture
 
-from gazeward_agent.matchers.base import Floats
 from gazeward_agent.matchers.fusion import Fusion, weighted_mean, where_complete
 from gazeward_agent.settings import FusionName
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.fitting.trials import Trials, genuine_and_impostor
 from gazeward_trainer.metrics import ranks
 

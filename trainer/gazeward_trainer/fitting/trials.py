@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 
-from gazeward_agent.matchers.base import Floats, Rows
 from gazeward_agent.signal import columns as c
+from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.simulator import simulate
 

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import STEP_MS, Floats
 from gazeward_agent.signal.trace import Trace
-from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
 from gazeward_trainer.liveness.artificial import red_noise
 

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from gazeward_agent.matchers.base import Floats, Rows
 from gazeward_agent.matchers.learned import matcher
 from gazeward_agent.matchers.learned.twins import COPIES, copied
 from gazeward_agent.matchers.learned.waveforms import LAYOUT, WIDTH
+from gazeward_agent.model import Fitted
+from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.neural.network import Ensemble
 from gazeward_trainer.neural.projection import discriminant, pooled
 from gazeward_trainer.neural.training import train_member

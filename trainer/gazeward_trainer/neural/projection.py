@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading

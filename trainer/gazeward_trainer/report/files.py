@@ -17,9 +17,9 @@ PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path | str) -> None:
     """Refuse, before the long run, a place where writing would fail or replace another's files."""
-    check_writable(folder)
+    check_writable(folder := Path(folder))
     results = folder / RESULTS
     if results.is_file() and results.read_bytes().startswith(b'{"gazeward_version"'):
         return

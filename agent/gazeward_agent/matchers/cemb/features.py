@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.base import Template
 from gazeward_agent.matchers.distributions import SIMILARITIES, Statistic
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import vigor
+from gazeward_agent.signal.tables import Floats, Rows
 
 # Vigor depends on a fit, so `with_vigor` appends it to the event table.
 VIGOR_X, VIGOR_Y = c.WIDTH, c.WIDTH + 1

@@ -1,11 +1,12 @@
 """The CEM-B matcher and its part of a model."""
 
 from collections.abc import Sequence
+from typing import get_args
 
 import numpy as np
 
-from gazeward_agent.matchers import fusion as fusions
-from gazeward_agent.matchers.base import Floats, Rows, Template, stacked
+from gazeward_agent.matchers import fusion as rules
+from gazeward_agent.matchers.base import Matcher, Template, with_amounts
 from gazeward_agent.matchers.cemb.features import (
     FEATURES,
     LIVE,
@@ -17,6 +18,7 @@ from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.ivt import RIGAS, EventDetector
+from gazeward_agent.signal.tables import Floats, Rows
 
 PART = "cemb"
 LIVE_NAMES = tuple(FEATURES[i].name for i in LIVE)
@@ -32,10 +34,15 @@ class CembExtractor(EventDetector):
         super().__init__(rate_hz, RIGAS)
 
 
-class CembMatcher:
+class CembMatcher(Matcher):
     """Compares the distributions of fixation and saccade features."""
 
-    def __init__(self, model: Model, fusion: FusionName) -> None:
+    name = PART
+    features = LIVE_NAMES
+    fusions = get_args(FusionName)
+
+    def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
+        self._rule = f"{PART}_{fusion}"
         part = model.part(PART, CembPart)
         part.require(PART, RIGAS, LIVE_NAMES)
         self._b_avg_deg = part.b_avg_deg
@@ -43,30 +50,36 @@ class CembMatcher:
         self._live = np.array(LIVE)
         match fusion:
             case "sm":
-                self._fusion = fusions.weighted_mean(np.ones(len(LIVE)))
+                self._fusion = rules.weighted_mean(np.ones(len(LIVE)))
             case "wm":
-                self._fusion = fusions.weighted_mean(part.weights)
+                self._fusion = rules.weighted_mean(part.weights)
             case "rf":
-                self._fusion = fusions.random_forest(model)
+                self._fusion = rules.random_forest(model)
             case "lr":
-                self._fusion = fusions.likelihood_ratio(model)
+                self._fusion = rules.likelihood_ratio(model)
 
-    def extractor(self, rate_hz: float) -> CembExtractor:
-        return CembExtractor(rate_hz)
+    @property
+    def rule(self) -> str:
+        return self._rule
 
     def encode(self, rows: Rows) -> Rows:
         return with_vigor(rows, self._b_avg_deg)
 
-    def template(self, recordings: Sequence[Rows]) -> Template:
-        return self._features.distributions(stacked(recordings))
+    def template(self, rows: Rows) -> Template:
+        return self._features.distributions(rows)
 
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 18), in the order of FEATURES."""
         return self._features.similarities(probe, templates)
 
-    def fuse(self, similarities: Floats) -> Floats:
-        """The scores for what `similarities` returned."""
-        return self._fusion(similarities.take(self._live, axis=1))
+    def fused(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        """The scores, and the similarities of the live features behind them."""
+        live = self.similarities(probe, templates).take(self._live, axis=1)
+        return self._fusion(live), live
 
     def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
-        return self.fuse(self.similarities(probe, templates))
+        return self.fused(probe, templates)[0]
+
+    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        scores, similarities = self.fused(probe, templates)
+        return with_amounts(probe, templates, scores), similarities

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats, Rows, Template
+from gazeward_agent.matchers.base import Template
 from gazeward_agent.matchers.cemp.geometry import count_regions, hull_area_deg2
 from gazeward_agent.signal import columns as c
+from gazeward_agent.signal.tables import Floats, Rows
 
 _SHORTEST_PIECE_S = 2.0
 

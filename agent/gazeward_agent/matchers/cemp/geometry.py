@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats
+from gazeward_agent.signal.tables import Floats
 
 REGION_RADIUS_DEG = 2.0
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Floats, Rows, Template, stacked
+from gazeward_agent.matchers.base import Matcher, Template, with_amounts
 from gazeward_agent.matchers.cemp.features import FEATURES, differences, summary
 from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.matchers.fusion import weighted_mean
 from gazeward_agent.model import Model
+from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.ivt import HOLLAND, EventDetector
+from gazeward_agent.signal.tables import Floats, Rows
 
 PART = "cemp"
 NAMES = tuple(feature.name for feature in FEATURES)
@@ -36,23 +38,21 @@ class CempExtractor(EventDetector):
         super().__init__(rate_hz, HOLLAND)
 
 
-class CempMatcher:
+class CempMatcher(Matcher):
     """Compares one number for each feature of the scanpath."""
 
-    def __init__(self, model: Model) -> None:
+    name = PART
+    extractor = CempExtractor
+    features = NAMES
+
+    def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
         part = model.part(PART, CempPart)
         part.require(PART, HOLLAND, NAMES)
         self._sigmas = np.array(part.sigmas)
         self._fusion = weighted_mean(part.weights)
 
-    def extractor(self, rate_hz: float) -> CempExtractor:
-        return CempExtractor(rate_hz)
-
-    def encode(self, rows: Rows) -> Rows:
-        return rows
-
-    def template(self, recordings: Sequence[Rows]) -> Template:
-        return summary(stacked(recordings))
+    def template(self, rows: Rows) -> Template:
+        return summary(rows)
 
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 14), in the order of FEATURES."""
@@ -60,3 +60,7 @@ class CempMatcher:
 
     def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
         return self._fusion(self.similarities(probe, templates))
+
+    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        similarities = self.similarities(probe, templates)
+        return with_amounts(probe, templates, self._fusion(similarities)), similarities

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats, Rows, Template, stacked
+from gazeward_agent.matchers.base import Matcher, Template
 from gazeward_agent.matchers.learned import pooling
 from gazeward_agent.matchers.learned.pooling import (
     EMBEDDING,
@@ -27,12 +27,13 @@ from gazeward_agent.matchers.learned.waveforms import (
 )
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.onnx_runner import Graph
+from gazeward_agent.settings import FusionName
+from gazeward_agent.signal.tables import Floats, Rows, Tables, stacked
 
 PART = "learned"
 NETWORK_FILE = "learned_network.onnx"
 OUTPUT = "encoded"  # a weight, and the embedding about the training people's centre
 
-_SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of the task
 _BATCH = 512
 
 
@@ -41,10 +42,22 @@ class Twin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     centre: list[float]  # of the training people's embeddings, when they are copied so
 
 
+class Pooling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The defaults are also what models of formats 1 and 2, which lack these, were run with."""
+
+    small_deg: float = 2.0  # smaller saccades are mostly corrections, which say little of the task
+    # Reading is a few percent vertical, and dots a third. Tasks differ from the first on, and
+    # wholly at the second.
+    task_tilts: tuple[float, float] = (0.08, 0.22)
+    twin_saccades: int = 200  # about a minute of reading; more would only take longer
+    no_opinion: float = 0.5  # about what CEM-B gives anyone's first three saccades
+
+
 class LearnedPart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     layout: Layout
     focus: list[float]  # how much each axis of the embedding counts in a distance
     twins: Annotated[list[Twin], msgspec.Meta(min_length=1)]
+    pooling: Pooling = Pooling()
 
     def __post_init__(self) -> None:
         if any(len(twin.centre) != len(self.focus) for twin in self.twins):
@@ -58,31 +71,41 @@ def focus_of(people: Floats) -> list[float]:
     return focus
 
 
-class LearnedMatcher:
-    def __init__(self, model: Model) -> None:
+class LearnedMatcher(Matcher):
+    name = PART
+    extractor = WaveformExtractor
+
+    def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
         self._part = model.part(PART, LearnedPart)
         if self._part.layout != LAYOUT:
             raise ModelError("This model's network reads other waveforms: train it again.")
         self._network = Graph(model.file(NETWORK_FILE), OUTPUT)
         self._focus = np.array(self._part.focus)
+        self._metric = self._focus, self._part.pooling.task_tilts
         self._nobody = {"embedding": np.empty(0), "twins": np.zeros((2, len(self._focus)))}
-
-    def extractor(self, rate_hz: float) -> WaveformExtractor:
-        return WaveformExtractor(rate_hz)
 
     def encode(self, rows: Rows) -> Rows:
         encoded = np.empty((len(rows), EMBEDDING + len(self._focus)))
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
-            _weigh(batch, self._network(batch), self._focus, encoded[start : start + _BATCH])
+            out = encoded[start : start + _BATCH]
+            _weigh(batch, self._network(batch), self._focus, self._part.pooling.small_deg, out)
         return encoded
 
-    def template(self, recordings: Sequence[Rows]) -> Template:
-        return {"embedding": pooling.total(stacked(recordings))}
+    def template(self, rows: Rows) -> Template:
+        return {"embedding": pooling.total(rows)}
+
+    def summary(self, recordings: Sequence[Tables]) -> Template:
+        template = self.template(stacked([each[self.table()] for each in recordings]))
+        return template | {"amount": template["embedding"][WEIGHT : WEIGHT + 1]}
+
+    def enrol(self, recordings: Sequence[Tables]) -> Template:
+        extracted = stacked([each[self.table()] for each in recordings])
+        return super().enrol(recordings) | self.twins(extracted)
 
     def twins(self, extracted: Rows) -> Template:
         """What an enrolment's template holds besides: see `pooling.compare`."""
-        rows = spread_over(extracted)
+        rows = spread_over(extracted, self._part.pooling.twin_saccades)
         sums = np.array(
             [pooling.total(self.encode(copied(rows, t.copy))) for t in self._part.twins]
         )
@@ -92,28 +115,31 @@ class LearnedMatcher:
         return {"twins": np.vstack([found.mean(axis=0), units])}
 
     def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
-        return self.measures(probe, templates)[:, pooling.CENTRED_COSINE]
+        return self.measures(probe, templates)[0][:, pooling.CENTRED_COSINE]
 
-    def measures(self, probe: Template, templates: Sequence[Template]) -> Floats:
+    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
         enrolled = np.array([each["embedding"] for each in templates])
         twins = np.array([each["twins"] for each in templates])
-        return pooling.against_many(probe["embedding"], enrolled, twins, self._focus)
+        measures = pooling.against_many(probe["embedding"], enrolled, twins, *self._metric)
+        return measures, np.empty((len(templates), 0))
 
-    def continuity(self, window: Rows, moments_ms: Floats, template: Template | None) -> Floats:
+    def continuity(self, rows: Rows, moments_ms: Floats, template: Template | None) -> Floats:
         own = template or self._nobody
         return pooling.across_moments(
-            window, moments_ms, own["embedding"], own["twins"], self._focus
+            rows, moments_ms, own["embedding"], own["twins"], *self._metric
         )
 
 
 @kernel
-def _weigh(rows: Rows, output: NDArray[np.float32], focus: Floats, encoded: Rows) -> None:
+def _weigh(
+    rows: Rows, output: NDArray[np.float32], focus: Floats, small_deg: float, encoded: Rows
+) -> None:
     for i in range(len(rows)):
         across_deg, up_deg = displacement_deg(rows[i])
         size = across_deg**2 + up_deg**2
         encoded[i, 0], encoded[i, WEIGHT] = rows[i, 0], output[i, 0]
-        encoded[i, TASK_WEIGHT] = size / (size + _SMALL_DEG**2)
-        encoded[i, UPRIGHT] = up_deg**2 / (size + _SMALL_DEG**2)
+        encoded[i, TASK_WEIGHT] = size / (size + small_deg**2)
+        encoded[i, UPRIGHT] = up_deg**2 / (size + small_deg**2)
         encoded[i, LARGE] = output[i, 0] * encoded[i, TASK_WEIGHT]
         encoded[i, POWER] = 0.0
         for axis in range(len(focus)):

@@ -3,13 +3,13 @@
 import numpy as np
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats, Rows
+from gazeward_agent.signal.tables import Floats, Rows
 
 # Columns of an encoded row, and of a sum of rows. TASK_WEIGHT multiplies UPRIGHT. WEIGHT multiplies
 # LARGE, the embedding, and its squared length, under the focus, in POWER.
 WEIGHT, TASK_WEIGHT, UPRIGHT, LARGE, POWER, EMBEDDING = range(1, 7)
 
-# Columns of a comparison; docs/method.md explains each.
+# Columns of a comparison; docs/how-it-works.md explains them.
 (
     AMOUNT,
     COSINE,
@@ -23,8 +23,6 @@ WEIGHT, TASK_WEIGHT, UPRIGHT, LARGE, POWER, EMBEDDING = range(1, 7)
     OWN_SIZE,
 ) = range(MEASURES := 10)
 
-# Reading is a few percent vertical, and jumping dots a third. Short windows vary by the first.
-_SAME_TASK_TILT, _OTHER_TASK_TILT = 0.08, 0.22
 _TINY = 1e-6
 
 
@@ -38,7 +36,14 @@ def total(rows: Rows) -> Floats:
 
 
 @kernel
-def compare(probe: Floats, own: Floats, twins: Floats, focus: Floats, out: Floats) -> None:
+def compare(
+    probe: Floats,
+    own: Floats,
+    twins: Floats,
+    focus: Floats,
+    tilts: tuple[float, float],
+    out: Floats,
+) -> None:
     """Fill in the measures for two sums.
 
     `twins` holds the centre of the enrolment's twins, and then each as a unit vector. `focus`
@@ -53,7 +58,7 @@ def compare(probe: Floats, own: Floats, twins: Floats, focus: Floats, out: Float
         apart += weight * (x[axis] - y[axis]) ** 2
         within -= weight * (probe[WEIGHT] * x[axis] ** 2 + own[WEIGHT] * y[axis] ** 2)
     tilt = abs(probe[UPRIGHT] / probe[TASK_WEIGHT] - own[UPRIGHT] / own[TASK_WEIGHT])
-    other_task = (tilt - _SAME_TASK_TILT) / (_OTHER_TASK_TILT - _SAME_TASK_TILT)
+    other_task = (tilt - tilts[0]) / (tilts[1] - tilts[0])
     out[AMOUNT] = probe[WEIGHT] * own[WEIGHT] / (probe[WEIGHT] + own[WEIGHT])
     out[COSINE] = xy / np.sqrt(xx * yy)
     out[CENTRED_COSINE] = (xy - xc - yc + cc) / np.sqrt(x_centred * y_centred)
@@ -84,17 +89,24 @@ def _nearest(embedding: Floats, twins: Floats) -> float:
 
 
 @kernel
-def against_many(probe: Floats, enrolled: Floats, twins: Floats, focus: Floats) -> Floats:
+def against_many(
+    probe: Floats, enrolled: Floats, twins: Floats, focus: Floats, tilts: tuple[float, float]
+) -> Floats:
     """The measures for each enrolled sum, with its twins."""
     measures = np.empty((len(enrolled), MEASURES))
     for index in range(len(enrolled)):
-        compare(probe, enrolled[index], twins[index], focus, measures[index])
+        compare(probe, enrolled[index], twins[index], focus, tilts, measures[index])
     return measures
 
 
 @kernel
 def across_moments(
-    rows: Rows, moments_ms: Floats, enrolled: Floats, twins: Floats, focus: Floats
+    rows: Rows,
+    moments_ms: Floats,
+    enrolled: Floats,
+    twins: Floats,
+    focus: Floats,
+    tilts: tuple[float, float],
 ) -> Floats:
     """For each moment, in order, the measures of the rows since against those before it.
 
@@ -111,7 +123,12 @@ def across_moments(
             earlier, out = everything - recent, measures[index]
             # The second comparison overwrites the first one's amount, which is not kept.
             compare(
-                recent, enrolled if len(enrolled) else earlier, twins, focus, out[MEASURES - 1 :]
+                recent,
+                enrolled if len(enrolled) else earlier,
+                twins,
+                focus,
+                tilts,
+                out[MEASURES - 1 :],
             )
-            compare(recent, earlier, twins, focus, out)
+            compare(recent, earlier, twins, focus, tilts, out)
     return measures

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Rows
 from gazeward_agent.matchers.learned.waveforms import BEFORE, CONTEXT, DRIFT, POINTS, VELOCITY
+from gazeward_agent.signal.tables import Rows
 
 
 class Copy(NamedTuple):
@@ -27,12 +27,11 @@ COPIES = tuple(
     for y_sign in (1.0, -1.0)
     for x_sign in (1.0, -1.0)
 )
-_MAX_SACCADES = 200  # about a minute of reading; more would only take longer
 
 
-def spread_over(rows: Rows) -> Rows:
+def spread_over(rows: Rows, most: int) -> Rows:
     """The saccades of an enrolment that its twins are made from."""
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), _MAX_SACCADES)).astype(np.intp)]
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(np.intp)]
 
 
 def copied(rows: Rows, copy: Copy) -> Rows:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Floats, Rows
+from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace
 
 GRID_MS = 4.0
@@ -44,9 +44,13 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     points_after: int
     cutoff_hz: float
     columns: int
+    # How peaks and quiet stretches are found. The default is what formats 1 and 2 were run with.
+    detection: tuple[float, ...] = (16, 4, 40, 20, 1000, 1.5, 60, 36, 48, 400, 1500)
 
 
-LAYOUT = Layout(GRID_MS, BEFORE, AFTER, CUTOFF_HZ, WIDTH)
+_PEAKS = (_SINC_MS, _SMOOTH_MS, _LONE_MS, _MIN_PEAK_DEG_S, _MAX_PEAK_DEG_S, _MIN_PEAK_OVER_NOISE)
+_QUIET = (_QUIET_FROM_MS, _QUIET_UNTIL_MS, _QUIET_MIN_MS, _QUIET_MAX_MS, _MAX_INTERVAL_MS)
+LAYOUT = Layout(GRID_MS, BEFORE, AFTER, CUTOFF_HZ, WIDTH, (*_PEAKS, *_QUIET))
 
 
 class WaveformExtractor:

@@ -8,11 +8,10 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from gazeward_agent.enrolment.dots import Dots, Place, ToDegrees
 from gazeward_agent.enrolment.drafts import accepted_s
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Expected, Verifier
-from gazeward_bridge.settings import ScreenSettings
-from gazeward_cli.enrolment.dots import Dots, Place
-from gazeward_cli.rig import Rig
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source, State
 from gazeward_protocol.reasons import explain
@@ -60,20 +59,20 @@ class Recorded:
     doubts: list[str]
 
 
-class Sitting:
+class GuidedRecording:
     """Collects usable gaze for each step, and then, if `check` is set, tries fresh gaze on it."""
 
     def __init__(
         self,
-        rig: Rig,
+        scorer: Scorer,
         steps: Sequence[Prompt],
         *,
         check: bool,
         allow_replay: bool,
-        screen: ScreenSettings | None = None,
+        to_deg: ToDegrees | None = None,
     ) -> None:
         self.recorded: Recorded | None = None
-        self._rig, self._steps, self._screen = rig, steps, screen
+        self._scorer, self._steps, self._to_deg = scorer, steps, to_deg
         self._check, self._allow_replay = check, allow_replay
         self._guided = steps[0].task != "passive"
         self._start(None)
@@ -81,7 +80,7 @@ class Sitting:
     def _start(self, stream: StreamInfo | None, why: str | None = None) -> None:
         self._restarted = f"{why}, so this has begun again." if why and self._usable_s else None
         self._stream = stream
-        self._monitor = Verifier(self._rig.scorer)
+        self._monitor = Verifier(self._scorer)
         self._checker: Verifier | None = None
         self._dots = Dots()
         self._parts: dict[str, SampleBlock] = {}
@@ -149,10 +148,10 @@ class Sitting:
             self._step += 1
             return
         recordings = list(self._parts.values())
-        accepted_s(self._rig.scorer, recordings)
+        accepted_s(self._scorer, recordings)
         if self._check:
             self._checker = Verifier(
-                self._rig.scorer, Expected.of({"": self._rig.profile_of(recordings)}, recordings)
+                self._scorer, Expected.of({"": self._scorer.profile(recordings)}, recordings)
             )
         else:
             self._finish([], [])
@@ -180,6 +179,6 @@ class Sitting:
 
     def _finish(self, notes: list[str], doubts: list[str]) -> None:
         if self._guided:
-            accuracy = self._dots.accuracy(self._screen)
+            accuracy = self._dots.accuracy(self._to_deg)
             (notes if accuracy.good else doubts).insert(0, str(accuracy))
         self.recorded = Recorded(self._parts, notes, doubts)

@@ -2,24 +2,24 @@
 
 import pytest
 
+from gazeward_agent.enrolment.colleagues import SiteDraft
 from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
 from gazeward_agent.enrolment.requests import Request
-from gazeward_agent.settings import CoreSettings
-from gazeward_cli.enrolment import calibration
-from gazeward_cli.enrolment.sitting import GUIDED, PASSIVE, Sitting
-from gazeward_cli.rig import Rig
+from gazeward_agent.recogniser import Recogniser
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
-from support.sitter import SCREEN, Sitter
+from gazeward_protocol.samples import concatenate
+from support.sitter import TO_DEG, Sitter
 
 
 @pytest.fixture
-def rig():
-    return Rig.open(CoreSettings())
+def recogniser():
+    return Recogniser()
 
 
-def start(rig, steps=GUIDED, check=True):
-    return Sitting(rig, steps, check=check, allow_replay=False, screen=SCREEN)
+def start(recogniser, steps=GUIDED, check=True):
+    return GuidedRecording(recogniser.scorer, steps, check=check, allow_replay=False, to_deg=TO_DEG)
 
 
 def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
@@ -32,43 +32,43 @@ def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
     return list(dict.fromkeys(tasks))
 
 
-def doubts_about(rig, sitting, mode="new"):
-    request = Request.checked(rig.store, "ada", mode)
-    return Draft.of(rig.scorer, request, sitting.recorded.parts, {}, one_sitting=True).doubts
+def doubts_about(recogniser, sitting, mode="new"):
+    request = Request.checked(recogniser.store, "ada", mode)
+    return Draft.of(recogniser.scorer, request, sitting.recorded.parts, {}, one_sitting=True).doubts
 
 
 @pytest.mark.parametrize(("person", "doubts"), [(1, 0), (2, 1)])
-def test_a_sitting_is_added_unasked_only_if_it_matches(rig, ada, person, doubts):
-    sitting = start(rig, check=False)
+def test_a_sitting_is_added_unasked_only_if_it_matches(recogniser, ada, person, doubts):
+    sitting = start(recogniser, check=False)
     sit(sitting, Sitter(person))
-    assert len(doubts_about(rig, sitting, "add")) == doubts
+    assert len(doubts_about(recogniser, sitting, "add")) == doubts
 
 
-def test_a_guided_sitting_reads_follows_dots_and_checks(rig):
-    sitting = start(rig)
+def test_a_guided_sitting_reads_follows_dots_and_checks(recogniser):
+    sitting = start(recogniser)
     assert sit(sitting, Sitter(1)) == ["reading", "dots", "check"]
     accuracy, check = sitting.recorded.notes
     assert ("from the dots" in accuracy, "was verified" in check) == (True, True)
     assert sitting.recorded.doubts == []
-    assert doubts_about(rig, sitting) == []
+    assert doubts_about(recogniser, sitting) == []
 
 
-def test_ignored_dots_are_a_doubt(rig):
-    sitting = start(rig, check=False)
+def test_ignored_dots_are_a_doubt(recogniser):
+    sitting = start(recogniser, check=False)
     sit(sitting, Sitter(1), follow_dots=False)
     assert "did not follow the dots" in sitting.recorded.doubts[0]
 
 
-def test_someone_else_fails_the_check(rig):
-    sitting, sitter = start(rig), Sitter(1)
+def test_someone_else_fails_the_check(recogniser):
+    sitting, sitter = start(recogniser), Sitter(1)
     sit(sitting, sitter, until=lambda view: view.checking)
     sitter.become(2)
     with pytest.raises(GazewardError, match="check on fresh gaze failed"):
         sit(sitting, sitter)
 
 
-def test_time_without_an_eye_is_no_progress_and_gets_advice(rig):
-    sitting, sitter = start(rig), Sitter(1)
+def test_time_without_an_eye_is_no_progress_and_gets_advice(recogniser):
+    sitting, sitter = start(recogniser), Sitter(1)
     sit(sitting, sitter, until=lambda view: view.usable_s > 20)
     before = sitting.view().usable_s
     for _ in range(10):
@@ -80,8 +80,8 @@ def test_time_without_an_eye_is_no_progress_and_gets_advice(rig):
 
 
 @pytest.mark.parametrize("cause", ["away", "restarted"])
-def test_it_begins_again_when_people_may_have_changed_seats(rig, cause):
-    sitting, sitter = start(rig), Sitter(1)
+def test_it_begins_again_when_people_may_have_changed_seats(recogniser, cause):
+    sitting, sitter = start(recogniser), Sitter(1)
     sit(sitting, sitter, until=lambda view: view.usable_s > 20)
     sitter.time_ms += 11_000
     returned = sitter if cause == "away" else Sitter(2)
@@ -91,9 +91,9 @@ def test_it_begins_again_when_people_may_have_changed_seats(rig, cause):
     assert cause in sitting.view().advice
 
 
-def test_replayed_gaze_is_not_enrolled(rig):
+def test_replayed_gaze_is_not_enrolled(recogniser):
     with pytest.raises(GazewardError, match="allow-replay"):
-        start(rig).push(Sitter(1, Source.REPLAY).look())
+        start(recogniser).push(Sitter(1, Source.REPLAY).look())
 
 
 def trials(sitting, sitter, until):
@@ -105,22 +105,24 @@ def trials(sitting, sitter, until):
 
 
 @pytest.mark.parametrize(("after_the_break", "doubts"), [(1, 0), (2, 1)])
-def test_passive_enrolment_adds_up_trials_and_compares_blocks(rig, after_the_break, doubts):
-    sitting, sitter = start(rig, PASSIVE), Sitter(1)
+def test_passive_enrolment_adds_up_trials_and_compares_blocks(recogniser, after_the_break, doubts):
+    sitting, sitter = start(recogniser, PASSIVE), Sitter(1)
     trials(sitting, sitter, until=lambda view: view.usable_s > 35)
     sitter.time_ms += 120_000
     sitter.become(after_the_break, take=8)
     trials(sitting, sitter, until=lambda view: False)
     assert list(sitting.recorded.parts) == ["part 1", "part 2"]
-    assert len(doubts_about(rig, sitting)) == doubts
+    assert len(doubts_about(recogniser, sitting)) == doubts
 
 
 @pytest.mark.full
-def test_colleagues_are_gathered_until_there_are_enough(rig, store, ada):
+def test_colleagues_are_gathered_until_there_are_enough(recogniser, store, ada):
     def gather(person):
-        sitting = start(rig, check=False)
+        sitting = start(recogniser, check=False)
         sit(sitting, Sitter(person))
-        return calibration.add_colleague(rig, calibration.colleague_in(rig, sitting.recorded))
+        return SiteDraft.of_one(recogniser, concatenate(sitting.recorded.parts.values())).save(
+            store
+        )
 
     assert "counts from now on" in gather(2)
     for person, refusal in ((1, "matches ada"), (2, "sat already")):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gazeward_cli.enrolment.dots import Dots, accuracy_of
-from support.sitter import SCREEN, Sitter
+from gazeward_agent.enrolment.dots import Dots, accuracy_of
+from support.sitter import TO_DEG, Sitter
 
 SHOWN = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)])
 # atan(118.5 / 550) and atan(74.25 / 550): a quarter of the screen, with y upwards
@@ -11,7 +11,7 @@ EXACT_DEG = np.array([(x, y) for x in (-12.159, 0, 12.159) for y in (7.688, 0, -
 
 def test_an_offset_shows_only_when_the_screen_is_known():
     shifted = EXACT_DEG + np.array([3.0, 4.0])
-    known, unknown = accuracy_of(SHOWN, shifted, SCREEN), accuracy_of(SHOWN, shifted, None)
+    known, unknown = accuracy_of(SHOWN, shifted, TO_DEG), accuracy_of(SHOWN, shifted, None)
     assert (known.error_deg, known.good) == (pytest.approx(5.0, abs=0.01), False)
     assert (unknown.error_deg, unknown.good) == (pytest.approx(0.0, abs=0.01), True)
     assert "calibrate the tracker" in str(known)
@@ -36,5 +36,5 @@ def test_dots_are_new_each_time_and_tell_following_from_reading():
     first, second = follow(followed, looking=True), follow(ignored, looking=False)
     assert len(first) > 15
     assert first & second == {(0.5, 0.5)}
-    assert followed.accuracy(SCREEN).good
-    assert not ignored.accuracy(SCREEN).good
+    assert followed.accuracy(TO_DEG).good
+    assert not ignored.accuracy(TO_DEG).good

@@ -1,19 +1,20 @@
 """Jumping dots, and how closely the tracker saw them followed."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.signal.trace import trace_of
-from gazeward_bridge.geometry import from_fractions
-from gazeward_bridge.settings import ScreenSettings
 from gazeward_protocol.samples import SampleBlock, concatenate
 
 MAX_ERROR_DEG = 2.0
 
 Place = tuple[float, float]  # shares of the display's width and height, from its top left
+# From places to degrees, where the screen is measured and the dots are drawn on the whole of it
+ToDegrees = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
 _FIELD = ((0.2, 0.22), (0.8, 0.78))  # the tracker is least sure near the corners
 _MIN_JUMP = 0.1
@@ -65,9 +66,8 @@ class Dots:
             self.place = (float(x), float(y))
         self._start_dwell()
 
-    def accuracy(self, screen: ScreenSettings | None) -> DotAccuracy:
-        """`screen` is given only if the dots were drawn on the whole of it."""
-        return accuracy_of(np.array(self._shown), np.array(self._seen_deg), screen)
+    def accuracy(self, to_deg: ToDegrees | None) -> DotAccuracy:
+        return accuracy_of(np.array(self._shown), np.array(self._seen_deg), to_deg)
 
     def _start_dwell(self) -> None:
         self._blocks: list[SampleBlock] = []
@@ -75,7 +75,7 @@ class Dots:
 
 
 def accuracy_of(
-    shown: NDArray[np.float64], seen_deg: NDArray[np.float64], screen: ScreenSettings | None
+    shown: NDArray[np.float64], seen_deg: NDArray[np.float64], to_deg: ToDegrees | None
 ) -> DotAccuracy:
     if len(shown) < _MIN_DOTS or not np.ptp(seen_deg, axis=0).all():
         return DotAccuracy(None, absolute=False)
@@ -83,8 +83,8 @@ def accuracy_of(
     axes = list(zip(centred.T, seen_deg.T, strict=True))
     if min(np.corrcoef(dot, gaze)[0, 1] for dot, gaze in axes) < _MIN_CORRELATION:
         return DotAccuracy(None, absolute=False)
-    if screen and screen.width_mm and screen.height_mm and screen.distance_mm:
-        due_deg, absolute = from_fractions(screen)(shown), True
+    if to_deg:
+        due_deg, absolute = to_deg(shown), True
     else:
         fitted = [np.polyval(np.polyfit(dot, gaze, 1), dot) for dot, gaze in axes]
         due_deg, absolute = np.column_stack(fitted), False

@@ -1,0 +1,149 @@
+"""Enrol, verify and identify: the one object that a program needs."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+from gazeward_agent.enrolment import identity, roster
+from gazeward_agent.enrolment.doubts import Doubt, DoubtError, Kind
+from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.people import at_site, profiles_in
+from gazeward_agent.enrolment.quality import signal_fault
+from gazeward_agent.enrolment.requests import Mode, Request, namesakes
+from gazeward_agent.model import load_model
+from gazeward_agent.recordings.naming import Ranking, rank
+from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.settings import CoreSettings
+from gazeward_agent.store import Enrolment, Store, checked_name
+from gazeward_agent.store.archive import MAX_RECORDINGS
+from gazeward_agent.verifier import Expected
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
+from gazeward_protocol.samples import SampleBlock, concatenate
+
+log = logging.getLogger(__name__)
+
+Recording: TypeAlias = SampleBlock | Path | str
+Reader: TypeAlias = Callable[[Path], Iterable[SampleBlock]]
+
+# More adds little to a template, and all of it would be kept as biometric data.
+MAX_FILE_S = 600.0
+
+
+class Recogniser:
+    """The people enrolled in one home, by default the user's own. `read` opens files."""
+
+    def __init__(
+        self,
+        settings: CoreSettings | None = None,
+        home: Path | str | None = None,
+        read: Reader | None = None,
+    ) -> None:
+        settings = settings or CoreSettings()
+        self.store = Store(Home.locate() if home is None else Home.at(Path(home).absolute()))
+        self._read = read
+        self._scorer = Scorer(load_model(settings.model), settings)
+        self._stamp: str | None = None
+        self._told: set[str] = set()  # faults of enrolments, already warned of
+
+    @property
+    def scorer(self) -> Scorer:
+        """With thresholds for whoever is known at the site now."""
+        if (stamp := self.store.stamp(None)) != self._stamp:
+            self._scorer, self._stamp = at_site(self.store, self._scorer, self._told), stamp
+        return self._scorer
+
+    def profiles(self) -> dict[str, Profile]:
+        return dict(profiles_in(self.store, self._scorer, self._told))
+
+    def enrol(
+        self,
+        name: str,
+        *recordings: Recording,
+        mode: Mode = "new",
+        one_person: bool = False,
+        allow_duplicate: bool = False,
+    ) -> str:
+        """With every check of `gazeward enroll`. A doubt that no flag settles is a DoubtError."""
+        request = Request.checked(self.store, name, mode)
+        draft = self.draft(request, self.openings(recordings))
+        settled = {Kind.TWO_PEOPLE: one_person, Kind.DUPLICATE: allow_duplicate}
+        if doubts := [each for each in (*request.doubts, *draft.doubts) if not settled[each.kind]]:
+            raise DoubtError(doubts)
+        return draft.save(self.store)
+
+    def verify(self, name: str | None, recording: Recording) -> Conclusion:
+        """Whether the whole recording is this person's, or with no name, any one enrolled's."""
+        verifier = self.verifiers(name)()
+        for block in self.blocks(recording):
+            verifier.push(block)
+        return verifier.conclude()
+
+    def identify(self, recording: Recording) -> Ranking:
+        gaze = concatenate(self.blocks(recording))
+        if fault := signal_fault(self.scorer.extract(gaze)):
+            raise GazewardError(" ".join(fault))
+        if not (profiles := self.profiles()):
+            raise GazewardError(
+                "There is nobody to compare with: run `gazeward enroll NAME` first."
+            )
+        return rank(self.scorer, gaze, profiles)
+
+    def draft(
+        self, request: Request, labelled: Mapping[str, SampleBlock], *, one_sitting: bool = False
+    ) -> Draft:
+        """The first half of `enrol`, for a caller who asks a person about each doubt."""
+        return Draft.of(
+            self.scorer, request, dict(labelled), self.profiles(), one_sitting=one_sitting
+        )
+
+    def doubts_on_import(self, name: str, enrolment: Enrolment) -> list[Doubt]:
+        doubts = [] if name in self.store else namesakes(self.store, name)
+        return doubts + identity.duplicates(
+            self.scorer, name, enrolment.recordings, self.profiles()
+        )
+
+    def verifiers(self, name: str | None) -> Callable[[], RecordingVerifier]:
+        """Reads the enrolments once, and makes a fresh verifier for each recording."""
+        scorer = self.scorer
+        if name is not None:
+            people = roster.one_user(self.store, scorer, checked_name(name))
+        elif not (people := roster.everyone(self.store, scorer)).profiles:
+            raise GazewardError("Nobody has a usable enrolment: run `gazeward enroll NAME`.")
+        for error in people.left_out:
+            if str(error) not in self._told:
+                log.warning("Not among those who can be verified: %s", error)
+        return lambda: RecordingVerifier(scorer, Expected(people.profiles, people.enrolled))
+
+    def blocks(self, recording: Recording) -> Iterable[SampleBlock]:
+        if isinstance(recording, SampleBlock):
+            return [recording]
+        if self._read is None:
+            raise GazewardError("To give files, take the Recogniser from `gazeward_trainer.api`.")
+        return self._read(Path(recording))
+
+    def openings(
+        self, recordings: Sequence[Recording], limit_s: float = MAX_FILE_S
+    ) -> dict[str, SampleBlock]:
+        """The first `limit_s` of each one's samples, under what to call it."""
+        if (count := len(recordings)) > MAX_RECORDINGS:
+            raise GazewardError(f"That is {count} recordings: give at most {MAX_RECORDINGS}.")
+        found = {}
+        for place, each in enumerate(recordings, 1):
+            label = f"recording {place}" if isinstance(each, SampleBlock) else str(each)
+            found[label] = _opening(label, self.blocks(each), limit_s)
+        return found
+
+
+def _opening(label: str, blocks: Iterable[SampleBlock], limit_s: float) -> SampleBlock:
+    kept, samples = [], 0
+    for block in blocks:
+        kept.append(block)
+        samples += len(block)
+        if samples > (limit := round(limit_s * block.stream.rate_hz)):
+            log.info("Using the first %.0f minutes of %s.", limit_s / 60, label)
+            return concatenate(kept)[:limit]
+    return concatenate(kept)

@@ -1,0 +1,30 @@
+"""Tables of rows in time order, which is what every extractor makes of samples."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+# Column 0 is the time of the sample that completed the row, so a window is a slice.
+Rows: TypeAlias = NDArray[np.float64]
+Tables: TypeAlias = dict[str, Rows]  # one eye's: these two, and any that a matcher extracts
+EVENTS, STEPS = "events", "steps"
+
+STEP_MS = 500.0
+
+
+def stacked(recordings: Sequence[Rows]) -> Rows:
+    """One table of one or more. A live window is one, and is not copied."""
+    return recordings[0] if len(recordings) == 1 else np.vstack(recordings)
+
+
+def between(rows: Rows, start_ms: float, end_ms: float) -> Rows:
+    """The rows completed from `start_ms` up to, but not at, `end_ms`."""
+    first, last = np.searchsorted(rows[:, 0], (start_ms, end_ms))
+    return rows[first:last]
+
+
+def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:
+    return {name: between(rows, start_ms, end_ms) for name, rows in tables.items()}
