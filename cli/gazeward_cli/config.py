@@ -52,7 +52,7 @@ def load_config(path: Path | None = None) -> Config:
         return msgspec.toml.decode(text, type=Config, dec_hook=path_beside_file)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise GazewardError(
-            f"{file}: {error}. Correct it; docs/configuration.md lists every key."
+            f"{file}: {error}. Correct it; docs/reference.md lists every key."
         ) from error
 
 

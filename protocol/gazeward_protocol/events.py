@@ -31,7 +31,7 @@ class Source(_Word):
 
 
 class Reason(_Word):
-    """Why the state is what it is; docs/protocol.md explains each word."""
+    """Why the state is what it is; docs/apps.md explains each word."""
 
     NO_AGENT = "no_agent"
     NO_SAMPLES = "no_samples"

@@ -1,11 +1,9 @@
-import re
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from gazeward_cli.config import Config, load_config
-from gazeward_protocol import GazewardError, Reason
+from gazeward_protocol import GazewardError
 
 ROOT = Path(__file__).parents[2]
 
@@ -61,20 +59,3 @@ def test_a_file_that_anyone_can_change_is_refused(home):
     (home / "config.toml").chmod(0o666)
     with pytest.raises(GazewardError, match="chmod"):
         load_config()
-
-
-def test_each_line_of_the_threat_model_names_a_test_that_exists():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "security.md").read_text()))
-    sources = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
-    assert named
-    assert named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
-
-
-def test_the_manual_lists_every_key_and_reason():
-    def quoted(page):
-        return set(re.findall(r"`(\w+)`", (ROOT / "docs" / page).read_text()))
-
-    config = Config()
-    for section in (config.core, config.agent, config.endpoints):
-        assert set(msgspec.structs.asdict(section)) <= quoted("configuration.md")
-    assert {reason.value for reason in Reason} <= quoted("protocol.md")

@@ -1,4 +1,4 @@
-"""The "Faults" table of docs/security.md, with real processes."""
+"""The faults that docs/security.md lists as defended, with real processes."""
 
 import json
 import resource

@@ -1,4 +1,4 @@
-"""The TCP rows of docs/security.md. Bridge, agent and app are processes, each in its own home."""
+"""The defences over TCP. Bridge, agent and app are processes, each in its own home."""
 
 import json
 import os

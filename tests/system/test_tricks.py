@@ -1,4 +1,4 @@
-"""The "Access" and "Tricks" tables of docs/security.md, with real processes."""
+"""The access and the tricks that docs/security.md lists as defended, with real processes."""
 
 import json
 import os

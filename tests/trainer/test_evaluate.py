@@ -201,7 +201,7 @@ def test_every_study_runs_and_two_processes_agree_with_one(gazeward, lab, tmp_pa
 
 @pytest.mark.full
 def test_the_manuals_notebook_runs(data, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/research/evaluation.md").read_text("utf-8")
     (tmp_path / "gazebase").mkdir()
     for file in sorted((data / "gazebase").glob("S_2*"))[:24]:
         (tmp_path / "gazebase" / file.name).symlink_to(file)

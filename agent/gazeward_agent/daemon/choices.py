@@ -1,7 +1,7 @@
 """The choice made with `expect`, kept so that no restart brings the earlier person back.
 
 It stands until the operator configures somebody else, which is then the later word of the two.
-docs/privacy.md gives the file's layout.
+docs/reference.md gives the file's layout.
 """
 
 import zlib

@@ -12,7 +12,7 @@ from gazeward_agent.liveness.stillness import is_still
 from gazeward_agent.signal.trace import Trace
 from gazeward_protocol.events import Reason
 
-# docs/liveness.md has what real people reach of each.
+# docs/research/benchmarks.md has what real people reach of each.
 ECHO_NATS = 55.0
 PRINT_EXCESS = 1.0
 # The short window notices a playback soon after it starts; the long one has enough saccades when

@@ -1,4 +1,4 @@
-"""The file that holds the seat's prints, oldest first; docs/privacy.md gives its layout.
+"""The file that holds the seat's prints, oldest first; docs/reference.md gives its layout.
 
 It is added to twice a second, so it grows in place and is only now and then written whole.
 """

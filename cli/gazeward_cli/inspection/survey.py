@@ -33,7 +33,7 @@ _EXCERPT_S = 15.0
 
 
 class Report(msgspec.Struct, kw_only=True):
-    """docs/recordings.md explains each field."""
+    """docs/reference.md explains each field."""
 
     file: str
     format: str

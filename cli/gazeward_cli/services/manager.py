@@ -83,7 +83,7 @@ def _require_ours(names: Iterable[str]) -> None:
 
 def _systemctl(*arguments: str) -> None:
     if shutil.which("systemctl") is None:
-        raise GazewardError("This computer has no systemd: docs/setup.md has other ways to start.")
+        raise GazewardError("This computer has no systemd: docs/guide.md has other ways to start.")
     command = ["systemctl", "--user", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode:

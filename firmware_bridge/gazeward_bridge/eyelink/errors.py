@@ -12,7 +12,7 @@ class NoRouteError(GazewardError):
             '  "listen"  the experiment runs on another computer\n'
             '  "shared"  the experiment runs on this computer, and opens it with connect_mode=3\n'
             "Or give --ROUTE to `bridge eyelink`, or --bridge eyelink-ROUTE to `service install`. "
-            "docs/trackers.md describes each, and how an experiment can feed gazeward itself."
+            "docs/guide.md describes each, and how an experiment can feed gazeward itself."
         )
 
 

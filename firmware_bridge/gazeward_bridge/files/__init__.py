@@ -1,4 +1,4 @@
-"""Recordings on disk, in any of the formats that docs/recordings.md lists."""
+"""Recordings on disk, in any of the formats that docs/reference.md lists."""
 
 import logging
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""What messages look like: a topic frame, then a msgpack map. See docs/protocol.md."""
+"""What messages look like: a topic frame, then a msgpack map. See docs/apps.md."""
 
 from __future__ import annotations
 

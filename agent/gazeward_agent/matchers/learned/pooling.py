@@ -9,7 +9,7 @@ from gazeward_agent.matchers.base import Floats, Rows
 # LARGE, the embedding, and its squared length, under the focus, in POWER.
 WEIGHT, TASK_WEIGHT, UPRIGHT, LARGE, POWER, EMBEDDING = range(1, 7)
 
-# Columns of a comparison; docs/method.md explains each.
+# Columns of a comparison; docs/how-it-works.md explains each.
 (
     AMOUNT,
     COSINE,
