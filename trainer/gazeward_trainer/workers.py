@@ -15,7 +15,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import joblib
 import numpy as np
-from joblib.externals import cloudpickle
+import cloudpickle
 from numpy.typing import NDArray
 from tqdm import tqdm
 
