@@ -6,7 +6,7 @@ from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.evaluation.held_out import Recipe, unseen
+from gazeward_trainer.evaluation.model.held_out import Recipe, unseen
 
 
 def folds_of(models, matcher=None):

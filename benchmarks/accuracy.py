@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 from _data import DATA
 from _folds import folds_of
+from _setups import SETUPS
 
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_trainer import metrics
 from gazeward_trainer.api import EvaluationSettings, as_text, discover, evaluate
 from gazeward_trainer.datasets.pairing import Block, Condition, grouped, window_conditions
-from gazeward_trainer.evaluation import streams
-from gazeward_trainer.evaluation.held_out import Recipe, lab_among, observe_all
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model import streams
+from gazeward_trainer.evaluation.model.held_out import Recipe, lab_among, observe_all
+from gazeward_trainer.evaluation.model.windows import Reliability, score_block
 from gazeward_trainer.evaluation.scores import pooled
-from gazeward_trainer.evaluation.windows import Reliability, score_block
-from gazeward_trainer.workers import Workers
 
 ANOTHER_DAY = "gazebase TEX, day 2 to 3"
 SECONDS = (5, 10, 20, 60)
@@ -56,7 +57,7 @@ def draw_reliability(by_length, path):
     axes.plot([0, 1], [0, 1], color="0.7")
     for seconds in SECONDS[:3]:
         curve = Reliability.of(*pooled(by_length[seconds]))
-        axes.plot(curve.claimed, curve.extracted, "o-", label=f"{seconds} s")
+        axes.plot(curve.claimed, curve.observed, "o-", label=f"{seconds} s")
     axes.set(xlabel="Confidence", ylabel="Share that was the owner", title="Another day")
     axes.legend()
     axes.figure.savefig(path, dpi=90)
@@ -136,7 +137,7 @@ def main():
     studies = {
         "windows": partial(windows, folds, workers, options.plot),
         "streams": partial(played, gazebase, workers, streams.USUAL, named(ANOTHER_DAY)),
-        "setups": partial(played, gazebase, workers, streams.ALTERED, named(ANOTHER_DAY)),
+        "setups": partial(played, gazebase, workers, SETUPS, named(ANOTHER_DAY)),
         "tasks": partial(tasks, folds, workers),
         "labs": partial(labs, options.matcher, workers),
         "takeovers": partial(lab_takeovers, options.matcher, workers),

@@ -10,6 +10,7 @@ os.environ["POLARS_MAX_THREADS"] = "1"  # read when pymovements is imported
 import numpy as np
 import pymovements
 from _data import DATA
+from _disguises import steps_of
 from scipy.stats import ks_2samp
 
 from gazeward_agent.matchers.base import between
@@ -20,7 +21,6 @@ from gazeward_agent.signal.ivt import RIGAS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.liveness.playback import steps_of
 
 RECORDINGS = 20
 

@@ -8,6 +8,7 @@ import timeit
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # read when numpy is imported
 
 from _data import DATA
+from _disguises import steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.learned import LearnedMatcher
@@ -17,7 +18,6 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.files import read_blocks, read_recording
-from gazeward_trainer.liveness.playback import steps_of
 
 EKYT_TIMES_REAL_TIME = 55  # its licence keeps it out of this run
 

@@ -23,8 +23,8 @@ from gazeward_agent.store import Enrolment
 from gazeward_agent.store.archive import MAX_LATER_S
 from gazeward_protocol.events import State
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.evaluation.held_out import lab_among
-from gazeward_trainer.evaluation.playing import Stream, joined
+from gazeward_trainer.evaluation.model.held_out import lab_among
+from gazeward_trainer.evaluation.model.playing import Stream, joined
 
 ENROLLED = datetime(2026, 1, 5, 9, tzinfo=UTC)
 TAKEOVER_S, VISIT_S = 20, 10

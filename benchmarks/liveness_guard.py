@@ -4,13 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 from _data import DATA
+from _disguises import steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.liveness.guard import ECHO_NATS, PRINT_EXCESS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_trainer.datasets import discover, same_recording
-from gazeward_trainer.liveness.playback import steps_of
 
 SAME_DOTS = {f"gazebase:{n}" for n in (303, 305, 307, 309, 312, 316, 321, 323)}
 

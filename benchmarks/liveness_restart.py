@@ -3,12 +3,12 @@
 from collections import Counter
 
 from _data import DATA
+from _disguises import DISGUISES, Disguise, steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.liveness.sources import HISTORY_PRINTS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
-from gazeward_trainer.liveness.playback import DISGUISES, Disguise, steps_of
 
 SETS = {"reading": ("gazebase", "S_*_S1_TEX.csv*"), "dots": ("bioeye/RAN_30min_dv", "ID_*_1.txt*")}
 PEOPLE = 36  # whose gaze fits the history

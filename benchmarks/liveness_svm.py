@@ -5,8 +5,8 @@ import json
 from _data import DATA
 
 from gazeward_trainer.datasets import Entry, discover
-from gazeward_trainer.liveness.study import liveness_study
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.liveness.study import liveness_study
 
 
 def main():

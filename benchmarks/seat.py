@@ -11,8 +11,8 @@ from _folds import folds_of
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import State
-from gazeward_trainer.evaluation.playing import Stream, joined
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model.playing import Stream, joined
 
 ENROLLED = 10
 CLOSEST_SHARE = 0.08  # an hour of tries takes a second to play, so only these pairs get one

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from _disguises import DISGUISES, Disguise
 from _folds import folds_of
 
 from gazeward_agent.liveness import History
@@ -14,9 +15,8 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Source, State
 from gazeward_protocol.samples import SampleBlock, StreamInfo
-from gazeward_trainer.liveness.artificial import noisy, plant, steps
-from gazeward_trainer.liveness.playback import DISGUISES, Disguise
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.liveness.artificial import noisy, plant, steps
 
 SECONDS = 20
 LOOPS_S = (0.5, 1, 2, 3, 10)

@@ -1,44 +1,17 @@
 """Recorded or simulated samples, handed on at the pace of a tracker."""
 
-import logging
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
-from gazeward_bridge.files import read_blocks
-from gazeward_bridge.settings import BridgeSettings
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.samples import SampleBlock, StreamInfo
-
-log = logging.getLogger(__name__)
+from gazeward_protocol.samples import SampleBlock
 
 SEND_EVERY_S = 0.05  # each block costs the agent a wake-up, and it decides only twice a second
 MAX_PAUSE_MS = 60_000.0  # no verdict depends on how much longer a pause was
 _MAX_BLOCK_S = 0.5
 _MAX_LAG_S = 0.5
-
-
-def replay(paths: Sequence[Path], settings: BridgeSettings, *, join: bool) -> Iterator[SampleBlock]:
-    """Each file as a stream, or all as one. A file that cannot play is refused before any does."""
-    streams = [next(read_blocks(path, settings)).stream for path in paths]
-    if join:
-        for path, stream in zip(paths, streams, strict=True):
-            if (stream.rate_hz, stream.eyes) != (streams[0].rate_hz, streams[0].eyes):
-                raise GazewardError(
-                    f"{path} ({_describe(stream)}) cannot continue {paths[0]} "
-                    f"({_describe(streams[0])}); replay them without --join"
-                )
-
-    def announced(path: Path) -> Iterator[SampleBlock]:
-        log.info("Replaying %s", path)
-        yield from read_blocks(path, settings)
-
-    if join:
-        return joined(map(announced, paths))
-    return (block for path in paths for block in announced(path))
 
 
 def joined(recordings: Iterable[Iterable[SampleBlock]]) -> Iterator[SampleBlock]:
@@ -85,7 +58,3 @@ def paced(
 def _runs(block: SampleBlock) -> Iterator[SampleBlock]:
     pauses = np.flatnonzero(np.diff(block.time_ms) > 1600 / block.stream.rate_hz) + 1
     return (block[start:stop] for start, stop in pairwise([0, *pauses, len(block)]))
-
-
-def _describe(stream: StreamInfo) -> str:
-    return f"{stream.rate_hz:g} Hz, eyes {stream.eyes}"

@@ -58,11 +58,6 @@ def write_csv(blocks: Iterable[SampleBlock], file: IO[bytes]) -> None:
         file.flush()
 
 
-def warm_up() -> None:
-    """pyarrow's first table imports much, and blocks that wait meanwhile are dropped as late."""
-    pa.table({"gaze": pa.array(np.zeros(1), mask=np.ones(1, np.bool_))})
-
-
 def _columns(block: SampleBlock) -> dict[str, Any]:
     stream = block.stream
     columns: dict[str, Any] = {"time_ms": block.time_ms}

@@ -1,6 +1,7 @@
 """Between a source of blocks and the samples socket, until the source ends or a signal comes."""
 
 import logging
+import math
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -9,7 +10,6 @@ from pathlib import Path
 from types import FrameType
 
 from gazeward_bridge.playback import paced
-from gazeward_bridge.recorder import record, warm_up
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.publisher import Publisher
 from gazeward_protocol.receiver import SampleReceiver
@@ -47,6 +47,8 @@ def publish_played(
 
 
 def save_published(endpoint: str | None, path: Path, seconds: float | None) -> None:
+    from gazeward_bridge.recorder import record  # here, so that a live bridge loads no pyarrow
+
     signals: list[int] = []  # only noted: an exception inside a write would damage the file
 
     def received(receiver: SampleReceiver) -> Iterator[SampleBlock]:
@@ -55,10 +57,10 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
             if block := receiver.receive(0.1):
                 yield block
 
-    warm_up()
     with (
         _handling(_STOP, lambda number, _: signals.append(number)),
-        SampleReceiver(endpoint) as receiver,
+        # A file verifies nobody now, so gaze that waited for a slow disk is as good as any.
+        SampleReceiver(endpoint, max_age_s=math.inf) as receiver,
     ):
         record(received(receiver), path, seconds)
     if not path.exists():

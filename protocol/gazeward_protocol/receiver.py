@@ -14,7 +14,7 @@ from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
-from gazeward_protocol.transport.inlet import Message, open_inlet
+from gazeward_protocol.transport.inlet import MAX_AGE_S, Message, open_inlet
 
 log = logging.getLogger(__name__)
 
@@ -46,17 +46,14 @@ def decode_block(payload: bytes) -> SampleBlock:
 class SampleReceiver:
     """Yields blocks in order. Malformed, repeated and late ones are dropped, and counted."""
 
-    def __init__(self, endpoint: str | None = None, *, home: Home | None = None) -> None:
+    def __init__(
+        self, endpoint: str | None = None, *, home: Home | None = None, max_age_s: float = MAX_AGE_S
+    ) -> None:
         self.faults = Tally(log)
         self._resources = ExitStack()
+        decoders = {wire.SAMPLES: decode_block}
         self.inlet = self._resources.enter_context(
-            open_inlet(
-                "samples",
-                endpoint,
-                home or Home.locate(),
-                {wire.SAMPLES: decode_block},
-                self.faults,
-            )
+            open_inlet("samples", endpoint, home or Home.locate(), decoders, self.faults, max_age_s)
         )
 
     def receive(self, timeout_s: float) -> SampleBlock | None:

@@ -15,7 +15,7 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.files import read_recording
-from gazeward_trainer.evaluation.playing import joined
+from gazeward_trainer.evaluation.model.playing import joined
 from support.gaze import OWNER, STRANGER, binocular, gaze, lost, paused
 
 GOLDEN = Path(__file__).with_name("golden.json")

@@ -10,7 +10,7 @@ from gazeward_agent.model import MANIFEST, SHIPPED, ModelError, load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.events import State
-from gazeward_trainer.evaluation.playing import Stream
+from gazeward_trainer.evaluation.model.playing import Stream
 from support.gaze import OWNER, STRANGER, gaze, states
 from support.stored import STORED
 

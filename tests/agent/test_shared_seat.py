@@ -8,8 +8,8 @@ import pytest
 
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
-from gazeward_trainer.alterations import noisier
-from gazeward_trainer.evaluation.playing import joined
+from gazeward_trainer.datasets.alterations import noisier
+from gazeward_trainer.evaluation.model.playing import joined
 from support.gaze import OWNER, STRANGER, binocular, described, gaze, lost, paused, states
 
 COLLEAGUE = 1

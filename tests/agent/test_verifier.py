@@ -16,8 +16,8 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.simulator import simulate_blocks
 from gazeward_protocol.events import Reason, State
-from gazeward_trainer.alterations import in_trials, noisier, padded
-from gazeward_trainer.evaluation.playing import Stream, joined
+from gazeward_trainer.datasets.alterations import in_trials, noisier, padded
+from gazeward_trainer.evaluation.model.playing import Stream, joined
 from support.gaze import (
     OWNER,
     STRANGER,

@@ -36,7 +36,7 @@ def sitting(receiver, sent):
         offered.push_sample([0, 0, 0], 1.0)
     for row, time_ms in zip(rows, sent.time_ms, strict=True):
         offered.push_sample(row.tolist(), 100 + time_ms / 1000)
-        if block := receiver.receive(0.002):  # unread blocks would go stale
+        if block := receiver.receive(0.002):
             got.append(block)
     while sum(np.sum(block.time_ms > 50_000) for block in got) < len(sent):
         got.append(receiver.receive(30))
@@ -59,7 +59,7 @@ def main():
     sent.gaze_deg[100:120] = np.nan
     bridge = subprocess.Popen([sys.executable, "-m", "gazeward_cli", "bridge", "lsl"])
     try:
-        with SampleReceiver() as receiver:
+        with SampleReceiver(max_age_s=600) as receiver:
             streams = {sitting(receiver, sent), sitting(receiver, sent)}
         bridge.terminate()
         print(f"{len(streams)} streams, exit {bridge.wait(30)}")

@@ -1,6 +1,7 @@
 """The simulator, pacing, joining, recording, and the commands that publish."""
 
 import itertools
+import math
 import runpy
 import subprocess
 import tracemalloc
@@ -17,12 +18,17 @@ from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
-from gazeward_bridge.playback import joined, paced, replay
+from gazeward_bridge.playback import joined, paced
 from gazeward_bridge.recorder import record
+from gazeward_bridge.replay import replay
 from gazeward_bridge.simulator import simulate, simulate_blocks
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.samples import concatenate
+from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport.outlet import open_outlet
+from support.peers import PATIENCE_S, block_fields, repeating
 
 
 def test_a_simulation_repeats_by_person_and_take_only():
@@ -147,6 +153,18 @@ def test_replay_reaches_record_whole_as_real_processes(spawn, tmp_path):
     assert_same(read_recording(tmp_path / "out-2.csv.gz"), recordings["b.csv"])
 
 
+def test_record_keeps_gaze_that_was_held_up(spawn, tmp_path):
+    def send_an_old_block():
+        outlet.serve()
+        outlet.send(wire.SAMPLES, block_fields(sent, sent_s=clock.steady_s() - 60))
+
+    sent = simulate(1, 0.02)
+    with open_outlet("samples", None, Home.locate()) as outlet, repeating(send_an_old_block):
+        saver = spawn("bridge", "record", tmp_path / "out.csv", "--seconds", 0.02)
+        assert saver.wait(PATIENCE_S) == 0
+    assert_same(read_recording(tmp_path / "out.csv"), sent)
+
+
 def test_the_psychopy_example_feeds_every_sample(plug_in):
     host, sent, got = Host(owner=None), simulate(1, 0.2, rate_hz=2000), []
     sent.gaze_deg[5:9] = np.nan
@@ -156,7 +174,7 @@ def test_the_psychopy_example_feeds_every_sample(plug_in):
     tracker.open("fake")
     tracker.startData(4, 0)
     feed = example["GazeFeed"](tracker, (1680, 1050), (474, 297), 550)
-    with SampleReceiver() as receiver:
+    with SampleReceiver(max_age_s=math.inf) as receiver:
         while not feed._publisher.wait_for_subscriber(0.05):
             receiver.receive(0.05)
         for _ in host.trial(sent):

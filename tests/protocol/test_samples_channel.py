@@ -15,16 +15,22 @@ from gazeward_protocol.transport.outlet import open_outlet
 from support.peers import PATIENCE_S, block, block_fields, eventually, repeating, serve_until
 
 
+def patient(endpoint=None):
+    """A receiver that keeps blocks however long a busy machine holds them up."""
+    return SampleReceiver(endpoint, max_age_s=10 * PATIENCE_S)
+
+
 def gather(receiver, samples):
     blocks = []
     while sum(map(len, blocks)) < samples:
         blocks.append(receiver.receive(PATIENCE_S))
+        assert blocks[-1], receiver.faults.counts
     return concatenate(blocks)
 
 
 @pytest.fixture
 def pair():
-    with SampleReceiver() as receiver, open_outlet("samples", None, Home.locate()) as outlet:
+    with patient() as receiver, open_outlet("samples", None, Home.locate()) as outlet:
         serve_until(outlet, lambda: wire.SAMPLES in outlet.topics)
         yield outlet, receiver
 
@@ -43,7 +49,7 @@ def test_a_burst_arrives_whole_from_its_first_sample_to_its_last(endpoint):
     with ThreadPoolExecutor() as pool:
         replaying = pool.submit(replay)
         time.sleep(0.2)  # the receiver joins late
-        with SampleReceiver(endpoint) as receiver:
+        with patient(endpoint) as receiver:
             received = gather(receiver, len(sent))
         replaying.result()
     assert received.stream == sent.stream
@@ -69,7 +75,7 @@ def test_a_stuck_receiver_stops_a_lossless_publisher_but_not_a_live_one(monkeypa
 
 
 def test_single_samples_are_sent_without_a_flush():
-    with SampleReceiver() as receiver, Publisher() as out:
+    with patient() as receiver, Publisher() as out:
         assert out.wait_for_subscriber(PATIENCE_S)
         out.begin(rate_hz=500, eyes="R")
         out.push(10, 1.5, -2)
@@ -118,7 +124,7 @@ def test_one_wild_number_does_not_deafen_a_receiver(pair):
 @pytest.mark.parametrize(
     "stamp",
     [
-        lambda: {"sent_s": clock.steady_s() - 1.6},
+        lambda: {"sent_s": clock.steady_s() - 11 * PATIENCE_S},
         lambda: {"sent_s": clock.steady_s() + 60},
         lambda: {"clock": "another machine's"},
     ],
@@ -130,6 +136,15 @@ def test_a_block_not_provably_recent_is_dropped(pair, stamp):
     outlet.send(wire.SAMPLES, block_fields(block(start_ms=20.0)))
     assert receiver.receive(PATIENCE_S).time_ms[0] == 20
     assert receiver.faults.counts == {"late messages": 1}
+
+
+def test_by_default_a_block_is_late_after_a_second_and_a_half():
+    with SampleReceiver() as receiver, open_outlet("samples", None, Home.locate()) as outlet:
+        serve_until(outlet, lambda: wire.SAMPLES in outlet.topics)
+        outlet.send(wire.SAMPLES, block_fields(block(), sent_s=clock.steady_s() - 1.6))
+        assert eventually(lambda: receiver.receive(0) or receiver.faults.counts) == {
+            "late messages": 1
+        }
 
 
 def stream_with(**changes):
@@ -181,7 +196,7 @@ def test_a_receiver_recovers_from_an_oversize_frame(endpoint):
 
     with (
         open_outlet("samples", endpoint, Home.locate()) as outlet,
-        SampleReceiver(endpoint) as receiver,
+        patient(endpoint) as receiver,
     ):
         eventually(lambda: hears(0.0))
         outlet.socket.send_multipart([wire.SAMPLES, bytes(wire.MAX_FRAME_BYTES + 1)])

@@ -16,7 +16,7 @@ import gazeward_agent
 from gazeward_agent.model import SHIPPED
 from gazeward_bridge.simulator import simulate
 from support.peers import PATIENCE_S, eventually
-from support.workstation import cast
+from support.workstation import COMPILING_S, cast
 
 HEAVY = ("numpy", "numba", "onnxruntime", "pyarrow", "scipy")
 
@@ -77,11 +77,17 @@ def test_stopping_an_agent_that_is_compiling_leaves_nothing_behind(spawn, tmp_pa
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     agent = spawn("agent", env=environment, stderr=subprocess.PIPE)
     assert "Compiling" in agent.stderr.readline()
-    eventually(lambda: any(tmp_path.rglob("*.nbi")))
+    eventually(lambda: any(tmp_path.rglob("*.nbi")), COMPILING_S)
     agent.send_signal(stop)
     assert "Traceback" not in agent.communicate(timeout=PATIENCE_S)[1]
     assert agent.returncode == 0
-    assert not any(tmp_path.rglob("prints*.nbi"))  # as there would be, had the compiler run on
+    # Had the compiler run on, it would have held stderr open until every kernel was cached.
+    cached = len(list(tmp_path.rglob("*.nbi")))
+    again = spawn("agent", env=environment, stderr=subprocess.PIPE)
+    assert "Compiling" in again.stderr.readline()
+    eventually(lambda: len(list(tmp_path.rglob("*.nbi"))) > cached, COMPILING_S)
+    again.terminate()
+    again.communicate(timeout=PATIENCE_S)
 
 
 @pytest.mark.full
@@ -90,7 +96,8 @@ def test_compiled_code_is_cached_although_the_install_folder_cannot_be_written(t
     installed = tmp_path / "site" / "gazeward_agent"
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(gazeward_agent.__file__).parent, installed, ignore=ignore)
-    (installed / "__pycache__").touch()  # unlike a mode, this stops root too
+    for folder in {source.parent for source in installed.rglob("*.py")}:
+        (folder / "__pycache__").touch()  # unlike a mode, this stops root too
     program = """
 from gazeward_agent.signal import trace
 from gazeward_bridge.simulator import simulate
@@ -104,4 +111,5 @@ print(trace.__file__, len(trace._follow.stats.cache_hits))
     }
     for hits in (0, 1):
         said = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-        assert said == f"{installed / 'trace.py'} {hits}\n"
+        assert said == f"{installed / 'signal' / 'trace.py'} {hits}\n"
+    assert any((tmp_path / "cache").rglob("*.nbi"))

@@ -122,6 +122,7 @@ def test_a_recording_is_remembered_until_the_user_is_removed(station, gazeward):
         assert_known(cast().owner)
     assert gazeward("expect", "--anyone").exit_code == 0
     assert_known(cast().owner)
+    assert list(station.folder.rglob("user-ada*"))
     assert gazeward("users", "remove", "ada", "--yes").exit_code == 0
     assert not list(station.folder.rglob("user-ada*"))
     station.enrol()

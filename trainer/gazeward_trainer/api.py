@@ -20,12 +20,12 @@ from gazeward_bridge.files import read_recording
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry, discover
-from gazeward_trainer.evaluation.cohort import events_of
+from gazeward_trainer.datasets.workers import Workers, feature_cache
+from gazeward_trainer.evaluation.papers.cohort import events_of
 from gazeward_trainer.evaluation.run import evaluate
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.report.files import check_destination, write_report
 from gazeward_trainer.report.text import as_text
-from gazeward_trainer.workers import Workers, feature_cache
 
 __all__ = [
     "CoreSettings",

@@ -19,16 +19,16 @@ from gazeward_agent.scoring.panels import FusedPanel, Panel
 from gazeward_agent.settings import FusionName, MatcherName
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
-from gazeward_trainer.alterations import FOR_FITTING
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.alterations import FOR_FITTING
 from gazeward_trainer.datasets.pairing import grouped, window_conditions
+from gazeward_trainer.datasets.splitting import Fold, split
+from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.fitting.cemb import fit_cemb
 from gazeward_trainer.fitting.cemp import fit_cemp
 from gazeward_trainer.fitting.comparisons import Recordings
 from gazeward_trainer.fitting.evidence import Material, fit_rules, trials_of
-from gazeward_trainer.splitting import Fold, split
-from gazeward_trainer.workers import Workers
 
 log = logging.getLogger(__name__)
 

@@ -114,12 +114,12 @@ def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -
       gazeward bridge replay session.asc
       gazeward bridge replay owner.edf other.edf --join --speed 5
     """
-    from gazeward_bridge import playback
     from gazeward_bridge.relay import publish_played
+    from gazeward_bridge.replay import replay as replayed
     from gazeward_cli.config import current_config
 
     config = current_config()
-    blocks = playback.replay(files, config.bridge, join=join)
+    blocks = replayed(files, config.bridge, join=join)
     publish_played(blocks, config.endpoints.samples, speed=speed, patience_s=patience)
 
 
@@ -158,7 +158,6 @@ def simulate(
       gazeward enroll one one.csv
       gazeward bridge simulate --person 1
     """
-    from gazeward_bridge.recorder import record
     from gazeward_bridge.relay import publish_played
     from gazeward_bridge.simulator import simulate_blocks
     from gazeward_cli.config import current_config
@@ -166,6 +165,8 @@ def simulate(
     seconds = seconds or (60.0 if out else None)
     blocks = simulate_blocks(person, seconds, take=take, rate_hz=rate, task=task)
     if out:
+        from gazeward_bridge.recorder import record
+
         record(blocks, out)
     else:
         endpoint = current_config().endpoints.samples

@@ -66,10 +66,12 @@ def command(
     from gazeward_cli.config import current_config
 
     try:
-        from gazeward_trainer import acceptance, saving, training
+        from gazeward_trainer import training
         from gazeward_trainer.datasets import discover
-        from gazeward_trainer.splitting import Fold, split
-        from gazeward_trainer.workers import Workers
+        from gazeward_trainer.datasets.splitting import Fold, split
+        from gazeward_trainer.datasets.workers import Workers
+        from gazeward_trainer.evaluation.model import acceptance
+        from gazeward_trainer.fitting import saving
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
 

@@ -44,11 +44,13 @@ class Inlet(Generic[_Body]):
         tally: Tally,
         *,
         remote: bool,
+        max_age_s: float,
     ) -> None:
         self.link = link
         self._socket = socket
         self._decoders = decoders
         self._tally = tally
+        self._max_age_s = max_age_s
         self._remote = RemoteTime(socket) if remote else None
         self._latest: dict[bytes, tuple[wire.Header, float]] = {}
         self._subscribed = False
@@ -114,8 +116,8 @@ class Inlet(Generic[_Body]):
 
     def _vet(self, topic: bytes, header: wire.Header, body: _Body) -> Message[_Body] | None:
         now_s, sent_s = clock.steady_s(), self._sent_s(header)
-        if sent_s is None or not -_CLOCK_SLACK_S <= now_s - sent_s <= MAX_AGE_S:
-            self._tally.add("late messages", f"not provably sent in the last {MAX_AGE_S} s")
+        if sent_s is None or not -_CLOCK_SLACK_S <= now_s - sent_s <= self._max_age_s:
+            self._tally.add("late messages", f"not provably sent in the last {self._max_age_s} s")
             return None
         skipped = 0
         previous, heard_s = self._latest.get(topic, (None, 0.0))
@@ -188,6 +190,7 @@ def open_inlet(
     home: Home,
     decoders: Mapping[bytes, Callable[[bytes], _Body]],
     tally: Tally,
+    max_age_s: float = MAX_AGE_S,
 ) -> Iterator[Inlet[_Body]]:
     """Subscribe to the topics of `decoders`. The publisher may come, go and return at any time."""
     place = locate(channel, endpoint, home)
@@ -196,4 +199,5 @@ def open_inlet(
         if channel == "samples":
             socket.reconnect_ivl_max = _IDLE_DIAL_MS
         with open_connection(socket, place, home, tally) as link:
-            yield Inlet(socket, link, decoders, tally, remote=isinstance(place, Tcp))
+            remote = isinstance(place, Tcp)
+            yield Inlet(socket, link, decoders, tally, remote=remote, max_age_s=max_age_s)

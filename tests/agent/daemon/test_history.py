@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from _disguises import Disguise, steps_of
 
 from gazeward_agent.daemon.history import SPARE_PRINTS, SavedHistory
 from gazeward_agent.liveness import Enrolled, LivenessGuard, fingerprints
@@ -16,7 +17,6 @@ from gazeward_agent.store.journal import HEADER
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.home import Home
 from gazeward_protocol.tally import Tally
-from gazeward_trainer.liveness.playback import Disguise, steps_of
 from support.peers import block
 from support.stored import STORED
 

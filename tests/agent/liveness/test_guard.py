@@ -3,6 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from _disguises import DISGUISES, Disguise, alarms, steps_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,8 +14,7 @@ from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import Reason
-from gazeward_trainer.liveness.artificial import red_noise
-from gazeward_trainer.liveness.playback import DISGUISES, Disguise, alarms, steps_of
+from gazeward_trainer.evaluation.liveness.artificial import red_noise
 
 AT_2_S = 3  # the step that ends then
 AT_3_S = 5  # the first that can be `verified`

@@ -13,8 +13,8 @@ from gazeward_agent.scoring.identification import identify, margins
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.alterations import noisier, padded
-from gazeward_trainer.evaluation.playing import joined
+from gazeward_trainer.datasets.alterations import noisier, padded
+from gazeward_trainer.evaluation.model.playing import joined
 from support.gaze import OWNER, STRANGER, described, gaze, lost, paused
 
 

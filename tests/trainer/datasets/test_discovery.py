@@ -10,7 +10,7 @@ import pytest
 from gazeward_bridge.settings import BridgeSettings, FileSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry, discover, same_recording
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
 
 
 def facts(entries):

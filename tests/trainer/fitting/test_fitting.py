@@ -7,8 +7,8 @@ from scipy.stats import expon
 
 from gazeward_agent.scoring.calibration import Scale
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.splitting import Fold, split
 from gazeward_trainer.fitting.calibration import Columns, Sample, fit_calibration, fit_threshold
-from gazeward_trainer.splitting import Fold, split
 
 
 def people(entries):

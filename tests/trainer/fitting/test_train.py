@@ -9,10 +9,12 @@ from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate
-from gazeward_trainer import acceptance, saving, training
+from gazeward_trainer import training
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.splitting import Fold
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.splitting import Fold
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model import acceptance
+from gazeward_trainer.fitting import saving
 from support.stored import STORED
 
 

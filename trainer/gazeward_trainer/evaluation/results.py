@@ -6,27 +6,21 @@ from typing import Any
 import msgspec
 
 from gazeward_trainer.datasets.pairing import Setting
-from gazeward_trainer.evaluation.holland import HollandEffects, HollandResult
-from gazeward_trainer.evaluation.outcomes import StreamFigures
-from gazeward_trainer.evaluation.rigas import RigasResult
-from gazeward_trainer.evaluation.saccades import Saccades
+from gazeward_trainer.evaluation.model.outcomes import StreamFigures
+from gazeward_trainer.evaluation.model.streams import StreamResult
+from gazeward_trainer.evaluation.model.windows import WindowResult
+from gazeward_trainer.evaluation.papers.holland import HollandEffects, HollandResult
+from gazeward_trainer.evaluation.papers.rigas import RigasResult
+from gazeward_trainer.evaluation.papers.saccades import Saccades
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.tiers import TierResult
-from gazeward_trainer.evaluation.windows import WindowResult
 
 
 class ModelUse(msgspec.Struct, frozen=True):
     fingerprint: str
     people_left_out: int  # because the model was fitted on them
     people_unseen: int
-
-
-class StreamResult(msgspec.Struct, frozen=True):
-    dataset: str
-    matcher: str
-    scenarios: dict[str, StreamFigures]
-    interval: str  # between the enrolment and the stream
 
 
 class Figures(msgspec.Struct, kw_only=True):

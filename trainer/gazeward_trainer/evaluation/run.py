@@ -20,19 +20,25 @@ from gazeward_trainer.datasets.pairing import (
     paper_conditions,
     window_conditions,
 )
-from gazeward_trainer.evaluation.cohort import Cohort, events_of, is_scorable
-from gazeward_trainer.evaluation.held_out import Observations, Recipe, lab_among, set_aside, unseen
-from gazeward_trainer.evaluation.holland import effects, holland_study
-from gazeward_trainer.evaluation.labs import lab_benchmark, over_labs
+from gazeward_trainer.datasets.workers import Arrays, Workers
+from gazeward_trainer.evaluation.liveness.study import liveness_study
+from gazeward_trainer.evaluation.model.held_out import (
+    Observations,
+    Recipe,
+    lab_among,
+    set_aside,
+    unseen,
+)
+from gazeward_trainer.evaluation.model.labs import lab_benchmark, over_labs
+from gazeward_trainer.evaluation.model.streams import USUAL, hardest, stream_result
+from gazeward_trainer.evaluation.model.windows import window_study
+from gazeward_trainer.evaluation.papers.cohort import Cohort, events_of, is_scorable
+from gazeward_trainer.evaluation.papers.holland import effects, holland_study
+from gazeward_trainer.evaluation.papers.rigas import rigas_study
+from gazeward_trainer.evaluation.papers.saccades import example_saccades
 from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse
-from gazeward_trainer.evaluation.rigas import rigas_study
-from gazeward_trainer.evaluation.saccades import example_saccades
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, Study
-from gazeward_trainer.evaluation.streams import USUAL, hardest, stream_result
 from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
-from gazeward_trainer.evaluation.windows import window_study
-from gazeward_trainer.liveness.study import liveness_study
-from gazeward_trainer.workers import Arrays, Workers
 
 log = logging.getLogger(__name__)
 

@@ -11,15 +11,15 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Condition, Setting
-from gazeward_trainer.degrading import TIERS, Tier
-from gazeward_trainer.evaluation import holland, rigas
-from gazeward_trainer.evaluation.cohort import EXTRACTORS, Cohort, events_of
-from gazeward_trainer.evaluation.held_out import Recipe
+from gazeward_trainer.datasets.workers import Arrays, Workers
+from gazeward_trainer.evaluation.degrading import TIERS, Tier
+from gazeward_trainer.evaluation.model.held_out import Recipe
+from gazeward_trainer.evaluation.model.windows import score_block
+from gazeward_trainer.evaluation.papers import holland, rigas
+from gazeward_trainer.evaluation.papers.cohort import EXTRACTORS, Cohort, events_of
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import Accuracy, Curves, SplitResult
-from gazeward_trainer.evaluation.windows import score_block
-from gazeward_trainer.workers import Arrays, Workers
 
 
 class TierResult(msgspec.Struct, frozen=True):

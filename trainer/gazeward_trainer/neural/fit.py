@@ -15,11 +15,11 @@ from gazeward_agent.matchers.learned import matcher
 from gazeward_agent.matchers.learned.twins import COPIES, copied
 from gazeward_agent.matchers.learned.waveforms import LAYOUT, WIDTH
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.fitting import Fitted
 from gazeward_trainer.neural.network import Ensemble
 from gazeward_trainer.neural.projection import discriminant, pooled
 from gazeward_trainer.neural.training import train_member
-from gazeward_trainer.workers import Workers
 
 MEMBERS = 2
 _MIN_SACCADES = 16

@@ -10,8 +10,8 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming, private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.fitting.saving import check_writable
 from gazeward_trainer.report.page import as_html
-from gazeward_trainer.saving import check_writable
 
 PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gazeward_agent.signal.equations import main_sequence
-from gazeward_trainer.evaluation.holland import SCORE_GRID, HollandResult
-from gazeward_trainer.evaluation.rigas import FUSIONS, RigasResult
-from gazeward_trainer.evaluation.saccades import Saccades
+from gazeward_trainer.evaluation.model.windows import WindowResult
+from gazeward_trainer.evaluation.papers.holland import SCORE_GRID, HollandResult
+from gazeward_trainer.evaluation.papers.rigas import FUSIONS, RigasResult
+from gazeward_trainer.evaluation.papers.saccades import Saccades
 from gazeward_trainer.evaluation.statistics import Curves
 from gazeward_trainer.evaluation.tiers import TierResult
-from gazeward_trainer.evaluation.windows import WindowResult
 from gazeward_trainer.metrics import supports_far
 
 # Okabe and Ito's, which stay apart for colour-blind readers.
@@ -98,7 +98,7 @@ def window_curves(result: WindowResult) -> Plot:
     for length in result.lengths:
         pairs = result.people * (result.gallery - 1)
         _draw_roc(roc, length.far, length.tpr, pairs, f"{length.seconds:g} s")
-        reliability.plot(length.reliability.claimed, length.reliability.extracted, "o", alpha=0.8)
+        reliability.plot(length.reliability.claimed, length.reliability.observed, "o", alpha=0.8)
     _label_roc(roc)
     reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
     caption = (

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gazeward_trainer.evaluation.groups import MIN_GROUP, GroupResult
-from gazeward_trainer.evaluation.holland import FUSED, HollandResult
-from gazeward_trainer.evaluation.results import Figures, StreamResult
-from gazeward_trainer.evaluation.rigas import FUSIONS, RigasResult
+from gazeward_trainer.evaluation.model.streams import StreamResult
+from gazeward_trainer.evaluation.model.windows import WindowResult
+from gazeward_trainer.evaluation.papers.holland import FUSED, HollandResult
+from gazeward_trainer.evaluation.papers.rigas import FUSIONS, RigasResult
+from gazeward_trainer.evaluation.results import Figures
 from gazeward_trainer.evaluation.statistics import Anova, Spread
 from gazeward_trainer.evaluation.tiers import TierResult
-from gazeward_trainer.evaluation.windows import WindowResult
 
 NO_FIGURE = "-"
 _FIGURE_NAMES = {"eer": "EER", "rank1": "Rank-1", "d_prime": "d′"}  # noqa: RUF001

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from gazeward_protocol.samples import SampleBlock
+from gazeward_trainer.datasets.alterations import downsample
 
 HARDWARE_ACCURACY_DEG = 0.5
 
@@ -41,18 +42,3 @@ def dither(recording: SampleBlock, accuracy_deg: float, seed: int) -> SampleBloc
     reach_deg = accuracy_deg - HARDWARE_ACCURACY_DEG
     error_deg = random.uniform(-reach_deg, reach_deg, recording.gaze_deg.shape)
     return replace(recording, gaze_deg=recording.gaze_deg + error_deg.astype(np.float32))
-
-
-def downsample(recording: SampleBlock, rate_hz: float) -> SampleBlock:
-    """Keep the sample nearest to each tick of the slower clock, with no filter."""
-    step = recording.stream.rate_hz / rate_hz
-    if step <= 1:
-        return recording
-    kept = np.arange(0, len(recording) - 0.5, step).round().astype(np.intp)
-    after_break = np.diff(np.cumsum(recording.breaks)[kept], prepend=0) > 0
-    return SampleBlock(
-        msgspec.structs.replace(recording.stream, rate_hz=rate_hz),
-        recording.time_ms[kept],
-        recording.gaze_deg[kept],
-        after_break,
-    )

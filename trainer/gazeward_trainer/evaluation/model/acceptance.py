@@ -8,9 +8,9 @@ from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import window_conditions
-from gazeward_trainer.evaluation import streams
-from gazeward_trainer.evaluation.held_out import Recipe
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model import streams
+from gazeward_trainer.evaluation.model.held_out import Recipe
 
 _MIN_OWNERS_SHARE = 0.7
 # Five times the default target, since one look-alike among a few people is bad luck.

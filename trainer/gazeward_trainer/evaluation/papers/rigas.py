@@ -11,15 +11,15 @@ import numpy as np
 from gazeward_agent.matchers.cemb import FEATURES
 from gazeward_agent.settings import FusionName
 from gazeward_trainer.datasets.pairing import Condition, Setting
-from gazeward_trainer.evaluation.cohort import Cohort
+from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
+from gazeward_trainer.evaluation.papers.cohort import Cohort
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, anova
 from gazeward_trainer.fitting.cemb import all_pairs, average_b, fit_b
 from gazeward_trainer.fitting.fusion import fit_fusion
 from gazeward_trainer.fitting.trials import Trials
-from gazeward_trainer.workers import Workers
 
 CASES = {
     "C1": ("original",),

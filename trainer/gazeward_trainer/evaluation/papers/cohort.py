@@ -14,7 +14,7 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Block
-from gazeward_trainer.workers import Arrays
+from gazeward_trainer.datasets.workers import Arrays
 
 EXTRACTORS = {"cemb": CembExtractor, "cemp": CempExtractor}
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gazeward_trainer.evaluation.bootstrap import share_interval
-from gazeward_trainer.evaluation.playing import Played
+from gazeward_trainer.evaluation.model.bootstrap import share_interval
+from gazeward_trainer.evaluation.model.playing import Played
 
 SOON_S = 30.0
 

@@ -12,16 +12,16 @@ from gazeward_agent.matchers.cemp.features import summary
 from gazeward_agent.matchers.cemp.matcher import NAMES, gaussian_similarity
 from gazeward_agent.matchers.fusion import weighted_mean
 from gazeward_trainer.datasets.pairing import Condition, Setting
+from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation import statistics
-from gazeward_trainer.evaluation.cohort import Cohort
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
+from gazeward_trainer.evaluation.papers.cohort import Cohort
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, Spread
 from gazeward_trainer.fitting.cemp import all_differences, fit_sigmas, forward_search
 from gazeward_trainer.fitting.trials import Trials, genuine_and_impostor
 from gazeward_trainer.metrics import d_prime
-from gazeward_trainer.workers import Workers
 
 FUSED = "fusion"
 SCORE_GRID = np.linspace(0, 1, 101)

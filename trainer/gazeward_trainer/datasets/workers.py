@@ -97,19 +97,19 @@ class Workers:
             except (GazewardError, OSError) as error:
                 return str(error).removeprefix(f"{entry.name}: ")
 
-        extracted: Batch[_Result] = Batch({}, {})
+        batch: Batch[_Result] = Batch({}, {})
         originals: dict[str, Entry] = {}
         for entry, outcome in zip(entries, self.map(attempt, entries, label), strict=True):
             if isinstance(outcome, str):
-                extracted.failures[entry] = outcome
+                batch.failures[entry] = outcome
             elif (original := originals.setdefault(outcome[0], entry)) != entry:
                 # It would match its original perfectly, and flatter every figure.
-                extracted.failures[entry] = f"It is a copy of {original.name}."
+                batch.failures[entry] = f"It is a copy of {original.name}."
             else:
-                extracted.results[entry] = outcome[1]
-        for entry, cause in extracted.failures.items():
+                batch.results[entry] = outcome[1]
+        for entry, cause in batch.failures.items():
             log.warning("Skipped %s: %s", entry.name, cause)
-        return extracted
+        return batch
 
 
 def feature_cache() -> Path:

@@ -4,22 +4,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple, TypeAlias
 
+import msgspec
+
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_protocol.samples import SampleBlock
-from gazeward_trainer.alterations import FOR_TESTING, PAUSE_S, TRIAL_S, in_trials
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.alterations import PAUSE_S, TRIAL_S, Alteration, in_trials
 from gazeward_trainer.datasets.pairing import Block, Condition, grouped
-from gazeward_trainer.evaluation.held_out import Recipe
-from gazeward_trainer.evaluation.outcomes import (
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model.held_out import Recipe
+from gazeward_trainer.evaluation.model.outcomes import (
     Outcomes,
     StreamFigures,
     takeover_figures,
     verification_figures,
 )
-from gazeward_trainer.evaluation.playing import Played, Stream, joined
-from gazeward_trainer.evaluation.results import StreamResult
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.evaluation.model.playing import Played, Stream, joined
 
 MINUTE_S = 60.0
 
@@ -31,7 +32,7 @@ class Scenario(NamedTuple):
     name: str
     trials: bool = False
     joints: bool = False  # takeovers and controls, instead of owners and impostors
-    alteration: str | None = None  # of the stream
+    alter: Alteration | None = None  # of the stream
     enrolled_alike: bool = False  # the enrolment is altered too: another lab
     colleagues: int = 0  # enrolled beside each owner, and then not counted as impostors
     max_impostors: int = 24  # for each enrolment, so that time grows with people and not pairs
@@ -47,12 +48,13 @@ USUAL = (
     Scenario("trials, takeovers", trials=True, joints=True, max_impostors=8),
     Scenario("a day's recordings joined", whole_day=True),
 )
-ALTERED = (
-    Scenario("two sessions enrolled", added=True),
-    Scenario("five colleagues enrolled", colleagues=5),
-    *(Scenario(f"lab {name}", alteration=name, enrolled_alike=True) for name in FOR_TESTING),
-    *(Scenario(f"stream {n}", alteration=n) for n in ("noisy", "smoothed", "250 Hz", "gain 0.7")),
-)
+
+
+class StreamResult(msgspec.Struct, frozen=True):
+    dataset: str
+    matcher: str
+    scenarios: dict[str, StreamFigures]
+    interval: str  # between the enrolment and the stream
 
 
 class _Sitting(NamedTuple):
@@ -93,9 +95,7 @@ def summary(scenario: Scenario, outcomes: Outcomes) -> StreamFigures:
 def _play(recipe: Recipe, blocks: Sequence[Block], scenario: Scenario) -> Outcomes:
     def load(entry: Entry, altered: bool = True) -> SampleBlock:
         recording = entry.load(recipe.bridge)
-        if scenario.alteration and altered:
-            return FOR_TESTING[scenario.alteration](recording)
-        return recording
+        return scenario.alter(recording) if scenario.alter and altered else recording
 
     # Only one circle's gaze is held at a time, however many people there are.
     @lru_cache(2 * scenario.max_impostors)
@@ -103,7 +103,7 @@ def _play(recipe: Recipe, blocks: Sequence[Block], scenario: Scenario) -> Outcom
         recording = load(entry)
         return recording[: round(MINUTE_S * recording.stream.rate_hz)]
 
-    blocks = blocks[:1] if scenario.alteration else blocks
+    blocks = blocks[:1] if scenario.alter else blocks
     sessions = _by_person(probe for block in blocks for probe in block.probes)
     enrolments = _by_person(entry for block in blocks for entry in block.gallery)
     scorer = recipe.scorer

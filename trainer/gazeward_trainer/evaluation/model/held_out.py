@@ -19,7 +19,7 @@ from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.workers import Arrays, Workers
+from gazeward_trainer.datasets.workers import Arrays, Workers
 
 _MOST_HELD = 600  # recordings, at about 0.2 MB a minute
 

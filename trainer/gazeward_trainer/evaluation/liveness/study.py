@@ -20,8 +20,8 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.liveness.artificial import GENERATORS
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.liveness.artificial import GENERATORS
 
 _LEAST_PEOPLE = 3
 _FOLDS = 5

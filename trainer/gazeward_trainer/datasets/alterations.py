@@ -5,12 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
+import msgspec
 import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import convolve1d
 
 from gazeward_protocol.samples import SampleBlock
-from gazeward_trainer.degrading import downsample
 
 Alteration = Callable[[SampleBlock], SampleBlock]
 TRIAL_S, PAUSE_S = 3.0, 2.0
@@ -34,9 +34,19 @@ def scaled(recording: SampleBlock, gain: float) -> SampleBlock:
     return replace(recording, gaze_deg=recording.gaze_deg * np.float32(gain))
 
 
-def upside_down(recording: SampleBlock) -> SampleBlock:
-    """As when y counts from the top of the screen."""
-    return replace(recording, gaze_deg=recording.gaze_deg * np.array([1, -1], np.float32))
+def downsample(recording: SampleBlock, rate_hz: float) -> SampleBlock:
+    """Keep the sample nearest to each tick of the slower clock, with no filter."""
+    step = recording.stream.rate_hz / rate_hz
+    if step <= 1:
+        return recording
+    kept = np.arange(0, len(recording) - 0.5, step).round().astype(np.intp)
+    after_break = np.diff(np.cumsum(recording.breaks)[kept], prepend=0) > 0
+    return SampleBlock(
+        msgspec.structs.replace(recording.stream, rate_hz=rate_hz),
+        recording.time_ms[kept],
+        recording.gaze_deg[kept],
+        after_break,
+    )
 
 
 def padded(
@@ -60,14 +70,6 @@ def padded(
     return replace(recording, gaze_deg=gaze_deg.astype(np.float32))
 
 
-def ringing(recording: SampleBlock) -> SampleBlock:
-    """More overshoot with the same noise: as from another way of finding the pupil."""
-    early, late = (max(1, round(ms * recording.stream.rate_hz / 1000)) for ms in (8, 20))
-    weights = np.zeros(2 * late + 1)
-    weights[[late, late + early, 2 * late]] = 1.0, 0.1, -0.1
-    return replace(recording, gaze_deg=convolve1d(recording.gaze_deg, weights, axis=0))
-
-
 def in_trials(recording: SampleBlock, trial_s: float = TRIAL_S) -> SampleBlock:
     """The same gaze with a pause after every trial's worth of it."""
     trial = np.arange(len(recording)) // round(trial_s * recording.stream.rate_hz)
@@ -82,23 +84,4 @@ FOR_FITTING: dict[str, Alteration] = {
     "high gain": lambda recording: scaled(recording, 1.8),
     "90 Hz, splined": lambda recording: padded(recording, 90.0, "cubic"),
     "250 Hz, filtered": lambda recording: smoother(downsample(recording, 250.0)),
-}
-
-# What the stream benchmark tries. Nothing is fitted on these values.
-FOR_TESTING: dict[str, Alteration] = {
-    "noisy": lambda recording: noisier(recording, 0.07),
-    "smoothed": lambda recording: smoother(smoother(recording)),
-    "250 Hz": lambda recording: downsample(recording, 250.0),
-    "gain 0.5": lambda recording: scaled(recording, 0.5),
-    "gain 0.7": lambda recording: scaled(recording, 0.7),
-    "gain 1.4": lambda recording: scaled(recording, 1.4),
-    "gain 2": lambda recording: scaled(recording, 2.0),
-    "y down": upside_down,
-    "held from 120 Hz": lambda recording: padded(recording, 120.0, "held"),
-    "linear from 60 Hz": lambda recording: padded(recording, 60.0, "linear"),
-    "linear from 120 Hz": lambda recording: padded(recording, 120.0, "linear"),
-    "splined from 60 Hz": lambda recording: padded(recording, 60.0, "cubic"),
-    "splined from 85 Hz": lambda recording: padded(recording, 85.0, "cubic"),
-    "splined from 120 Hz": lambda recording: padded(recording, 120.0, "cubic"),
-    "ringing": ringing,
 }

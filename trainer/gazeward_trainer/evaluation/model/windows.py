@@ -15,13 +15,13 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Block, Condition, Setting
-from gazeward_trainer.evaluation.bootstrap import eer_interval
+from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.held_out import Observations, Recipe
+from gazeward_trainer.evaluation.model.bootstrap import eer_interval
+from gazeward_trainer.evaluation.model.held_out import Observations, Recipe
 from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
-from gazeward_trainer.workers import Workers
 
 FARS = (0.1, 0.01, 0.001, 0.0001)
 _BATCH = 24  # probes in one job, which also carries every profile
@@ -36,7 +36,7 @@ class Reliability(msgspec.Struct, frozen=True):
     """
 
     claimed: list[float]
-    extracted: list[float]
+    observed: list[float]
 
     @classmethod
     def of(cls, genuine: Floats, impostor: Floats) -> "Reliability":

@@ -3,9 +3,9 @@ import pytest
 
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Quality, Reason, State
-from gazeward_trainer.evaluation.bootstrap import share_interval
-from gazeward_trainer.evaluation.playing import Played
-from gazeward_trainer.evaluation.results import StreamResult
+from gazeward_trainer.evaluation.model.bootstrap import share_interval
+from gazeward_trainer.evaluation.model.playing import Played
+from gazeward_trainer.evaluation.model.streams import StreamResult
 from gazeward_trainer.report.tables import stream_tables
 
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import window_conditions
-from gazeward_trainer.evaluation.held_out import Recipe
-from gazeward_trainer.evaluation.outcomes import StreamFigures
-from gazeward_trainer.evaluation.results import StreamResult
-from gazeward_trainer.evaluation.streams import Scenario, stream_result
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model.held_out import Recipe
+from gazeward_trainer.evaluation.model.outcomes import StreamFigures
+from gazeward_trainer.evaluation.model.streams import Scenario, StreamResult, stream_result
 
 ALONE = Scenario("one enrolled", max_impostors=40)
 WITH_COLLEAGUES = Scenario("five colleagues enrolled", max_impostors=40, colleagues=5)

@@ -13,7 +13,11 @@ from pyeer import cmc_stats, eer_stats
 from gazeward_trainer import api
 
 PAPERS = ("--study", "rigas", "--study", "holland", "--splits", 2, "--jobs", 1)
+
+
 WINDOWS = ("--study", "windows", "--seconds", 5, "--seconds", 20, "--jobs", 1)
+
+
 ODD = "<b>$x^$ ../&"
 
 
@@ -166,21 +170,6 @@ def test_a_missing_extra_is_named(gazeward, lab, monkeypatch):
     assert "'train' extra" in gazeward("evaluate", lab).stderr
 
 
-def test_the_api_gives_events_and_features(lab):
-    recording = api.read_recording(lab / "0-0.csv")
-    events, distributions = api.events(recording), api.cemb_features(recording)
-    is_saccade = events["kind"] == "saccade"
-    assert 40 < is_saccade.sum() < 150
-    assert len(distributions) == 18
-    assert (
-        distributions["amplitude_x_deg"].tolist() == events["amplitude_x_deg"][is_saccade].tolist()
-    )
-    slower = api.events(recording, "cemp")
-    assert api.cemp_features(recording)["mean_fixation_duration_ms"] == pytest.approx(
-        slower["duration_ms"][slower["kind"] == "fixation"].mean()
-    )
-
-
 @pytest.mark.full
 def test_every_study_runs_and_two_processes_agree_with_one(gazeward, lab, tmp_path):
     options = ("evaluate", lab, "--splits", 2, "--seconds", 10, "--json")
@@ -197,16 +186,3 @@ def test_every_study_runs_and_two_processes_agree_with_one(gazeward, lab, tmp_pa
         assert tiers[matcher, 3.0]["eer"]["mean"] > tiers[matcher, 0.5]["eer"]["mean"] + 0.1
         assert tiers[matcher, 30]["unscored"] == 0
     assert (tmp_path / "out/report.html").read_text().count("<h2") == 7
-
-
-@pytest.mark.full
-def test_the_manuals_notebook_runs(data, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "evaluation.md").read_text("utf-8")
-    (tmp_path / "gazebase").mkdir()
-    for file in sorted((data / "gazebase").glob("S_2*"))[:24]:
-        (tmp_path / "gazebase" / file.name).symlink_to(file)
-    monkeypatch.setenv("GAZEWARD_DATA", str(tmp_path))
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names := {})
-    assert names["scores"].shape[1] == 1
-    assert (tmp_path / "report" / "report.html").is_file()

@@ -9,9 +9,9 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.liveness import study
-from gazeward_trainer.liveness.artificial import GENERATORS
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.liveness import study
+from gazeward_trainer.evaluation.liveness.artificial import GENERATORS
 
 
 @pytest.fixture

@@ -4,17 +4,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from gazeward_agent.settings import CoreSettings
-from gazeward_agent.signal.trace import trace_of
-from gazeward_bridge.settings import BridgeSettings
-from gazeward_bridge.simulator import simulate
-from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import api
-from gazeward_trainer.datasets import discover
 from gazeward_trainer.datasets.pairing import paper_conditions
-from gazeward_trainer.degrading import dither, downsample
-from gazeward_trainer.evaluation import held_out, holland, rigas
-from gazeward_trainer.evaluation.cohort import Cohort, events_of
+from gazeward_trainer.evaluation.papers import holland, rigas
+from gazeward_trainer.evaluation.papers.cohort import Cohort, events_of
 
 SETTINGS = api.EvaluationSettings()
 
@@ -89,23 +82,6 @@ def test_cramer_von_mises_is_another_measure_that_works(lab_events):
     assert cvm.eer() < 0.2
 
 
-def test_dithering_adds_bounded_noise_of_its_own_to_each_recording():
-    first, second = simulate(0, 2), simulate(1, 2)
-    np.testing.assert_array_equal(dither(first, 0.5, 0).gaze_deg, first.gaze_deg)
-    errors = [dither(each, 1.5, 0).gaze_deg - each.gaze_deg for each in (first, second)]
-    assert np.nanmax(np.abs(errors)) == pytest.approx(1, abs=0.01)
-    assert np.nanmean(np.abs(errors[0] - errors[1])) == pytest.approx(2 / 3, abs=0.05)
-
-
-@pytest.mark.parametrize("rate_hz", [500, 120, 75, 30])
-def test_downsampling_keeps_the_clock_and_the_breaks(rate_hz):
-    recording = simulate(0, 2)
-    recording.breaks[1001] = True
-    slower = downsample(recording, rate_hz)
-    assert (len(slower), slower.stream.rate_hz) == (2 * rate_hz, rate_hz)
-    assert np.flatnonzero(trace_of(slower).breaks).tolist() == [0, rate_hz + 1]
-
-
 @pytest.mark.full
 def test_real_people_replicate_the_papers_and_shuffled_ones_do_not(data):
     entries = [entry for entry in api.discover([data / "gazebase"]) if entry.day == "2"]
@@ -123,33 +99,3 @@ def test_real_people_replicate_the_papers_and_shuffled_ones_do_not(data):
     assert mean_eers(replace(cohort, probes=strangers)) == pytest.approx([0.5] * 3, abs=0.07)
     halves = cohort_of(events, "cemp").halves(5, 0)
     assert np.mean([fused_scores("cemp", *pair)[0].eer() for pair in halves]) < 0.28
-
-
-def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
-    site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
-    monkeypatch.setattr(held_out, "check_site", lambda scorer, recordings: recordings[1:])
-    scorer = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
-    assert scorer.site.people == 5
-
-
-def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
-    read = []
-
-    def observe_all(entries, *_):
-        read.extend(entries)
-        return dict.fromkeys(entries), set(entries[:1])
-
-    monkeypatch.setattr(held_out, "observe_all", observe_all)
-    monkeypatch.setattr(held_out, "_MOST_HELD", 3)
-    a, b, c, d = discover([lab])[:4]
-    observations = held_out.Observations(None, None)
-    for block in ([a, b], [b, c, d], [a, d]):
-        assert observations.extract(block).keys() >= set(block)
-    assert read == [a, b, c, d, d]
-    assert observations.refused == {a, c, d}
-
-
-def test_a_refused_calibration_names_its_recordings(lab):
-    site, _ = held_out.set_aside(discover([lab]), 2, seed=0)
-    with pytest.raises(GazewardError, match=f"drew {site[0].path.name}, {site[1].path.name}"):
-        _ = held_out.Recipe(CoreSettings(), "refused", BridgeSettings(), site).scorer

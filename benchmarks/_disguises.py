@@ -10,7 +10,7 @@ from gazeward_agent.matchers.base import Floats
 from gazeward_agent.signal.trace import Trace
 from gazeward_agent.verdict import STEP_MS
 from gazeward_protocol.events import Reason
-from gazeward_trainer.liveness.artificial import red_noise
+from gazeward_trainer.evaluation.liveness.artificial import red_noise
 
 _DRIFT_S = 0.5
 

@@ -12,8 +12,8 @@ from gazeward_agent.signal.ivt import RIGAS
 from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.workers import Arrays
 from gazeward_trainer.fitting.cemb import fit_main_sequence
-from gazeward_trainer.workers import Arrays
 
 _PEOPLE, _PROFILES, _LEAST_SACCADES = 4, 4, 20
 _MARGIN_MS = 16.0

@@ -1,0 +1,37 @@
+import pytest
+
+from gazeward_agent.settings import CoreSettings
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.datasets import discover
+from gazeward_trainer.evaluation.model import held_out
+
+
+def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
+    site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
+    monkeypatch.setattr(held_out, "check_site", lambda scorer, recordings: recordings[1:])
+    scorer = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
+    assert scorer.site.people == 5
+
+
+def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
+    read = []
+
+    def observe_all(entries, *_):
+        read.extend(entries)
+        return dict.fromkeys(entries), set(entries[:1])
+
+    monkeypatch.setattr(held_out, "observe_all", observe_all)
+    monkeypatch.setattr(held_out, "_MOST_HELD", 3)
+    a, b, c, d = discover([lab])[:4]
+    observations = held_out.Observations(None, None)
+    for block in ([a, b], [b, c, d], [a, d]):
+        assert observations.extract(block).keys() >= set(block)
+    assert read == [a, b, c, d, d]
+    assert observations.refused == {a, c, d}
+
+
+def test_a_refused_calibration_names_its_recordings(lab):
+    site, _ = held_out.set_aside(discover([lab]), 2, seed=0)
+    with pytest.raises(GazewardError, match=f"drew {site[0].path.name}, {site[1].path.name}"):
+        _ = held_out.Recipe(CoreSettings(), "refused", BridgeSettings(), site).scorer
