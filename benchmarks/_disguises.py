@@ -9,7 +9,7 @@ from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.signal.tables import STEP_MS, Floats
 from gazeward_agent.signal.trace import Trace
 from gazeward_protocol.events import Reason
-from gazeward_trainer.liveness.artificial import red_noise
+from gazeward_trainer.evaluation.liveness.artificial import red_noise
 
 _DRIFT_S = 0.5
 
