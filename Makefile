@@ -31,6 +31,7 @@ accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manife
 	$(BIN)/python benchmarks/accuracy.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/seat.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/keep_fresh.py build/fold1 build/fold2 build/fold3 build/fold4
+	$(BIN)/python benchmarks/check.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
 
 build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed

@@ -21,6 +21,13 @@ def test_a_takeover_hides_the_records(fake_agent, page):
     fake_agent.until(lambda: page() == "locked")
 
 
+def test_a_recording_releases_nothing(fake_agent):
+    fake_agent.answer_checks("not_live")
+    with Subscriber() as identity:
+        assert not identity.check("ada", draw=lambda x, y: None).passed
+    assert fake_agent.checks[0].dots
+
+
 def test_a_hung_agent_hides_the_records(fake_agent, page):
     fake_agent.set("verified")
     fake_agent.until(lambda: page() == "records")

@@ -12,6 +12,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
+from gazeward_protocol.checks import CheckReason, CheckResult
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from gazeward_protocol.subscriber import Subscriber
 
 __all__ = [
+    "CheckReason",
+    "CheckResult",
     "GazewardError",
     "IdentityEvent",
     "Publisher",

@@ -11,12 +11,12 @@ MAX_LEASE_S = 2.0
 MAX_LAG_S = 1.5  # live gaze that is later than this counts as none
 
 
-class _Word(str, Enum):
+class Word(str, Enum):
     def __str__(self) -> str:
         return str(self.value)
 
 
-class State(_Word):
+class State(Word):
     OFFLINE = "offline"
     ABSENT = "absent"
     UNSURE = "unsure"
@@ -24,13 +24,13 @@ class State(_Word):
     REJECTED = "rejected"
 
 
-class Source(_Word):
+class Source(Word):
     LIVE = "live"
     REPLAY = "replay"
     SIMULATED = "simulated"
 
 
-class Reason(_Word):
+class Reason(Word):
     """Why the state is what it is; docs/apps.md explains each word."""
 
     NO_AGENT = "no_agent"

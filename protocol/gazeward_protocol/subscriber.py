@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import logging
 import math
 import socket
@@ -14,10 +15,17 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
+import msgspec
+
+from gazeward_protocol import checking
+from gazeward_protocol.checking import Draw
+from gazeward_protocol.checks import CheckReason, CheckRequest, CheckResult
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 from gazeward_protocol.home import Home
 from gazeward_protocol.tally import Tally
-from gazeward_protocol.transport import clock, wire
+from gazeward_protocol.transport import clock, control, wire
+from gazeward_protocol.transport.endpoints import THIS_MACHINE, Tcp, locate
 from gazeward_protocol.transport.inlet import Inlet, open_inlet
 
 _FIRST_EVENT_WAIT_S = 1.0
@@ -31,6 +39,7 @@ log = logging.getLogger(__name__)
 class _Lease:
     event: IdentityEvent
     ends_s: float
+    sent_s: float = math.inf
 
     def holds(self) -> bool:
         return clock.steady_s() < self.ends_s
@@ -43,7 +52,8 @@ class Subscriber:
     with the reason `no_agent`. Iterating yields about twice a second or more, agent or no agent.
 
     `every_event` makes iteration skip only expired events, for logs. `features` fills
-    `similarities()`.
+    `similarities()`. With `live_only`, replayed and simulated gaze verifies nobody, whatever the
+    agent allows.
     """
 
     def __init__(
@@ -52,8 +62,10 @@ class Subscriber:
         *,
         every_event: bool = False,
         features: bool = False,
+        live_only: bool = False,
         home: Home | None = None,
     ) -> None:
+        self._endpoint, self._home, self._live_only = endpoint, home or Home.locate(), live_only
         self.faults = Tally(log)
         decoders: dict[bytes, Callable[[bytes], IdentityEvent | wire.Features]] = {
             wire.IDENTITY: wire.decode_event
@@ -62,7 +74,7 @@ class Subscriber:
             decoders[wire.FEATURES] = functools.partial(wire.decode, shape=wire.Features)
         with ExitStack() as stack:
             inlet = stack.enter_context(
-                open_inlet("events", endpoint, home or Home.locate(), decoders, self.faults)
+                open_inlet("events", endpoint, self._home, decoders, self.faults)
             )
             self._stop, stopped = map(stack.enter_context, socket.socketpair())
             inlet.wake_on(stopped.fileno())
@@ -98,6 +110,66 @@ class Subscriber:
             return {}
         about_now = (features.user, features.stream_id) == (event.user, event.stream_id)
         return dict(features.similarities) if about_now else {}
+
+    def wait_until(
+        self, state: State | str, user: str | None = None, timeout_s: float = math.inf
+    ) -> IdentityEvent | None:
+        """The first event in that state, and of that user if given. None if time runs out."""
+        wanted, name = State(state), user and unicodedata.normalize("NFC", user)
+        deadline_s = clock.steady_s() + timeout_s
+        news = threading.Event()
+        with self._following(news.set):
+            while True:
+                news.clear()
+                event = self.current()
+                if event.state is wanted and name in (None, event.user):
+                    return event
+                if self._closed or (left_s := deadline_s - clock.steady_s()) <= 0:
+                    return None
+                news.wait(min(left_s, _OFFLINE_EVERY_S))
+
+    def on_change(self, callback: Callable[[IdentityEvent], object]) -> None:
+        """Call back now, at each change of state or user, and with `offline` on closing.
+
+        Each callback has a thread of its own, so a slow one delays nothing else.
+        """
+
+        def follow() -> None:
+            events = itertools.chain(self, (self._offline() for _ in range(1)))
+            for _, run in itertools.groupby(events, lambda each: (each.state, each.user)):
+                try:
+                    callback(next(run))
+                except Exception:  # the next change may be the one that hides the records
+                    log.exception("A callback on a change of identity failed.")
+
+        threading.Thread(target=follow, name="gazeward-callback", daemon=True).start()
+
+    def expect(self, user: str | None = None, *, anyone: bool = False) -> None:
+        """As `gazeward expect`, for every app. Once it returns, no earlier `verified` is given."""
+        place = locate("events", self._endpoint, self._home)
+        if isinstance(place, Tcp) and place.host not in THIS_MACHINE:
+            raise GazewardError(f"Only the agent's own account can choose: do so on {place.host}.")
+        control.expect(user, anyone=anyone, home=self._home)
+        answered_s, news = clock.steady_s(), threading.Event()
+        with self._following(news.set):
+            while (lease := self._lease) and lease.sent_s < answered_s and lease.holds():
+                news.wait(_OFFLINE_EVERY_S)
+                news.clear()
+
+    def check(self, user: str, timeout_s: float = 10.0, draw: Draw | None = None) -> CheckResult:
+        """Whether the gaze from now on is this user's. It changes nothing for other apps.
+
+        With `draw`, the gaze must also follow dots. It is called in this thread with each dot's x
+        and y, as shares of the screen from its top left, and must show it at once and return.
+        """
+        return self._ask(CheckRequest(user, timeout_s, draw is not None), draw, threading.Event())
+
+    async def check_async(
+        self, user: str, timeout_s: float = 10.0, draw: Draw | None = None
+    ) -> CheckResult:
+        """The same under asyncio, where `draw` may be a coroutine function."""
+        request = CheckRequest(user, timeout_s, draw is not None)
+        return await checking.ask_async(functools.partial(self._ask, request), draw)
 
     def __iter__(self) -> Iterator[IdentityEvent]:
         news = threading.Event()
@@ -157,7 +229,7 @@ class Subscriber:
                 elif message and isinstance(message.body, IdentityEvent):
                     due_s = message.sent_s + message.body.valid_for_s
                     self._offline_since = None
-                    self._announce(_Lease(message.body, due_s))
+                    self._announce(_Lease(self._believed(message.body), due_s, message.sent_s))
                     heard = True
                 if (heard and inlet.link.up is False) or clock.steady_s() >= due_s:
                     heard = False
@@ -167,6 +239,20 @@ class Subscriber:
             self._closed = True
             self._announce(_Lease(self._offline(), math.inf))
             self._resources.close()
+
+    def _believed(self, event: IdentityEvent) -> IdentityEvent:
+        if self._live_only and event.state is State.VERIFIED and event.source is not Source.LIVE:
+            user = None if event.anyone else event.user
+            return msgspec.structs.replace(
+                event, state=State.UNSURE, reason=Reason.NOT_LIVE, user=user, confidence=0.0
+            )
+        return event
+
+    def _ask(self, request: CheckRequest, draw: Draw | None, stop: threading.Event) -> CheckResult:
+        result = checking.ask(request, self._endpoint, self._home, draw, stop)
+        if self._live_only and result and result.source is not Source.LIVE:
+            return CheckResult.of(CheckReason.NOT_LIVE, result.source)
+        return result
 
     def _announce(self, lease: _Lease) -> None:
         with self._lock:

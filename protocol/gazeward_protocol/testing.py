@@ -23,10 +23,13 @@ from typing import Any
 import msgspec
 import pytest
 
+from gazeward_protocol.checks import PREFIX, CheckReason, CheckRequest, CheckResult, Progress
+from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import WireError
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import wire
+from gazeward_protocol.transport.control import Requests, open_requests
 from gazeward_protocol.transport.endpoints import locate
 from gazeward_protocol.transport.outlet import Outlet, open_outlet
 
@@ -41,6 +44,13 @@ _USUAL = {  # a reason, a score and a confidence that go with each state
     State.REJECTED: (Reason.MISMATCH, -9.0, 0.0),
 }
 
+_ANSWERS = {
+    State.OFFLINE: CheckReason.NO_TRACKER,
+    State.VERIFIED: CheckReason.MATCH,
+    State.REJECTED: CheckReason.NO_MATCH,
+}
+_DOTS = ((0.2, 0.3), (0.8, 0.25), (0.5, 0.75))
+
 
 class FakeAgent:
     """Publishes on a real socket, so the app may be in this process, another, or any language."""
@@ -52,6 +62,9 @@ class FakeAgent:
         self._resources = ExitStack()
         self._outlet: Outlet | None = None
         self._event: IdentityEvent | None = None
+        self._answer: CheckReason | None = None
+        self._checking: dict[bytes, Iterator[Progress]] = {}
+        self.checks: list[CheckRequest] = []  # that apps have asked for, with user and dots
 
     def set(self, state: str, user: str | None = "ada", **fields: Any) -> None:
         """Be in this state from now on. `fields` replace others of the event.
@@ -85,6 +98,14 @@ class FakeAgent:
         whom = ("--anyone", "--") if anyone else ("--", user)
         verdicts = _gazeward(self._home, "verify", "--json", *whom, str(recording))
         self._run(_timed(verdicts, speed))
+
+    def answer_checks(self, reason: str | None) -> None:
+        """From now on with this reason, of which `match` passes. With None, by the state."""
+        if reason is not None and reason not in list(CheckReason):
+            raise WireError(f"{reason!r} is no reason for a check")
+        self._answer = None if reason is None else CheckReason(reason)
+        if self._outlet is None:
+            self.set("unsure")
 
     def hang(self) -> None:
         """Fall silent with the connection open, so that only the lease can tell the app."""
@@ -133,21 +154,45 @@ class FakeAgent:
     def _start(self) -> Outlet:
         if self._outlet is None:
             self._outlet = self._resources.enter_context(open_outlet("events", None, self._home))
-            done = threading.Event()
-            thread = threading.Thread(target=self._repeat, args=(self._outlet, done), daemon=True)
+            requests, done = (
+                self._resources.enter_context(open_requests(self._home)),
+                threading.Event(),
+            )
+            work = self._outlet, requests, done
+            thread = threading.Thread(target=self._repeat, args=work, daemon=True)
             thread.start()
             self._resources.callback(thread.join)
             self._resources.callback(done.set)
         return self._outlet
 
-    def _repeat(self, outlet: Outlet, done: threading.Event) -> None:
+    def _repeat(self, outlet: Outlet, requests: Requests, done: threading.Event) -> None:
         while not done.wait(_REPEAT_S):
             self._send(outlet)
+            requests.serve(self._expect, lambda: None)
+
+    def _expect(self, choice: Choice) -> None:
+        reason = Reason.NO_USER if choice == NOBODY else Reason.GATHERING
+        self.set("unsure", choice.user, anyone=choice.anyone, reason=reason)
+
+    def _check(self, request: CheckRequest) -> Iterator[Progress]:
+        self.checks.append(request)
+        yield from map(Progress, _DOTS if request.dots else ())
+        event = self._event or _event(State.OFFLINE, None, {})
+        is_other = event.state is State.VERIFIED and event.user != request.user
+        reason = _ANSWERS.get(
+            State.REJECTED if is_other else event.state, CheckReason.TOO_LITTLE_GAZE
+        )
+        yield Progress(result=CheckResult.of(self._answer or reason, event.source))
 
     def _send(self, outlet: Outlet) -> None:
         with self._lock:
-            outlet.serve()
+            for topic in outlet.serve():
+                if topic.startswith(PREFIX):
+                    self._checking[topic] = self._check(CheckRequest.of_topic(topic))
             if self._event:
+                for topic, steps in self._checking.items():
+                    if progress := next(steps, None):
+                        outlet.send(topic, msgspec.structs.asdict(progress))
                 fields = msgspec.structs.asdict(self._event)
                 del fields["run_id"], fields["seq"]  # the outlet's own
                 outlet.send(wire.IDENTITY, fields | {"time": time.time()})

@@ -1,6 +1,9 @@
 """A simulated person at a live tracker, who reads, or looks at the dot that is shown."""
 
 import math
+import threading
+import time
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from gazeward_bridge.settings import ScreenSettings
 from gazeward_bridge.simulator import tasks
 from gazeward_bridge.simulator.eye import Eye
 from gazeward_bridge.simulator.person import Person
+from gazeward_protocol import Publisher
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock
 
@@ -21,7 +25,7 @@ RATE_HZ = 1000.0
 class Sitter:
     def __init__(self, person, source=Source.LIVE):
         self.stream = new_stream(RATE_HZ, "L", source)
-        self.time_ms = 0.0
+        self.time_ms, self.dot = 0.0, None
         self.become(person)
 
     def become(self, person, take=7):
@@ -39,6 +43,14 @@ class Sitter:
             look = tasks.Look(*self._random.normal(dot_deg, 0.25), dwell_ms=400.0)
         return self._block(self._eye.look(look))
 
+    def hold(self, seconds):
+        """Stay on the same spot."""
+        look = tasks.Look(*self._eye._at_deg, dwell_ms=seconds * 1000)
+        return self._block(self._eye.look(look)[: max(round(seconds * RATE_HZ), 0)])
+
+    def see(self, x, y):
+        self.dot = x, y
+
     def away(self, seconds):
         return self._block(np.full((round(seconds * RATE_HZ), 2), np.nan))
 
@@ -47,3 +59,36 @@ class Sitter:
         self.time_ms += len(gaze_deg)
         gaze_deg = gaze_deg.astype(np.float32)[:, np.newaxis]
         return SampleBlock(self.stream, time_ms, gaze_deg, np.zeros(len(time_ms), bool))
+
+
+@contextmanager
+def seated(person):
+    """Publishes in real time. The sitter reads until `see` is told of a dot, and then follows."""
+    sitter, done = Sitter(person), threading.Event()
+
+    def looks(seen=None):
+        while True:
+            if sitter.dot is None:
+                yield sitter.look()
+            elif sitter.dot == seen:
+                yield sitter.hold(0.04)
+            else:
+                seen = sitter.dot
+                yield from (sitter.hold(0.16), sitter.look(seen))
+
+    def publish(tracker):
+        start_s = time.monotonic()
+        for block in (part for look in looks() for part in look.split(20)):
+            if done.wait(start_s + block.time_ms[-1] / 1000 - time.monotonic()):
+                return
+            tracker.send(block)
+
+    with Publisher() as tracker:
+        assert tracker.wait_for_subscriber(30)
+        thread = threading.Thread(target=publish, args=(tracker,))
+        thread.start()
+        try:
+            yield sitter
+        finally:
+            done.set()
+            thread.join()

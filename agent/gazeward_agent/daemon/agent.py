@@ -5,6 +5,7 @@ import math
 
 from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Arrival
 from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
@@ -29,6 +30,7 @@ class Agent:
         audit: AuditLog,
         choices: Choices,
         refresher: Refresher,
+        checks: Checks,
         faults: Tally,
     ) -> None:
         self._subject = subject
@@ -36,6 +38,7 @@ class Agent:
         self._audit = audit
         self._choices = choices
         self._refresher = refresher
+        self._checks = checks
         self._faults = faults
         self._pace = Pace()
         self._block_s = clock.steady_s()  # when the latest block was sent
@@ -86,21 +89,25 @@ class Agent:
             self._subject.recover()
             self._withdraw(same_sitting=False)
             return False
-        if not verdicts:
+        if not verdicts or self._conclude(block, sent_s, verdicts):
             self._refresher.push(block, verdicts)
-            return False
+        if not self._pace.is_late:  # after the event, which must not wait for them
+            self._checks.take(block, sent_s - self._pace.lag_s, unseen_s, verdicts)
+        return bool(verdicts)
+
+    def _conclude(self, block: SampleBlock, sent_s: float, verdicts: list[Verdict]) -> bool:
+        """Returns whether the verdicts stand."""
         self._pace.settle()
         if self._follow_enrolment():
-            return True
+            return False
         # After a silence, all but the last describe the pause, which apps have lived through.
         first = -1 if self._announcer.is_silent else 0
         lag_s = self._pace.lag_s
         if self._pace.is_late:
             self._faults.add("late verdicts", f"The gaze is {lag_s:.1f} s old. {LAG_REMEDY}")
-            verdicts = list(map(_too_late, verdicts))
+            verdicts[:] = map(_too_late, verdicts)
         for verdict in verdicts[first:]:
             self._announcer.announce(verdict, Arrival(block.stream, sent_s, self._eye_s, lag_s))
-        self._refresher.push(block, verdicts)
         return True
 
     def repeat(self) -> None:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
 from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
@@ -52,7 +53,8 @@ def run(
         subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         refresher = Refresher(store, audit, faults)
-        agent = Agent(subject, announcer, audit, Choices(home, settings), refresher, faults)
+        checks, choices = Checks(outlet, subject, audit, faults), Choices(home, settings)
+        agent = Agent(subject, announcer, audit, choices, refresher, checks, faults)
         audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
         agent.begin(settings.choice, must_be_enrolled=must_be_enrolled)
         gc.freeze()  # or each full collection would walk all of numba, and delay an event
@@ -65,14 +67,16 @@ def run(
         supervisor.tell("READY=1")
         _log_ready(subject.choice, settings)
         while not stops:
-            message = receiver.step(announcer.due_s - clock.steady_s())
+            due_s = min(announcer.due_s, checks.due_s)
+            message = receiver.step(due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)
             now_s = clock.steady_s()
-            if message and not concluded and now_s < announcer.due_s:
+            if message and not concluded and now_s < due_s:
                 continue  # most blocks; the chores below can wait for the next step
-            newcomer = any(map(wire.IDENTITY.startswith, outlet.serve()))
-            if newcomer or now_s >= announcer.due_s:
+            joined = outlet.serve()
+            if any(map(wire.IDENTITY.startswith, joined)) or now_s >= announcer.due_s:
                 agent.repeat()
+            checks.serve(joined)
             requests.serve(agent.expect, agent.forgive)
             history.save()
             ledger.save_if_due(now_s)
@@ -80,6 +84,7 @@ def run(
             supervisor.keep_alive(now_s)
 
         supervisor.tell("STOPPING=1")
+        checks.close()
         announcer.sign_off()
         ledger.save()
         refresher.add_all()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.enrolment import roster
 from gazeward_agent.enrolment.people import at_site
 from gazeward_agent.model import load_model
@@ -102,6 +103,21 @@ class Subject:
         """After `push` has failed, nothing that the verifier held is trusted, nor the sitting."""
         self._verifier = Verifier(self._scorer, self._expected)
 
+    def stamp(self, user: str) -> str:
+        return self._store.stamp(user)
+
+    def alone(self, user: str) -> Expected:
+        """One person, expected or not, for a check. Only the seat's own guard has the history."""
+        self._follow_site()
+        people = roster.one_user(self._store, self._scorer, user)
+        tries = self._expected.tries if user in self.profiles else self._tries_of(user)
+        return Expected(people.profiles, people.enrolled, tries, live_only=not self._allow_replay)
+
+    def note_passed(self, tries: Tries) -> None:
+        """A check forgives the tries that no stream will."""
+        if tries is not self._expected.tries:
+            tries.clear()
+
     def forgive(self) -> None:
         self._ledger.forgive(self.choice.user)
 
@@ -119,23 +135,28 @@ class Subject:
         self._expected = expected
         self._verifier.expect(self._scorer, expected)
 
+    def _follow_site(self) -> None:
+        store = self._store
+        if (stamps := list(map(store.stamp, (None, *store.names())))) != self._site_stamps:
+            self._scorer, self._site_stamps = at_site(store, self._scorer), stamps
+
+    def _tries_of(self, user: str) -> Tries:
+        return self._ledger.of_user(user, self._store.describe(user).created.isoformat())
+
     def _read(self) -> Expected:
         """Stamps come before what they stand for, so that no change in between goes unnoticed."""
         store, user = self._store, self.choice.user
         self._stamps = {name: store.stamp(name) for name in (None, user)}
         if self.choice == NOBODY:
             return Expected(barred=Reason.NO_USER)
-        everyones = {name: store.stamp(name) for name in store.names()}
         if self.choice.anyone:
-            self._stamps.update(everyones.items())
-        if (site_stamps := [self._stamps[None], *everyones.values()]) != self._site_stamps:
-            self._scorer = at_site(store, self._scorer)
-            self._site_stamps = site_stamps
+            self._stamps.update((name, store.stamp(name)) for name in store.names())
+        self._follow_site()
         if user is None:
             people, tries = roster.everyone(store, self._scorer), self._ledger.of_seat()
         else:
             people = roster.one_user(store, self._scorer, user)
-            tries = self._ledger.of_user(user, store.describe(user).created.isoformat())
+            tries = self._tries_of(user)
         for error in people.left_out:
             self._faults.add("unusable enrolments", error)
         if not people.profiles:

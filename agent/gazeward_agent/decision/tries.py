@@ -8,6 +8,7 @@ _FREE_S = 180.0
 _MAX_PENALTY = 3.0
 _NEAR = -2.5  # gaze with this margin might have been verified, with some luck
 _LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more
+_CHECK_S = 30.0  # a failed check was a fresh draw, like the first 10 s of a window
 _HALF_LIFE_S = 3600.0
 _MAX_S = _FREE_S * math.exp(_MAX_PENALTY)
 
@@ -33,6 +34,9 @@ class Tries(msgspec.Struct):
         near = math.exp(min(margin - _NEAR, 0.0))
         self.rest(seconds * (1 - near))
         self.unverified_s = min(self.unverified_s + seconds * near, _MAX_S)
+
+    def fail_check(self) -> None:
+        self.unverified_s = min(self.unverified_s + _CHECK_S, _MAX_S)
 
     def rest(self, seconds: float) -> None:
         self.unverified_s *= 0.5 ** (seconds / _HALF_LIFE_S)

@@ -58,6 +58,7 @@ class Scorer:
         self._sameness = Scale(rule.sameness)
         self._least = rule.least_threshold(settings.false_accept)
         self.site = Site(self._least + rule.margin, self._least + rule.margin)
+        self._relief = 0.0
         self._raised: dict[tuple[float, float], float] = {}
         # Nothing says when a plug-in's code has changed, so no cache may know it again.
         self.is_cacheable = self.matcher.name in registry.BUILT_IN
@@ -108,7 +109,14 @@ class Scorer:
     def threshold(self, profile: Profile) -> float:
         """The LLR that `verified` takes."""
         self.require_thresholds()
-        return max(self._raised.get(own.key, self.site.threshold) for own in profile.eyes.values())
+        raised = (self._raised.get(own.key, self.site.threshold) for own in profile.eyes.values())
+        return max(raised) - self._relief
+
+    def lowered(self, nats: float) -> "Scorer":
+        """The same scores, with every threshold this much lower."""
+        lower = copy.copy(self)
+        lower._relief = nats
+        return lower
 
     def extract(self, recording: SampleBlock) -> Extracted:
         return extract(self.extractors, recording)

@@ -21,10 +21,8 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment.live import record
+from gazeward_cli.screen import CLEAR, at, dot, full_screen, write
 
-_ENTER = "\x1b[?1049h\x1b[?25l"  # the alternate screen, without a cursor
-_LEAVE = "\x1b[?25h\x1b[?1049l"
-_CLEAR = "\x1b[2J"
 _TEXT_COLUMNS = 72
 _REPORT_EVERY_S = 10
 
@@ -63,21 +61,17 @@ def sit(
 def _guide(sitting: GuidedRecording, endpoint: str | None, screen: "_Screen") -> Recorded:
     """Keys can only be waited for, so this thread does that while another takes the samples."""
     stop = threading.Event()
-    _write(_ENTER)
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            outcome = pool.submit(record, sitting, endpoint, screen.show, stop)
-            outcome.add_done_callback(lambda _: _write(f"{_CLEAR}{_at(0, 0)}Press any key."))
-            try:
-                while not outcome.done():
-                    if click.getchar() in " \r":
-                        screen.page += 1
-            except EOFError as error:
-                raise click.Abort from error
-            finally:
-                stop.set()
-    finally:
-        _write(_LEAVE)
+    with full_screen(), ThreadPoolExecutor(1) as pool:
+        outcome = pool.submit(record, sitting, endpoint, screen.show, stop)
+        outcome.add_done_callback(lambda _: write(f"{CLEAR}{at(0, 0)}Press any key."))
+        try:
+            while not outcome.done():
+                if click.getchar() in " \r":
+                    screen.page += 1
+        except EOFError as error:
+            raise click.Abort from error
+        finally:
+            stop.set()
     return outcome.result()
 
 
@@ -91,7 +85,7 @@ class _Screen:
         page = self._pages[self.page % len(self._pages)]
         drawing = draw(view, page, *shutil.get_terminal_size())
         if drawing != self._drawn:  # flicker would draw the eye
-            _write(drawing)
+            write(drawing)
             self._drawn = drawing
 
 
@@ -100,15 +94,15 @@ def draw(view: View, page: str, columns: int, rows: int) -> str:
     width = max(1, min(_TEXT_COLUMNS, columns - 2))
     left = (columns - width) // 2
     if view.dot:
-        body = _at(round(view.dot[1] * (rows - 1)), round(view.dot[0] * (columns - 1))) + "●"
+        body = dot(*view.dot, columns, rows)
     else:
         lines = textwrap.wrap(page, width)
         spacing = 2 if 2 * len(lines) + 6 <= rows else 1
         top = max(0, (rows - spacing * len(lines)) // 2 - 1)
-        body = "".join(_at(top + spacing * i, left) + line for i, line in enumerate(lines))
+        body = "".join(at(top + spacing * i, left) + line for i, line in enumerate(lines))
     footer = textwrap.wrap(view.advice or _caption(view), width, break_on_hyphens=False)
-    below = "".join(_at(rows - len(footer) + i, left) + line for i, line in enumerate(footer))
-    return _CLEAR + body + below
+    below = "".join(at(rows - len(footer) + i, left) + line for i, line in enumerate(footer))
+    return CLEAR + body + below
 
 
 def _caption(view: View) -> str:
@@ -137,11 +131,3 @@ class _Reporter:
         if line != self._said[topic]:
             click.echo(line, err=True)
             self._said[topic] = line
-
-
-def _at(row: int, column: int) -> str:
-    return f"\x1b[{row + 1};{column + 1}H"
-
-
-def _write(text: str) -> None:
-    click.echo(text, nl=False, err=True, color=True)

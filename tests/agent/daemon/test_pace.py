@@ -29,7 +29,7 @@ def hear(monkeypatch):
         subject = Mock(**{"push.return_value": [match], "is_outdated.return_value": False})
         sent = []
         outlet = Mock(run_id="run", send=lambda topic, fields: sent.append(fields))
-        agent = Agent(subject, Announcer(outlet, Mock()), Mock(), Mock(), Mock(), Mock())
+        agent = Agent(subject, Announcer(outlet, Mock()), Mock(), Mock(), Mock(), Mock(), Mock())
         sample = as_stream(LIVE, source)
         for tracker_s, now_s in moments:
             monkeypatch.setattr(clock, "steady_s", lambda now_s=now_s: now_s)
