@@ -11,7 +11,7 @@ from gazeward_agent.liveness.challenge import DWELL_S, next_place
 from gazeward_agent.verifier import Expected
 from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.samples import concatenate
-from support.gaze import OWNER, STRANGER, binocular, described, gaze, lost
+from support.gaze import OWNER, STRANGER, binocular, described, gaze, lost, reading_and_dots
 from support.sitter import Sitter
 
 DOTS = 15
@@ -25,7 +25,7 @@ def following(person, latency_s=0.2, places=PLACES):
     sitter, blocks = Sitter(person), []
     for number, place in enumerate(places):
         blocks += [sitter.hold(number * DWELL_S + latency_s - sitter.time_ms / 1000)]
-        blocks += [sitter.look(place)]
+        blocks += [sitter.follow(place)]
     return concatenate([*blocks, sitter.hold(2)])[: DOTS * 1000 + 1]
 
 
@@ -35,11 +35,14 @@ def spliced(first, second, at_s):
     return replace(first, gaze_deg=gaze_deg)
 
 
-@pytest.fixture
-def run(scorer, profile, enrolled):
+@pytest.fixture(scope="module")
+def run(scorer):
+    enrolled = reading_and_dots(OWNER)
+    profile = scorer.profile(enrolled)
+
     def answer(recording, dots=True, start_s=0.0, expected=None):
         """And when it came."""
-        expected = expected or Expected.of({"ada": profile}, [enrolled])
+        expected = expected or Expected.of({"ada": profile}, enrolled)
         check = Check(scorer, expected, start_s, dots=dots)
         for number, place in enumerate(PLACES):
             check.show(place, number * DWELL_S)
@@ -98,8 +101,8 @@ def test_a_live_eye_cannot_lend_its_dots_to_a_recording(run, scorer):
     live, recorded = following(STRANGER), gaze(OWNER, DOTS + 1)[: DOTS * 1000 + 1]
     assert run(spliced(live, recorded, 5))[0] != "match"
     assert run(spliced(replace(live, gaze_deg=recorded.gaze_deg), live, 3))[0] != "match"
-    right = described(gaze(OWNER, 60, take=0), eyes="R")
-    expected = Expected.of({"ada": scorer.profile([right])}, [right])
+    right = [described(each, eyes="R") for each in reading_and_dots(OWNER)]
+    expected = Expected.of({"ada": scorer.profile(right)}, right)
     assert run(binocular(live, following(OWNER)), expected=expected)[0] == "match"
     assert run(binocular(live, recorded), expected=expected)[0] != "match"
 

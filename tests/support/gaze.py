@@ -17,6 +17,12 @@ def gaze(person, seconds, take=1, rate_hz=1000.0):
     return simulate(person, seconds, take=take, rate_hz=rate_hz)
 
 
+@functools.cache
+def reading_and_dots(person):
+    """As a guided enrolment has them."""
+    return gaze(person, 60, take=0), simulate(person, 30, take=2, task="dots")
+
+
 def lost(recording, from_s, until_s, keep_every=None):
     gone = (recording.time_ms >= from_s * 1000) & (recording.time_ms < until_s * 1000)
     if keep_every:

@@ -1,6 +1,5 @@
 """A simulated person at a live tracker, who reads, or looks at the dot that is shown."""
 
-import math
 import threading
 import time
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from gazeward_bridge.simulator.eye import Eye
 from gazeward_bridge.simulator.person import Person
 from gazeward_protocol import Publisher
 from gazeward_protocol.events import Source
-from gazeward_protocol.samples import SampleBlock
+from gazeward_protocol.samples import SampleBlock, concatenate
 
 SCREEN = ScreenSettings(width_mm=474, height_mm=297, distance_mm=550)
 TO_DEG = from_fractions(SCREEN)
@@ -38,10 +37,16 @@ class Sitter:
         """One saccade and fixation."""
         look = next(self._reading)
         if dot:
-            x_mm, y_mm = (dot[0] - 0.5) * SCREEN.width_mm, (0.5 - dot[1]) * SCREEN.height_mm
-            dot_deg = [math.degrees(math.atan(mm / SCREEN.distance_mm)) for mm in (x_mm, y_mm)]
+            dot_deg = TO_DEG(np.array([dot]))[0]
             look = tasks.Look(*self._random.normal(dot_deg, 0.25), dwell_ms=400.0)
         return self._block(self._eye.look(look))
+
+    def follow(self, dot):
+        """A saccade that falls short, and one that corrects it."""
+        dot_deg = TO_DEG(np.array([dot]))[0]
+        short_deg = dot_deg - 0.1 * (dot_deg - self._eye._at_deg)
+        looks = tasks.Look(*short_deg, dwell_ms=170.0), tasks.Look(*dot_deg, dwell_ms=200.0)
+        return concatenate(self._block(self._eye.look(each)) for each in looks)
 
     def hold(self, seconds):
         """Stay on the same spot."""
@@ -74,7 +79,7 @@ def seated(person):
                 yield sitter.hold(0.04)
             else:
                 seen = sitter.dot
-                yield from (sitter.hold(0.16), sitter.look(seen))
+                yield from (sitter.hold(0.16), sitter.follow(seen))
 
     def publish(tracker):
         start_s = time.monotonic()

@@ -10,7 +10,7 @@ from gazeward_agent.daemon.ledger import stored_tries
 from gazeward_protocol import Subscriber
 from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.transport.control import expect
-from support.gaze import OWNER, STRANGER, gaze
+from support.gaze import OWNER, STRANGER, reading_and_dots
 from support.peers import eventually
 from support.sitter import seated
 from support.terminal import Terminal
@@ -22,7 +22,7 @@ TRIES = 3  # on a busy machine the sitter may fall behind, which rightly fails
 
 @pytest.fixture
 def seat(station):
-    station.enrol("owner", gaze(OWNER, 60, take=0))
+    station.store.create("owner", reading_and_dots(OWNER))
     return station
 
 
@@ -75,16 +75,13 @@ def test_the_command_tells_no_from_an_error(seat, gazeward):
 
 @pytest.mark.parametrize("program", ["command", "example"])
 def test_dots_in_a_terminal_are_followed(station, program):
-    station.enrol("ada", gaze(OWNER, 60, take=0))
+    station.store.create("ada", reading_and_dots(OWNER), replace=True)
     example = Path(__file__).parents[2] / "examples" / "release_record.py"
-    arguments = (
-        [example] if program == "example" else ["-m", "gazeward_cli", "check", "ada", "--dots"]
-    )
+    command = "-m", "gazeward_cli", "check", "ada", "--dots"
+    arguments = [example] if program == "example" else command
 
     def passes(sitter):
-        terminal = Terminal(
-            lambda **streams: subprocess.Popen([sys.executable, *arguments], **streams)
-        )
+        terminal = Terminal(subprocess.Popen, [sys.executable, *arguments])
         while terminal.process.poll() is None:
             terminal.screen(0.02)
             if dot := terminal.dot():
