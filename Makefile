@@ -12,7 +12,7 @@ demo: .venv/base.installed
 	$(BIN)/gazeward demo
 
 test: .venv/test.installed
-	$(BIN)/pytest -n 2 -m "not full"
+	$(BIN)/pytest -n 2 --dist worksteal -m "not full"
 
 # Also needs chromium, mosquitto, node and systemd-analyze; a test skips where its program is missing.
 test-full: .venv/full.installed

@@ -15,6 +15,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The first worker starts on what needs no kernel, while the second compiles them for both."""
+    items.sort(key=lambda item: item.path.parent.name not in ("protocol", "bridge"))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings."""

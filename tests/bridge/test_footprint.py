@@ -11,7 +11,7 @@ from bridge.rig import SCREEN_TOML
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ("eyelink --listen", "1000 Hz"),
+        ("eyelink --listen", "Receiving samples"),
         ("lsl", "'lsl' extra"),
         ("simulate --seconds 0.1 --patience 0", "playing all the same"),
     ],

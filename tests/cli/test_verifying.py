@@ -37,7 +37,9 @@ def test_verify_gives_events_with_each_file_a_fresh_stream(gazeward, gaze_file, 
     assert gazeward("verify", "ada", owner, owner).exit_code == 0
 
 
-@pytest.mark.parametrize("visit_s", [100, 185, 290])
+@pytest.mark.parametrize(
+    "visit_s", [pytest.param(s, marks=pytest.mark.full) for s in (100, 290)] + [185]
+)
 def test_verify_finds_a_visit_anywhere_in_a_long_file(gazeward, tmp_path, store, visit_s):
     store.create("ada", [simulate(1, 60, rate_hz=250)])
     owner, visitor = simulate(1, 320, take=1, rate_hz=250), simulate(2, 12, rate_hz=250)

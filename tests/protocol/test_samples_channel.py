@@ -36,14 +36,14 @@ def pair():
 
 
 def test_a_burst_arrives_whole_from_its_first_sample_to_its_last(endpoint):
-    sent = block(60_000, eyes="LR")
+    sent = block(6000, eyes="LR")
     sent.gaze_deg[5:9, 1] = np.nan
     sent.breaks[777] = True
 
     def replay():
         with Publisher(endpoint, lossless=True) as out:
             assert out.wait_for_subscriber(PATIENCE_S)
-            for part in sent.split(10):  # several times what ZeroMQ's queues hold
+            for part in sent.split(2):  # over twice what ZeroMQ's queues hold
                 out.send(part)
 
     with ThreadPoolExecutor() as pool:

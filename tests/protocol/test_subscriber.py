@@ -39,14 +39,15 @@ def pair(endpoint):
 
 
 def tell(agent, subscriber, **changes):
-    """Send an event until the subscriber holds it."""
+    """Send an event until the subscriber holds it, and return what it holds."""
     fields = event_fields(**changes)
 
     def held():
         agent.send(wire.IDENTITY, fields)
-        return subscriber.current().time == fields["time"]
+        event = subscriber.current()
+        return event.time == fields["time"] and event
 
-    serve_until(agent, held)
+    return serve_until(agent, held)
 
 
 def test_importing_the_package_loads_no_numpy():
@@ -63,8 +64,7 @@ def test_without_an_agent_the_state_is_offline_and_iteration_goes_on(endpoint):
 
 def test_verified_is_about_one_user(pair):
     agent, subscriber = pair
-    tell(agent, subscriber)
-    assert subscriber.is_verified("ada")
+    eventually(lambda: tell(agent, subscriber) and subscriber.is_verified("ada"))
     assert not subscriber.is_verified("bob")
     subscriber.close()
     assert not subscriber.is_verified("ada")
@@ -108,12 +108,11 @@ def test_a_suspend_ends_the_lease_even_for_a_queued_event(pair, monkeypatch):
 
 
 @pytest.mark.parametrize("step_s", [-86400, 86400])
-def test_the_time_of_day_plays_no_part(pair, step_s):
+def test_the_time_of_day_plays_no_part(pair, monkeypatch, step_s):
     agent, subscriber = pair
-    tell(agent, subscriber, time=time.time() + step_s)
-    assert subscriber.is_verified("ada")
-    sent_s = clock.steady_s()
-    eventually(lambda: subscriber.current().state is State.OFFLINE or clock.steady_s() > sent_s + 2)
+    assert tell(agent, subscriber, time=time.time() + step_s).state is State.VERIFIED
+    steady_s = clock.steady_s
+    monkeypatch.setattr(clock, "steady_s", lambda: steady_s() + 2)
     assert subscriber.current().state is State.OFFLINE
 
 
@@ -130,8 +129,7 @@ def test_another_machines_clock_is_learnt(monkeypatch, uptime_s):
         agent.send(wire.IDENTITY, event_fields(sent_s=OtherMachine.steady_s() - 2))
         eventually(lambda: app.faults.counts["late messages"])
         assert not app.is_verified("ada")
-        tell(agent, app)
-        assert app.is_verified("ada")
+        assert tell(agent, app).state is State.VERIFIED
 
 
 @given(

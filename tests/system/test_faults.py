@@ -50,6 +50,7 @@ def test_a_stopped_agent(station):
     station.until_verified()
 
 
+@pytest.mark.full
 def test_a_killed_agent(station):
     station.seat_ada()
     before = station.app.current().run_id

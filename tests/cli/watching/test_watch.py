@@ -14,7 +14,7 @@ from support.peers import PATIENCE_S, eventually
 @pytest.mark.parametrize(
     ("fault", "told"),
     [
-        (lambda agent: agent.stop(), "offline||no_agent"),
+        pytest.param(lambda agent: agent.stop(), "offline||no_agent", marks=pytest.mark.full),
         (lambda agent: agent.hang(), "offline||no_agent"),
         (lambda agent: agent.set("verified", "bob"), "verified|bob|match"),
     ],
