@@ -14,7 +14,7 @@ demo: .venv/base.installed
 test: .venv/test.installed
 	$(BIN)/pytest -n 2 -m "not full"
 
-# Also needs chromium, mosquitto, node and systemd-analyze; a test skips where its program is missing.
+# Also needs chromium, dbus-daemon, mosquitto, node and systemd-analyze; a test skips where its program is missing.
 test-full: .venv/full.installed
 	$(BIN)/pytest -n 2 -m full
 
@@ -30,6 +30,7 @@ model: .venv/neural.installed
 accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manifest.json)
 	$(BIN)/python benchmarks/accuracy.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/seat.py build/fold1 build/fold2 build/fold3 build/fold4
+	$(BIN)/python benchmarks/lock.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/keep_fresh.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
 

@@ -34,6 +34,13 @@ def home(monkeypatch):
         yield Path(folder)
 
 
+@pytest.fixture(autouse=True)
+def no_desktop(home, monkeypatch):
+    """No test may reach the desktop of whoever runs it."""
+    for name in ("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS"):
+        monkeypatch.setenv(name, f"unix:path={home}/no-bus")
+
+
 @pytest.fixture
 def agent(home):
     stand_in = FakeAgent(Home.locate())

@@ -38,6 +38,11 @@ def load_config(path: Path | None = None) -> Config:
     if os.name == "posix" and file.is_file() and file.stat().st_mode & stat.S_IWOTH:
         # It names the model and can allow replays, so whoever writes it decides who is verified.
         raise GazewardError(f"Every user of this computer can change {file}: run chmod o-w on it.")
+    return parse_config(file.read_bytes(), file)
+
+
+def parse_config(content: bytes, file: Path) -> Config:
+    """As if `file` held this content."""
 
     def path_beside_file(shape: type, text: str) -> Path:
         if "\0" in text:
@@ -48,7 +53,7 @@ def load_config(path: Path | None = None) -> Config:
             raise ValueError(f"{text!r} starts at the home of an unknown user") from None
 
     try:
-        text = file.read_text("utf-8-sig")
+        text = content.decode("utf-8-sig")
         return msgspec.toml.decode(text, type=Config, dec_hook=path_beside_file)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise GazewardError(

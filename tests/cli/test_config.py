@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.toml")), ids=lambda path: path.name)
 def test_each_example_loads_and_sets_something(path):
     assert load_config(path) != Config()
+    assert load_config(path).bridge.screen == Config().bridge.screen  # nobody's measurements
 
 
 def test_with_no_file_replay_is_not_allowed():

@@ -13,9 +13,12 @@ def systemctl(tmp_path, monkeypatch):
     programs, log = tmp_path / "bin", tmp_path / "asked"
     programs.mkdir()
     log.touch()
+    (tmp_path / "environment").touch()  # the manager's
     for name in ("systemctl", "loginctl"):
         (programs / name).write_text(
             f'#!/bin/sh\necho "$*" >> "{log}"\n'
+            f'[ "$2" != show-environment ] || cat "{tmp_path}/environment"\n'
+            '[ "$1" != show-session ] || echo "$LOCKED_HINT"\n'
             '[ "$2" != "$FAILING" ] || [ -z "$FAILING" ] || { echo "it broke" >&2; exit 1; }\n'
         )
         (programs / name).chmod(0o755)

@@ -15,25 +15,29 @@ from gazeward_cli.options import json_option
     metavar="SECONDS",
     help="How long to wait for samples.",
 )
+@click.option("--lock", is_flag=True, help="Have the running lock lock the screen, to prove it.")
 @json_option
 @click.pass_context
-def command(context: click.Context, user: str | None, listen: int, as_json: bool) -> None:
+def command(
+    context: click.Context, user: str | None, listen: int, lock: bool, as_json: bool
+) -> None:
     """Check the set-up, and say how to mend each fault.
 
-    It judges the tracker by the running bridge's samples, so it is safe during an experiment.
-    Exits 1 if a check fails, and otherwise 0.
+    It judges the tracker by the running bridge's samples, so without --lock it is safe during an
+    experiment. Exits 1 if a check fails, and otherwise 0.
 
     \b
     Examples:
       gazeward doctor
       gazeward doctor --user ada --listen 20
+      gazeward doctor --lock
     """
     import msgspec
 
     from gazeward_cli.doctor.checkup import examine
 
     failed = False
-    for finding in examine(context.find_root().obj, user, listen):
+    for finding in examine(context.find_root().obj, user, listen, prove_lock=lock):
         click.echo(msgspec.json.encode(finding).decode() if as_json else str(finding))
         failed |= finding.result == "fail"
     sys.exit(1 if failed else 0)

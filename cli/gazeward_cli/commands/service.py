@@ -1,6 +1,7 @@
 import click
 
 from gazeward_cli.services import NAMES
+from gazeward_cli.watching.lock.options import given_times, lock_options
 
 
 @click.group("service")
@@ -25,6 +26,11 @@ def command() -> None:
     show_default=True,
     help="eyelink needs route under [bridge.eyelink]; `bridge eyelink --help` explains the routes.",
 )
+@click.option(
+    "--headless",
+    is_flag=True,
+    help="Take the tracker even if you are not logged in at this computer's own screen.",
+)
 @click.option("--agent/--no-agent", default=True, help="--no-agent: it runs on another computer.")
 @click.option(
     "--lock-after",
@@ -32,19 +38,24 @@ def command() -> None:
     metavar="SECONDS",
     help="Lock the screen after this long without verifying whom [agent] names.",
 )
+@lock_options
 @click.option("--any-user", is_flag=True, help="Whoever the agent verifies keeps it unlocked.")
 @click.option("--start/--no-start", default=True, help="--no-start only writes the files.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
 @click.pass_context
 def install(
     context: click.Context,
+    /,
     lock_command: tuple[str, ...],
     bridge: str,
+    headless: bool,
     agent: bool,
     lock_after: float | None,
+    trust_unlock: bool,
     any_user: bool,
     start: bool,
     dry_run: bool,
+    **times: float | None,
 ) -> None:
     """Write, start and enable the services. Run it again after changing the configuration.
 
@@ -54,10 +65,14 @@ def install(
     Examples:
       gazeward service install --bridge eyelink-listen --no-agent
       gazeward service install --bridge eyelink-own --lock-after 30
+      gazeward service install --lock-after 30 --offline-after 300 --trust-unlock
       gazeward service install --bridge lsl --lock-after 60 -- swaylock
     """
-    if lock_after is None and (lock_command or any_user):
-        raise click.UsageError("A lock command and --any-user go with --lock-after SECONDS.")
+    cause_after_s = given_times(times)
+    if lock_after is None and (lock_command or any_user or trust_unlock or cause_after_s):
+        raise click.UsageError(
+            "A lock command and the lock's options go with --lock-after SECONDS."
+        )
     from gazeward_cli.config import current_config
     from gazeward_cli.services import manager
     from gazeward_cli.services.plan import plan
@@ -67,14 +82,30 @@ def install(
         current_config(),
         Launch.like_this_one(context.find_root().obj),
         bridge=bridge,
+        headless=headless,
         agent=agent,
         lock_after_s=lock_after,
+        cause_after_s=cause_after_s,
+        trust_unlock=trust_unlock,
         lock_command=lock_command,
         any_user=any_user,
     )
     shown = (f"# {manager.unit_file(name)}\n{text}" for name, text in texts.items())
     for line in shown if dry_run else manager.install(texts, start=start):
         click.echo(line)
+
+
+@command.command("at-desk", hidden=True, context_settings={"allow_interspersed_args": False})
+@click.argument("arguments", nargs=-1, required=True)
+@click.pass_context
+def at_desk(context: click.Context, arguments: tuple[str, ...]) -> None:
+    """For a unit: run a gazeward command only while its user is logged in at this computer."""
+    from gazeward_cli.services.at_desk import at_desk
+
+    root = context.find_root()
+    config = ["--config", str(root.obj)] if root.obj else []
+    with at_desk():
+        root.command.main([*config, *arguments], root.info_name)
 
 
 @command.command()

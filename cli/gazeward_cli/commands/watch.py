@@ -1,6 +1,8 @@
 import click
 
 from gazeward_cli.options import json_option
+from gazeward_cli.watching.lock.options import given_times, lock_options
+from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.rule import UNVERIFIED, Rule
 from gazeward_protocol.events import State
 
@@ -28,6 +30,7 @@ from gazeward_protocol.events import State
     help="Run it again while it lasts.  [default: 30, or --after if longer]",
 )
 @click.option("--once", is_flag=True, help="Run it once each time, and not again while it lasts.")
+@lock_options
 @click.option("--mqtt", is_flag=True, help="Forward the state to the broker under [mqtt].")
 @json_option
 def command(
@@ -37,8 +40,10 @@ def command(
     after: float | None,
     every: float | None,
     once: bool,
+    trust_unlock: bool,
     mqtt: bool,
     as_json: bool,
+    **times: float | None,
 ) -> None:
     """Follow the agent, and run a command when a state lasts.
 
@@ -46,14 +51,25 @@ def command(
     COMMAND runs with no shell, and finds the event in GAZEWARD_STATE, GAZEWARD_REASON,
     GAZEWARD_USER, GAZEWARD_SOURCE, GAZEWARD_LASTED_S and GAZEWARD_EVENT.
 
+    Without --once or a named state, COMMAND is taken for the screen lock: each cause has its own
+    time, a notification warns first, and it never runs while the screen is locked.
+
     \b
     Examples:
       gazeward watch
       gazeward watch --json > session.jsonl
       gazeward watch --user ada --after 30 -- loginctl lock-session
+      gazeward watch --absent-after 15 --trust-unlock -- swaylock
       gazeward watch --when rejected --once -- notify-send "Somebody else"
       gazeward watch --mqtt
     """
+    after_s = given_times(times)
+    is_lock = bool(action) and not once and set(when) <= {UNVERIFIED}
+    if (after_s or trust_unlock) and not is_lock:
+        raise click.UsageError(
+            "--trust-unlock and a time for each cause are for the screen lock: add -- COMMAND, "
+            "and leave out --when and --once."
+        )
     if not action and (when or once or (user, after, every) != (None, None, None)):
         raise click.UsageError("These options need a command to run: add -- COMMAND.")
     if once and every is not None:
@@ -62,4 +78,5 @@ def command(
     from gazeward_cli.watching.follow import follow
 
     rule = Rule.of(when, user, after, every, once=once)
-    follow(current_config(), rule, action, mqtt=mqtt, as_json=as_json)
+    policy = LockPolicy.of(rule, after_s, trust_unlock=trust_unlock) if is_lock else None
+    follow(current_config(), policy or rule, action, mqtt=mqtt, as_json=as_json)

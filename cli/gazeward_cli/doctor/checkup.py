@@ -15,11 +15,12 @@ from gazeward_agent.store import Store
 from gazeward_cli.config import Config, load_config
 from gazeward_cli.doctor import stream
 from gazeward_cli.doctor.finding import Finding
+from gazeward_cli.doctor.lock import lock_findings
 from gazeward_cli.doctor.permissions import permissions
+from gazeward_cli.doctor.services import service_findings
 from gazeward_cli.doctor.site import anyone_findings, site_findings
 from gazeward_cli.event_text import headline
 from gazeward_cli.rig import Rig
-from gazeward_cli.services import manager
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
 from gazeward_protocol.choice import ANYONE, NOBODY, Choice
@@ -49,7 +50,9 @@ _DOUBTFUL = {
 _REPLAYABLE = "Replays are allowed, so a recording can get somebody verified."
 
 
-def examine(config_file: Path | None, user: str | None, listen_s: float) -> Iterator[Finding]:
+def examine(
+    config_file: Path | None, user: str | None, listen_s: float, *, prove_lock: bool = False
+) -> Iterator[Finding]:
     home = Home.locate()
     file = config_file or home.config_file
     try:
@@ -61,7 +64,7 @@ def examine(config_file: Path | None, user: str | None, listen_s: float) -> Iter
     found = str(file) if file.exists() else f"Defaults, since there is no {file}."
     yield Finding("configuration", "ok", found)
     user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
-    yield from _Checkup(home, config, user, listen_s).findings()
+    yield from _Checkup(home, config, user, listen_s).findings(prove_lock)
 
 
 class _Checkup:
@@ -70,7 +73,7 @@ class _Checkup:
         self._enrolled: list[StreamInfo] = []
         self._choice = config.agent.choice  # until the stored choice or the agent says otherwise
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, prove_lock: bool) -> Iterator[Finding]:
         checks: dict[str, Callable[[], Iterable[Finding]]] = {
             "permissions": lambda: permissions(self._home, self._config),
             "model": self._model,
@@ -81,7 +84,8 @@ class _Checkup:
             "tries": self._tries,
             "tracker": self._stream,
             "mqtt": self._mqtt,
-            "services": self._services,
+            "services": service_findings,
+            "lock": lambda: lock_findings(self._home, prove=prove_lock),
         }
         for name, check in checks.items():
             try:
@@ -179,22 +183,6 @@ class _Checkup:
         else:
             detail = "Names and states travel in the clear, and can be forged."
             yield Finding("mqtt", "warn", detail, "Remove tls = false from [mqtt].")
-
-    def _services(self) -> Iterator[Finding]:
-        names = manager.installed()
-        for name in names:
-            unit = manager.unit_file(name).name
-            if manager.is_running(name):
-                yield Finding("services", "ok", f"{unit} is running.")
-            else:
-                remedy = f"See `journalctl --user -u {unit}`, then `systemctl --user start {unit}`."
-                yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
-        if "lock" not in names:
-            remedy = (
-                "For one, run `gazeward service install --bridge eyelink-own --lock-after 30`, "
-                "or with the --bridge that suits your tracker."
-            )
-            yield Finding("services", "skip", "No service locks the screen.", remedy)
 
 
 def _failure(check: str, error: GazewardError | OSError) -> Finding:

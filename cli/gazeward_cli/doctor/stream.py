@@ -65,7 +65,7 @@ def geometry(screen: ScreenSettings, gaze: SampleBlock | None) -> Finding:
         if gaze is not None:
             return Finding("geometry", "skip", "Not set; this source gives degrees without it.")
         detail = "width_mm, height_mm and distance_mm are not all set, and an EyeLink needs them."
-        return Finding("geometry", "fail", detail, _MEASURE)
+        return Finding("geometry", "fail", detail, f"{_MEASURE} `gazeward init` asks for them.")
     half_deg = np.degrees(np.arctan(np.array([width_mm, height_mm]) / 2 / distance_mm))
     detail = f"The screen spans {2 * half_deg[0]:.0f} by {2 * half_deg[1]:.0f} degrees"
     usual = _USUAL_WIDTH_DEG[0] <= 2 * half_deg[0] <= _USUAL_WIDTH_DEG[1]

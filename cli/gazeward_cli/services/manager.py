@@ -4,7 +4,9 @@ import logging
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import platformdirs
 
@@ -12,6 +14,11 @@ from gazeward_cli.services import NAMES
 from gazeward_cli.services.units import MARK
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import write_private
+
+if TYPE_CHECKING:
+    from gazeward_cli.watching.desktop import Login
+
+_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +37,23 @@ def is_running(name: str) -> bool:
     except GazewardError:
         return False
     return True
+
+
+def lock_status() -> Literal["none", "stopped", "running"]:
+    """Of the lock's service. It costs one call of systemctl, and none if there is no such unit."""
+    if "lock" not in installed():
+        return "none"
+    return "running" if is_running("lock") else "stopped"
+
+
+def display_of(login: "Login | None") -> dict[str, str]:
+    """The variables by which a locker finds the desktop, as the desktop last gave them."""
+    found = {"DISPLAY": login.display} if login and login.display else {}
+    with suppress(GazewardError, subprocess.TimeoutExpired):
+        lines = _systemctl("show-environment", patience_s=2.0).splitlines()
+        pairs = (line.partition("=") for line in lines)
+        found |= {name: value for name, _, value in pairs if name in _DISPLAY and value}
+    return found
 
 
 def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
@@ -58,6 +82,8 @@ def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
             yield f"Kept {unit_file(name).name}; `gazeward service remove {name}` removes it."
     if "lock" not in installed():
         yield "Nothing locks the screen yet: add --lock-after 30 for that."
+    elif start and "lock" in texts:
+        yield "`gazeward doctor --lock` locks the screen once, to prove that it works."
 
 
 def remove(names: Iterable[str]) -> Iterator[str]:
@@ -81,11 +107,13 @@ def _require_ours(names: Iterable[str]) -> None:
             raise GazewardError(f"gazeward did not write {file}: move it away first.")
 
 
-def _systemctl(*arguments: str) -> None:
+def _systemctl(*arguments: str, patience_s: float | None = None) -> str:
     if shutil.which("systemctl") is None:
         raise GazewardError("This computer has no systemd: docs/setup.md has other ways to start.")
     command = ["systemctl", "--user", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", timeout=patience_s
+    )
     if done.returncode:
         remedy = (
             f"See `journalctl --user -u {arguments[-1]}`."
@@ -93,3 +121,4 @@ def _systemctl(*arguments: str) -> None:
             else "Run this in the user's own login session, without sudo or su."
         )
         raise GazewardError(f"`{' '.join(command)}` failed: {done.stderr.strip()}\n{remedy}")
+    return done.stdout

@@ -1,7 +1,7 @@
 """Which units a set-up gets. What could only fail, or lock its user out, is refused here."""
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.model import load_model
@@ -10,7 +10,9 @@ from gazeward_bridge.eyelink import checked_route
 from gazeward_bridge.settings import RouteName
 from gazeward_cli.config import Config
 from gazeward_cli.services import units
+from gazeward_cli.services.units import LOCK_SESSION
 from gazeward_cli.watching.action import resolved
+from gazeward_cli.watching.lock.policy import Cause, LockPolicy
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.choice import ANYONE, Choice
@@ -20,7 +22,6 @@ from gazeward_protocol.keys import Keyring
 from gazeward_protocol.transport.access import pinned_key
 from gazeward_protocol.transport.endpoints import Channel, Tcp, locate
 
-LOCK_SESSION = ("loginctl", "lock-session")
 MIN_LOCK_AFTER_S = 5.0
 _ROUTES: dict[str, RouteName | None] = {
     "eyelink": None,  # as configured
@@ -36,8 +37,11 @@ def plan(
     launch: units.Launch,
     *,
     bridge: str,
+    headless: bool,
     agent: bool,
     lock_after_s: float | None,
+    cause_after_s: Mapping[Cause, float],
+    trust_unlock: bool,
     lock_command: Sequence[str],
     any_user: bool,
 ) -> dict[str, str]:
@@ -46,7 +50,9 @@ def plan(
     if bridge != "none":
         source = _source(config, bridge)
         _check_endpoint(config, "samples", dialled=False)
-        texts["bridge"] = units.bridge(launch, source)
+        route = _ROUTES.get(bridge) or config.bridge.eyelink.route
+        takes_tracker = bridge != "lsl" and route != "listen"
+        texts["bridge"] = units.bridge(launch, source, at_desk=takes_tracker and not headless)
     if agent:
         _check_agent(config)
         network = _is_tcp(config.endpoints.samples) or _is_tcp(config.endpoints.events)
@@ -58,10 +64,11 @@ def plan(
         texts["mqtt"] = units.forwarder(launch)
     if lock_after_s is not None:
         rule = Rule.of(user=None if any_user else _owner(config), after_s=lock_after_s)
-        _check_lock(config, rule, agent_is_here=agent)
+        policy = LockPolicy.of(rule, cause_after_s, trust_unlock=trust_unlock)
+        _check_lock(config, policy, agent_is_here=agent)
         texts["lock"] = units.lock(
             launch,
-            rule,
+            policy,
             resolved(lock_command or LOCK_SESSION),
             network=_is_tcp(config.endpoints.events),
             # Another locker may need a setuid helper to check the password.
@@ -115,10 +122,11 @@ def _owner(config: Config) -> str | None:
     return config.agent.user
 
 
-def _check_lock(config: Config, rule: Rule, *, agent_is_here: bool) -> None:
-    if rule.after_s < MIN_LOCK_AFTER_S:
+def _check_lock(config: Config, policy: LockPolicy, *, agent_is_here: bool) -> None:
+    if any(policy.after_s[cause] < MIN_LOCK_AFTER_S for cause in set(Cause) - {Cause.STRANGER}):
         raise GazewardError(
-            f"A glance away would lock the screen: give --lock-after {MIN_LOCK_AFTER_S:g} or more."
+            f"A glance away would lock the screen: give {MIN_LOCK_AFTER_S:g} s or more for "
+            "--lock-after, and for each cause but a stranger."
         )
     if config.agent.allow_replay:
         raise GazewardError(
@@ -126,7 +134,7 @@ def _check_lock(config: Config, rule: Rule, *, agent_is_here: bool) -> None:
             "configuration."
         )
     if agent_is_here:
-        _check_people(config, rule.user)
+        _check_people(config, policy.user)
 
 
 def _check_people(config: Config, owner: str | None) -> None:

@@ -11,8 +11,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazeward_cli.watching.rule import Rule
+from gazeward_cli.watching.lock.locker import locker_file
+from gazeward_cli.watching.lock.policy import Cause, LockPolicy
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
 
 MARK = "# Written by `gazeward service install`. Change it with `systemctl --user edit`."
 # What decides where the home is. The user's manager does not read the shell's profile.
@@ -29,9 +31,15 @@ _SANDBOX = (
 )
 _SUPERVISED = ("Type=notify", "WatchdogSec=30")
 _RESTART = "RestartSec=2"
-# A constant script, with the command as its arguments. In the background, or systemd would end a
-# locker that stays in the foreground.
-_IF_FAILED = ("/bin/sh", "-c", '[ "$SERVICE_RESULT" = success ] || "$@" &', "sh")
+LOCK_SESSION = ("loginctl", "lock-session")
+# A constant script, with the locker's file as $0 and the command as its arguments. In the
+# background, or systemd would end a locker that stays in the foreground.
+_IF_FAILED = (
+    '[ "$SERVICE_RESULT" = success ] && exit; '
+    '{ read pid rest < "$0" && kill -0 "$pid"; } 2>/dev/null && exit; '
+    '[ "$(timeout 2 loginctl show-session auto -p LockedHint --value)" = yes ] && exit; '
+    '"$@" & cat /proc/$!/stat > "$0"; true'
+)
 
 
 @dataclass(frozen=True)
@@ -51,10 +59,11 @@ class Launch:
         return cls(program, {name: str(at.expanduser().absolute()) for name, at in places.items()})
 
 
-def bridge(launch: Launch, source: Sequence[str]) -> str:
+def bridge(launch: Launch, source: Sequence[str], *, at_desk: bool) -> str:
     # pylink exits if it may not call sched_setscheduler, so the filter must allow @resources.
     own = ["Type=exec", _RESTART, *_sandbox(network=True)]
-    return _unit("gaze from the tracker", launch, ["bridge", *source], own)
+    gate = ["service", "at-desk"] if at_desk else []
+    return _unit("gaze from the tracker", launch, [*gate, "bridge", *source], own)
 
 
 def agent(launch: Launch, *, network: bool) -> str:
@@ -69,21 +78,36 @@ def forwarder(launch: Launch) -> str:
 
 
 def lock(
-    launch: Launch, rule: Rule, command: Sequence[str], *, network: bool, sandboxed: bool
+    launch: Launch, policy: LockPolicy, command: Sequence[str], *, network: bool, sandboxed: bool
 ) -> str:
     """It neither needs nor waits for the agent, whose absence is a reason to lock."""
-    whom = [f"--user={rule.user}"] if rule.user else []
+    usual_s = policy.after_s[Cause.UNSURE]
+    defaults_s = dict.fromkeys(Cause, usual_s) | {Cause.STRANGER: 0.0}
+    options = [
+        *([f"--user={policy.user}"] if policy.user else []),
+        f"--after={usual_s:g}",
+        *(
+            f"--{cause}-after={s:g}"
+            for cause, s in policy.after_s.items()
+            if s != defaults_s[cause]
+        ),
+        *(["--trust-unlock"] if policy.trust_unlock else []),
+    ]
+    if_failed = ["/bin/sh", "-c", _IF_FAILED, str(locker_file(Home.locate(), command)), *command]
     own = [
         *_SUPERVISED,
         "# If the watcher itself fails, lock, and leave time to put it right.",
-        f"ExecStopPost={command_line([*_IF_FAILED, *command])}",
-        f"RestartSec={rule.every_s:g}",
+        f"ExecStopPost={command_line(if_failed)}",
+        f"RestartSec={policy.every_s:g}",
         "# Ending a screen locker would unlock the screen.",
         "KillMode=process",
         *(_sandbox(network=network) if sandboxed else ()),
     ]
-    arguments = ["watch", *whom, f"--after={rule.after_s:g}", "--", *command]
-    return _unit("screen lock", launch, arguments, own)
+    return _unit("screen lock", launch, ["watch", *options, "--", *command], own)
+
+
+def has_own_locker(unit: str) -> bool:
+    return not re.search(r'^ExecStart=.*/loginctl"? lock-session$', unit, re.MULTILINE)
 
 
 def command_line(words: Sequence[str]) -> str:

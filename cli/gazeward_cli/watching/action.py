@@ -55,13 +55,7 @@ class Action:
             return
         lasted_s = now_s - spell.since_s
         try:
-            process = subprocess.Popen(
-                self._command,
-                env=_environment(event, lasted_s),
-                stdin=subprocess.DEVNULL,
-                stdout=sys.__stderr__,  # ours may be a stream of JSON
-                start_new_session=True,  # out of reach of our Ctrl-C
-            )
+            process = launch(self._command, event, lasted_s, {})
         except OSError as error:
             self._retry(spell, now_s, error)
             return
@@ -79,6 +73,19 @@ class Action:
     def _retry(self, spell: Spell, now_s: float, cause: object) -> None:
         spell.due_s = now_s + RETRY_S
         self._faults.add("failed actions", f"{cause}; trying again while the state lasts")
+
+
+def launch(
+    command: Sequence[str], event: IdentityEvent, lasted_s: float, more: dict[str, str]
+) -> subprocess.Popen[bytes]:
+    """With the event, and `more`, in its environment."""
+    return subprocess.Popen(
+        command,
+        env=_environment(event, lasted_s) | more,
+        stdin=subprocess.DEVNULL,
+        stdout=sys.__stderr__,  # ours may be a stream of JSON
+        start_new_session=True,  # out of reach of our Ctrl-C
+    )
 
 
 def _environment(event: IdentityEvent, lasted_s: float) -> dict[str, str]:

@@ -16,6 +16,9 @@ from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_cli import event_text
 from gazeward_cli.config import Config
 from gazeward_cli.watching.action import Action
+from gazeward_cli.watching.desktop import Logind
+from gazeward_cli.watching.lock.policy import LockPolicy
+from gazeward_cli.watching.lock.screen_lock import ScreenLock
 from gazeward_cli.watching.mqtt import forwarding
 from gazeward_cli.watching.rule import Rule
 from gazeward_protocol import IdentityEvent, Subscriber
@@ -25,14 +28,19 @@ Reaction = Callable[[IdentityEvent, float], None]
 
 
 def follow(
-    config: Config, rule: Rule, command: Sequence[str], *, mqtt: bool, as_json: bool
+    config: Config, rule: Rule | LockPolicy, command: Sequence[str], *, mqtt: bool, as_json: bool
 ) -> None:
     """Until Ctrl-C or SIGTERM."""
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         stack.enter_context(_logging_in_background())
-        reactions: list[Reaction] = [Action(rule, command, clock.steady_s())] if command else []
+        reactions: list[Reaction] = []
+        if isinstance(rule, LockPolicy):
+            logind = stack.enter_context(Logind())
+            reactions.append(ScreenLock(rule, command, logind, clock.steady_s()))
+        elif command:
+            reactions.append(Action(rule, command, clock.steady_s()))
         if mqtt:
             reactions.append(stack.enter_context(forwarding(config.mqtt)))
         pool = stack.enter_context(ThreadPoolExecutor(1))

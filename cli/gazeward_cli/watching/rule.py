@@ -11,7 +11,7 @@ from gazeward_protocol.events import IdentityEvent, State
 UNVERIFIED = "unverified"
 GRACE_S = 30.0
 RETRY_S = 2.0
-_MAX_S = 86_400.0
+MAX_S = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Rule:
             after_s = GRACE_S if unverified else 0.0
         if every_s is None:
             every_s = max(after_s, GRACE_S)
-        if not (0 <= after_s <= _MAX_S and 1 <= every_s <= _MAX_S):
-            raise GazewardError(f"Give a delay of 0 to {_MAX_S:.0f} s, and repeats of 1 s or more.")
+        if not (0 <= after_s <= MAX_S and 1 <= every_s <= MAX_S):
+            raise GazewardError(f"Give a delay of 0 to {MAX_S:.0f} s, and repeats of 1 s or more.")
         if user == "":
             raise GazewardError("--user is empty: give a name from `gazeward users list`.")
         user = user and unicodedata.normalize("NFC", user)  # as the agent spells it

@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_cli.services import NAMES, manager, plan
+from gazeward_cli.watching.lock.locker import Locker, locker_file
 from gazeward_protocol.choice import ANYONE, NOBODY
 from gazeward_protocol.home import Home
 from support.peers import eventually
@@ -85,14 +87,60 @@ def test_systemd_reads_awkward_text_as_it_was_given(ada, gazeward, tmp_path, mon
         assert words.splitlines()[-len(given) :] == given
 
 
-@pytest.mark.parametrize(("result", "asked"), [("success", []), ("signal", ["lock-session"])])
-def test_a_watcher_that_fails_locks_the_screen(ada, gazeward, systemctl, result, asked):
-    unit = gazeward("service", "install", *LOCK, "--dry-run").stdout
+def after_the_watcher(unit, result, hint="no", **options):
     line = re.search("^ExecStopPost=(.*)", unit, re.M)[1].replace("$$", r"\$")
-    env = os.environ | {"SERVICE_RESULT": result}
-    subprocess.run(line, shell=True, env=env, capture_output=True, check=True)
-    assert systemctl() == asked
+    env = os.environ | {"SERVICE_RESULT": result, "LOCKED_HINT": hint}
+    subprocess.run(line, shell=True, env=env, check=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("result", "hint", "locks"), [("success", "no", 0), ("signal", "no", 1), ("signal", "yes", 0)]
+)
+def test_a_watcher_that_fails_locks_an_open_screen(ada, gazeward, systemctl, result, hint, locks):
+    unit = gazeward("service", "install", *LOCK, "--dry-run").stdout
+    after_the_watcher(unit, result, hint, capture_output=True)  # which waits for the locker
+    assert systemctl().count("lock-session") == locks
     assert manager.installed() == []
+
+
+def test_a_watcher_that_keeps_failing_starts_one_locker_which_the_next_one_knows(ada, gazeward):
+    unit = gazeward("service", "install", *LOCK, "--dry-run", "--", "sleep", 60).stdout
+    locker = Locker(Home.locate(), ["sleep", "60"])
+    pids = set()
+    try:
+        for _ in range(2):
+            after_the_watcher(unit, "signal")
+            pids.add(int(locker_file(Home.locate(), locker.command).read_text().split()[0]))
+        locker.poll(0)
+        assert (len(pids), locker.is_holding) == (1, True)
+    finally:
+        for pid in pids:
+            os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not (locker.poll(0) or locker.is_holding))
+
+
+def test_the_locks_options_reach_the_unit(ada, gazeward):
+    options = "--unsure-after", 60, "--stranger-after", 2, "--trust-unlock", "--dry-run"
+    unit = gazeward("service", "install", *LOCK, *options).stdout
+    times = "--after=60 --stranger-after=2 --absent-after=30 --offline-after=30"
+    assert f"watch --user=ada {times} --trust-unlock -- " in unit
+
+
+@pytest.mark.parametrize(
+    ("arguments", "waits"),
+    [(["eyelink-own"], True), (["eyelink-own", "--headless"], False), (["eyelink"], False)],
+)
+def test_a_bridge_that_takes_the_tracker_waits_for_the_desk(everything, gazeward, arguments, waits):
+    unit = gazeward("service", "install", "--no-agent", "--dry-run", "--bridge", *arguments).stdout
+    assert ("service at-desk bridge eyelink" in unit) == waits
+
+
+def test_the_locks_status(ada, gazeward, systemctl, monkeypatch):
+    assert (manager.lock_status(), systemctl()) == ("none", [])
+    gazeward("service", "install", *LOCK)
+    assert manager.lock_status() == "running"
+    monkeypatch.setenv("FAILING", "is-active")
+    assert manager.lock_status() == "stopped"
 
 
 def test_the_locks_own_command_line_locks(ada, gazeward, systemctl):
@@ -129,6 +177,8 @@ def test_a_given_configuration_and_its_network_reach_the_service(gazeward, tmp_p
         ('[agent]\nuser = "bob"', LOCK, "Nobody is enrolled as bob"),
         ('[agent]\nuser = "ada"\nallow_replay = true', LOCK, "allow_replay"),
         ("", [*LOCK[:-1], 1, "--any-user"], "glance"),
+        ("", [*LOCK, "--any-user", "--absent-after", 1], "glance"),
+        ("", ["--trust-unlock"], "--lock-after"),
         ("", [*LOCK, "--any-user", "--", "no-such-locker"], "no program"),
         ("", [*LOCK, "--any-user", "--", "echo", "a\nExecStart=b"], "cannot go in a unit"),
         ('[agent]\nuser = "../ada"', LOCK[:2], "user's name"),

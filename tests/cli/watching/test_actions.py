@@ -142,6 +142,9 @@ def test_the_event_is_in_the_environment_and_never_in_the_arguments(started, tmp
         (["--user", "", "true"], "empty"),
         (["--when", "verifed", "true"], "verified"),
         (["--once", "--every", "5", "true"], "not both"),
+        (["--trust-unlock"], "for the screen lock"),
+        (["--absent-after", "5", "--once", "true"], "for the screen lock"),
+        (["--offline-after", "nan", "true"], "--offline-after a delay of 0 to 86400"),
         (["--mqtt"], "set host"),
     ],
 )

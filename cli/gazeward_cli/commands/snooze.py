@@ -1,0 +1,41 @@
+import sys
+
+import click
+
+from gazeward_cli.options import Number
+from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
+
+
+@click.command()
+@click.argument("minutes", type=Number(0, MAX_SNOOZE_MINUTES), default=15)
+def command(minutes: float) -> None:
+    """Pause the screen lock for MINUTES: 15 unless given, and 120 at most.
+
+    Nothing locks the screen meanwhile, not even a stranger. Only somebody who is verified may ask,
+    and the audit log names them; otherwise it exits 1. Anybody may end the pause, with 0.
+
+    \b
+    Examples:
+      gazeward snooze
+      gazeward snooze 45
+      gazeward snooze 0
+    """
+    from gazeward_cli.config import current_config
+    from gazeward_cli.watching.lock.snooze import begin_snooze, current_snooze
+    from gazeward_protocol import State, Subscriber
+    from gazeward_protocol.home import Home
+    from gazeward_protocol.reasons import explain
+
+    home = Home.locate()
+    if not minutes:
+        if snooze := current_snooze(home):
+            begin_snooze(home, snooze.user, 0.0)
+        click.echo("The pause is over." if snooze else "The lock is not paused.")
+        return
+    with Subscriber(current_config().endpoints.events) as identity:
+        event = identity.current()
+    if event.state is not State.VERIFIED or event.user is None:
+        click.echo(f"Not paused, since nobody is verified. {explain(event.reason)}", err=True)
+        sys.exit(1)
+    begin_snooze(home, event.user, 60 * minutes)
+    click.echo(f"{event.user}'s lock is paused for {minutes:g} min; `gazeward snooze 0` ends that.")

@@ -1,0 +1,23 @@
+"""Whether the installed services run."""
+
+from collections.abc import Iterator
+
+from gazeward_cli.doctor.finding import Finding
+from gazeward_cli.services import manager
+
+
+def service_findings() -> Iterator[Finding]:
+    names = manager.installed()
+    for name in names:
+        unit = manager.unit_file(name).name
+        if manager.is_running(name):
+            yield Finding("services", "ok", f"{unit} is running.")
+        else:
+            remedy = f"See `journalctl --user -u {unit}`, then `systemctl --user start {unit}`."
+            yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
+    if "lock" not in names:
+        remedy = (
+            "For one, run `gazeward service install --bridge eyelink-own --lock-after 30`, "
+            "or with the --bridge that suits your tracker."
+        )
+        yield Finding("services", "skip", "No service locks the screen.", remedy)

@@ -1,0 +1,36 @@
+"""The options that `watch` and `service install` share."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import click
+
+from gazeward_cli.watching.lock.policy import Cause
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_HELP = {
+    Cause.STRANGER: "Time for somebody else at the tracker.  [default: 0]",
+    Cause.ABSENT: "A time of its own for an empty chair.",
+    Cause.UNSURE: "A time of its own for gaze that is not verified.",
+    Cause.OFFLINE: "A time of its own for a tracker or agent that is off.",
+}
+
+
+def lock_options(command: _Command) -> _Command:
+    """Add --trust-unlock, and a time for each cause; pass the times on to `given_times`."""
+    command = click.option(
+        "--trust-unlock",
+        is_flag=True,
+        help="After the password, being unsure does not lock again while the same person stays.",
+    )(command)
+    for cause in reversed(Cause):
+        option = click.option(
+            f"--{cause}-after", str(cause), type=float, metavar="SECONDS", help=_HELP[cause]
+        )
+        command = option(command)
+    return command
+
+
+def given_times(values: Mapping[str, float | None]) -> dict[Cause, float]:
+    return {Cause(name): seconds for name, seconds in values.items() if seconds is not None}

@@ -1,0 +1,43 @@
+"""What the user asks of the lock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gazeward_cli.watching.rule import MAX_S, Rule
+from gazeward_protocol.errors import GazewardError
+
+MAX_SNOOZE_MINUTES = 120
+
+
+class Cause(StrEnum):
+    """Why the screen would lock. Each has an option, such as --absent-after."""
+
+    STRANGER = "stranger"
+    ABSENT = "absent"
+    UNSURE = "unsure"
+    OFFLINE = "offline"
+
+
+@dataclass(frozen=True)
+class LockPolicy:
+    user: str | None  # None: whoever the agent verifies
+    after_s: Mapping[Cause, float]
+    every_s: float  # between repeats, where nothing says whether the screen is still locked
+    trust_unlock: bool = False
+
+    @classmethod
+    def of(
+        cls, rule: Rule, after_s: Mapping[Cause, float] | None = None, *, trust_unlock: bool = False
+    ) -> "LockPolicy":
+        """A cause with no time of its own has the rule's, except that a stranger has none."""
+        times_s = dict.fromkeys(Cause, rule.after_s) | {Cause.STRANGER: 0.0} | dict(after_s or {})
+        for cause, seconds in times_s.items():
+            if not 0 <= seconds <= MAX_S:
+                raise GazewardError(f"Give --{cause}-after a delay of 0 to {MAX_S:.0f} s.")
+        return cls(rule.user, times_s, rule.every_s, trust_unlock)
+
+    def __str__(self) -> str:
+        times = ", ".join(f"{cause} {seconds:g} s" for cause, seconds in self.after_s.items())
+        trust = ", or has given the password" if self.trust_unlock else ""
+        return f"unless {self.user or 'whoever the agent expects'} is verified{trust} ({times})"

@@ -1,0 +1,41 @@
+"""A pause of the lock, kept in a file that `gazeward snooze` writes and every lock reads."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from gazeward_agent.daemon.audit import AuditLog
+from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
+from gazeward_protocol.home import Home, write_private
+from gazeward_protocol.tally import Tally
+from gazeward_protocol.transport import clock
+
+log = logging.getLogger(__name__)
+
+
+class Snooze(msgspec.Struct, frozen=True):
+    user: str  # who was verified
+    until_s: float
+    clock: str  # so that it ends with a reboot
+
+
+def _file(home: Home) -> Path:
+    return home.sockets / "snooze.json"
+
+
+def begin_snooze(home: Home, user: str, seconds: float) -> None:
+    """In place of any other. No seconds end it."""
+    snooze = Snooze(user, clock.steady_s() + seconds, clock.local_clock())
+    write_private(_file(home), msgspec.json.encode(snooze))
+    AuditLog(home.logs, Tally(log)).note("snooze", user=user, seconds=seconds)
+
+
+def current_snooze(home: Home) -> Snooze | None:
+    with suppress(OSError, msgspec.DecodeError):
+        snooze = msgspec.json.decode(_file(home).read_bytes(), type=Snooze)
+        left_s = snooze.until_s - clock.steady_s()
+        if snooze.clock == clock.local_clock() and 0 < left_s <= 60 * MAX_SNOOZE_MINUTES:
+            return snooze
+    return None
