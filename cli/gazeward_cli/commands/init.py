@@ -40,7 +40,7 @@ _COUNTS = {
 @click.option("--anyone", is_flag=True, help="Verify whichever enrolled person is there.")
 @click.option("--yes", is_flag=True, help="Replace a configuration, and accept an unusual screen.")
 def command(route: str | None, user: str | None, anyone: bool, yes: bool, **given: Any) -> None:
-    """Write the configuration: the screen, the route to the tracker, and the user.
+    """Write the configuration: screen, tracker and user.
 
     It asks for whatever the options leave out, and contacts no tracker.
 

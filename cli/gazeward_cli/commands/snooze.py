@@ -9,10 +9,11 @@ from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
 @click.command()
 @click.argument("minutes", type=Number(0, MAX_SNOOZE_MINUTES), default=15)
 def command(minutes: float) -> None:
-    """Pause the screen lock for MINUTES: 15 unless given, and 120 at most.
+    """Pause the screen lock for a while.
 
-    Nothing locks the screen meanwhile, not even a stranger. Only somebody who is verified may ask,
-    and the audit log names them; otherwise it exits 1. Anybody may end the pause, with 0.
+    MINUTES is 15 unless given, and 120 at most. Meanwhile not even a stranger locks the screen.
+    Only somebody who is verified may ask, and the audit log names them; otherwise it exits 1.
+    Anybody may end the pause, with 0.
 
     \b
     Examples:

@@ -80,6 +80,14 @@ def test_a_lock_that_somebody_else_began_is_respected_and_its_unlock_is_trusted(
     assert audit(home) == [("lock", "desktop"), ("unlock",), ("lock", "stranger")]
 
 
+def test_a_lock_is_one_entry_though_the_owner_is_verified_before_logind_tells(bench, home):
+    lock = bench(["true"], OPEN)
+    lock.hold("absent", 30)
+    lock.hold("verified", 2)
+    lock.hold("verified", 2, LOCKED)
+    assert audit(home) == [("lock", "absent")]
+
+
 @pytest.mark.parametrize("login", [None, Login("3")], ids=["logind gone", "a new login"])
 def test_only_an_unlock_earns_trust(bench, home, login):
     lock = bench(["true"], LOCKED)

@@ -36,7 +36,8 @@ class ScreenLock:
         self._is_service = "NOTIFY_SOCKET" in os.environ
         self._login = logind.login  # as of the last event
         self._cause = "desktop"  # of the next lock that is seen
-        self._is_noted = False  # repeats of one lock make one entry
+        # Where no unlock is seen, repeats make one entry until somebody has been verified.
+        self._is_noted = self._is_repeat = False
         log.info("Will run %s %s.", shlex.join(command), policy)
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
@@ -47,7 +48,7 @@ class ScreenLock:
             self._rule.afresh(now_s, password=False)
             return
         if event.state is State.VERIFIED and self._policy.user in (None, event.user):
-            self._is_noted &= self._rule.is_locked
+            self._is_repeat = False
         snooze = current_snooze(self._home)
         snoozed = snooze is not None and self._policy.user in (None, snooze.user)
         due = self._rule.see(event, now_s, snoozed=snoozed)
@@ -86,7 +87,8 @@ class ScreenLock:
         # A service starts before the desktop has a display, and may outlive it.
         display = display_of(self._login) if self._is_service else {}
         self._locker.start(event, lasted_s, display | {"GAZEWARD_CAUSE": str(cause)}, now_s)
-        self._cause = str(cause)
+        self._is_noted &= self._is_repeat
+        self._cause, self._is_repeat = str(cause), True
         log.info(
             "Locking (%s) after %.0f s: %s (%s).", cause, lasted_s, headline(event), event.reason
         )
