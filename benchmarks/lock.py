@@ -7,19 +7,19 @@ has its defaults, and the owner gives the password 5 s after each lock.
 import argparse
 from collections import Counter, defaultdict
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 from _folds import folds_of
+from seat import Readers, junk
 
 from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.lock.rule import LockRule
 from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.events import State
-from gazeward_trainer.evaluation.playing import Stream, joined
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model.playing import Stream, joined
 
 PASSWORD_S, TARGET_S = 5.0, 15.0
 STRANGERS, STRANGER_MS = 4, 35_000
@@ -53,21 +53,9 @@ def takeover(verdicts, left_s, sat_s):
     return standing, min((s - sat_s for s in times_s if s > left_s), default=np.inf)
 
 
-def junk(like, random):
-    """Simulated, as a tracker sees an empty chair: sudden steps, for 0.4 s in every 1.3 s."""
-    steps_deg = random.normal(0, 0.7, (len(like) // 200 + 1, 1, 2)).repeat(200, axis=0)[: len(like)]
-    junk_deg = (steps_deg + random.normal(0, 0.03, steps_deg.shape)).astype(np.float32)
-    junk_deg[(np.arange(len(like)) + random.integers(1300)) % 1300 >= 400] = np.nan
-    return replace(like, gaze_deg=junk_deg)
-
-
 def measure(fold):
-    recipe, entries = fold
-    scorer, random = recipe.scorer, np.random.default_rng(0)
-    reading = (e for e in entries if (e.dataset, e.task) == ("gazebase", "TEX"))
-    files = {(e.person, e.day, e.session): e for e in reading}
-    load = cache(lambda *key: files[key].load()[:60_000])
-    people = sorted({person for person, day, _ in files if day == "3"})
+    readers, random = Readers(*fold), np.random.default_rng(0)
+    scorer, load, people = readers.scorer, readers.load, readers.people
     days, takeovers = defaultdict(list), defaultdict(list)
     for place, owner in enumerate(people):
         enrolments = [{owner: scorer.profile([scorer.extract(load(owner, "2", s))])} for s in "12"]

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import settings
 
 import gazeward_agent  # noqa: F401 (turns ONNX Runtime's telemetry off before any test imports it)
+from gazeward_agent.store import Store
 from gazeward_protocol.home import Home
 from gazeward_protocol.testing import FakeAgent
+from support.gaze import gaze
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -39,6 +41,17 @@ def no_desktop(home, monkeypatch):
     """No test may reach the desktop of whoever runs it."""
     for name in ("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS"):
         monkeypatch.setenv(name, f"unix:path={home}/no-bus")
+
+
+@pytest.fixture
+def store(home):
+    return Store(Home.at(home))
+
+
+@pytest.fixture
+def ada(store):
+    """Simulated person 1, enrolled."""
+    store.create("ada", [gaze(1, 60, take=0)])
 
 
 @pytest.fixture

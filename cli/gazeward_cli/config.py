@@ -57,7 +57,7 @@ def parse_config(content: bytes, file: Path) -> Config:
         return msgspec.toml.decode(text, type=Config, dec_hook=path_beside_file)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise GazewardError(
-            f"{file}: {error}. Correct it; docs/configuration.md lists every key."
+            f"{file}: {error}. Correct it; docs/reference.md lists every key."
         ) from error
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
-from gazeward_trainer.alterations import noisier
-from gazeward_trainer.evaluation.playing import joined
+from gazeward_trainer.datasets.alterations import noisier
+from gazeward_trainer.evaluation.model.playing import joined
 from support.gaze import OWNER, STRANGER, binocular, described, gaze, lost, paused, states
 
 COLLEAGUE = 1
@@ -17,7 +17,7 @@ RIGHT = 9  # whose gaze stands in for the owner's right eye
 
 
 def expecting(scorer, **enrolments):
-    profiles = {name: scorer.profile([scorer.extract(each)]) for name, each in enrolments.items()}
+    profiles = {name: scorer.profile([each]) for name, each in enrolments.items()}
     return Verifier(scorer, Expected.of(profiles, enrolments.values()))
 
 

@@ -25,7 +25,15 @@ open_dbus_connection("SYSTEM", auth_timeout=30).send_and_get_reply(
 def locker(tmp_path):
     (notes := tmp_path / "causes").touch()
     script = 'echo $GAZEWARD_CAUSE >> "$0"; "$@" &'
-    return ["sh", "-c", script, notes, sys.executable, "-c", LOCKER], lambda: notes.read_text().split()
+    return [
+        "sh",
+        "-c",
+        script,
+        notes,
+        sys.executable,
+        "-c",
+        LOCKER,
+    ], lambda: notes.read_text().split()
 
 
 def let_it_look(desktop, times):

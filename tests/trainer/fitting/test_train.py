@@ -9,10 +9,12 @@ from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.simulator import simulate
-from gazeward_trainer import acceptance, saving, training
+from gazeward_trainer import training
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.splitting import Fold
-from gazeward_trainer.workers import Workers
+from gazeward_trainer.datasets.splitting import Fold
+from gazeward_trainer.datasets.workers import Workers
+from gazeward_trainer.evaluation.model import acceptance
+from gazeward_trainer.fitting import saving
 from support.stored import STORED
 
 
@@ -34,7 +36,7 @@ def test_without_torch_the_papers_model_is_fitted(gazeward, lab, tmp_path, monke
     assert result.exit_code == 0
     assert "'neural' extra" in caplog.text
     model = load_model(tmp_path / "model")
-    assert Scorer(model, CoreSettings()).matcher == "cemb"
+    assert Scorer(model, CoreSettings()).matcher.name == "cemb"
     assert len(model.manifest.fitted_on) == 9
     assert ranks_newcomers(model)
     assert "On 3 people kept back" in result.stdout
@@ -113,7 +115,7 @@ def test_the_network_trains_and_resumes_from_checkpoints(lab, tmp_path, monkeypa
     pytest.importorskip("torch")
     settings = training.TrainingSettings(150, checkpoints=tmp_path)
     model = training.train(discover([lab]), settings, Workers(jobs=1))
-    assert Scorer(model, CoreSettings()).matcher == "fused"
+    assert Scorer(model, CoreSettings()).matcher.name == "fused"
     assert ranks_newcomers(model)
     monkeypatch.setattr("gazeward_trainer.neural.training._fit", None)
     resumed = training.train(discover([lab]), settings, Workers(jobs=1))

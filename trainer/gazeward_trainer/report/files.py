@@ -10,16 +10,16 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming, private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.fitting.saving import check_writable
 from gazeward_trainer.report.page import as_html
-from gazeward_trainer.saving import check_writable
 
 PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path | str) -> None:
     """Refuse, before the long run, a place where writing would fail or replace another's files."""
-    check_writable(folder)
+    check_writable(folder := Path(folder))
     results = folder / RESULTS
     if results.is_file() and results.read_bytes().startswith(b'{"gazeward_version"'):
         return

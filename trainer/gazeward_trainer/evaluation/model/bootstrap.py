@@ -1,0 +1,102 @@
+"""Intervals from resampling people, since the windows of one person are not independent."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.compiled import kernel
+from gazeward_agent.signal.tables import Floats
+from gazeward_trainer.evaluation.scores import Scores
+
+RESAMPLES = 1000
+_PERCENTILES = (2.5, 97.5)
+
+
+def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
+    """The 95% percentile interval of the pooled EER.
+
+    NaN if the resamples all agree, as they do without errors: that is no certainty.
+    """
+    draws = _draws(len({person for table in tables for person in table.people}), seed)
+    low, high = np.nanpercentile(resampled_eers(tables, draws), _PERCENTILES)
+    return (float(low), float(high)) if low < high else (np.nan, np.nan)
+
+
+def share_interval(
+    pairs: Sequence[tuple[str, str]], values: Sequence[float]
+) -> tuple[float, float] | tuple[None, None]:
+    """The same for the mean of one value for each pair of people, who may be one person."""
+    if len(set(values)) < 2:
+        return None, None
+    people, places = np.unique(pairs, return_inverse=True)
+    sums, counts = np.zeros((2, len(people), len(people)))
+    cells = tuple(places.reshape(-1, 2).T)
+    np.add.at(sums, cells, values)
+    np.add.at(counts, cells, 1)
+    draws = _draws(len(people), seed=0)
+    total, count = (np.add(*_drawn_totals(draws, each)) for each in (sums, counts))
+    low, high = np.percentile(total[count > 0] / count[count > 0], _PERCENTILES)
+    return float(low), float(high)
+
+
+def resampled_eers(tables: Sequence[Scores], draws: NDArray[np.int64]) -> Floats:
+    """An EER for each row of `draws`: how often each person, in sorted order, was drawn."""
+    people = sorted({person for table in tables for person in table.people})
+    columns = [np.searchsorted(people, table.people).astype(np.int32) for table in tables]
+    placed = list(zip(tables, columns, strict=True))
+    pairs = np.zeros((len(people), len(people)))
+    for table, own in placed:
+        pairs[np.ix_(own, own)] += np.bincount(table.mates, minlength=len(own))[:, None]
+
+    # Each of these is as long as all the scores, so none is copied more than it must be.
+    negated = np.concatenate([-table.values.ravel() for table in tables])
+    negated[np.isnan(negated)] = np.inf
+    order = np.argsort(negated)
+    negated.sort()
+    tested = np.concatenate([own[table.mates].repeat(len(own)) for table, own in placed])[order]
+    enrolled = np.concatenate([np.tile(own, len(table.mates)) for table, own in placed])[order]
+
+    resamples = zip(draws.astype(np.float64), *_drawn_totals(draws, pairs), strict=True)
+    return np.array([_weighted_eer(negated, tested, enrolled, *each) for each in resamples])
+
+
+def _draws(people: int, seed: int) -> NDArray[np.int64]:
+    return np.random.default_rng(seed).multinomial(people, [1 / people] * people, RESAMPLES)
+
+
+def _drawn_totals(draws: NDArray[np.int64], by_pair: Floats) -> tuple[Floats, Floats]:
+    """For each draw, a table of people by people summed on its diagonal, and off it.
+
+    A person counts as often as drawn, both as a probe and as an enrolment, and two draws of one
+    person are not each other's impostors.
+    """
+    own = by_pair.diagonal()
+    return draws @ own, ((draws @ (by_pair - np.diag(own))) * draws).sum(axis=1)
+
+
+@kernel
+def _weighted_eer(
+    scores: Floats,
+    tested: NDArray[np.int32],
+    enrolled: NDArray[np.int32],
+    weights: Floats,
+    genuine: float,
+    impostor: float,
+) -> float:
+    """`metrics.eer` of scores from the best down, stopping at the crossing, which comes early."""
+    if genuine == 0 or impostor == 0:
+        return np.nan
+    refused, admitted, before = genuine, 0.0, 1.0
+    for i in range(len(scores)):
+        if tested[i] == enrolled[i]:
+            refused -= weights[tested[i]]
+        else:
+            admitted += weights[tested[i]] * weights[enrolled[i]]
+        if i + 1 < len(scores) and scores[i + 1] == scores[i]:
+            continue
+        far, frr = admitted / impostor, refused / genuine
+        if far >= frr:
+            return far if far == frr else min(before, far + frr) / 2
+        before = far + frr
+    return np.nan
