@@ -58,16 +58,21 @@ def ten_enrolled(readers):
     return colleagues, strangers
 
 
+def junk(like, random):
+    """A simulated empty chair: sudden steps, seen 0.4 s in every 1.3 s."""
+    steps_deg = random.normal(0, 0.7, (-(-len(like) // 200), 1, 2)).repeat(200, axis=0)[: len(like)]
+    junk_deg = (steps_deg + random.normal(0, 0.03, steps_deg.shape)).astype(np.float32)
+    junk_deg[(np.arange(len(like)) + random.integers(1300)) % 1300 >= 400] = np.nan
+    return replace(like, gaze_deg=junk_deg)
+
+
 def empty_chair(readers):
-    """How long `verified` lasts on simulated junk: sudden steps, seen 0.4 s in every 1.3 s."""
+    """How long `verified` lasts on junk."""
     random, lasted_s = np.random.default_rng(0), []
     for person in readers.people:
         owner = readers.load(person, "3", "1")[:30_000]
-        steps_deg = random.normal(0, 0.7, (150, 1, 2)).repeat(200, axis=0)
-        junk_deg = (steps_deg + random.normal(0, 0.03, steps_deg.shape)).astype(np.float32)
-        junk_deg[(np.arange(30_000) + random.integers(1300)) % 1300 >= 400] = np.nan
         verifier = Verifier(readers.scorer, Expected({person: readers.profiles[person]}))
-        verdicts = verifier.push(joined([owner, replace(owner, gaze_deg=junk_deg)]))
+        verdicts = verifier.push(joined([owner, junk(owner, random)]))
         if verdicts[59].state is State.VERIFIED:
             lasted_s.append(max(v.stream_s for v in verdicts if v.state is State.VERIFIED) - 29.5)
     return lasted_s
