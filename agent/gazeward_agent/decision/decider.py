@@ -40,6 +40,8 @@ class Decider:
         """The sitting has changed. A verified person has the better test, with the enrolment."""
         if self._phase is not Phase.MATCHED:
             self._changes.begin(at_ms)
+        if self._objection is Reason.MISMATCH:
+            self._phase = after(self._phase, Cue.NEW_SITTING)
 
     def note_gap(self, at_ms: float, length_ms: float, reason: Reason) -> None:
         self._changes.note_gap(at_ms, length_ms, reason)
@@ -57,6 +59,8 @@ class Decider:
         """Take in fresh saccades."""
         evidence = self._since(self._changes.start_ms)
         cue = self._cue(evidence) if evidence else Cue.WEAK
+        if cue in (Cue.WEAK, Cue.PLAUSIBLE) and evidence and self._has_disagreed():
+            cue = Cue.CHANGE
         self._phase, self.evidence = after(self._phase, cue), evidence
         if evidence is None:
             return
@@ -89,7 +93,7 @@ class Decider:
     def log_odds(self) -> float:
         """That this is the enrolled person."""
         log_odds = self.evidence.llr - self._gallery.log_size if self.evidence else 0.0
-        if self._phase is Phase.REJECTED:
+        if self._phase in (Phase.REJECTED, Phase.REPLACED):
             return min(log_odds, 0.0)
         return min(log_odds, -self._changes.likeliest.log_odds) if self._is_doubted() else log_odds
 
@@ -105,7 +109,11 @@ class Decider:
         lately = self._window.end_ms - self._cleared_ms <= levels.hold_s * 1000
         same = self.evidence and self.evidence.user == evidence.user and evidence.lead >= 0
         holds = lately and same and evidence.margin >= levels.hold + self._tries.penalty
-        return Cue.NEAR if holds else Cue.WEAK
+        if holds and self._phase is Phase.MATCHED:
+            return Cue.NEAR
+        return (
+            Cue.PLAUSIBLE if evidence.llr >= 0 and evidence.gaze_s >= levels.reject_s else Cue.WEAK
+        )
 
     def _clears(self, evidence: Evidence, extra: float) -> bool:
         enough = evidence.gaze_s >= MIN_VERIFY_S and evidence.lead >= 0
@@ -138,6 +146,10 @@ class Decider:
     def _is_doubted(self) -> bool:
         return self._phase is Phase.MATCHED and self._changes.likeliest.log_odds > 0
 
+    def _has_disagreed(self) -> bool:
+        """The start of a trial is in doubt too, but only for want of gaze."""
+        return self._is_doubted() and self._changes.likeliest.llr < self._levels.takeover.unbroken
+
     def _count_tries(self, evidence: Evidence) -> None:
         lately_ms = min(self._window.end_ms - self._weighed_ms, 2 * STEP_MS)
         self._weighed_ms = self._window.end_ms
@@ -146,7 +158,6 @@ class Decider:
             self._verified_ms += lately_ms
             if self._verified_ms >= FORGIVEN_MS:
                 self._tries.clear()
-        # The start of a trial is in doubt too, but only for want of gaze.
-        elif not matched or self._changes.likeliest.llr < self._levels.takeover.unbroken:
+        elif not matched or self._has_disagreed():
             self._verified_ms = 0.0
             self._tries.spend(lately_ms / 1000, evidence.margin, evidence.gaze_s)

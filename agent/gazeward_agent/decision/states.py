@@ -14,6 +14,7 @@ class Phase(Enum):
     CHANGED = auto()  # gathering, since the gaze of the verified person gave way to another's
     MATCHED = auto()
     REJECTED = auto()
+    REPLACED = auto()  # still rejected, though somebody else seems to have sat down since
 
 
 class Cue(Enum):
@@ -22,7 +23,9 @@ class Cue(Enum):
     CLEAR_MATCH = auto()  # by the margin for a comeback
     MATCH = auto()
     NEAR = auto()  # under the threshold, but enough to hold a match
+    PLAUSIBLE = auto()  # likelier the owner than not
     WEAK = auto()
+    NEW_SITTING = auto()
     MISMATCH = auto()  # or gaze that is not live
     CHANGE = auto()
     BREAK = auto()  # nothing links the gaze from now on with that before
@@ -31,13 +34,18 @@ class Cue(Enum):
 # The phase that a cue leads to, and the phases that it leads there from. Any other stays.
 _TRANSITIONS = {
     Cue.CLEAR_MATCH: (Phase.MATCHED, set(Phase)),
-    Cue.MATCH: (Phase.MATCHED, {Phase.GATHERING, Phase.CHANGED}),
+    Cue.MATCH: (Phase.MATCHED, set(Phase) - {Phase.REJECTED}),
     Cue.NEAR: (Phase.MATCHED, set()),
+    Cue.PLAUSIBLE: (Phase.GATHERING, {Phase.MATCHED, Phase.REPLACED}),
+    Cue.NEW_SITTING: (Phase.REPLACED, {Phase.REJECTED}),
     Cue.WEAK: (Phase.GATHERING, {Phase.MATCHED}),
     Cue.MISMATCH: (Phase.REJECTED, set(Phase)),
     Cue.CHANGE: (Phase.CHANGED, set(Phase)),
     Cue.BREAK: (Phase.GATHERING, set(Phase)),
 }
+
+
+_REFUSED = (Phase.REJECTED, Phase.REPLACED)
 
 
 class Signal(NamedTuple):
@@ -72,7 +80,7 @@ _RULES = (
     _Rule(State.UNSURE, lambda s, p: not s.is_supported and Reason.UNSUPPORTED_RATE, False),
     _Rule(State.ABSENT, lambda s, p: s.is_blind and Reason.NO_EYE, False),
     _Rule(State.UNSURE, lambda s, p: p.barred),
-    _Rule(State.REJECTED, lambda s, p: p.phase is Phase.REJECTED and p.objection),
+    _Rule(State.REJECTED, lambda s, p: p.phase in _REFUSED and p.objection),
     _Rule(State.UNSURE, lambda s, p: s.is_padded and Reason.UNSUPPORTED_RATE, False),
     _Rule(State.VERIFIED, lambda s, p: p.phase is Phase.MATCHED and not p.doubt and Reason.MATCH),
     _Rule(State.UNSURE, lambda s, p: s.is_idle and s.is_poor and Reason.POOR_SIGNAL),

@@ -146,6 +146,21 @@ def test_leaving_rejected_takes_more_than_the_start_did():
     assert script.outcome.evidence.gaze_s == LEVELS.comeback_s
 
 
+def test_whoever_follows_a_stranger_is_not_held_rejected_once_they_look_like_the_owner():
+    script = Script()
+    script.run(20, LEVELS.reject)
+    script.decider.note_change(script.window.end_ms)
+    assert script.run(10, -1) is State.REJECTED
+    assert script.run(0.5, 1) is State.UNSURE
+
+
+def test_after_a_takeover_the_reason_stays_as_the_owners_evidence_fades():
+    script = Script()
+    script.run(20, 9)
+    script.run(2, 9, agrees=-3)
+    assert (script.run(20, 0), script.outcome.reason) == (State.UNSURE, Reason.GAZE_CHANGED)
+
+
 def test_two_who_match_alike_get_no_name():
     script = Script()
     assert script.run(10, 9, lead=-0.1) is State.UNSURE
