@@ -21,6 +21,9 @@ from gazeward_protocol.transport import clock
 
 log = logging.getLogger(__name__)
 
+_NAP_S = 0.43  # after a step of a stream that keeps real time, the next cannot end sooner
+_MIN_BLOCK_S = 0.005  # smaller ones might fill the queue meanwhile
+
 
 class Agent:
     def __init__(
@@ -44,6 +47,8 @@ class Agent:
         self._block_s = clock.steady_s()  # when the latest block was sent
         self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0
+        self._concluded_s = -math.inf
+        self.idle_until_s = -math.inf  # waking for each block would cost more than judging them
 
     def begin(self, configured: Choice, *, must_be_enrolled: bool) -> None:
         """Take up the choice that an earlier run was given, or else the configured one."""
@@ -98,6 +103,10 @@ class Agent:
     def _conclude(self, block: SampleBlock, sent_s: float, verdicts: list[Verdict]) -> bool:
         """Returns whether the verdicts stand."""
         self._pace.settle()
+        is_on_time = sent_s - self._concluded_s > _NAP_S and self._pace.lag_s < _NAP_S / 4
+        if is_on_time and len(block) / block.stream.rate_hz >= _MIN_BLOCK_S:
+            self.idle_until_s = sent_s + _NAP_S
+        self._concluded_s = sent_s
         if self._follow_enrolment():
             return False
         # After a silence, all but the last describe the pause, which apps have lived through.

@@ -2,10 +2,13 @@
 
 import gc
 import logging
+import math
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+
+import zmq
 
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
@@ -62,12 +65,21 @@ def run(
         # Only now, so that a replay which waits for a subscriber finds the agent ready.
         receiver = stack.enter_context(SampleReceiver(samples, home=home))
         receiver.inlet.wake_on(outlet.socket, requests.socket)
+        askers = zmq.Poller()
+        for each in (outlet.socket, requests.socket):
+            askers.register(each, zmq.POLLIN)
         stops: list[int] = []
         _on_stop_signals(stops.append)
         supervisor.tell("READY=1")
         _log_ready(subject.choice, settings)
         while not stops:
             due_s = min(announcer.due_s, checks.due_s)
+            if (
+                checks.due_s == math.inf
+                and (nap_s := min(agent.idle_until_s, due_s) - clock.steady_s()) > 0
+            ):
+                askers.poll(nap_s * 1000)  # samples can wait, since none of them ends a step
+                agent.idle_until_s = -math.inf
             message = receiver.step(due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)
             now_s = clock.steady_s()

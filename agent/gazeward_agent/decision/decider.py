@@ -86,7 +86,7 @@ class Decider:
             doubt=self._changes.likeliest.reason if self._is_doubted() else None,
             is_ambiguous=bool(evidence and evidence.margin >= 0 > evidence.lead),
             has_many_tries=self._tries.penalty > 0,
-            is_strict=bool(evidence and self._gallery.is_strict(evidence.user)),
+            is_strict=bool(evidence and evidence.user in self._gallery.strict),
         )
 
     @property
@@ -98,7 +98,8 @@ class Decider:
         return min(log_odds, -self._changes.likeliest.log_odds) if self._is_doubted() else log_odds
 
     def _since(self, time_ms: float) -> Evidence | None:
-        return self._gallery.weigh(self._window.since(time_ms), self._window.gaze_s(time_ms))
+        window, is_whole = self._window, time_ms == self._changes.start_ms
+        return self._gallery.weigh(window.since(time_ms), window.gaze_s(time_ms), is_whole)
 
     def _cue(self, evidence: Evidence) -> Cue:
         levels = self._levels

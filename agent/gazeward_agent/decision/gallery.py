@@ -1,11 +1,13 @@
 """The people whom a seat may verify, and what a stretch of gaze says of them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from gazeward_agent.matchers.base import Template
 from gazeward_agent.scoring.identification import LEAD
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -32,13 +34,18 @@ class Gallery:
         # Each further person is another chance of a false match.
         self.log_size = math.log(len(profiles))
         self._thresholds = list(map(scorer.threshold, self._people))
+        self._summarisers: defaultdict[tuple[Eye, bool], Callable[[Tables], Template]] = (
+            defaultdict(scorer.matcher.summariser)
+        )
+        # Those whose threshold the people known at this site have raised
+        self.strict = {
+            n for n, own in profiles.items() if scorer.threshold(own) > scorer.site.usual
+        }
 
-    def is_strict(self, user: str) -> bool:
-        """Whether the people known at this site have raised this one's threshold."""
-        return self._scorer.threshold(self._profiles[user]) > self._scorer.site.usual
-
-    def weigh(self, gaze: Mapping[Eye, Tables], gaze_s: float) -> Evidence | None:
-        llrs, similarities = self._scorer.weigh(gaze, self._people)
+    def weigh(self, gaze: Mapping[Eye, Tables], gaze_s: float, is_whole: bool) -> Evidence | None:
+        """The whole window differs little from the last, which makes it cheap to summarise."""
+        summaries = {eye: self._summarisers[eye, is_whole](own) for eye, own in gaze.items()}
+        llrs, similarities = self._scorer.weigh_summaries(summaries, self._people)
         ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
         if not ranked:
             return None

@@ -34,9 +34,10 @@ class Sittings:
     def weigh(self, step: Step) -> float | None:
         """Take in fresh saccades. If they show a change of person, the moment of that change."""
         change = self._changes.update(self._sameness)
-        recent = self._window.moves_since(change.at_ms)
-        earlier = self._window.moves_since(self._changes.start_ms) - recent
-        changed = change.log_odds > 0 and min(earlier, recent) >= _MIN_SACCADES
+        if changed := change.log_odds > 0:
+            recent = self._window.moves_since(change.at_ms)
+            earlier = self._window.moves_since(self._changes.start_ms) - recent
+            changed = min(earlier, recent) >= _MIN_SACCADES
         if changed:
             # The moment is only roughly known, so what came soon after it is no reference either.
             self.end(self._window.ago_ms(self._window.gaze_s(change.at_ms) / 2))

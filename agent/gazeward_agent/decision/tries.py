@@ -26,7 +26,7 @@ class Tries(msgspec.Struct):
     @property
     def penalty(self) -> float:
         """n times the tries need n times the odds."""
-        return math.log(max(self.unverified_s / _FREE_S, 1.0))
+        return math.log(self.unverified_s / _FREE_S) if self.unverified_s > _FREE_S else 0.0
 
     def spend(self, seconds: float, margin: float, gaze_s: float = math.inf) -> None:
         """Gaze that is plainly someone else's had no chance, and costs the owner nothing."""

@@ -1,6 +1,5 @@
 """The latest gaze of one stream, encoded, for each eye."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Mapping
 
@@ -19,12 +18,10 @@ class _Rolling:
     def __init__(self, width: int) -> None:
         self._store = np.empty((64, width))
         self._start = self._stop = 0
+        self.rows = self._store[:0]
 
-    @property
-    def rows(self) -> Rows:
-        return self._store[self._start : self._stop]
-
-    def extend(self, rows: Rows) -> None:
+    def roll(self, rows: Rows, start_ms: float) -> None:
+        """Rows that were handed out stay as they were."""
         if self._stop + len(rows) > len(self._store):
             kept = self.rows
             self._store = np.empty((2 * (len(kept) + len(rows)) + 64, rows.shape[1]))
@@ -32,10 +29,9 @@ class _Rolling:
             self._start, self._stop = 0, len(kept)
         self._store[self._stop : self._stop + len(rows)] = rows
         self._stop += len(rows)
-
-    def drop_before(self, time_ms: float) -> None:
-        while self._start < self._stop and self._store[self._start, 0] < time_ms:
+        while self._start < self._stop and self._store[self._start, 0] < start_ms:
             self._start += 1
+        self.rows = self._store[self._start : self._stop]
 
 
 class Window:
@@ -49,35 +45,39 @@ class Window:
         self._length, self._lead = round(length_s * 1000 / STEP_MS), lead
         self._rolling: dict[Eye, dict[str, _Rolling]] = {}
         self._starts_ms: list[float] = []  # of the steps with an eye
-        self._usable_ms: list[float] = []
-        self.end_ms = 0.0
-
-    @property
-    def start_ms(self) -> float:
-        return self.ago_ms(math.inf)
+        self._before_ms: list[float] = []  # the stream's usable gaze before each of those
+        self._usable_ms = 0.0
+        self._since: dict[float, dict[Eye, Tables]] = {}  # asked for several times in a step
+        self.start_ms = self.end_ms = 0.0
 
     def add(self, step: Step, encoded: Mapping[Eye, Tables]) -> None:
         self.end_ms = step.start_ms + STEP_MS
         if step.usable_ms:
             self._starts_ms.append(step.start_ms)
-            self._usable_ms.append(step.usable_ms)
-            del self._starts_ms[: -self._length], self._usable_ms[: -self._length]
-        start_ms = self.start_ms
+            self._before_ms.append(self._usable_ms)
+            self._usable_ms += step.usable_ms
+            del self._starts_ms[: -self._length], self._before_ms[: -self._length]
+        self.start_ms = start_ms = self._starts_ms[0] if self._starts_ms else self.end_ms
+        self._since.clear()
         for eye, tables in encoded.items():
             own = self._rolling.setdefault(eye, {})
             for name, rows in tables.items():
                 if name not in own:
                     own[name] = _Rolling(rows.shape[1])
-                own[name].extend(rows)
-                own[name].drop_before(start_ms)
+                own[name].roll(rows, start_ms)
 
     def ago_ms(self, seconds: float) -> float:
         """The moment since which there has been this much time with an eye, or else the start."""
-        steps = min(max(seconds * 1000 / STEP_MS, 1), len(self._starts_ms))
-        return self._starts_ms[-round(steps)] if self._starts_ms else self.end_ms
+        steps = round(seconds * 1000 / STEP_MS) or 1
+        return self._starts_ms[-steps] if steps < len(self._starts_ms) else self.start_ms
 
     def gaze_s(self, since_ms: float) -> float:
-        return sum(self._usable_ms[bisect_left(self._starts_ms, since_ms) :]) / 1000
+        first = bisect_left(self._starts_ms, since_ms)
+        return (
+            (self._usable_ms - self._before_ms[first]) / 1000
+            if first < len(self._starts_ms)
+            else 0.0
+        )
 
     def moves_since(self, time_ms: float) -> int:
         """Of the eye that made most."""
@@ -86,8 +86,12 @@ class Window:
 
     def since(self, time_ms: float) -> dict[Eye, Tables]:
         """Of the eyes that still move. A lost eye's past says nothing of who is there now."""
-        lately_ms = max(time_ms, self.ago_ms(LAPSE_MS / 1000))
-        found = {}
+        if time_ms in self._since:
+            return self._since[time_ms]
+        lately_ms, found = (
+            max(time_ms, self.ago_ms(LAPSE_MS / 1000)),
+            self._since.setdefault(time_ms, {}),
+        )
         for eye, own in self._rolling.items():
             if len(lead := own[self._lead].rows) and lead[-1, 0] >= lately_ms:
                 found[eye] = {name: _from(each.rows, time_ms) for name, each in own.items()}

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import subroutine
 from gazeward_agent.liveness.movement import SIZE, Landmarks, Moves
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
@@ -17,10 +17,12 @@ _MOST_SPEED_CHANGE = 0.25
 _LIKE_SHARE, _NOISE_DEG = 0.15, 0.1
 
 
-@kernel
+@subroutine
 def largest_since(landmarks: Landmarks, tick: int) -> Landmarks:
     """The few largest landmarks from `tick` on, the largest first: the marks to look for."""
-    marks = np.zeros((_MARKS, 2))
+    marks = np.empty((_MARKS, 2))
+    for k in range(_MARKS):
+        marks[k, 0] = marks[k, 1] = 0.0
     i = len(landmarks) - 1
     while i >= 0 and landmarks[i, 0] >= tick:
         at, size = landmarks[i, 0], landmarks[i, 1]
@@ -32,7 +34,7 @@ def largest_since(landmarks: Landmarks, tick: int) -> Landmarks:
     return marks[: len(landmarks) - 1 - i]
 
 
-@kernel
+@subroutine
 def at_same_speed(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
     """Lay the first mark on each landmark, and see where the others fall best."""
     first_size, second_size = marks[0, 1], marks[1, 1]
@@ -48,17 +50,21 @@ def at_same_speed(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alig
     best, lowest = np.nan, np.inf
     for j in shortlist[:count]:
         offset = landmarks[j, 0] - marks[0, 0]
-        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1])
+        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1], lowest)
         if cost < lowest:
             best, lowest = offset, cost
     return best, 1.0
 
 
-@kernel
+@subroutine
 def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
     """Lay two marks on each pair of landmarks that is about as far apart."""
     # A large mark far from the first fixes the speed best.
-    other = np.argmax(np.abs(marks[:, 0] - marks[0, 0]) * marks[:, 1])
+    other, most = 0, 0.0
+    for i in range(len(marks)):
+        lever = abs(marks[i, 0] - marks[0, 0]) * marks[i, 1]
+        if lever > most:
+            other, most = i, lever
     apart = marks[other, 0] - marks[0, 0]
     reach = _MOST_SPEED_CHANGE * abs(apart)
 
@@ -75,18 +81,18 @@ def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Al
             if _plausible(marks[0, 1], size, marks[other, 1], landmarks[k, 1]):
                 speed = (landmarks[k, 0] - at) / apart
                 alignment = at - speed * marks[0, 0], speed
-                cost = _cost(marks, source, alignment, marks[0, 1] / size)
+                cost = _cost(marks, source, alignment, marks[0, 1] / size, lowest)
                 if cost < lowest:
                     best, lowest = alignment, cost
     return best
 
 
-@kernel
+@subroutine
 def _within_gain(live: float, source: float) -> bool:
     return (live < _MOST_GAIN * source) & (source < _MOST_GAIN * live)
 
 
-@kernel
+@subroutine
 def _plausible(live: float, source: float, other_live: float, other_source: float) -> bool:
     """Whether one gain could turn both of the source's moves into the live ones."""
     seen, expected = other_live * source, other_source * live
@@ -94,13 +100,17 @@ def _plausible(live: float, source: float, other_live: float, other_source: floa
     return _within_gain(live, source) & alike
 
 
-@kernel
-def _cost(marks: Landmarks, source: Moves, alignment: Alignment, gain: float) -> float:
-    """How badly the source misses the marks after the first: up to 1 for each."""
+@subroutine
+def _cost(
+    marks: Landmarks, source: Moves, alignment: Alignment, gain: float, enough: float
+) -> float:
+    """How badly the source misses the later marks: up to 1 for each, until `enough`."""
     cost = 0.0
     for i in range(1, len(marks)):
         tick = int(alignment[0] + alignment[1] * marks[i, 0] + 0.5)
         expected = gain * source[min(max(tick, 0), len(source) - 1), SIZE]
         miss = abs(marks[i, 1] - expected) / (marks[i, 1] + expected + 3 * _NOISE_DEG)
         cost += miss if miss < 1 else 1.0  # NaN too
+        if cost >= enough:
+            break
     return cost

@@ -8,7 +8,7 @@ copy repeats them exactly, and the drift between them too.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.liveness.alignment import (
     Alignment,
     at_other_speeds,
@@ -60,7 +60,7 @@ def loop_nats(live: Moves, landmarks: Landmarks, ticks: int) -> float:
     return _saving_nats(live, ticks, live, at_same_speed(marks, live, landmarks[:earlier]))
 
 
-@kernel
+@subroutine
 def _saving_nats(live: Moves, ticks: int, source: Moves, alignment: Alignment) -> float:
     offset, speed = alignment
     cells = (min(ticks, len(live)) - 1) // CELL + 1
@@ -81,7 +81,7 @@ def _saving_nats(live: Moves, ticks: int, source: Moves, alignment: Alignment) -
     return nats
 
 
-@kernel
+@subroutine
 def _gain(seen: Series, known: Series) -> float:
     """The scale from `known` to `seen`, negative if mirrored. No one large move decides it."""
     across, own = 0.0, 1e-12
@@ -92,7 +92,7 @@ def _gain(seen: Series, known: Series) -> float:
     return across / own
 
 
-@kernel
+@subroutine
 def _length_nats(seen: Series, known: Series, gain: float) -> float:
     """What it takes to describe the part of `seen` that `known` leaves unexplained.
 

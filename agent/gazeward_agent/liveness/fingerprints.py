@@ -7,8 +7,9 @@ echo, or too old for the tape.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.liveness.movement import Landmarks, Moves, X, Y
+from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.tables import Floats
 
 # One print a column, x above y, so that a search runs along the rows. Unused columns are 0.
@@ -59,46 +60,54 @@ def take(moves: Moves, landmarks: Landmarks, own_ticks: int, new_ticks: int) -> 
     """The prints within a tape's last `own_ticks` that its last `new_ticks` complete."""
     until = len(moves) - _REACH_TICKS
     since = max(until - new_ticks, len(moves) - own_ticks + _REACH_TICKS)
-    first, stop = np.searchsorted(landmarks[:, 0], np.array([since, until]))
-    prints = np.zeros((2 * _POINTS, max(stop - first, 0)), np.int8)
-    for column in range(prints.shape[1]):
-        _press(_changes(moves, landmarks[first + column, 0]), prints[:, column])
+    first = stop = len(landmarks)
+    while first and landmarks[first - 1, 0] >= since:
+        first -= 1
+        stop -= landmarks[first, 0] >= until
+    prints = np.empty((2 * _POINTS, stop - first), np.int8)
+    for column in range(stop - first):
+        _press(_changes(moves, landmarks[first + column, 0]), prints, column)
     return prints
 
 
-@kernel
+@subroutine
 def _changes(moves: Moves, at: float) -> Floats:
     """How each axis's movement changes at each offset, over its median, so that gain drops out."""
-    changes, part = np.empty((2, _POINTS)), at - int(at)
-    for axis in (X, Y):
-        row, along = changes[axis], moves[:, axis]
-        for point, tick in enumerate(int(at) + _OFFSETS):
-            row[point] = (1 - part) * (along[tick + 1] - along[tick - 1])
-            row[point] += part * (along[tick + 2] - along[tick])
-        seen = np.abs(row[~np.isnan(row)])
-        usual = np.median(seen) if len(seen) >= _LEAST_POINTS else 0.0
-        row *= 1 / usual if usual > _ROUNDING_DEG else np.nan
+    changes, sizes, part = np.empty((2, _POINTS)), np.empty(_POINTS), at - int(at)
+    for axis in range(2):
+        seen = 0
+        for point in range(_POINTS):
+            tick = int(at) + _OFFSETS[point]
+            change = (1 - part) * (moves[tick + 1, axis] - moves[tick - 1, axis])
+            change += part * (moves[tick + 2, axis] - moves[tick, axis])
+            changes[axis, point], sizes[seen] = change, abs(change)
+            seen += not np.isnan(change)
+        usual = median(sizes, seen) if seen >= _LEAST_POINTS else 0.0
+        for point in range(_POINTS):
+            changes[axis, point] *= 1 / usual if usual > _ROUNDING_DEG else np.nan
     return changes
 
 
-@kernel
-def _press(changes: Floats, out: Fingerprints) -> None:
+@subroutine
+def _press(changes: Floats, out: Fingerprints, column: int) -> None:
     """Fade out whatever is beside a large change, and give each axis one length. NaN becomes 0."""
-    near = np.zeros(_POINTS + 2)
-    for axis in (X, Y):
+    faded = np.empty(_POINTS)
+    for axis in range(2):
+        seen, total, power = 0, 0.0, 1e-12
         for point in range(_POINTS):
-            for k in range(point, point + 3):
-                near[k] = np.fmax(near[k], changes[axis, point] ** 2)
-    for axis in (X, Y):
-        faded = changes[axis] / (_OUTLIER**2 + near[1:-1])
-        faded -= np.nanmean(faded)
-        scale = _LENGTH / np.sqrt(np.nansum(faded**2) + 1e-12)
-        for point in range(_POINTS):
+            near = 0.0
+            for k in range(max(point - 1, 0), min(point + 2, _POINTS)):
+                near = np.fmax(near, np.fmax(changes[X, k] ** 2, changes[Y, k] ** 2))
+            faded[point] = changes[axis, point] / (_OUTLIER**2 + near)
             if not np.isnan(faded[point]):
-                out[axis * _POINTS + point] = round(scale * faded[point])
+                seen, total = seen + 1, total + faded[point]
+        for point in range(_POINTS):
+            faded[point] = 0.0 if np.isnan(faded[point]) else faded[point] - total / seen
+            power += faded[point] ** 2
+        for point in range(_POINTS):
+            out[axis * _POINTS + point, column] = round(_LENGTH / np.sqrt(power) * faded[point])
 
 
-@kernel
 def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> None:
     """Write the new prints after the `taken` so far, over the oldest."""
     for column in range(new.shape[1]):
@@ -112,7 +121,7 @@ def beyond_chance(new: Fingerprints, known: Fingerprints, count: int) -> float:
         return 0.0
     total = 0.0
     for column in range(new.shape[1]):
-        best, others = _likeness(new[:, column].copy(), known, count)
+        best, others = _likeness(new, column, known, count)
         # A hum or a tremor is like every print. A copy is like one.
         chance = _CHANCE + _CHANCE_GROWTH * np.log(count) + _HUM * max(others - _USUAL, 0.0)
         best = min(best, _CERTAIN)
@@ -121,10 +130,16 @@ def beyond_chance(new: Fingerprints, known: Fingerprints, count: int) -> float:
     return total
 
 
-@kernel
-def _likeness(one: Fingerprints, known: Fingerprints, count: int) -> tuple[float, float]:
+@subroutine
+def _likeness(
+    new: Fingerprints, column: int, known: Fingerprints, count: int
+) -> tuple[float, float]:
     """The two axes' mean correlation, whatever their signs: with the closest, and with the rest."""
-    products = np.zeros((2, count), np.int16)
+    products, one = np.empty((2, count), np.int16), np.empty(len(new), np.int8)
+    for i in range(count):
+        products[X, i] = products[Y, i] = 0
+    for row in range(len(new)):
+        one[row] = new[row, column]
     for row in range(0, 2 * _POINTS, _ROWS_A_PASS):
         weights, rows, sums = one[row:], known[row:], products[row // _POINTS]
         for i in range(count):

@@ -59,11 +59,12 @@ class LivenessGuard:
         short, long = min(_SHORT_TICKS, self._ticks), min(_LONG_TICKS, self._ticks)
         # The two searches take turns at the long window, which halves its cost.
         self._long_turn = not self._long_turn
-        playback = playback_nats(*live, short, _MOST_SEAMS, *source)
+        has_source = len(self._enrolled.moves) > 0  # or a first `enroll` would compile the search
+        playback = playback_nats(*live, short, _MOST_SEAMS, *source) if has_source else 0.0
         loop = loop_nats(*live, short)
         if self._long_turn:
             loop = max(loop, loop_nats(*live, long))
-        else:
+        elif has_source:
             playback = max(playback, playback_nats(*live, long, 0, *source))
         self.nats = max(playback, loop)
         return _copied(playback, loop, ECHO_NATS)

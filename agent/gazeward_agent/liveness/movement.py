@@ -94,7 +94,8 @@ def _resample(
     state: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """The mean position over each tick that these samples complete."""
-    last_ms, lost_ms, x, y, filled_ms, sum_x, sum_y = state
+    last_ms, lost_ms, x, y = state[0], state[1], state[2], state[3]
+    filled_ms, sum_x, sum_y = state[4], state[5], state[6]
     positions = np.empty((int(len(time_ms) * max(period_ms, _BRIDGED_MS) / TICK_MS) + 1, 2))
     count = 0
     for i in range(len(time_ms)):

@@ -22,12 +22,13 @@ def is_still(moves: Moves) -> bool:
     first = len(moves) - 1 - (_WINDOW_CELLS - 1) * CELL
     if first < 0:
         return False
-    x, y = np.zeros(_WINDOW_CELLS + 1), np.zeros(_WINDOW_CELLS + 1)
+    x, y = np.empty(_WINDOW_CELLS + 1), np.empty(_WINDOW_CELLS + 1)
+    x[0] = y[0] = 0.0
     near, far, largest, strides, unbroken = 0.0, 0.0, 0.0, 0, 0
     for i in range(1, _WINDOW_CELLS + 1):
         tick = first + (i - 1) * CELL
         if np.isnan(moves[tick, SIZE]):
-            unbroken = 0
+            x[i], y[i], unbroken = 0.0, 0.0, 0
             continue
         if moves[tick, SIZE] > 4 * _QUIET_DEG:
             return False

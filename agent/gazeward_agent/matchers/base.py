@@ -1,7 +1,7 @@
 """What a matcher is. docs/how-it-works.md shows how to write one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -83,6 +83,10 @@ class Matcher(ABC):
         """From encoded tables: a template, with the amount of gaze behind it."""
         rows = stacked([each[self.table()] for each in recordings])
         return self.template(rows) | {"amount": np.array([float(len(rows))])}
+
+    def summariser(self) -> Callable[[Tables], Template]:
+        """`summary` for one stream's window as it rolls, which a matcher may make use of."""
+        return lambda tables: self.summary([tables])
 
     def enrol(self, recordings: Sequence[Tables]) -> Template:
         """An enrolment's summary, from extracted tables."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.signal.tables import Floats
 
 Statistic = Literal["ks", "cvm"]
@@ -13,19 +13,19 @@ Statistic = Literal["ks", "cvm"]
 _STRIDE, _BLOCK = 14, 8  # only speed depends on these
 
 
-@kernel
+@subroutine
 def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
     """D, the widest gap between the two empirical distribution functions."""
     return _widest_lead(b, a, _widest_lead(a, b, _rough_gap(a, b))) / (len(a) * len(b))
 
 
-@kernel
+@subroutine
 def _at(values: Floats, index: int) -> float:
     """Unsigned, which spares numba's test for an index from the end."""
     return float(values[np.uint64(index)])
 
 
-@kernel
+@subroutine
 def _rough_gap(a: Floats, b: Floats) -> int:
     """A gap that the widest is sure to reach, from a merge of every few values; in 1/nm."""
     n, m = len(a), len(b)
@@ -38,7 +38,7 @@ def _rough_gap(a: Floats, b: Floats) -> int:
     return gap
 
 
-@kernel
+@subroutine
 def _widest_lead(a: Floats, b: Floats, best: int) -> int:
     """How far a's distribution function gets above b's, in units of 1/nm; at least `best`.
 
@@ -63,7 +63,7 @@ def _widest_lead(a: Floats, b: Floats, best: int) -> int:
     return best
 
 
-@kernel
+@subroutine
 def cramer_von_mises(a: Floats, b: Floats) -> float:
     """The mean squared gap between the distribution functions over the pooled values.
 

@@ -1,6 +1,7 @@
 """The default matcher: the learned one, with CEM-B's rolling distributions as one more measure."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -36,10 +37,15 @@ class FusedMatcher(LearnedMatcher):
         events = stacked([each[EVENTS] for each in recordings])
         return self._cemb.template(events) | super().summary(recordings)
 
+    def summariser(self) -> Callable[[Tables], Template]:
+        cemb = self._cemb.summariser()
+        return lambda tables: cemb(tables) | LearnedMatcher.summary(self, [tables])
+
     def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
         measures = np.empty((len(templates), MEASURES + 1))
-        measures[:, :-1] = super().measures(probe, templates)[0]
         scores, similarities = self._cemb.fused(probe, templates)
-        # CEM-B needs more saccades than the network, and until then has no opinion.
-        measures[:, -1] = np.where(np.isnan(scores), self._part.pooling.no_opinion, scores)
+        for out, template, score in zip(measures, templates, scores.tolist(), strict=True):
+            self._measure(probe, template, out)
+            # CEM-B needs more saccades than the network, and until then has no opinion.
+            out[MEASURES] = self._part.pooling.no_opinion if math.isnan(score) else score
         return measures, similarities

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from gazeward_agent.matchers import registry
+from gazeward_agent.matchers.base import Template
 from gazeward_agent.matchers.extraction import EYES, Extracted, extract, extractors_of
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
@@ -129,15 +130,27 @@ class Scorer:
         self, gaze: Mapping[Eye, Tables], profiles: Sequence[Profile]
     ) -> tuple[Floats, Floats]:
         """Encoded tables against profiles from `for_eyes`: LLRs, and the features' similarities."""
-        llrs, amounts = np.full((2, len(gaze), len(profiles)), np.nan)
+        return self.weigh_summaries(
+            {e: self.matcher.summary([t]) for e, t in gaze.items()}, profiles
+        )
+
+    def weigh_summaries(
+        self, probes: Mapping[Eye, Template], profiles: Sequence[Profile]
+    ) -> tuple[Floats, Floats]:
+        found = []
+        for eye, probe in probes.items():
+            templates = [each.eyes[eye].template for each in profiles if eye in each.eyes]
+            if not templates:
+                continue
+            measures, alike = self.matcher.measures(probe, templates)
+            if len(probes) == 1 and len(templates) == len(profiles):  # as in most streams
+                return self._identity(measures), alike
+            found.append((measures, alike, [eye in each.eyes for each in profiles]))
+        llrs, amounts = np.full((2, len(found), len(profiles)), np.nan)
         similarities = np.full((len(profiles), len(self.matcher.features)), np.nan)
-        for row, (eye, tables) in enumerate(gaze.items()):
-            if places := [i for i, each in enumerate(profiles) if eye in each.eyes]:
-                templates = [profiles[place].eyes[eye].template for place in places]
-                measures, alike = self.matcher.measures(self.matcher.summary([tables]), templates)
-                at = places if len(places) < len(profiles) else slice(None)
-                llrs[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
-                similarities[at] = alike
+        for row, (measures, alike, at) in enumerate(found):
+            llrs[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
+            similarities[at] = alike
         return self._over_eyes(llrs, amounts), similarities
 
     def continuity(
@@ -161,9 +174,10 @@ class Scorer:
     def _scaled(self, scale: Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
         if not by_eye:
             return [np.nan] * count
-        llrs: list[float] = self._over_eyes(
-            np.array([scale(each) for each in by_eye]), np.array([each[:, 0] for each in by_eye])
-        ).tolist()
+        each = list(map(scale, by_eye))
+        if len(each) > 1:
+            each = [self._over_eyes(np.array(each), np.array([own[:, 0] for own in by_eye]))]
+        llrs: list[float] = each[0].tolist()
         return llrs
 
     def _over_eyes(self, llrs: Floats, amounts: Floats) -> Floats:

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.signal import spans
 from gazeward_agent.signal.columns import FIXATION, MIN_EVENTS, SACCADE, WIDTH
 from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
@@ -69,10 +69,11 @@ class EventDetector:
     def push(self, trace: Trace) -> Array:
         """The events that these samples settle."""
         samples = (trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks)
-        return _detect(*samples, self._counts, self._limits, self._tail, self._open, self._state)
+        state = self._tail, self._open, self._state
+        return _detect(*samples, self._counts, self._limits, *state).copy()
 
 
-@kernel
+@subroutine
 def _continued(tail: Array, values: Array) -> Array:
     """`tail` followed by `values`; `tail` moves on to the end of that."""
     joined = np.empty(len(tail) + len(values))
@@ -154,4 +155,4 @@ def _detect(
     for slot, span in enumerate((saccade, fixation, run)):
         spans.save(span, open_spans[slot])
     state[0], state[1] = unbroken, spoilt
-    return rows[:count].copy()
+    return rows[:count]

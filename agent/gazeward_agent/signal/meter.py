@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.steps import Cut
 from gazeward_agent.signal.tables import STEP_MS, Floats
 
@@ -51,25 +52,27 @@ class QualityMeter:
 
     def measure(self, cut: Cut) -> Step:
         trace = cut.trace
-        return Step(
-            cut.end_ms - STEP_MS,
-            cut.tracker_ms,
-            0 if cut.late else len(trace),
-            *_presence(
-                trace.time_ms,
-                trace.x_deg,
-                trace.breaks,
-                self._period_ms,
-                cut.end_ms,
-                self._clock_ms,
-            ),
-            _noise_deg(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
-            _jumps(trace.x_deg, trace.y_deg, trace.breaks, self._period_ms),
-            *_movement(trace.x_deg, trace.y_deg, self._period_ms),
-        )
+        samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks
+        measures = _measure(*samples, self._period_ms, cut.end_ms, self._clock_ms)
+        return Step(cut.end_ms - STEP_MS, cut.tracker_ms, 0 if cut.late else len(trace), *measures)
 
 
 @kernel
+def _measure(
+    time_ms: Floats,
+    x_deg: Floats,
+    y_deg: Floats,
+    breaks: NDArray[np.bool_],
+    period_ms: float,
+    end_ms: float,
+    clock_ms: Floats,
+) -> tuple[float, ...]:
+    presence = _presence(time_ms, x_deg, breaks, period_ms, end_ms, clock_ms)
+    faults = _noise_deg(x_deg, y_deg, breaks, period_ms), _jumps(x_deg, y_deg, breaks, period_ms)
+    return presence + faults + _movement(x_deg, y_deg, period_ms)
+
+
+@subroutine
 def _presence(
     time_ms: Floats,
     x_deg: Floats,
@@ -97,7 +100,7 @@ def _presence(
     return valid / max(len(time_ms), 1), usable_ms, blind_ms, max(gap_ms, blind_ms)
 
 
-@kernel
+@subroutine
 def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
     length = max(int(_CHUNK_MS / period_ms), 12)
     powers = np.empty(len(x_deg) // length)
@@ -110,10 +113,10 @@ def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_m
         if not np.isnan(jitter):
             powers[count] = jitter / (length - 1)
             count += 1
-    return np.sqrt(np.median(powers[:count])) if count else np.nan
+    return np.sqrt(median(powers, count)) if count else np.nan
 
 
-@kernel
+@subroutine
 def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
     lag, count = max(1, round(_JUMP_MS / period_ms)), 0
     for i in range(lag, len(x_deg) - 2 * lag):
@@ -123,11 +126,14 @@ def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: f
             j = i + lag
             after = (x_deg[j + lag] - x_deg[j]) ** 2 + (y_deg[j + lag] - y_deg[j]) ** 2
             rest = _JUMP_REST_SHARE**2 * size
-            count += before < rest and after < rest and not breaks[i + 1 : j + 1].any()
+            is_jump = before < rest and after < rest
+            for k in range(i + 1, j + 1):
+                is_jump &= not breaks[k]
+            count += is_jump
     return float(count)
 
 
-@kernel
+@subroutine
 def _movement(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, float, float]:
     """Only while the eye moves, since a resting one repeats its rounded position anyway."""
     reach = max(2, round(_SWEEP_MS / period_ms))
@@ -147,7 +153,7 @@ def _movement(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, fl
     return moving * period_ms, repeated * period_ms, smooth * period_ms
 
 
-@kernel
+@subroutine
 def _bends(deg: Floats, at: int, lag: int) -> tuple[float, float]:
     """The second difference and the fourth."""
     near, far = deg[at - lag] + deg[at + lag], deg[at - 2 * lag] + deg[at + 2 * lag]

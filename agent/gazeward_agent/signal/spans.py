@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import subroutine
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import acceleration_ratio
 
@@ -36,25 +36,25 @@ class Span(NamedTuple):
 SPAN_SIZE = 4 + 2 * len(Axis._fields)
 
 
-@kernel
+@subroutine
 def empty() -> Span:
     axis = Axis(0.0, 0.0, 0.0, 0.0, -np.inf, np.inf)
     return Span(0.0, np.inf, 0.0, 0.0, axis, axis)
 
 
-@kernel
+@subroutine
 def axis_at(position: float, velocity: float, acceleration: float) -> Axis:
     return Axis(position, velocity, abs(velocity), abs(acceleration), acceleration, acceleration)
 
 
-@kernel
+@subroutine
 def span_at(time_ms: float, x: Axis, y: Axis) -> Span:
     """The span of one sample."""
     speed = np.sqrt(x.sum_velocity**2 + y.sum_velocity**2)
     return Span(1.0, time_ms, speed, speed, x, y)
 
 
-@kernel
+@subroutine
 def join(a: Span, b: Span) -> Span:
     return Span(
         a.samples + b.samples,
@@ -66,7 +66,7 @@ def join(a: Span, b: Span) -> Span:
     )
 
 
-@kernel
+@subroutine
 def _join_axes(a: Axis, b: Axis) -> Axis:
     return Axis(
         a.sum_position + b.sum_position,
@@ -78,13 +78,13 @@ def _join_axes(a: Axis, b: Axis) -> Axis:
     )
 
 
-@kernel
+@subroutine
 def amplitude_deg(span: Span, period_s: float) -> float:
     """The integral of velocity: the way from start to end, with the noise at both smoothed."""
     return float(np.hypot(span.x.sum_velocity, span.y.sum_velocity) * period_s)
 
 
-@kernel
+@subroutine
 def describe(
     span: Span, kind: int, done_ms: float, period_s: float, row: NDArray[np.float64]
 ) -> None:
@@ -106,13 +106,13 @@ def describe(
         )
 
 
-@kernel
+@subroutine
 def save(span: Span, into: NDArray[np.float64]) -> None:
     for i, value in enumerate(span[:4] + span.x[:] + span.y[:]):
         into[i] = value
 
 
-@kernel
+@subroutine
 def load(v: NDArray[np.float64]) -> Span:
     x = Axis(v[4], v[5], v[6], v[7], v[8], v[9])
     y = Axis(v[10], v[11], v[12], v[13], v[14], v[15])

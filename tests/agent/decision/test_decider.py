@@ -23,7 +23,7 @@ GOOD = Signal(True, True, is_padded=False, is_blind=False, is_idle=False, is_poo
 class Script:
     """Stands in for the gallery, and drives a Decider."""
 
-    log_size = 0.0
+    log_size, strict = 0.0, ()
 
     def __init__(self, tries=None):
         self.window = Window(60, "lead")
@@ -57,16 +57,13 @@ class Script:
         self.outcome = SimpleNamespace(state=state, reason=reason, evidence=self.decider.evidence)
         return self.outcome.state
 
-    def weigh(self, gaze, gaze_s):
+    def weigh(self, gaze, gaze_s, is_whole):
         user, llr = (self.user, self.llr) if self._whole else (self.latest_user, self.latest)
         self._whole = False
         return Evidence(user, llr, llr - THRESHOLD, self.lead, gaze_s, {})
 
     def continuity(self, user, gaze, moments_ms):
         return [self.agrees(ms) if callable(self.agrees) else self.agrees for ms in moments_ms]
-
-    def is_strict(self, user):
-        return False
 
 
 def test_no_evidence_however_strong_verifies_in_under_four_seconds():

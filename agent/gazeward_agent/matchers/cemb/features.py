@@ -66,7 +66,7 @@ class FeatureSet:
     """Some of the features, in the table's order, which has the fixations' first."""
 
     def __init__(self, features: Sequence[Feature] = FEATURES, statistic: Statistic = "ks") -> None:
-        self._columns = [
+        self.columns = [
             np.array([feature.column for feature in features if feature.kind == kind], np.int64)
             for kind in (c.FIXATION, c.SACCADE)
         ]
@@ -75,8 +75,8 @@ class FeatureSet:
 
     def distributions(self, rows: Rows) -> Template:
         """Each feature's sorted values, from rows that have their vigor."""
-        fixations = _gather(rows, c.FIXATION, self._columns[0])
-        saccades = _gather(rows, c.SACCADE, self._columns[1])
+        fixations = _gather(rows, c.FIXATION, self.columns[0])
+        saccades = _gather(rows, c.SACCADE, self.columns[1])
         fixations.sort()  # numpy sorts with vector instructions; numba does not
         saccades.sort()
         return {"fixations": fixations, "saccades": saccades}
@@ -84,7 +84,7 @@ class FeatureSet:
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, features); a row of NaN where either side has too few events."""
         out = np.empty((len(templates), self._count))
-        split, scorable = len(self._columns[0]), _enough(probe)
+        split, scorable = len(self.columns[0]), _enough(probe)
         compare, fixations, saccades = self._compare, probe["fixations"], probe["saccades"]
         for i, template in enumerate(templates):
             if scorable and _enough(template):
@@ -104,9 +104,13 @@ def _enough(distributions: Template) -> bool:
 
 @kernel
 def _gather(rows: Rows, kind: int, columns: NDArray[np.int64]) -> Floats:
-    chosen = np.flatnonzero(rows[:, c.KIND] == kind)
-    values = np.empty((len(columns), len(chosen)))
-    for feature, column in enumerate(columns):
-        for event, row in enumerate(chosen):
-            values[feature, event] = rows[row, column]
+    count = 0
+    for i in range(len(rows)):
+        count += rows[i, c.KIND] == kind
+    values, event = np.empty((len(columns), count)), 0
+    for i in range(len(rows)):
+        if rows[i, c.KIND] == kind:
+            for feature in range(len(columns)):
+                values[feature, event] = rows[i, columns[feature]]
+            event += 1
     return values

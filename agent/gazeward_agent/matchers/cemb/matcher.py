@@ -1,6 +1,6 @@
 """The CEM-B matcher and its part of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import numpy as np
@@ -13,12 +13,13 @@ from gazeward_agent.matchers.cemb.features import (
     FeatureSet,
     with_vigor,
 )
+from gazeward_agent.matchers.cemb.rolling import RollingDistributions
 from gazeward_agent.matchers.distributions import Statistic
 from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.ivt import RIGAS, EventDetector
-from gazeward_agent.signal.tables import Floats, Rows
+from gazeward_agent.signal.tables import EVENTS, Floats, Rows, Tables
 
 PART = "cemb"
 LIVE_NAMES = tuple(FEATURES[i].name for i in LIVE)
@@ -67,6 +68,12 @@ class CembMatcher(Matcher):
 
     def template(self, rows: Rows) -> Template:
         return self._features.distributions(rows)
+
+    def summariser(self) -> Callable[[Tables], Template]:
+        rolling = RollingDistributions(self._features)
+        return lambda tables: (
+            rolling(tables[EVENTS]) | {"amount": np.array([len(tables[EVENTS])], float)}
+        )
 
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 18), in the order of FEATURES."""

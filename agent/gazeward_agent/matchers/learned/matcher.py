@@ -118,10 +118,15 @@ class LearnedMatcher(Matcher):
         return self.measures(probe, templates)[0][:, pooling.CENTRED_COSINE]
 
     def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        enrolled = np.array([each["embedding"] for each in templates])
-        twins = np.array([each["twins"] for each in templates])
-        measures = pooling.against_many(probe["embedding"], enrolled, twins, *self._metric)
+        measures = np.empty((len(templates), pooling.MEASURES))
+        for out, template in zip(measures, templates, strict=True):
+            self._measure(probe, template, out)
         return measures, np.empty((len(templates), 0))
+
+    def _measure(self, probe: Template, template: Template, out: Floats) -> None:
+        pooling.compare(
+            probe["embedding"], template["embedding"], template["twins"], *self._metric, out
+        )
 
     def continuity(self, rows: Rows, moments_ms: Floats, template: Template | None) -> Floats:
         own = template or self._nobody

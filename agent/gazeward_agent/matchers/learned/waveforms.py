@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.signal.arithmetic import dot, median
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace
 
@@ -65,7 +66,7 @@ class WaveformExtractor:
         self._last_peak = np.array([-np.inf, 0.0, 0.0])  # its time, and x and y velocity
 
     def push(self, trace: Trace) -> Rows:
-        rows, self._tail = _extract(
+        rows = _extract(
             self._tail,
             trace.time_ms,
             trace.x_deg,
@@ -77,14 +78,15 @@ class WaveformExtractor:
             self._resample,
             self._last_peak,
         )
-        return rows
+        return rows.copy()
 
 
-@kernel
+@subroutine
 def displacement_deg(row: Floats) -> tuple[float, float]:
     """How far a row's saccade went, across and up."""
-    across = row[1 + _MOVING_FROM : 1 + _MOVING_UNTIL].sum()
-    up = row[1 + POINTS + _MOVING_FROM : 1 + POINTS + _MOVING_UNTIL].sum()
+    across = up = 0.0
+    for point in range(1 + _MOVING_FROM, 1 + _MOVING_UNTIL):
+        across, up = across + row[point], up + row[POINTS + point]
     return across * GRID_MS / 1000, up * GRID_MS / 1000
 
 
@@ -116,11 +118,12 @@ def _extract(
     slope: Floats,
     resample: Floats,
     last_peak: Floats,
-) -> tuple[Rows, Floats]:
+) -> Rows:
     """Each new sample settles whether the one `ahead` samples before it was a saccade's peak."""
     kept, count = tail.shape[1], len(time_ms)
     gaze = np.empty((2, kept + count))
-    gaze[:, :kept] = tail
+    for i in range(kept):
+        gaze[0, i], gaze[1, i] = tail[0, i], tail[1, i]
     for i in range(count):
         # Losing the sample at a break keeps every filter from reaching across it.
         gaze[0, kept + i] = np.nan if breaks[i] else x_deg[i]
@@ -129,7 +132,7 @@ def _extract(
     first = kept - ahead
     speed = _speed(gaze, slope, first - lone, first + count + lone)
     rows = np.empty((count // lone + 1, WIDTH))
-    found = 0
+    found, speeds = 0, np.empty(POINTS)
     for i in range(count):
         if not _is_peak(speed, lone + i, lone):
             continue
@@ -138,30 +141,38 @@ def _extract(
         row = rows[found]
         if not _waveform(gaze, first + i, fraction, period_ms, resample, row[1:_CONTEXT]):
             continue
-        noise = np.median(np.hypot(row[1 : 1 + POINTS], row[1 + POINTS : _CONTEXT]))
-        if top < _MIN_PEAK_OVER_NOISE * noise:
+        for point in range(POINTS):
+            speeds[point] = np.sqrt(row[1 + point] ** 2 + row[1 + POINTS + point] ** 2)
+        if top < _MIN_PEAK_OVER_NOISE * median(speeds, POINTS):
             continue
         interval_ms = time_ms[i] - last_peak[0]
         row[0], row[_CONTEXT] = time_ms[i], min(interval_ms, _MAX_INTERVAL_MS)
-        row[_CONTEXT + 1 : _DRIFT] = last_peak[1:] * (interval_ms < _MAX_INTERVAL_MS)
+        for axis in range(1, 3):
+            row[_CONTEXT + axis] = last_peak[axis] * (interval_ms < _MAX_INTERVAL_MS)
         _fixation(gaze, first + i, interval_ms, period_ms, row)
         last_peak[0], last_peak[1], last_peak[2] = row[0], row[1 + BEFORE], row[1 + POINTS + BEFORE]
         found += 1
-    return rows[:found].copy(), gaze[:, count:].copy()
+    for i in range(kept):
+        tail[0, i], tail[1, i] = gaze[0, count + i], gaze[1, count + i]
+    return rows[:found]
 
 
-@kernel
+@subroutine
 def _speed(gaze: Floats, slope: Floats, start: int, stop: int) -> Floats:
-    across, up = np.zeros(stop - start), np.zeros(stop - start)
+    across, up = np.empty(stop - start), np.empty(stop - start)
+    for i in range(stop - start):
+        across[i] = up[i] = 0.0
     for k in range(1, len(slope) + 1):
         for axis, velocity in enumerate((across, up)):
             later, earlier = gaze[axis, start + k : stop + k], gaze[axis, start - k : stop - k]
             for i in range(stop - start):
                 velocity[i] += slope[k - 1] * (later[i] - earlier[i])
-    return np.sqrt(across * across + up * up)
+    for i in range(stop - start):
+        across[i] = np.sqrt(across[i] ** 2 + up[i] ** 2)
+    return across
 
 
-@kernel
+@subroutine
 def _is_peak(speed: Floats, at: int, lone: int) -> bool:
     if not _MIN_PEAK_DEG_S < speed[at] < _MAX_PEAK_DEG_S:
         return False
@@ -171,7 +182,7 @@ def _is_peak(speed: Floats, at: int, lone: int) -> bool:
     return True
 
 
-@kernel
+@subroutine
 def _waveform(
     gaze: Floats, peak: int, fraction: float, period_ms: float, resample: Floats, velocity: Floats
 ) -> bool:
@@ -184,9 +195,7 @@ def _waveform(
             whole = int(np.floor(offset))
             weights = resample[round((offset - whole) * (len(resample) - 1))]
             near = gaze[axis, peak + whole + 1 - taps // 2 :]
-            position_deg = 0.0
-            for k in range(taps):
-                position_deg += weights[k] * near[k]
+            position_deg = dot(weights, near)
             if np.isnan(position_deg):
                 return False
             if point:
@@ -195,7 +204,7 @@ def _waveform(
     return True
 
 
-@kernel
+@subroutine
 def _fixation(gaze: Floats, peak: int, interval_ms: float, period_ms: float, row: Floats) -> None:
     """Fill in the drift of the quiet stretch that leads up to a peak."""
     stop = peak - int(_QUIET_UNTIL_MS / period_ms)
@@ -203,13 +212,14 @@ def _fixation(gaze: Floats, peak: int, interval_ms: float, period_ms: float, row
     start = stop
     while (stop - start) * period_ms < quiet_ms and not np.isnan(gaze[0, start - 1]):
         start -= 1
-    row[_DRIFT:] = 0.0
+    row[_DRIFT] = row[_DRIFT + 1] = row[_DRIFT + 2] = 0.0
     quiet_ms = (stop - start) * period_ms
     if quiet_ms < max(_QUIET_MIN_MS, 3 * period_ms):
         return
-    x_deg, y_deg = gaze[0, start:stop], gaze[1, start:stop]
-    third = len(x_deg) // 3
+    third = (stop - start) // 3
     row[_DRIFT] = quiet_ms
-    for axis, deg in enumerate((x_deg, y_deg)):
-        moved_deg = deg[-third:].mean() - deg[:third].mean()
-        row[_DRIFT + 1 + axis] = moved_deg * 1000 / ((len(deg) - third) * period_ms)
+    for axis in range(2):
+        moved_deg = 0.0
+        for i in range(third):
+            moved_deg += (gaze[axis, stop - 1 - i] - gaze[axis, start + i]) / third
+        row[_DRIFT + 1 + axis] = moved_deg * 1000 / ((stop - start - third) * period_ms)
