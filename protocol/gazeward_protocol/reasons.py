@@ -26,8 +26,8 @@ _EXPLANATIONS = {
     ),
     Reason.NO_SAMPLES: (
         "No fresh gaze is arriving.",
-        "Unless this is a pause between trials, start `gazeward bridge` and the recording. If "
-        "they run, see `gazeward doctor`.",
+        "Unless this is a pause between trials, start the recording and a bridge, which "
+        "`gazeward bridge --help` lists. If they run, see `gazeward doctor`.",
     ),
     Reason.NO_EYE: (
         "The tracker sees no eye.",

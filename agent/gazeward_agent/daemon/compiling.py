@@ -3,6 +3,7 @@
 import logging
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -25,11 +26,12 @@ class _Refusal(event.RecordingListener):  # type: ignore[misc]
         raise _NotCachedError
 
 
-def load_kernels(scorer: Scorer) -> None:
+def load_kernels(scorer: Scorer, on_compiling: Callable[[], object] = lambda: None) -> None:
     try:
         with event.install_listener("numba:compile", _Refusal()):
             warm_up(scorer)
     except _NotCachedError:
+        on_compiling()
         log.info("Compiling, which takes up to a minute after an install or an upgrade.")
         chosen = scorer.matcher.name, scorer.settings.fusion, scorer.settings.model or SHIPPED
         # Out of Ctrl-C's reach: `run` ends it if the agent is stopped meanwhile.

@@ -18,6 +18,7 @@ from gazeward_protocol.samples import SampleBlock
 log = logging.getLogger(__name__)
 
 MAX_COLLEAGUE_S = 120.0
+SAT_ALREADY = "This colleague seems to have sat already: ask another."
 _HINT = "Enrolled people count already; to keep this gaze all the same, pass --allow-enrolled."
 
 
@@ -53,10 +54,10 @@ class SiteDraft:
         """One more colleague, who must be somebody new."""
         scorer, store = recogniser.scorer, recogniser.store
         for _, name in [] if allow_enrolled else _enrolled_among(recogniser, {"": newcomer}):
-            raise GazewardError(f"This gaze matches {name}, who is enrolled. {_HINT}")
+            raise enrolled_already(name)
         others = [*store.site(), *store.gathered()]
         if any(matches(scorer, scorer.profile([other]), newcomer) for other in others):
-            raise GazewardError("This colleague seems to have sat already: ask another.")
+            raise GazewardError(SAT_ALREADY)
         try:
             return cls(check_site(scorer, [*others, newcomer]), newcomer)
         except GazewardError as error:
@@ -75,6 +76,10 @@ class SiteDraft:
             return f"Kept colleague {count}, who counts from now on. {self.too_few}"
         store.calibrate(self.colleagues, gathered=self.newcomer is not None, discard=discard)
         return f"Calibrated on {count} colleagues. `gazeward calibrate --undo` takes it back."
+
+
+def enrolled_already(name: str) -> GazewardError:
+    return GazewardError(f"This gaze matches {name}, who is enrolled. {_HINT}")
 
 
 def _enrolled_among(

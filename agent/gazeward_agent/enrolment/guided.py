@@ -10,6 +10,7 @@ import numpy as np
 
 from gazeward_agent.enrolment.dots import Dots, Place, ToDegrees
 from gazeward_agent.enrolment.drafts import accepted_s
+from gazeward_agent.enrolment.newcomer import NewcomerCheck
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.errors import GazewardError
@@ -60,7 +61,10 @@ class Recorded:
 
 
 class GuidedRecording:
-    """Collects usable gaze for each step, and then, if `check` is set, tries fresh gaze on it."""
+    """Collects usable gaze for each step, and then, if `check` is set, tries fresh gaze on it.
+
+    With `newcomer`, the sitting fails as soon as that recognises the person.
+    """
 
     def __init__(
         self,
@@ -70,10 +74,11 @@ class GuidedRecording:
         check: bool,
         allow_replay: bool,
         to_deg: ToDegrees | None = None,
+        newcomer: NewcomerCheck | None = None,
     ) -> None:
         self.recorded: Recorded | None = None
         self._scorer, self._steps, self._to_deg = scorer, steps, to_deg
-        self._check, self._allow_replay = check, allow_replay
+        self._check, self._allow_replay, self._newcomer = check, allow_replay, newcomer
         self._guided = steps[0].task != "passive"
         self._start(None)
 
@@ -111,6 +116,8 @@ class GuidedRecording:
             )
         if block.stream != self._stream:
             self._start(block.stream, "The stream was restarted")
+        if self._newcomer:
+            self._newcomer.push(block)
         for verdict in self._monitor.push(block):
             self._advice = str(explain(verdict.reason)) if verdict.reason in _UNUSABLE else None
         valid = np.isfinite(block.gaze_deg.sum(axis=2)).sum(axis=1) > 0

@@ -34,7 +34,7 @@ class Pair(NamedTuple):
 class Site:
     threshold: float  # for anyone who is not in `raised`
     usual: float  # the threshold where nobody is known
-    people: int = 0  # who could be compared with somebody
+    people: int = 0  # who could be compared with somebody, or the first, who has nobody yet
     pairs: Sequence[Pair] = ()  # highest first
     raised: Mapping[str, float] = field(default_factory=dict)  # those whom a colleague resembles
 
@@ -67,7 +67,7 @@ def adapted(
     return Site(
         threshold,
         usual,
-        len(closest),
+        len(closest) or min(len(names), 1),
         sorted(pairs, key=lambda pair: -pair.score),
         {
             name: min(llr + rule.luck, threshold + rule.max_rise)

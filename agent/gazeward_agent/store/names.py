@@ -7,8 +7,10 @@ from urllib.parse import unquote
 
 from gazeward_protocol.errors import GazewardError
 
-MAX_NAME_BYTES = 64
-_PUNCTUATION = " ._-'@+"
+MAX_NAME_BYTES = 64  # each may take three characters of the file's name
+# Phones and word processors put these for ', and some languages spell with the last two.
+_APOSTROPHES = "\u2018\u2019\u02bb\u02bc"
+_PUNCTUATION = f" ._-'@+{_APOSTROPHES}"
 # Only these marks are ornaments: in many scripts the others are vowels.
 _ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
@@ -16,11 +18,8 @@ _ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 def checked_name(name: str) -> str:
     """`name` in its one Unicode spelling, if it may be a user's."""
     name = unicodedata.normalize("NFC", name)
-    if not _is_name(name):
-        raise GazewardError(
-            f"{name[:80]!r} cannot be a user's name: start with a letter or digit, and go on with "
-            f"letters, digits, spaces and . _ - ' @ + for at most {MAX_NAME_BYTES} bytes."
-        )
+    if fault := _fault(name):
+        raise GazewardError(f"{name[:80]!r} cannot be a user's name: {fault}.")
     return name
 
 
@@ -46,13 +45,17 @@ def file_name(name: str) -> str:
 def name_in(file: str) -> str | None:
     """Whose file this is, or None for one that `file_name` would not give."""
     name = unquote(file.removeprefix("user-").removesuffix(".gaze"))
-    return name if _is_name(name) and file_name(name) == file else None
+    return name if not _fault(name) and file_name(name) == file else None
 
 
-def _is_name(name: str) -> bool:
-    return (
-        name[:1].isalnum()
-        and not name.endswith(" ")
-        and all(unicodedata.category(each)[0] in "LMN" or each in _PUNCTUATION for each in name)
-        and len(name.encode()) <= MAX_NAME_BYTES
-    )
+def _fault(name: str) -> str | None:
+    """What to change in a bad name."""
+    if not name[:1].isalnum():
+        return "start with a letter or digit"
+    if name.endswith(" "):
+        return "leave out the space at the end"
+    for each in name:
+        if unicodedata.category(each)[0] not in "LMN" and each not in _PUNCTUATION:
+            return f"leave out {each!r}, and use letters, digits, spaces and . _ - ' @ +"
+    fitting = len(name.encode()[:MAX_NAME_BYTES].decode(errors="ignore"))
+    return f"shorten it to {fitting} letters, counting spaces" if fitting < len(name) else None

@@ -79,6 +79,7 @@ def command(
         return
 
     from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, SiteDraft
+    from gazeward_agent.enrolment.newcomer import NewcomerCheck
     from gazeward_bridge.files import recordings_in
     from gazeward_cli.config import current_config
     from gazeward_cli.enrolment.passages import pages_from
@@ -95,7 +96,13 @@ def command(
     else:
         pages, scorer = pages_from(text), recogniser.scorer
         recorded = sit(
-            scorer, config, pages, passive=passive, check=False, allow_replay=allow_replay
+            scorer,
+            config,
+            pages,
+            passive=passive,
+            check=False,
+            allow_replay=allow_replay,
+            newcomer=NewcomerCheck(recogniser, allow_enrolled=allow_enrolled),
         )
         gaze, notes = concatenate(recorded.parts.values()), recorded.notes
         draft = SiteDraft.of_one(recogniser, gaze, allow_enrolled=allow_enrolled)

@@ -13,10 +13,10 @@ from gazeward_protocol.errors import MissingExtraError
 @replay_option
 @model_options
 def command(port: int, text: Path | None, allow_replay: bool, **overrides: object) -> None:
-    """Serve a local page that shows the state and enrols people.
+    """Serve a local page that sets up, enrols and shows the state.
 
     It prints an address that works only on this computer, and only until the command ends.
-    Whoever has the address can enrol, so keep it to yourself.
+    Whoever has the address can enrol and remove people, so keep it to yourself.
 
     \b
     Examples:
@@ -25,7 +25,7 @@ def command(port: int, text: Path | None, allow_replay: bool, **overrides: objec
     """
     import msgspec
 
-    from gazeward_cli.config import current_config
+    from gazeward_cli.config import Config, load_config
     from gazeward_cli.enrolment.passages import pages_from
 
     try:
@@ -35,12 +35,16 @@ def command(port: int, text: Path | None, allow_replay: bool, **overrides: objec
             raise
         raise MissingExtraError("ui") from error
 
-    config = current_config()
-    config = msgspec.structs.replace(
-        config,
-        core=with_overrides(config.core, **overrides),
-        agent=msgspec.structs.replace(
-            config.agent, allow_replay=allow_replay or config.agent.allow_replay
-        ),
-    )
-    serve(config, pages_from(text), port)
+    config_file = click.get_current_context().find_root().obj
+
+    def read_config() -> Config:
+        config = load_config(config_file)
+        return msgspec.structs.replace(
+            config,
+            core=with_overrides(config.core, **overrides),
+            agent=msgspec.structs.replace(
+                config.agent, allow_replay=allow_replay or config.agent.allow_replay
+            ),
+        )
+
+    serve(read_config, config_file, pages_from(text), port)

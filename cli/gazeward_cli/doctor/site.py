@@ -10,16 +10,26 @@ _CHECK = "calibration"
 _SHOWN = 3
 
 
+def site_state(site: Site) -> str:
+    """For `doctor` and the page alike."""
+    if site.is_known:
+        return f"In effect, on {site.people} people known here."
+    return (
+        f"{site.people} of {MIN_PEOPLE} people are known here, counting the enrolled and recorded "
+        f"colleagues. With fewer than {MIN_PEOPLE}, a safety margin makes verifying slower."
+    )
+
+
 def site_findings(site: Site) -> Iterator[Finding]:
     if not site.is_known:
-        detail = f"Fewer than {MIN_PEOPLE} people are known here, so the threshold has a margin."
-        remedy = "To verify sooner, enrol more people or run `gazeward calibrate`."
-        yield Finding(_CHECK, "skip", detail, remedy)
+        remedy = "Enrol more people, or record a colleague with `gazeward calibrate --live`."
+        yield Finding(_CHECK, "skip", site_state(site), remedy)
     if not site.pairs:
         return
     passing = [pair for pair in site.pairs if pair.score >= site.usual]
-    detail = (
-        f"Among the {site.people} people known here, {len(passing)} of {len(site.pairs)} pairs "
+    detail = f"{site_state(site)} " if site.is_known else ""
+    detail += (
+        f"Among them, {len(passing)} of {len(site.pairs)} pairs "
         f"reach the usual threshold of {site.usual:.1f}, and the highest scores "
         f"{site.pairs[0].score:.1f}. The threshold here is {site.threshold:.1f}"
     )

@@ -17,6 +17,7 @@ from gazeward_agent.enrolment.guided import (
     Recorded,
     View,
 )
+from gazeward_agent.enrolment.newcomer import NewcomerCheck
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
@@ -43,6 +44,7 @@ def sit(
     passive: bool,
     check: bool,
     allow_replay: bool,
+    newcomer: NewcomerCheck | None = None,
 ) -> Recorded:
     """Passive also where there is no terminal to draw on."""
     passive = passive or not (sys.stdin.isatty() and sys.stderr.isatty())
@@ -52,6 +54,7 @@ def sit(
         PASSIVE if passive else GUIDED,
         check=check,
         allow_replay=allow_replay or config.agent.allow_replay,
+        newcomer=newcomer,
     )
     if passive:
         click.echo("Adding up whatever gaze arrives. Ctrl-C stops without saving.", err=True)

@@ -1,15 +1,19 @@
 """Live enrolment without its sockets, on simulated people."""
 
+from contextlib import nullcontext
+
 import pytest
 
 from gazeward_agent.enrolment.colleagues import SiteDraft
 from gazeward_agent.enrolment.drafts import Draft
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
+from gazeward_agent.enrolment.newcomer import NewcomerCheck
 from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.recogniser import Recogniser
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import concatenate
+from support.gaze import gaze
 from support.sitter import TO_DEG, Sitter
 
 
@@ -94,6 +98,22 @@ def test_it_begins_again_when_people_may_have_changed_seats(recogniser, cause):
 def test_replayed_gaze_is_not_enrolled(recogniser):
     with pytest.raises(GazewardError, match="allow-replay"):
         start(recogniser).push(Sitter(1, Source.REPLAY).look())
+
+
+@pytest.mark.parametrize(
+    ("person", "allow_enrolled", "refusal"),
+    [(1, False, "matches ada"), (2, False, "sat already"), (1, True, None), (4, False, None)],
+)
+def test_a_known_colleague_is_refused_early(
+    recogniser, store, ada, person, allow_enrolled, refusal
+):
+    store.gather(gaze(2, 60, take=0))
+    newcomer = NewcomerCheck(recogniser, allow_enrolled=allow_enrolled)
+    sitting = GuidedRecording(
+        recogniser.scorer, GUIDED, check=False, allow_replay=False, newcomer=newcomer
+    )
+    with pytest.raises(GazewardError, match=refusal) if refusal else nullcontext():
+        sit(sitting, Sitter(person), until=lambda view: view.usable_s > 20)
 
 
 def trials(sitting, sitter, until):

@@ -46,6 +46,13 @@ def test_doctor_names_those_who_pass_for_each_other():
     assert ("as a whole" in high.detail, "as a whole" in fine.detail) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("people", "state"), [(0, "0 of 5"), (1, "1 of 5"), (3, "3 of 5"), (5, "In effect, on 5")]
+)
+def test_doctor_says_how_far_the_site_has_come(people, state):
+    assert next(site_findings(site_of(people, -5))).detail.startswith(state)
+
+
 def test_enrolled_people_and_colleagues_count_alike_and_each_once(scorer):
     store = Store(Home.locate())
     for person in (11, 12, 13):

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gazeward_agent
+from gazeward_agent.enrolment.requests import namesakes
 from gazeward_agent.store import DamagedEnrolmentError, NotEnrolledError, Store, checked_name
 from gazeward_agent.store.cache import MODELS_KEPT
 from gazeward_agent.store.names import file_name, name_in
@@ -106,6 +107,30 @@ def test_a_bad_name_is_refused(store, home, name):
     with pytest.raises(GazewardError, match="cannot be a user's name"):
         store.create(name, [noise(1)])
     assert files_in(home) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("-ada", "start with a letter"),
+        ("ada/b", "leave out '/'"),
+        ("a" * 65, "shorten it to 64 letters"),
+        ("é" * 33, "shorten it to 32 letters"),
+    ],
+)
+def test_a_bad_name_is_told_what_to_change(store, name, remedy):
+    with pytest.raises(GazewardError, match=remedy):
+        store.create(name, [noise(1)])
+
+
+@pytest.mark.parametrize("apostrophe", "\u2018\u2019\u02bc")
+def test_a_curly_apostrophe_makes_a_namesake(store, home, apostrophe):
+    curly = f"O{apostrophe}Neil"
+    store.create("O'Neil", [noise(1)])
+    assert [path.name for path in files_in(home)] == ["user-%4f%27%4eeil.gaze"]
+    assert "O'Neil is enrolled already" in namesakes(store, curly)[0].text
+    store.create(curly, [noise(2)])
+    assert (store.names(), seeds(store.load(curly).recordings)) == (["O'Neil", curly], [2])
 
 
 def test_names_keep_apart_on_a_file_system_that_ignores_case(store, home):

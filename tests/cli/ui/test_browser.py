@@ -1,196 +1,271 @@
-"""Chromium drives the page against real processes. The gaze is simulated.
+"""Chromium drives the page against a real server. The gaze is simulated."""
 
-Set GAZEWARD_SCREENSHOTS to a folder to keep a picture of every view, light and dark.
-"""
-
-import os
-import shutil
 import signal
-import subprocess
-import sys
-import time
-from pathlib import Path
+import stat
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from gazeward_cli.enrolment.passages import pages_from
+from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
+from support.gaze import gaze
+from support.page import gaze_until, picture, press, visit
+from support.peers import block, repeating
 from support.sitter import SCREEN, Sitter
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-pytestmark = [
-    pytest.mark.full,
-    pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH"),
-    pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"),
-]
+expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.full
 
-PATIENCE_S = 180
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-DOT = """() => { const dot = document.getElementById("dot");
-  return dot.hidden ? null : [dot.style.left, dot.style.top].map((s) => parseFloat(s) / 100); }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=1000 * PATIENCE_S)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            headless=True,
-            args=FLAGS,
-            chromium_sandbox=os.getuid() != 0,
-        )
+VIEWS = "Status", "People", "Enrol", "Site", "Set up"
+ADA = "Ada O\u2019Neil"
 
 
 @pytest.fixture
-def ui(spawn, home):
-    sizes = (f"{key} = {getattr(SCREEN, key)}" for key in ("width_mm", "height_mm", "distance_mm"))
-    (home / "config.toml").write_text("\n".join(["[bridge.screen]", *sizes]))
-    return spawn("ui", stdout=subprocess.PIPE)
+def home(ui, monkeypatch):
+    monkeypatch.setenv("GAZEWARD_HOME", str(ui.folder))
+    monkeypatch.delenv("GAZEWARD_CONFIG", raising=False)
+    return ui.folder
 
 
-@pytest.fixture
-def page(browser, ui):
-    url, faults = ui.stdout.readline().strip(), []
-    with browser.new_context(viewport={"width": 1120, "height": 760}) as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-        page.goto(url)
-        yield page
-    assert faults == []
-
-
-@pytest.fixture
-def tracker():
-    with Publisher(lossless=True) as publisher:
-        yield publisher
-
-
-def picture(page, name):
-    if folder := os.environ.get("GAZEWARD_SCREENSHOTS"):
-        for scheme in ("dark", "light"):
-            page.emulate_media(color_scheme=scheme)
-            page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
-
-
-def gaze_until(page, tracker, sitter, selector, speed=8):
-    """The sitter does as the page says until it shows `selector`."""
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not page.locator(selector).first.is_visible():
-        assert time.monotonic() < deadline_s, page.inner_text("body")
-        block = sitter.look(page.evaluate(DOT))
-        tracker.send(block)
-        time.sleep(len(block) / 1000 / speed)
-
-
-def state(word):
-    return f"#verdict[data-state={word}]"
+def heading(text):
+    return f':is(h1, h2):text-is("{text}")'
 
 
 def start_enrolling(page, name):
-    page.get_by_role("link", name="Enrol").click()
+    visit(page, "Enrol")
     page.get_by_label("Name", exact=True).fill(name)
+    page.keyboard.press("Enter")
+
+
+def start_a_colleague(page):
+    visit(page, "Site")
+    page.get_by_label("agrees").check()
+    press(page, "Start recording")
+
+
+def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn, tracker, store):
+    next_step, sitter = page.locator("#steps [aria-current]"), Sitter(1)
+    expect(next_step).to_contain_text("gazeward init")
+    picture(page, "setup-empty")
+    answers = SCREEN.width_mm, SCREEN.height_mm, SCREEN.distance_mm, "own", ADA
+    assert gazeward("init", input="".join(f"{each}\n" for each in answers)).exit_code == 0
+    expect(next_step).to_contain_text("gazeward bridge eyelink")
+    gaze_until(page, tracker, sitter, "#enrol-step[aria-current]")
+
+    page.get_by_role("link", name="Enrol a person").click()
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    page.keyboard.type(ADA)
     picture(page, "enrol")
-    page.get_by_role("button", name="Start enrolling").click()
-
-
-def test_enrolment_verification_a_takeover_and_a_dead_agent(page, spawn, tracker, store):
-    expect(page.locator("#explanation")).to_contain_text("No agent is answering")
-    picture(page, "no-agent")
-    start_enrolling(page, "Ada O'Neil")
-    expect(page.locator("#advice")).to_contain_text("bridge eyelink --own")
-    picture(page, "waiting")
-    first = page.inner_text("#passage")
-    page.keyboard.press("Space")
-    expect(page.locator("#passage")).not_to_have_text(first)
-
-    sitter = Sitter(1)
-    gaze_until(page, tracker, sitter, "#dot", speed=20)
+    page.keyboard.press("Enter")
+    gaze_until(page, tracker, sitter, "#dot")
     picture(page, "dots")
-    gaze_until(page, tracker, sitter, "#passage", speed=4)
-    picture(page, "check")
-    gaze_until(page, tracker, sitter, "#outcome")
+    gaze_until(page, tracker, sitter, heading("Saved"))
     picture(page, "saved")
-    assert "° from the dots." in page.inner_text("#outcome[data-state=verified]")
-    assert store.names() == ["Ada O'Neil"]
+    assert "° from the dots." in page.inner_text("#notice")  # by the screen that init wrote
+    assert store.names() == [ADA]
 
+    visit(page, "Set up")
+    expect(page.locator("#agent-advice")).to_contain_text("gazeward agent")
     agent = spawn("agent")
-    page.get_by_role("button", name="Done").click()
-    page.get_by_role("link", name="Status").click()
-    expect(page.get_by_label("Person to verify")).to_be_enabled()
-    page.get_by_label("Person to verify").select_option("Ada O'Neil")
+    gaze_until(page, tracker, sitter, "#lock-step[aria-current]")
+    expect(page.locator("#lock-advice")).to_contain_text("gazeward service install --lock-after")
+    picture(page, "setup-lock")
+    ui.lock_unit.touch()
+    expect(page.locator("#lock-state")).to_have_text("stopped")
+    ui.running.touch()
+    gaze_until(page, tracker, sitter, "#setup-count:text-is('4 of 4 done')")
+
+    visit(page, "Status")
     gaze_until(page, tracker, sitter, "#features meter")
-    gaze_until(page, tracker, sitter, "h1:text-is('Verified: Ada O\\'Neil')")
+    gaze_until(page, tracker, sitter, heading(f"Verified: {ADA}"))
     picture(page, "verified")
-
     page.get_by_label("Person to verify").select_option("Anyone enrolled")
-    gaze_until(page, tracker, sitter, "h1:text-is('Not sure who this is')")
-    gaze_until(page, tracker, sitter, "h1:text-is('Verified: Ada O\\'Neil')")
-    expect(page.get_by_label("Person to verify")).to_have_value("*")
-
     sitter.become(2)
-    gaze_until(page, tracker, sitter, state("rejected"))
+    gaze_until(page, tracker, sitter, heading("Rejected: not an enrolled person"))
     picture(page, "rejected")
     sitter.become(1, take=8)
-    gaze_until(page, tracker, sitter, state("verified"))
-
+    gaze_until(page, tracker, sitter, heading(f"Verified: {ADA}"))
+    expect(page.get_by_label("Person to verify")).to_have_value("*")
     agent.kill()
-    gaze_until(page, tracker, sitter, "#explanation:has-text('No agent is answering')")
-    expect(page.locator(state("offline"))).to_be_visible()
+    expect(page.locator("#explanation")).to_contain_text("No agent is answering")
+    picture(page, "no-agent")
 
 
-def test_the_page_goes_offline_by_itself(page, ui, spawn, tracker, ada):
-    spawn("agent", "--user", "ada")
-    sitter = Sitter(1)
-    gaze_until(page, tracker, sitter, state("verified"))
-    ui.send_signal(signal.SIGSTOP)  # its socket stays open, so only the page's own lease can tell
-    gaze_until(page, tracker, sitter, "#explanation:has-text('This page has lost')")
-    expect(page.locator(state("offline"))).to_be_visible()
-    ui.send_signal(signal.SIGCONT)
-    gaze_until(page, tracker, sitter, state("verified"))
+def test_people_are_listed_exported_and_removed(page, ui, agent, store, ada):
+    store.create("grace", [gaze(2, 60, take=0)], created=datetime.now(UTC) - timedelta(days=200))
+    store.create("lin", [gaze(4, 30, take=0)])
+    store.create("lin 2", [gaze(4, 60)])
+    (ui.folder / "enrolments/user-zed.gaze").write_bytes(b"cut short")
+    agent.set("verified", "grace", anyone=True)
+    visit(page, "People")
+    rows = page.locator("#people tbody tr")
+    expect(rows.locator("td .badge")).to_have_text(
+        ["Good", "Aged", "Short, Look-alike", "Look-alike", "Damaged"]
+    )
+    expect(rows.filter(has=page.locator(".present:visible"))).to_contain_text(["200 days ago"])
+    picture(page, "people")
+
+    for file in ("ada.gaze", "ada (2).gaze"):
+        press(page, "Export ada")
+        expect(page.locator("#notice")).to_contain_text(str(ui.downloads / file))
+        assert read_export(ui.downloads / file, None)[0] == "ada"
+        assert stat.S_IMODE((ui.downloads / file).stat().st_mode) == 0o600
+
+    for refusal in ("Escape", "Enter"):
+        press(page, "Remove ada")
+        picture(page, "remove")
+        page.keyboard.press(refusal)
+    press(page, "Remove zed")
+    press(page, "Remove")
+    expect(rows).to_have_count(4)
+    assert store.names() == ["ada", "grace", "lin", "lin 2"]
+
+    page.get_by_role("link", name="Add a sitting for lin 2").click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("lin 2")
+    expect(page.get_by_label("Add this sitting")).to_be_checked()
 
 
-def test_replacing_needs_a_tick_and_stopping_loses_nothing(page, tracker, store, ada):
-    stamp = store.stamp("ada")
-    page.get_by_role("link", name="Enrol").click()
+def test_a_name_is_judged_as_it_is_typed_and_stays_in_its_field(page, store):
+    store.create("O'Neil", [gaze(1, 60, take=0)])
+    name, error = page.get_by_label("Name", exact=True), page.locator("#name-error")
+    visit(page, "Enrol")
+    name.fill("a<b>`x`</b>")
+    expect(error).to_contain_text("'a<b>`x`</b>' cannot be a user's name: leave out '<'")
+    picture(page, "bad-name")
+    page.keyboard.press("Enter")
+    expect(name).to_have_value("a<b>`x`</b>")
+    name.fill("O\u2019Neil")
+    expect(page.locator("#namesake")).to_contain_text("O'Neil is enrolled already")
+    expect(error).to_be_empty()
+    press(page, "Start enrolling")
+    expect(page.get_by_label("different person")).to_be_focused()
+    picture(page, "namesake")
+    page.keyboard.press("Space")
+    press(page, "Start enrolling")
+    expect(page.locator("#advice")).to_contain_text("Waiting for samples")
+    picture(page, "waiting")
+
+
+def test_the_keys_outlast_a_click_and_stopping_loses_nothing(page, tracker, store, ada):
+    stamp, passage = store.stamp("ada"), page.locator("#passage")
+    visit(page, "Enrol")
     page.get_by_label("Name", exact=True).fill("ada")
     page.get_by_label("Replace the enrolment").check()
-    page.get_by_role("button", name="Start enrolling").click()
-    expect(page.locator("#stage")).to_be_hidden()
+    press(page, "Start enrolling")
+    expect(page.get_by_label("I understand")).to_be_focused()
     picture(page, "replace")
-    page.get_by_label("I understand").check()
-    page.get_by_role("button", name="Start enrolling").click()
-    gaze_until(page, tracker, Sitter(2), "#dot", speed=20)
+    page.keyboard.press("Space")
+    press(page, "Start enrolling")
+    expect(passage).to_be_visible()
+    seen = [passage.inner_text()]
+    for turn in (page.locator("#next-page").click, lambda: page.keyboard.press("Space")):
+        turn()
+        seen.append(passage.inner_text())
+    assert seen == list(pages_from(None)[:3])
+    page.locator("#next-page").click()
+    gaze_until(page, tracker, Sitter(2), "#dot")
+    expect(page.locator("#advice")).to_contain_text("Waiting for samples")  # the bridge is silent
     page.keyboard.press("Escape")
-    expect(page.locator("#enrol-form")).to_be_visible()
+    expect(page.locator(heading("Stopped"))).to_be_focused()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("ada")
     assert store.stamp("ada") == stamp
+    visit(page, "Status")
+    expect(page.locator("#notice")).to_be_hidden()
 
-    start_enrolling(page, "<b>ada</b>")
-    expect(page.locator("#outcome")).to_contain_text("'<b>ada</b>' cannot be a user's name")
+
+def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
+    def sit_ignoring_the_dots():
+        start_a_colleague(page)
+        gaze_until(page, tracker, Sitter(2), heading("Not saved yet"), follows_dots=False)
+
+    store.calibrate([gaze(person, 30) for person in (11, 12, 13)])
+    sit_ignoring_the_dots()
+    press(page, "Discard")
+    expect(page.locator("#site-state")).to_contain_text("4 of 5 people")
+    picture(page, "site")
+    assert (store.gathered(), len(store.site())) == ([], 3)
+
+    sit_ignoring_the_dots()
+    visit(page, "Status")
+    page.keyboard.press("Escape")
+    start_enrolling(page, "grace")
+    expect(page.locator(heading("Not saved yet"))).to_be_focused()
+    visit(page, "Site")
+    picture(page, "doubtful")
+    page.once("dialog", lambda leaving: leaving.dismiss())
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => location.reload())")
+    offered = page.evaluate("""() => { document.getElementById("notice-save").click();
+      return document.getElementById("notice-discard").checkVisibility(); }""")
+    assert not offered
+    expect(page.locator("#notice")).to_contain_text("Kept this colleague")
+    expect(page.locator("#site-state")).to_contain_text("In effect, on 5 people")
+    picture(page, "site-in-effect")
+
+    press(page, "Erase the colleagues")
+    press(page, "Erase")
+    expect(page.locator("#site-state")).to_contain_text("1 of 5 people")
+    assert not store.has_colleagues()
+
+
+def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada):
+    start_a_colleague(page)
+    gaze_until(page, tracker, Sitter(1), "#notice, #dot >> visible=true")
+    expect(page.locator("#notice")).to_contain_text("matches ada, who is enrolled")
+    assert "--" not in page.inner_text("#notice")
     picture(page, "failed")
 
 
-def test_a_colleague_who_ignores_the_dots_is_kept_only_on_request(page, tracker, store):
-    class Reader(Sitter):
-        def look(self, dot=None):
-            return super().look()
+def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada):
+    agent.set("unsure", reason="many_tries")  # a stand-in, which takes no requests
+    visit(page, "Status")
+    press(page, "Forgive the tries")
+    expect(page.locator("#status-error")).to_contain_text("No agent is running")
+    picture(page, "error")
+    agent.set("verified", "grace")
+    expect(page.locator("#status-error")).to_be_empty()
 
-    page.get_by_role("link", name="Calibrate").click()
-    page.get_by_label("agrees").check()
-    picture(page, "calibrate")
-    page.get_by_role("button", name="Record a colleague").click()
-    gaze_until(page, tracker, Reader(2), "#outcome", speed=20)
-    expect(page.locator("#outcome")).to_contain_text("did not follow the dots")
-    picture(page, "doubtful")
-    assert store.gathered() == []
-    page.get_by_role("button", name="Save all the same").click()
-    expect(page.locator("#outcome")).to_contain_text("Kept colleague 1")
-    assert len(store.gathered()) == 1
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_every_view_notices_a_dead_bridge_agent_or_server(page, ui, agent, view):
+    def shows(part, state):
+        expect(page.locator(f"#{part}-state:visible")).to_have_text(state)
+
+    visit(page, view)
+    with Publisher() as bridge, repeating(lambda: bridge.send(block())):
+        shows("tracker", "not live")
+    shows("tracker", "no gaze")
+    agent.set("verified")
+    shows("agent", "running")
+    with ExitStack() as cleanup:
+        cleanup.callback(ui.process.send_signal, signal.SIGCONT)
+        ui.process.send_signal(signal.SIGSTOP)  # its socket stays open: only a lease can tell
+        expect(page.locator("#lost:visible")).to_contain_text("lost its server")
+        shows("agent", "unknown")
+        assert "Verified" not in page.inner_text("main")
+        picture(page, f"lost-{view}")
+    shows("agent", "running")
+    expect(page.locator("#lost")).to_be_empty()
+    agent.stop()
+    shows("agent", "not running")
+
+
+def test_compiling_is_announced_and_a_killed_server_ends_the_sitting(page, ui, tmp_path):
+    never_compiles = (
+        "import threading, types; from gazeward_agent.daemon import compiling\n"
+        "compiling.subprocess = types.SimpleNamespace(run=lambda *a, **k: threading.Event().wait())"
+    )
+    page.goto("about:blank")
+    ui.start(never_compiles, NUMBA_CACHE_DIR=str(tmp_path))
+    try:
+        page.goto(ui.url)
+        expect(page.locator("#compiling")).to_contain_text("once after an install")
+        picture(page, "compiling")
+        start_enrolling(page, "ada")
+        expect(page.locator("#advice")).to_contain_text("once after an install")
+    finally:
+        ui.kill()
+    expect(page.locator(heading("Nothing was saved"))).to_be_visible()
+    expect(page.locator("#lost")).to_contain_text("lost its server")

@@ -36,10 +36,10 @@ def test_only_this_runs_address_gets_anything(url):
     assert get(url, home, Host=f"localhost:{port}").status == 200
     for path in ("/", "/main.js", "/status", home[:-2] + "/", "/%C3%A9/", "/x" + home):
         assert get(url, path).status == 403, path
-    for path in ("", "status", "sitting"):
+    for path in ("", "status", "sitting", "people", "people/export", "site/clear"):
         assert get(url, home + path, Host=f"other.example:{port}").status == 403
         assert get(url, home + path, Origin=f"http://127.0.0.1:{port + 1}").status == 403
-    assert get(url, home + "../server.py").status == 404
+    assert {get(url, home + up + "../server.py").status for up in ("", "views/../")} == {404}
 
 
 def test_a_sitting_is_refused_before_it_starts(url, store, ada):
@@ -53,6 +53,7 @@ def test_a_sitting_is_refused_before_it_starts(url, store, ada):
             for start, refusal in (
                 ({"mode": "replace", "name": "ada"}, "Confirm"),
                 ({"mode": "new", "name": "ada"}, "already enrolled"),
+                ({"mode": "new", "name": "Ada"}, "would be a second user"),
                 ({"mode": "new", "name": "../ada"}, "cannot be a user's name"),
                 ({"mode": "erase"}, "erase"),
             ):
@@ -64,6 +65,10 @@ def test_a_sitting_is_refused_before_it_starts(url, store, ada):
                 assert "Another tab" in (await answer(session, {"mode": "colleague"}))["lines"][0]
             async with session.post(url + "expect", json={"user": "ada"}) as response:
                 assert (response.status, "No agent" in await response.text()) == (400, True)
+            for path in ("name", "people/export", "people/remove"):
+                for body in (b'{"name": "../ada"}', b'{"name": 1}', b'{"name": "\xff"}'):
+                    async with session.post(url + path, data=body) as response:
+                        assert response.status == 400, (path, body)
 
     asyncio.run(asyncio.wait_for(ask(), 200))
 
@@ -75,6 +80,6 @@ def test_a_port_in_use_is_explained(gazeward):
 
 
 def test_the_page_names_nothing_outside_and_parses_no_markup():
-    for path in (Path(gazeward_cli.ui.__file__).parent / "static").iterdir():
+    for path in (Path(gazeward_cli.ui.__file__).parent / "static").rglob("*.*"):
         text = path.read_text("utf-8").replace("http://www.w3.org/2000/svg", "")
         assert not re.search("https?://|innerHTML|insertAdjacentHTML", text), path

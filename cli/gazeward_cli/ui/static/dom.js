@@ -6,22 +6,39 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-/** Text with `commands` in backticks, as nodes. Nothing in it is ever read as markup. */
+/** Text with `commands` and [links](#view), as nodes. Nothing in it is ever read as HTML. */
 export const prose = (text) =>
-  text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  text.split(/(`[^`]+`|\[[^\]]+\]\(#[a-z]+\))/).map((part, index) => {
+    if (index % 2 === 0) return part;
+    if (part[0] === "`") return element("code", {}, part.slice(1, -1));
+    const [words, href] = part.slice(1, -1).split("](");
+    return element("a", { href }, words);
+  });
 
-/** Leaves unchanged text alone, as a screen reader would announce it again. */
-export function say(id, text) {
+export const paragraphs = (lines) => lines.map((line) => element("p", {}, ...prose(line)));
+
+const said = new WeakMap();
+
+/** Leaves unchanged text alone, or it would lose focus and selection, and be read out again. */
+export function say(id, text, format = prose) {
   const target = byId(id);
-  if (target.textContent !== text.replaceAll("`", "")) target.replaceChildren(...prose(text));
+  if (said.get(target) !== text) target.replaceChildren(...format(text));
+  said.set(target, text);
 }
 
-export const connect = (path) =>
-  new WebSocket(new URL(path, location.href).href.replace("http", "ws"));
+/** For text that holds what somebody typed. */
+export const verbatim = (text) => [text];
 
-export function showView(name) {
-  for (const view of document.querySelectorAll(".view")) view.hidden = view.id !== `${name}-view`;
-  for (const link of document.querySelectorAll("nav a")) {
-    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  }
+/** Asks before something is erased. Esc, like the button that has the focus, means no. */
+export function agrees(question, lines, verb) {
+  const dialog = byId("question");
+  say("question-title", question, verbatim);
+  byId("question-lines").replaceChildren(...paragraphs(lines));
+  say("question-yes", verb);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((settle) => (dialog.onclose = () => settle(dialog.returnValue === "yes")));
 }
+
+byId("question-yes").onclick = () => byId("question").close("yes");
+byId("question-no").onclick = () => byId("question").close();

@@ -1,45 +1,55 @@
-import { byId, showView } from "./dom.js";
-import { sit } from "./sitting.js";
-import { followStatus } from "./status.js";
+import { byId } from "./dom.js";
+import { showHealth } from "./health.js";
+import { dismissNotice } from "./notice.js";
+import { followStatus } from "./server.js";
+import { showOnStage } from "./sitting.js";
+import * as enrol from "./views/enrol.js";
+import * as people from "./views/people.js";
+import * as setup from "./views/setup.js";
+import * as site from "./views/site.js";
+import * as status from "./views/status.js";
 
-const VIEWS = ["status", "enrol", "calibrate"];
-const form = byId("enrol-form");
-let enrolled = [];
+// A view is a module here, a link and a section "NAME-view" in index.html, and its routes.
+// The module may export:
+//   enter(argument)   on coming to "#NAME" or "#NAME/argument"
+//   update(status)    several times a second while it is shown; null while the server is silent
+//   follow(status)    the same, shown or not
+const VIEWS = new Map(Object.entries({ status, people, enrol, site, setup }));
+
+let start = "status";
+let shown = null;
+let latest; // undefined until the server has first spoken
 
 function route() {
-  const name = location.hash.slice(1);
-  showView(VIEWS.includes(name) ? name : "status");
+  const [wanted, argument] = location.hash.slice(1).split("/");
+  const name = VIEWS.has(wanted) ? wanted : start;
+  for (const view of document.querySelectorAll(".view")) view.hidden = view.id !== `${name}-view`;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
+  }
+  document.title = `${document.querySelector("nav [aria-current]").textContent} · gazeward`;
+  shown = VIEWS.get(name);
+  shown.enter?.(argument && decodeURIComponent(argument));
+  shown.update?.(latest);
 }
 
-const typedName = () => byId("name").value.trim().normalize();
-const mode = () => (enrolled.includes(typedName()) ? form.elements.mode.value : "new");
-
-function offerModes() {
-  byId("existing").hidden = byId("existing").disabled = mode() === "new";
-  byId("confirm-row").hidden = byId("confirmed").disabled = mode() !== "replace";
-}
-
-form.addEventListener("input", ({ target }) => {
-  // Agreeing to replace one person is not agreeing to replace another.
-  if (target.id === "name") byId("confirmed").checked = false;
-  offerModes();
+addEventListener("hashchange", () => {
+  if (latest === undefined) return;
+  dismissNotice();
+  const from = document.activeElement;
+  route();
+  if (from === document.activeElement && !from.closest("nav")) byId("views").focus();
 });
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  sit({ mode: mode(), name: typedName(), confirmed: byId("confirmed").checked }, route);
-  form.reset();
-});
-
-byId("calibrate-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  sit({ mode: "colleague" }, route);
-  event.target.reset();
-});
-
-addEventListener("hashchange", route);
-route();
-followStatus((users) => {
-  enrolled = users;
-  offerModes();
+followStatus((now) => {
+  const isFirst = latest === undefined;
+  latest = now;
+  if (isFirst) {
+    if (now?.users.length === 0) start = "setup";
+    route();
+  }
+  showHealth(now);
+  showOnStage(now);
+  for (const view of VIEWS.values()) view.follow?.(now);
+  shown.update?.(now);
 });

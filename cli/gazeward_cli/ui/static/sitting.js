@@ -1,65 +1,100 @@
-import { byId, connect, element, prose, say, showView } from "./dom.js";
-
-const OUTCOMES = {
-  saved: { title: "Saved", state: "verified", close: "Done" },
-  doubtful: { title: "Not saved yet", state: "unsure", close: "Discard" },
-  failed: { title: "Nothing was saved", state: "rejected", close: "Back" },
-};
-const LOST = { outcome: "failed", lines: ["This page has lost `gazeward ui`. Start again."] };
+import { byId, say } from "./dom.js";
+import { COMPILING } from "./health.js";
+import { dismissNotice, isSettled, notify } from "./notice.js";
+import { connect, LOST } from "./server.js";
 
 const stage = byId("stage");
+let advice = ""; // the sitting's own
+let busy = false;
 
-/** Leads one person through a sitting. The server decides what is shown; `leave` ends it all. */
-export async function sit(request, leave) {
+/** Leads one person through a sitting. The server decides what is shown. True once it is saved. */
+export async function sit(request) {
+  if (!isSettled() || busy) return false;
+  busy = true;
+  dismissNotice();
   setStage(true);
   // Without the whole screen a dot's place is not known in degrees, and the server allows for it.
   await document.documentElement.requestFullscreen?.().catch(() => {});
+  const saved = await new Promise((settle) => conduct(request, settle));
+  busy = false;
+  return saved;
+}
+
+function conduct(request, settle) {
   const socket = connect("sitting");
   const listening = new AbortController();
   const on = (target, type, listener) =>
     target.addEventListener(type, listener, { signal: listening.signal });
   let pages = [""];
   let page = 0;
-  let ended = false;
+  let saving = false;
 
   function turn() {
     byId("passage").textContent = pages[page++ % pages.length];
   }
-  function stop() {
+  function end(state, title, lines) {
     listening.abort();
     socket.close();
     setStage(false);
-    leave();
+    notify(state, title, lines);
+    settle(state === "verified");
   }
+  // The server saves on this word alone, and from then on nothing offers to take it back.
+  function save() {
+    saving = true;
+    notify("offline", "Saving", []);
+    socket.send("save");
+  }
+  const discard = () => end("offline", "Discarded", ["Nothing was saved."]);
+  const stop = () => stage.hidden || end("offline", "Stopped", ["Nothing was saved."]);
 
   on(socket, "open", () => {
     socket.send(JSON.stringify({ ...request, full_screen: document.fullscreenElement !== null }));
   });
   on(socket, "message", ({ data }) => {
     const message = JSON.parse(data);
+    const { outcome, lines } = message;
     if (message.type === "pages") {
       pages = message.pages;
       turn();
     } else if (message.type === "recording") {
       showRecording(message);
+    } else if (outcome === "ready") {
+      setStage(false);
+      if (lines.length) notify("unsure", "Not saved yet", lines, { save, discard });
+      else save();
+    } else if (outcome === "saved") {
+      end("verified", "Saved", lines);
     } else {
-      ended = message.outcome !== "doubtful";
-      showOutcome(message);
+      end("rejected", "Nothing was saved", lines);
     }
   });
-  on(socket, "close", () => ended || showOutcome(LOST));
-  on(stage, "keydown", (event) => {
+  on(socket, "close", () => {
+    const title = saving ? "It may not have been saved" : "Nothing was saved";
+    end("rejected", title, ["The server stopped during the sitting."]);
+  });
+  // On the document, since a button that is hidden for the dots takes the focus with it.
+  on(document, "keydown", (event) => {
     if (event.key === "Escape") stop();
-    if (event.key === " " && event.target === stage && !event.repeat) turn();
+    if (event.key === " " && !stage.hidden && event.target !== byId("stop")) {
+      event.preventDefault();
+      if (!event.repeat) turn();
+    }
   });
   // A person who cannot see the stage is not doing its tasks.
-  on(document, "fullscreenchange", () => !document.fullscreenElement && !stage.hidden && stop());
-  on(document, "visibilitychange", () => document.hidden && !stage.hidden && stop());
+  on(document, "fullscreenchange", () => document.fullscreenElement || stop());
+  on(document, "visibilitychange", () => document.hidden && stop());
   on(window, "hashchange", stop);
-  on(byId("next-page"), "click", turn);
+  on(byId("next-page"), "click", () => {
+    turn();
+    stage.focus();
+  });
   on(byId("stop"), "click", stop);
-  on(byId("outcome-close"), "click", stop);
-  on(byId("outcome-save"), "click", () => socket.send("save"));
+}
+
+/** The stage hides the banners, so it says the same. */
+export function showOnStage(status) {
+  if (!stage.hidden) say("advice", !status ? LOST : status.compiling ? COMPILING : advice);
 }
 
 function setStage(open) {
@@ -68,32 +103,34 @@ function setStage(open) {
   if (open) {
     byId("passage").hidden = byId("dot").hidden = byId("next-page").hidden = true;
     byId("progress").value = 0;
-    say("advice", "");
+    say("advice", (advice = ""));
     say("instruction", "Getting ready");
     stage.focus();
   } else if (document.fullscreenElement) {
-    document.exitFullscreen();
+    document.exitFullscreen().catch(() => {}); // it may be on its way out already
   }
 }
 
-function showRecording({ checking, usable_s, needed_s, advice, dot }) {
+function showRecording(view) {
+  const { checking, usable_s, needed_s, dot } = view;
   byId("passage").hidden = byId("next-page").hidden = dot !== null;
   byId("dot").hidden = dot === null;
   if (dot) Object.assign(byId("dot").style, { left: `${100 * dot[0]}%`, top: `${100 * dot[1]}%` });
   Object.assign(byId("progress"), { max: needed_s, value: usable_s });
   const reading = checking ? "Read on, for the final check" : "Read at your own pace";
   say("instruction", dot ? "Follow the dot" : reading);
-  say("advice", advice ?? "");
+  say("advice", (advice = view.advice ?? ""));
 }
 
-function showOutcome({ outcome, lines }) {
-  const { title, state, close } = OUTCOMES[outcome];
-  setStage(false);
-  showView("outcome");
-  byId("outcome").dataset.state = state;
-  byId("outcome-lines").replaceChildren(...lines.map((line) => element("p", {}, ...prose(line))));
-  byId("outcome-save").hidden = outcome !== "doubtful";
-  say("outcome-close", close);
-  say("outcome-title", title);
-  byId("outcome-title").focus();
+/** What a form should say before a sitting starts. */
+export function hindrances(status) {
+  const { tracker, lock } = status?.tasks ?? {};
+  return [
+    tracker?.state === "no gaze" && "No gaze is arriving yet: see [Set up](#setup).",
+    lock?.done &&
+      "The lock is on, and a new person would set it off. While you are verified, pause it " +
+        "with `gazeward snooze`.",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -1,55 +1,38 @@
-import { plot } from "./chart.js";
-import { byId, connect, element, say } from "./dom.js";
+import { plot } from "../chart.js";
+import { byId, element, say, verbatim } from "../dom.js";
+import { ask } from "../server.js";
 
-const LEASE_MS = 1000; // the server speaks four times in this
 const ANYONE = "*"; // no user's name
 const SYMBOLS = { verified: "✓", rejected: "✕", unsure: "?", absent: "○", offline: "–" };
 const SILENT = {
   event: { state: "offline", user: null, score: null, source: null, confidence: 0, quality: {} },
-  explanation: "This page has lost `gazeward ui`. Start that again, and open the address it prints.",
+  explanation: "The present state is not known.",
   similarities: {},
 };
 
-let latest = null;
-let heardMs = 0;
 let offered = "";
+let users = [];
+let circumstances = ""; // an error lasts only as long as those in which it arose
 
-/** Shows the agent's state from now on, and tells `onUsers` who is enrolled. */
-export function followStatus(onUsers) {
-  const socket = connect("status");
-  socket.onmessage = ({ data }) => {
-    [latest, heardMs] = [JSON.parse(data), performance.now()];
-    onUsers(latest.users);
-    render();
-  };
-  // No second attempt: once the server has gone, anyone may be listening on its port.
-  socket.onclose = () => {
-    heardMs = -Infinity;
-    render();
-  };
-  setInterval(() => latest && !isFresh() && render(), LEASE_MS / 4);
-  document.addEventListener("visibilitychange", render);
-  byId("expected").addEventListener("change", expect);
-}
+export const enter = () => say("status-error", "");
 
-/** Two clocks, as one can be set back and the other stands still while the computer sleeps. */
-const isFresh = () =>
-  latest !== null &&
-  Math.abs(Date.now() - 1000 * latest.sent) < LEASE_MS &&
-  performance.now() - heardMs < LEASE_MS;
+export const follow = (status) => plot((status ?? SILENT).event);
 
-function render() {
-  const status = isFresh() ? latest : SILENT;
-  const { event } = status;
+export function update(status) {
+  const { event, explanation, similarities } = status ?? SILENT;
+  users = status?.users ?? users;
   byId("verdict").dataset.state = event.state;
   say("symbol", SYMBOLS[event.state]);
   const notLive = event.source && event.source !== "live" ? ` (${event.source} gaze)` : "";
-  say("headline", headline(event) + notLive);
-  say("explanation", status.explanation);
+  say("headline", headline(event) + notLive, verbatim);
+  say("explanation", explanation);
+  byId("forgive").hidden = event.reason !== "many_tries";
   showSignal(event);
-  showFeatures(status.similarities);
-  offerUsers(latest?.users ?? [], event);
-  plot(event);
+  showFeatures(similarities);
+  offerUsers(users, event);
+  const now = JSON.stringify([event.run_id, event.user, event.anyone, status?.revision]);
+  if (now !== circumstances) say("status-error", "");
+  circumstances = now;
 }
 
 function headline({ state, user, anyone }) {
@@ -111,13 +94,14 @@ function offerUsers(users, { user, anyone, run_id }) {
   select.value = chosen;
 }
 
-async function expect({ target }) {
-  const anyone = target.value === ANYONE;
-  const body = JSON.stringify({ user: (!anyone && target.value) || null, anyone });
-  const problem = await fetch("expect", { method: "POST", body, referrerPolicy: "origin" }).then(
-    (response) => response.text(),
-    () => SILENT.explanation,
-  );
-  say("expect-error", problem);
+async function tellAgent(path, content) {
+  say("status-error", "");
+  await ask(path, content).catch(({ message }) => say("status-error", message));
   offered = "";
 }
+
+byId("expected").addEventListener("change", ({ target }) => {
+  const anyone = target.value === ANYONE;
+  tellAgent("expect", { user: (!anyone && target.value) || null, anyone });
+});
+byId("forgive").addEventListener("click", () => tellAgent("forgive", {}));

@@ -1,0 +1,1 @@
+"""One module for each view, with its `ROUTES`. `server` lists them."""

@@ -1,0 +1,89 @@
+"""The enrolled: how each one's enrolment stands, and removing or exporting it."""
+
+import asyncio
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import msgspec
+import platformdirs
+from aiohttp import web
+
+from gazeward_agent.enrolment.ageing import aged
+from gazeward_agent.enrolment.fitness import Fitness, fitness_in
+from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.store import checked_name
+from gazeward_cli.enrolment import users
+from gazeward_cli.ui.backend import BACKEND, Backend
+from gazeward_cli.ui.exchange import Named, answer, asked
+
+
+class Row(msgspec.Struct, frozen=True):
+    name: str
+    quality: str  # in a word
+    advice: list[str]
+    age_days: int | None = None  # of the newest gaze
+    fitness: Fitness | None = None
+    streams: list[str] = []
+    keep_fresh: bool = False
+
+
+async def _list(request: web.Request) -> web.Response:
+    backend = request.app[BACKEND]
+    recogniser = await backend.recogniser()
+    rows = (_row(backend, recogniser, each) for each in users.summaries(backend.store))
+    return answer(await asyncio.to_thread(list, rows))
+
+
+def _row(backend: Backend, recogniser: Recogniser, summary: users.Summary) -> Row:
+    store, name, now = backend.store, summary.user, datetime.now(UTC)
+    if summary.error:
+        return Row(name, "Damaged", [backend.worded(summary.error)])
+    described, fitness = store.describe(name), fitness_in(store, recogniser.scorer, name)
+    advice = {}
+    if aged(described, now):
+        advice["Aged"] = "Eyes change, so verifying may be slow or fail. Add a sitting."
+    if fitness.is_short:
+        advice["Short"] = "Under a minute of usable gaze verifies more slowly. Add a sitting."
+    site = recogniser.scorer.site
+    if name in site.raised:
+        other = next(pair.sitter for pair in site.pairs if pair.enrolled == name)
+        advice["Look-alike"] = (
+            f"The gaze of {other} is similar, so verifying takes more evidence. If they are one "
+            "person, remove one."
+        )
+    return Row(
+        name,
+        ", ".join(advice) or "Good",
+        list(advice.values()),
+        max(0, (now - described.newest).days),
+        fitness,
+        summary.streams,
+        summary.keep_fresh,
+    )
+
+
+async def _remove(request: web.Request) -> web.Response:
+    backend, name = request.app[BACKEND], (await asked(request, Named)).name
+    traces = await asyncio.to_thread(users.remove, backend.home, name)
+    return answer([f"Erased the gaze of {name}. What is left:", *map(backend.worded, traces)])
+
+
+async def _export(request: web.Request) -> web.Response:
+    """Written here, as a browser's download could be read by every user of this computer."""
+    name = checked_name((await asked(request, Named)).name)
+    downloads = platformdirs.user_downloads_path()
+    folder = downloads if downloads.is_dir() else Path.home()
+    paths = (folder / f"{name}{f' ({n})' if n > 1 else ''}.gaze" for n in count(1))
+    path = next(each for each in paths if not each.exists())
+    await asyncio.to_thread(users.export, request.app[BACKEND].store, name, path, overwrite=False)
+    return answer(
+        [f"Wrote {path}", "It is biometric data, and not encrypted. Only you can read it."]
+    )
+
+
+ROUTES = [
+    web.get("/people", _list),
+    web.post("/people/remove", _remove),
+    web.post("/people/export", _export),
+]
