@@ -7,6 +7,7 @@ import msgspec
 
 from gazeward_bridge.eyelink import checked_route
 from gazeward_cli.config import Config
+from gazeward_cli.ui.wording import explanation
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source
 
 LockState = Literal["none", "stopped", "paused", "running"]
@@ -28,7 +29,11 @@ def checklist(
     lock: LockState,
 ) -> dict[str, Task]:
     """`config` is the error's text if the configuration cannot be read."""
-    tasks = {"tracker": _tracker(config, source), "enrol": _enrol(users), "agent": _agent(event)}
+    tasks = {
+        "tracker": _tracker(config, source),
+        "enrol": _enrol(config, users),
+        "agent": _agent(event),
+    }
     return tasks | {"lock": _lock(config, users, lock)}
 
 
@@ -51,9 +56,13 @@ def _tracker(config: Config | str, source: Source | None) -> Task:
     return Task(False, "no gaze", f"No gaze is arriving. {remedy}")
 
 
-def _enrol(users: Sequence[str]) -> Task:
+def _enrol(config: Config | str, users: Sequence[str]) -> Task:
+    owner = None if isinstance(config, str) else config.agent.choice.user
+    if owner and owner not in users:
+        remedy = f"[Enrol a person](#enrol) as {owner}, the name in the configuration."
+        return Task(False, "not enrolled", remedy)
     if not users:
-        return Task(False, "nobody", "[Enrol a person](#enrol). It takes about two minutes.")
+        return Task(False, "not enrolled", "[Enrol a person](#enrol). It takes about two minutes.")
     count = "One person is" if len(users) == 1 else f"{len(users)} people are"
     return Task(True, "enrolled", f"{count} enrolled: see [People](#people).")
 
@@ -64,6 +73,8 @@ def _agent(event: IdentityEvent) -> Task:
         return Task(False, "not running", remedy)
     if not (event.user or event.anyone):
         return Task(False, "idle", "It is running. Choose the [person to verify](#status).")
+    if event.reason in (Reason.NOT_ENROLLED, Reason.BAD_ENROLMENT):
+        return Task(False, "idle", explanation(event.reason))
     whom = "anyone enrolled" if event.anyone else event.user
     return Task(True, "running", f"It is running, and expects {whom}: see [Status](#status).")
 

@@ -54,6 +54,7 @@ def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn
     expect(next_step).to_contain_text("gazeward bridge eyelink")
     gaze_until(page, tracker, sitter, "#enrol-step[aria-current]")
 
+    expect(page.locator("#enrol-advice")).to_contain_text(f"as {ADA}")
     page.get_by_role("link", name="Enrol a person").click()
     expect(page.get_by_label("Name", exact=True)).to_be_focused()
     page.keyboard.type(ADA)
@@ -66,7 +67,7 @@ def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn
     assert "° from the dots." in page.inner_text("#notice")  # by the screen that init wrote
     assert store.names() == [ADA]
 
-    visit(page, "Set up")
+    page.locator("#notice").get_by_role("link", name="Set up").click()
     expect(page.locator("#agent-advice")).to_contain_text("gazeward agent")
     agent = spawn("agent")
     gaze_until(page, tracker, sitter, "#lock-step[aria-current]")
@@ -100,12 +101,15 @@ def test_people_are_listed_exported_and_removed(page, ui, agent, store, ada):
     (ui.folder / "enrolments/user-zed.gaze").write_bytes(b"cut short")
     agent.set("verified", "grace", anyone=True)
     visit(page, "People")
-    rows = page.locator("#people tbody tr")
+    rows = page.locator("#people tbody")
     expect(rows.locator("td .badge")).to_have_text(
         ["Good", "Aged", "Short, Look-alike", "Look-alike", "Damaged"]
     )
     expect(rows.filter(has=page.locator(".present:visible"))).to_contain_text(["200 days ago"])
     picture(page, "people")
+    page.set_viewport_size({"width": 420, "height": 760})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 420
+    picture(page, "people-narrow")
 
     for file in ("ada.gaze", "ada (2).gaze"):
         press(page, "Export ada")

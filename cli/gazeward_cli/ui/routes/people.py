@@ -44,7 +44,7 @@ def _row(backend: Backend, recogniser: Recogniser, summary: users.Summary) -> Ro
     if aged(described, now):
         advice["Aged"] = "Eyes change, so verifying may be slow or fail. Add a sitting."
     if fitness.is_short:
-        advice["Short"] = "Under a minute of usable gaze verifies more slowly. Add a sitting."
+        advice["Short"] = "With so little gaze, verifying is slower. Add a sitting."
     site = recogniser.scorer.site
     if name in site.raised:
         other = next(pair.sitter for pair in site.pairs if pair.enrolled == name)

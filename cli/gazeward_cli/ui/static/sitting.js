@@ -6,6 +6,7 @@ import { connect, LOST } from "./server.js";
 const stage = byId("stage");
 let advice = ""; // the sitting's own
 let busy = false;
+let isSetUp = true;
 
 /** Leads one person through a sitting. The server decides what is shown. True once it is saved. */
 export async function sit(request) {
@@ -64,7 +65,7 @@ function conduct(request, settle) {
       if (lines.length) notify("unsure", "Not saved yet", lines, { save, discard });
       else save();
     } else if (outcome === "saved") {
-      end("verified", "Saved", lines);
+      end("verified", "Saved", isSetUp ? lines : [...lines, "[Set up](#setup) shows what is next."]);
     } else {
       end("rejected", "Nothing was saved", lines);
     }
@@ -94,6 +95,7 @@ function conduct(request, settle) {
 
 /** The stage hides the banners, so it says the same. */
 export function showOnStage(status) {
+  isSetUp = status?.tasks.agent.done ?? isSetUp;
   if (!stage.hidden) say("advice", !status ? LOST : status.compiling ? COMPILING : advice);
 }
 

@@ -24,46 +24,47 @@ export function update(status) {
   if (JSON.stringify(rows) !== drawn) draw(rows);
   const there = status?.event.state === "verified" ? status.event.user : null;
   users.forEach((name, index) => {
-    table.tBodies[0].rows[index].querySelector(".present").hidden = name !== there;
+    table.tBodies[index].querySelector(".present").hidden = name !== there;
   });
 }
 
 function draw(rows) {
   drawn = JSON.stringify(rows);
   const focused = table.contains(document.activeElement) && document.activeElement.ariaLabel;
-  table.tBodies[0].replaceChildren(...rows.map(row));
-  [...table.querySelectorAll(".button, button")].find((each) => each.ariaLabel === focused)?.focus();
+  table.replaceChildren(table.tHead, ...rows.map(person));
+  [...table.querySelectorAll("a, button")].find((each) => each.ariaLabel === focused)?.focus();
   table.hidden = rows.length === 0;
   byId("no-people").hidden = rows.length > 0;
 }
 
-function row({ name, quality, advice = [], age_days, fitness, streams = [], keep_fresh }) {
+/** A group of rows: the facts, and under them any advice. */
+function person({ name, quality, advice = [], age_days, fitness, streams = [], keep_fresh }) {
   const cell = (...children) => element("td", {}, ...children);
-  const small = (...lines) => lines.filter(Boolean).map((line) => element("small", {}, line));
-  const noise = fitness?.noise_deg != null && `noise ${fitness.noise_deg.toFixed(3)}°`;
-  const gaze = fitness ? `${fitness.usable_s.toFixed(0)} s usable` : "–";
-  const state = !quality ? "offline" : !fitness ? "rejected" : advice.length ? "unsure" : "verified";
-  const button = (verb, onclick) => element("button", { onclick, ariaLabel: `${verb} ${name}` }, verb);
-  const href = `#enrol/${encodeURIComponent(name)}`;
-  const add = { href, className: "button", ariaLabel: `Add a sitting for ${name}` };
-  return element(
+  const small = (line) => element("small", {}, line);
+  const isDamaged = Boolean(quality && !fitness);
+  const gaze = [fitness ? `${fitness.usable_s.toFixed(0)} s usable` : "–"];
+  if (fitness?.noise_deg != null) gaze.push(`noise ${fitness.noise_deg.toFixed(3)}°`);
+  const state = isDamaged ? "rejected" : advice.length ? "unsure" : "verified";
+  const facts = element(
     "tr",
     {},
     element("th", { scope: "row" }, name, " ", badge("verified", "Here now", "present")),
-    cell(age(age_days), ...small(keep_fresh && "kept fresh")),
-    cell([gaze, noise].filter(Boolean).join(", "), ...small(...streams)),
-    cell(badge(state, quality ?? "Measuring"), ...paragraphs(advice)),
-    cell(
-      element(
-        "div",
-        { className: "actions" },
-        ...(quality && !fitness
-          ? []
-          : [element("a", add, "Add a sitting"), button("Export", () => exportOne(name))]),
-        button("Remove", () => remove(name)),
-      ),
-    ),
+    cell(age(age_days), keep_fresh ? small("kept fresh") : ""),
+    cell(gaze.join(", "), ...streams.map(small)),
+    cell(quality ? badge(state, quality) : badge("offline", "Measuring")),
+    cell(element("div", { className: "actions" }, ...actions(name, isDamaged))),
   );
+  const notes = element("tr", {}, cell(), element("td", { colSpan: 4 }, ...paragraphs(advice)));
+  return element("tbody", {}, facts, ...(advice.length ? [notes] : []));
+}
+
+function actions(name, isDamaged) {
+  const button = (verb, action) =>
+    element("button", { onclick: () => action(name), ariaLabel: `${verb} ${name}` }, verb);
+  const href = `#enrol/${encodeURIComponent(name)}`;
+  const ariaLabel = `Add a sitting for ${name}`;
+  const add = element("a", { href, ariaLabel, className: "button" }, "Add a sitting");
+  return [...(isDamaged ? [] : [add, button("Export", exportOne)]), button("Remove", remove)];
 }
 
 function badge(state, text, kind = "") {

@@ -81,7 +81,7 @@ function showFeatures(similarities) {
 function offerUsers(users, { user, anyone, run_id }) {
   const select = byId("expected");
   select.disabled = !run_id;
-  const chosen = anyone ? ANYONE : (user ?? "");
+  const chosen = !run_id ? null : anyone ? ANYONE : (user ?? ""); // null leaves it blank
   const offer = JSON.stringify([users, chosen]);
   if (offer === offered) return; // an open list must not close under the pointer
   offered = offer;
