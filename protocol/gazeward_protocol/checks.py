@@ -14,6 +14,7 @@ from gazeward_protocol.events import Source, Word
 
 PREFIX = b"check/"
 MAX_TIMEOUT_S = 60.0
+USUAL_TIMEOUT_S = 15.0  # of the command and the page
 REPEAT_S = 0.5  # the agent speaks at least this often while it checks
 
 _TOPIC = re.compile(r"check/(\w{8,64})/([0-9]{1,5})/(dots|plain)/(.{1,256})")
@@ -43,7 +44,7 @@ _MEANINGS = {
     CheckReason.NOT_LIVE: "The gaze did not follow the dots, or is replayed or simulated.",
     CheckReason.TOO_LITTLE_GAZE: "There was too little usable gaze to tell. Try again, for longer.",
     CheckReason.NO_TRACKER: "No fresh gaze came: see `gazeward doctor`.",
-    CheckReason.NOT_ENROLLED: "Nobody has a usable enrolment of that name: `gazeward users list`.",
+    CheckReason.NOT_ENROLLED: "That name has no usable enrolment: see `gazeward users list`.",
     CheckReason.BUSY: "Other checks are under way. Try again when they have ended.",
     CheckReason.NO_AGENT: "No agent answered: start one with `gazeward agent`, or upgrade it.",
     CheckReason.CANCELLED: "The check was stopped.",

@@ -81,6 +81,10 @@ def press(page, button):
     page.get_by_role("button", name=button, exact=True).click()
 
 
+def shown_dot(page):
+    return page.evaluate(_STAGE)[0]
+
+
 def gaze_until(page, tracker, sitter, selector, follows_dots=True):
     """The sitter does as the page says until it shows `selector`, and never outruns a dot."""
     deadline_s = time.monotonic() + PATIENCE_S

@@ -9,30 +9,27 @@ from pathlib import Path
 import msgspec
 from numba.core import event
 
+from gazeward_agent.compiled import OnCompiling
 from gazeward_agent.model import SHIPPED, load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.warming import warm_up
-
-log = logging.getLogger(__name__)
 
 
 class _NotCachedError(Exception):
     pass
 
 
-class _Refusal(event.RecordingListener):  # type: ignore[misc]
-    def on_start(self, started: object) -> None:
-        raise _NotCachedError
+def _refuse() -> None:
+    raise _NotCachedError
 
 
 def load_kernels(scorer: Scorer, on_compiling: Callable[[], object] = lambda: None) -> None:
     try:
-        with event.install_listener("numba:compile", _Refusal()):
+        with event.install_listener("numba:compile", OnCompiling(_refuse)):
             warm_up(scorer)
     except _NotCachedError:
         on_compiling()
-        log.info("Compiling, which takes up to a minute after an install or an upgrade.")
         chosen = scorer.matcher.name, scorer.settings.fusion, scorer.settings.model or SHIPPED
         # Out of Ctrl-C's reach: `run` ends it if the agent is stopped meanwhile.
         subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], start_new_session=True)
@@ -40,6 +37,7 @@ def load_kernels(scorer: Scorer, on_compiling: Callable[[], object] = lambda: No
 
 
 if __name__ == "__main__":
+    logging.disable()  # whoever started this has said that it compiles
     matcher, fusion, folder = sys.argv[1:]
     settings = msgspec.convert({"matcher": matcher, "fusion": fusion}, CoreSettings)
     warm_up(Scorer(load_model(Path(folder)), settings))

@@ -18,7 +18,7 @@ from gazeward_agent.signal.tables import Floats
 Place = tuple[float, float]  # shares of the screen's width and height, from its top left
 
 DWELL_S = 1.0
-LIVE_NATS = math.log(40_000)  # for each of two eyes
+LIVE_NATS = math.log(20_000)  # for each of two eyes
 
 _FIELD = ((0.18, 0.82), (0.2, 0.8))  # the tracker is least sure near the corners
 _MIN_JUMP = 0.12

@@ -7,7 +7,7 @@ import msgspec
 
 from gazeward_cli import screen
 from gazeward_cli.options import Number, json_option
-from gazeward_protocol.checks import MAX_TIMEOUT_S, CheckReason
+from gazeward_protocol.checks import MAX_TIMEOUT_S, USUAL_TIMEOUT_S, CheckReason
 from gazeward_protocol.errors import GazewardError
 
 _NOT_MADE = (CheckReason.NO_AGENT, CheckReason.NOT_ENROLLED, CheckReason.BUSY)
@@ -20,7 +20,7 @@ _NOT_MADE = (CheckReason.NO_AGENT, CheckReason.NOT_ENROLLED, CheckReason.BUSY)
     "--timeout",
     "timeout_s",
     type=Number(1, MAX_TIMEOUT_S),
-    default=15,
+    default=USUAL_TIMEOUT_S,
     show_default=True,
     metavar="SECONDS",
     help="The longest that it takes.",

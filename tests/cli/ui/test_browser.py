@@ -10,15 +10,15 @@ import pytest
 from gazeward_cli.enrolment.passages import pages_from
 from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
-from support.gaze import gaze
-from support.page import gaze_until, picture, press, visit
+from support.gaze import OWNER, STRANGER, gaze, reading_and_dots
+from support.page import gaze_until, picture, press, shown_dot, visit
 from support.peers import block, repeating
-from support.sitter import SCREEN, Sitter
+from support.sitter import SCREEN, Sitter, seated
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.full
 
-VIEWS = "Status", "People", "Enrol", "Site", "Set up"
+VIEWS = "Status", "Verify now", "People", "Enrol", "Site", "Set up"
 ADA = "Ada O\u2019Neil"
 
 
@@ -273,3 +273,23 @@ def test_compiling_is_announced_and_a_killed_server_ends_the_sitting(page, ui, t
         ui.kill()
     expect(page.locator(heading("Nothing was saved"))).to_be_visible()
     expect(page.locator("#lost")).to_contain_text("lost its server")
+
+
+def test_a_check_passes_the_owner_who_follows_its_dots_and_no_stranger(page, store, spawn):
+    def passes(sitter):
+        press(page, "Start the check")
+        page.locator("#stage").wait_for()
+        while not page.locator("#notice").is_visible():
+            if dot := shown_dot(page):
+                sitter.see(*dot)
+        return page.locator("#notice-title").inner_text().startswith("Passed")
+
+    store.create(ADA, reading_and_dots(OWNER))
+    spawn("agent")
+    visit(page, "Verify now")
+    expect(page.locator("#agent-state")).to_have_text("idle")
+    with seated(OWNER) as sitter:
+        assert any(passes(sitter) for _ in range(3))  # a busy machine may draw too late
+        picture(page, "check")
+        sitter.become(STRANGER)
+        assert not passes(sitter)

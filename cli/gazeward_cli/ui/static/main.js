@@ -3,6 +3,7 @@ import { showHealth } from "./health.js";
 import { dismissNotice } from "./notice.js";
 import { followStatus } from "./server.js";
 import { showOnStage } from "./sitting.js";
+import * as check from "./views/check.js";
 import * as enrol from "./views/enrol.js";
 import * as people from "./views/people.js";
 import * as setup from "./views/setup.js";
@@ -14,7 +15,7 @@ import * as status from "./views/status.js";
 //   enter(argument)   on coming to "#NAME" or "#NAME/argument"
 //   update(status)    several times a second while it is shown; null while the server is silent
 //   follow(status)    the same, shown or not
-const VIEWS = new Map(Object.entries({ status, people, enrol, site, setup }));
+const VIEWS = new Map(Object.entries({ status, check, people, enrol, site, setup }));
 
 let start = "status";
 let shown = null;

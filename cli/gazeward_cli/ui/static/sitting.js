@@ -13,9 +13,7 @@ export async function sit(request) {
   if (!isSettled() || busy) return false;
   busy = true;
   dismissNotice();
-  setStage(true);
-  // Without the whole screen a dot's place is not known in degrees, and the server allows for it.
-  await document.documentElement.requestFullscreen?.().catch(() => {});
+  await openStage({ hasProgress: true });
   const saved = await new Promise((settle) => conduct(request, settle));
   busy = false;
   return saved;
@@ -76,21 +74,39 @@ function conduct(request, settle) {
   });
   // On the document, since a button that is hidden for the dots takes the focus with it.
   on(document, "keydown", (event) => {
-    if (event.key === "Escape") stop();
     if (event.key === " " && !stage.hidden && event.target !== byId("stop")) {
       event.preventDefault();
       if (!event.repeat) turn();
     }
   });
-  // A person who cannot see the stage is not doing its tasks.
-  on(document, "fullscreenchange", () => document.fullscreenElement || stop());
-  on(document, "visibilitychange", () => document.hidden && stop());
-  on(window, "hashchange", stop);
   on(byId("next-page"), "click", () => {
     turn();
     stage.focus();
   });
+  whenLeft(stop, listening.signal);
+}
+
+/** A person who cannot see the stage is not doing its tasks. */
+export function whenLeft(stop, signal) {
+  const on = (target, type, listener) => target.addEventListener(type, listener, { signal });
+  on(document, "keydown", ({ key }) => key === "Escape" && stop());
+  on(document, "fullscreenchange", () => document.fullscreenElement || stop());
+  on(document, "visibilitychange", () => document.hidden && stop());
+  on(window, "hashchange", stop);
   on(byId("stop"), "click", stop);
+}
+
+export async function openStage({ hasProgress }) {
+  setStage(true);
+  byId("progress").hidden = !hasProgress;
+  // Without the whole screen a dot's place is not known in degrees, and the server allows for it.
+  await document.documentElement.requestFullscreen?.().catch(() => {});
+}
+
+export function showDot([x, y]) {
+  byId("dot").hidden = false;
+  Object.assign(byId("dot").style, { left: `${100 * x}%`, top: `${100 * y}%` });
+  say("instruction", "Follow the dot");
 }
 
 /** The stage hides the banners, so it says the same. */
@@ -99,7 +115,7 @@ export function showOnStage(status) {
   if (!stage.hidden) say("advice", !status ? LOST : status.compiling ? COMPILING : advice);
 }
 
-function setStage(open) {
+export function setStage(open) {
   stage.hidden = !open;
   for (const behind of document.querySelectorAll("header, main")) behind.hidden = open;
   if (open) {
@@ -117,10 +133,9 @@ function showRecording(view) {
   const { checking, usable_s, needed_s, dot } = view;
   byId("passage").hidden = byId("next-page").hidden = dot !== null;
   byId("dot").hidden = dot === null;
-  if (dot) Object.assign(byId("dot").style, { left: `${100 * dot[0]}%`, top: `${100 * dot[1]}%` });
   Object.assign(byId("progress"), { max: needed_s, value: usable_s });
-  const reading = checking ? "Read on, for the final check" : "Read at your own pace";
-  say("instruction", dot ? "Follow the dot" : reading);
+  if (dot) showDot(dot);
+  else say("instruction", checking ? "Read on, for the final check" : "Read at your own pace");
   say("advice", (advice = view.advice ?? ""));
 }
 
