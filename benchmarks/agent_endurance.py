@@ -21,7 +21,7 @@ from _agent import (
     running_agent,
 )
 
-from gazeward_agent.daemon.audit import FILE_NAME
+from gazeward_agent.logbook.audit import FILE_NAME
 from gazeward_bridge.playback import joined
 from gazeward_protocol import Publisher, Subscriber
 from gazeward_protocol.errors import WireError

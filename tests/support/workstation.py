@@ -12,7 +12,7 @@ from uuid import uuid4
 
 import msgspec
 
-from gazeward_agent.daemon.audit import FILE_NAME
+from gazeward_agent.logbook.audit import FILE_NAME
 from gazeward_agent.store import Store
 from gazeward_bridge.simulator import simulate
 from gazeward_cli.demo.cast import simulated_cast

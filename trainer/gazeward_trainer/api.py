@@ -6,10 +6,9 @@ Tables are dicts of columns, which `pandas.DataFrame` and `polars.DataFrame` tak
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gazeward_agent import recogniser
 from gazeward_agent.enrolment.doubts import DoubtError
@@ -27,10 +26,13 @@ from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry, discover
+from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.datasets.workers import Workers, feature_cache
 from gazeward_trainer.evaluation.papers.cohort import events_of
 from gazeward_trainer.evaluation.run import evaluate
 from gazeward_trainer.evaluation.settings import EvaluationSettings
+from gazeward_trainer.export.files import export
+from gazeward_trainer.export.tables import Table, Tabulator, event_table
 from gazeward_trainer.fitting.saving import save_model
 from gazeward_trainer.report.files import check_destination, write_report
 from gazeward_trainer.report.text import as_text
@@ -54,12 +56,14 @@ __all__ = [
     "discover",
     "evaluate",
     "events",
+    "export",
     "feature_cache",
     "metrics",
     "read_recording",
     "register",
     "save_model",
     "score",
+    "tables",
     "train",
     "write_report",
 ]
@@ -79,13 +83,18 @@ class Recogniser(recogniser.Recogniser):
         super().__init__(settings, home, partial(read_blocks, settings=files))
 
 
-def events(
-    recording: SampleBlock, matcher: Literal["cemb", "cemp"] = "cemb"
-) -> dict[str, NDArray[Any]]:
+def events(recording: SampleBlock, matcher: Literal["cemb", "cemp"] = "cemb") -> Table:
     """The better eye's fixations and saccades, by that matcher's velocity threshold."""
-    rows = events_of(recording)[matcher]
-    kinds = np.where(rows[:, columns.KIND] == columns.SACCADE, "saccade", "fixation")
-    return {**dict(zip(columns.COLUMNS, rows.T, strict=True)), "kind": kinds}
+    return event_table(events_of(recording)[matcher])
+
+
+def tables(recording: SampleBlock, core: CoreSettings = _USUAL) -> dict[str, Table]:
+    """What `export` writes, for every eye: "events", "features" and "embeddings"."""
+    found = grouped(Tabulator(load_model(core.model)).pieces([recording]), lambda piece: piece[0])
+    return {
+        name: {key: np.concatenate([table[key] for _, table in pieces]) for key in pieces[0][1]}
+        for name, pieces in found.items()
+    }
 
 
 def cemb_features(recording: SampleBlock, core: CoreSettings = _USUAL) -> dict[str, Floats]:

@@ -47,6 +47,12 @@ class TrainingSettings:
     seed: int = 0
     hold_out: Fold | None = None
     checkpoints: Path | None = None
+    matchers: tuple[str, ...] = ()  # installed plug-ins, to fit beside those built in or registered
+
+    @property
+    def kinds(self) -> list[type[Matcher]]:
+        names = dict.fromkeys([*registry.BUILT_IN, *registry.registered, *self.matchers])
+        return list(map(registry.find, names))
 
 
 def train(
@@ -59,8 +65,9 @@ def train(
     if shared := {entry.person for entry in entries} & {entry.person for entry in labs}:
         raise GazewardError(f"{min(shared)} is both in the data and in --labs: give each once.")
     workers, roles = workers or Workers(), split(entries, settings.hold_out)
+    extractors = extractors_of(settings.kinds)
     extracted = workers.extract(
-        [*roles.trainers, *roles.calibrators, *labs], partial(extract, _extractors()), "Reading"
+        [*roles.trainers, *roles.calibrators, *labs], partial(extract, extractors), "Reading"
     ).results
     trainers, home = (
         {entry: best_tables(extracted[entry]) for entry in own if entry in extracted}
@@ -76,21 +83,16 @@ def train(
     by_lab = grouped((entry for entry in labs if entry in extracted), lambda entry: entry.lab)
     material = Material(
         home,
-        _altered(list(home), extracted, workers),
+        _altered(list(home), extracted, extractors, workers),
         {lab: {entry: extracted[entry] for entry in own} for lab, own in by_lab.items()},
     )
-    evidence = _fit_evidence(matchers, material, workers)
+    evidence = _fit_evidence(matchers, settings.kinds, material, workers)
     return Model.of({**fitted.parts, calibration.PART: evidence}, fitted.files, people)
 
 
-def _extractors() -> Extractors:
-    return extractors_of(map(registry.find, registry.names()))
-
-
 def _fit_evidence(
-    matchers: Model, material: Material, workers: Workers
+    matchers: Model, kinds: list[type[Matcher]], material: Material, workers: Workers
 ) -> calibration.EvidencePart:
-    kinds = list(map(registry.find, registry.names()))
     if learned.PART not in matchers.manifest.parts:
         kinds.remove(FusedMatcher)
     # Those with one fusion take longest, so they start first.
@@ -116,7 +118,7 @@ def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Worke
 
     # The built-in matchers' fits need libraries that the agent does without.
     fits = [fit_cemb(rows(CembMatcher), settings.seed), fit_cemp(rows(CempMatcher), settings.seed)]
-    for kind in map(registry.find, registry.names()):
+    for kind in settings.kinds:
         fits.append(kind.fit([(entry.person, own) for entry, own in rows(kind)]))
     if settings.steps and find_spec("torch"):
         from gazeward_trainer.neural.fit import fit_learned
@@ -135,7 +137,10 @@ def _fit_matchers(tables: Recordings, settings: TrainingSettings, workers: Worke
 
 
 def _altered(
-    entries: Sequence[Entry], extracted: Mapping[Entry, Extracted], workers: Workers
+    entries: Sequence[Entry],
+    extracted: Mapping[Entry, Extracted],
+    extractors: Extractors,
+    workers: Workers,
 ) -> list[Recordings]:
     """One day's recordings at the highest rate, which can stand in for the most set-ups."""
     if not (conditions := window_conditions(entries)):
@@ -144,13 +149,15 @@ def _altered(
         (block.entries for condition in conditions for block in condition.blocks),
         key=lambda own: (round(extracted[own[0]].rate_hz), len(own)),
     )
-    versions = workers.extract(fastest, _versions, "Imitating other set-ups").results
+    versions = workers.extract(
+        fastest, partial(_versions, extractors), "Imitating other set-ups"
+    ).results
     return [{entry: own[name] for entry, own in versions.items()} for name in FOR_FITTING]
 
 
-def _versions(recording: SampleBlock) -> dict[str, Tables]:
+def _versions(extractors: Extractors, recording: SampleBlock) -> dict[str, Tables]:
     return {
-        name: best_tables(extract(_extractors(), alter(recording)))
+        name: best_tables(extract(extractors, alter(recording)))
         for name, alter in FOR_FITTING.items()
     }
 

@@ -4,11 +4,11 @@ import logging
 import math
 
 from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Arrival
-from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
+from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.witness import Witness
 from gazeward_agent.verdict import Narrator, Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
@@ -34,10 +35,9 @@ class Arrival(NamedTuple):
 class Announcer:
     def __init__(self, outlet: Outlet, audit: AuditLog, *, allow_replay: bool = False) -> None:
         self._outlet = outlet
-        self._audit = audit
+        self._witness = Witness(audit)
         self._narrator = Narrator(outlet.run_id, allow_replay=allow_replay)
         self._choice = NOBODY
-        self._sitting: str | None = None  # the latest that was not null
         self._verdict = _NOTHING
         self._arrival: Arrival | None = None
         self._repeat_at_s = -math.inf
@@ -86,7 +86,7 @@ class Announcer:
         now_s = clock.steady_s()
         if now_s >= self._expires_s:
             self._verdict, self._arrival = _NOTHING, None
-        last, arrival = self._narrator.last, self._arrival
+        arrival = self._arrival
         event = self._narrator.event(
             self._verdict,
             arrival.stream if arrival else None,
@@ -98,11 +98,7 @@ class Announcer:
         # Stamped with the moment of the check above, in case we were stopped in between.
         self._outlet.send(wire.IDENTITY, {**msgspec.structs.asdict(event), "sent_s": now_s})
         self._repeat_at_s = now_s + REPEAT_S
-        if event.sitting not in (None, self._sitting):
-            self._sitting = event.sitting
-            self._audit.note("sitting", sitting=event.sitting)
-        if last is None or _standing(last) != _standing(event):
-            self._audit.note("state", **_standing(event))
+        self._witness.see(event)
         return event
 
     def sign_off(self) -> None:
@@ -121,7 +117,3 @@ class Announcer:
         if self._arrival is None or self._verdict.state is not State.VERIFIED:
             return math.inf
         return min(self._arrival.sent_s + LEASE_S, self._arrival.eye_s + MAX_LEASE_S)
-
-
-def _standing(event: IdentityEvent) -> dict[str, object]:
-    return {key: getattr(event, key) for key in ("user", "state", "reason", "source")}

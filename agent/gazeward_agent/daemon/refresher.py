@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.decision.judge import LONG_GAP_MS
 from gazeward_agent.enrolment.collecting import NOBODY_THERE, Collector, Excerpt
 from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.enrolment.refresh import Anchor, refreshed
+from gazeward_agent.logbook import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store

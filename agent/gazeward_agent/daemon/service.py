@@ -5,11 +5,10 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
-from gazeward_agent.daemon.audit import AuditLog
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
@@ -17,6 +16,8 @@ from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.daemon.systemd import Supervisor
+from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.witness import ALIVE_S
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.choice import Choice
@@ -46,14 +47,16 @@ def run(
         requests = stack.enter_context(open_requests(home))
         outlet = stack.enter_context(open_outlet("events", events, home))
         _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
-        audit = stack.enter_context(closing(AuditLog(home.logs, faults)))
+        audit = AuditLog(home.logs, faults)
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         history = SavedHistory(store.journal(), faults)
         subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         refresher = Refresher(store, audit, faults)
         agent = Agent(subject, announcer, audit, Choices(home, settings), refresher, faults)
-        audit.note("start", run_id=outlet.run_id, allow_replay=settings.allow_replay)
+        audit.note(
+            "start", run_id=outlet.run_id, allow_replay=settings.allow_replay, alive_s=ALIVE_S
+        )
         agent.begin(settings.choice, must_be_enrolled=must_be_enrolled)
         gc.freeze()  # or each full collection would walk all of numba, and delay an event
 

@@ -54,7 +54,7 @@ class StreamExtractor:
     def push(self, block: SampleBlock) -> Iterator[Moment]:
         for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
             step = self._meter.measure(cut)
-            left = _as_left(cut.trace, self._eye)
+            left = as_left(cut.trace, self._eye)
             tables = {name: each.push(left) for name, each in self._extractors.items()}
             yield Moment(step, cut.trace, tables)
 
@@ -80,14 +80,14 @@ def extract(extractors: Extractors, recording: SampleBlock) -> Extracted:
         trace = Tracer(recording.stream, eye).push(recording)
         cuts = Stepper(rate_hz).push(trace, recording.time_ms)
         steps = list(map(QualityMeter(rate_hz).measure, cuts))
-        left = _as_left(trace, eye)
+        left = as_left(trace, eye)
         eyes[eye] = {name: make(rate_hz).push(left) for name, make in extractors.items()}
         eyes[eye][STEPS] = np.array(steps, np.float64).reshape(-1, len(Step._fields))
         duration_ms = float(trace.time_ms[-1]) + 1000.0 / rate_hz if len(trace) else 0.0
     return Extracted(rate_hz, duration_ms, eyes)
 
 
-def _as_left(trace: Trace, eye: Eye) -> Trace:
+def as_left(trace: Trace, eye: Eye) -> Trace:
     """Saccades differ towards the nose and away from it, and the models know left eyes."""
     return trace if eye == "L" else replace(trace, x_deg=-trace.x_deg)
 

@@ -69,8 +69,8 @@ class Scorer:
     def require_thresholds(self) -> None:
         if not self.is_calibrated:
             raise ModelError(
-                f"This model has no thresholds for {self.matcher.rule}: run `gazeward train`, and "
-                "give --model."
+                f"This model has no thresholds for {self.matcher.rule}: run `gazeward train "
+                f"--matcher {self.matcher.name}`, and give --model."
             )
 
     def at_site(

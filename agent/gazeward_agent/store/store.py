@@ -1,17 +1,19 @@
 """Who is enrolled, and the site's calibration.
 
 Each is one file, replaced whole, so readers need no lock and a killed writer loses nothing.
-Writers take turns.
+Writers take turns, and note each change in the audit log.
 """
 
 import dataclasses
 import hashlib
+import logging
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from gazeward_agent.logbook.audit import CHANGES_FILE_NAME, AuditLog
 from gazeward_agent.store import archive, cache
 from gazeward_agent.store.archive import DamagedEnrolmentError, Description, Enrolment, Later
 from gazeward_agent.store.journal import Journal
@@ -19,6 +21,9 @@ from gazeward_agent.store.names import checked_name, file_name, name_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError, Home, locked, private_folder, write_private
 from gazeward_protocol.samples import SampleBlock
+from gazeward_protocol.tally import Tally
+
+log = logging.getLogger(__name__)
 
 _WAIT_S = 60.0
 _USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
@@ -44,6 +49,7 @@ class Store:
         self._swapping = home.site / "swapping.gaze"
         self._gathered = home.site / "gathered.gaze"
         self._listed = "", 0
+        self._note = AuditLog(home.logs, Tally(log), CHANGES_FILE_NAME).note
 
     def names(self) -> list[str]:
         return sorted(filter(None, (name_in(path.name) for path in self._enrolments.iterdir())))
@@ -111,19 +117,29 @@ class Store:
     ) -> None:
         now = datetime.now(UTC)
         enrolment = Enrolment(name, created or now, recordings, None, now if keep_fresh else None)
-        self.put(name, enrolment, replace=replace)
+        replaced = self._put(name, enrolment, replace)
+        self._note("replace" if replaced else "enrol", user=checked_name(name))
 
     def put(self, name: str, enrolment: Enrolment, *, replace: bool = False) -> None:
-        """Keep an enrolment under this name, whichever it had before."""
+        """Import an enrolment under this name, whichever it had before."""
+        replaced = self._put(name, enrolment, replace)
+        self._note("import", user=checked_name(name), was=enrolment.name, replaced=replaced)
+
+    def export(self, name: str, path: Path) -> None:
+        write_private(path, archive.encode(self.load(name)))
+        self._note("export", user=checked_name(name))
+
+    def _put(self, name: str, enrolment: Enrolment, replace: bool) -> bool:
         enrolment = dataclasses.replace(enrolment, name=checked_name(name))
         with self._turn():
-            if name in self:
+            if replaced := name in self:
                 self.load(name)  # a damaged or newer file is left alone
                 if not replace:
                     raise GazewardError(
                         f"{name} is already enrolled: use --replace, or another name."
                     )
             self._write(name, enrolment)
+        return replaced
 
     def add(
         self,
@@ -141,17 +157,20 @@ class Store:
             self._write(
                 name, Enrolment(held.name, held.created, original, now, consented, held.later)
             )
+            self._note("add", user=held.name)
 
     def keep_fresh(self, name: str, *, onto: Enrolment) -> None:
         """Note the consent of the person whose enrolment `onto` is."""
         with self._turn():
             if not (held := self._still(name, onto)).consented:
                 self._write(name, dataclasses.replace(held, consented=datetime.now(UTC)))
+                self._note("keep_fresh", user=held.name)
 
     def stop_keeping_fresh(self, name: str) -> None:
         """Erase the later gaze, and the consent to adding any."""
         with self._turn():
             self._write(name, dataclasses.replace(self.load(name), consented=None, later=()))
+            self._note("stop_keeping_fresh", user=checked_name(name))
 
     def refresh(self, name: str, later: Sequence[Later], consented: datetime) -> bool:
         """Set the later gaze, unless that consent has lapsed. It waits for no writer."""
@@ -171,6 +190,7 @@ class Store:
                 self._path(name).unlink()
             except FileNotFoundError:
                 raise NotEnrolledError(name) from None
+            self._note("remove", user=checked_name(name))
 
     def site(self) -> list[SampleBlock]:
         """The calibration's recordings, one for each person; none if there is no calibration."""
@@ -183,6 +203,7 @@ class Store:
     def gather(self, recording: SampleBlock) -> None:
         with self._turn():
             write_private(self._gathered, _encode_others([*self.gathered(), recording]))
+            self._note("gather")
 
     def would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
         """Whether calibrating on these would erase gaze that only the earlier calibration holds."""
@@ -212,6 +233,7 @@ class Store:
                 self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
                 self._gathered.unlink(missing_ok=True)
+            self._note("calibrate", colleagues=len(recordings))
 
     def undo_calibration(self) -> None:
         """Swap the calibration, readable or not, with the earlier one. Either may be none."""
@@ -225,6 +247,7 @@ class Store:
                     write_private(self._swapping, self._site.read_bytes())
                 self._earlier_site.replace(self._site)
                 self._finish_swap()
+            self._note("undo_calibration")
 
     def has_colleagues(self) -> bool:
         """Whether `clear_calibration` has anything to erase."""
@@ -235,6 +258,7 @@ class Store:
         with self._turn():
             for path in (self._earlier_site, self._gathered, self._site):
                 path.unlink(missing_ok=True)
+            self._note("clear_calibration")
 
     def _path(self, name: str) -> Path:
         return self._enrolments / file_name(name)

@@ -18,7 +18,7 @@ _USUAL = EvaluationSettings()
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Write report.html, results.json and score files for pyeer in this folder.",
+    help="Write report.html, results.json, figures, tables and pyeer's score files here.",
 )
 @click.option(
     "--study",
@@ -87,6 +87,7 @@ def command(
       gazeward evaluate $GAZEWARD_DATA/gazebase --out report
       gazeward evaluate gazebase.zip --round 1 --task TEX --study rigas
       gazeward evaluate $GAZEWARD_DATA/labs --study labs
+      gazeward evaluate lab --matcher fused --matcher my-plug-in --out report
       gazeward evaluate lab/manifest.csv --model my-model --calibrate 8
     """
     from gazeward_cli.config import current_config

@@ -39,6 +39,13 @@ def _fold(
     show_default=True,
     help="For each network; 0 fits the papers' matchers alone.",
 )
+@click.option(
+    "--matcher",
+    "matchers",
+    multiple=True,
+    metavar="NAME",
+    help="Also fit this plug-in; repeatable.",
+)
 @click.option("--checkpoints", type=_FOLDER, help="Keep finished networks here, to resume from.")
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
 @click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
@@ -48,6 +55,7 @@ def command(
     labs: tuple[Path, ...],
     hold_out: tuple[int, int] | None,
     steps: int,
+    matchers: tuple[str, ...],
     checkpoints: Path | None,
     seed: int,
     jobs: int | None,
@@ -76,7 +84,9 @@ def command(
         raise MissingExtraError("train") from error
 
     workers = Workers(current_config().bridge, jobs or -1)
-    settings = training.TrainingSettings(steps, seed, hold_out and Fold(*hold_out), checkpoints)
+    settings = training.TrainingSettings(
+        steps, seed, hold_out and Fold(*hold_out), checkpoints, matchers
+    )
     saving.check_model_folder(out)
     entries = discover(paths)
     saving.save_model(training.train(entries, settings, workers, discover(labs)), out)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -16,7 +17,7 @@ from gazeward_agent.store import (
     checked_name,
 )
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import Home, write_private
+from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock
 
 
@@ -61,11 +62,15 @@ def remove(home: Home, name: str) -> list[str]:
     name = checked_name(name)
     quoted = [f'"{name}"'.encode(), f"'{name}'".encode()]
     files = *sorted(home.logs.iterdir()), *home.tries.iterdir(), *home.seat.iterdir()
-    traces = [
-        f"{path} holds the name, and no gaze."
+    holders = [
+        path
         for path in (*files, home.config_file)
         if path.is_file() and any(each in path.read_bytes() for each in quoted)
     ]
+    traces = []
+    for _, (path, *older) in groupby(holders, lambda path: str(path).rstrip(".0123456789")):
+        more = f" So do {len(older)} older file(s) of that log." if older else ""
+        traces.append(f"{path} holds the name, and no gaze.{more}")
     if store.has_colleagues():
         traces.append(
             f"{home.site} holds colleagues' gaze, without names. If {name} was one of them, "
@@ -75,14 +80,13 @@ def remove(home: Home, name: str) -> list[str]:
 
 
 def export(store: Store, name: str, path: Path, *, overwrite: bool) -> None:
-    content = archive.encode(store.load(name))
     if path.exists() and not (overwrite and path.is_file()):
         raise GazewardError(
             f"{path} exists: choose another name, or pass --force to replace a file."
         )
     if not path.parent.is_dir():
         raise GazewardError(f"There is no folder {path.parent}: make it, or choose another.")
-    write_private(path, content)
+    store.export(name, path)
 
 
 def read_export(path: Path, name: str | None) -> tuple[str, Enrolment]:

@@ -9,10 +9,9 @@ from typing import TextIO
 import click
 
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.spreadsheet import inert
 from gazeward_bridge.files import read_recording, recordings_in
 from gazeward_bridge.settings import BridgeSettings
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_scores(
@@ -42,5 +41,4 @@ def write_scores(
 
 def as_text(path: Path) -> str:
     """A path to the same file that no spreadsheet takes for a formula."""
-    text = click.format_filename(path)
-    return f"./{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return inert(click.format_filename(path), "./")

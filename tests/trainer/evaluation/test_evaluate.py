@@ -1,3 +1,4 @@
+import base64
 import csv
 import json
 import re
@@ -49,6 +50,9 @@ def test_the_report_of_an_untidy_lab(gazeward, untidy_lab, tmp_path, caplog):
     (out / "scores/old/genuine").mkdir(parents=True)
     (out / "scores/old/genuine/01.txt").touch()
     (out / "results.json").write_text('{"gazeward_version": "0"}')
+    (out / "tables").mkdir(0o700)
+    (out / "tables/windows-01-old.csv").touch()
+    (out / "tables/mine.csv").write_text("mine")
     result = gazeward("evaluate", untidy_lab, *PAPERS, "--out", out)
     assert result.exit_code == 0
     assert "31 recordings of 12 people, 1 skipped" in result.stdout
@@ -79,7 +83,15 @@ def test_the_report_of_an_untidy_lab(gazeward, untidy_lab, tmp_path, caplog):
     page = (out / "report.html").read_text()
     assert "<b>" not in page
     assert "&lt;b&gt;$x^$" in page
-    assert page.count('src="data:image/svg+xml') == 5
+    assert page.count('src="data:image/svg+xml') == 7
+    plots, tables = sorted(out.glob("figures/*")), sorted(out.glob("tables/*"))
+    assert (len(plots), len(tables)) == (7, page.count("<table>") + 1)
+    assert all(base64.b64encode(plot.read_bytes()).decode() in page for plot in plots)
+    assert sum("det_curves" in plot.name for plot in plots) == 2
+    assert (out / "tables/mine.csv").read_text() == "mine"
+    (cases,) = out.glob("tables/rigas-01-*")
+    *_, c4 = csv.DictReader(cases.read_text("utf-8-sig").splitlines())
+    assert c4["EER WM"].startswith(f"{100 * rigas['accuracy']['C4']['wm']['eer']['mean']:.1f} (")
     assert not re.search(r'(src|href)="(?!data:|#)|<script', page)
     assert all(not stat.S_IMODE(path.stat().st_mode) & 0o077 for path in out.iterdir())
 

@@ -102,6 +102,8 @@ class Workers:
             try:
                 digest = entry.digest()
                 return digest, function(entry, digest)
+            except registry.PluginError:
+                raise
             except (GazewardError, OSError) as error:
                 return str(error).removeprefix(f"{entry.name}: ")
 

@@ -9,6 +9,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
+from gazeward_agent.matchers import registry
 from gazeward_agent.model import Model, load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
@@ -50,6 +51,10 @@ _ONE_DAY_NOTE = (
     " owners: expect fewer to be verified on another day. Impostors are not flattered."
     " Where a person has one recording to stream, takeovers and controls join halves of recordings."
 )
+_RAW_NOTE = (
+    "The scores of {0} are not calibrated, so it has no Cllr, reliability, streams or labs. For"
+    " those, run `gazeward train DATA --matcher {0} --hold-out 1/4 --out MODEL`, and give --model."
+)
 _LAB_NOTE = (
     "Some of these labs are in the model's calibration. Each was tested with a calibration and"
     " thresholds that were fitted without it."
@@ -63,6 +68,8 @@ def evaluate(
 ) -> Evaluation:
     """A study that the recordings cannot support leaves a note; it is an error if none can run."""
     settings, workers = settings or EvaluationSettings(), workers or Workers()
+    for name in settings.matchers:
+        registry.find(name)  # one that cannot be imported fails now, not after the other studies
     guessed = sum(entry.is_guessed for entry in entries)
     entries = _selected([entry for entry in entries if not entry.is_guessed], settings)
     model = load_model(settings.core.model) if _tests_a_model(settings) else None
@@ -114,6 +121,8 @@ class _Run:
     def _noting(self, what: str) -> Iterator[None]:
         try:
             yield
+        except registry.PluginError:
+            raise  # it was asked for by name, so a report without it would be no success
         except GazewardError as error:
             self._figures.notes.append(f"{what} could not run. {error}")
 
@@ -175,7 +184,7 @@ class _Run:
         for dataset in dict.fromkeys(entry.dataset for entry in entries):
             own = [entry for entry in entries if entry.dataset == dataset]
             site, tested = set_aside(own, self._settings.site_people, self._settings.seed)
-            for matcher in self._settings.matchers or [self._settings.core.matcher]:
+            for matcher in dict.fromkeys(self._settings.matchers or [self._settings.core.matcher]):
                 core = replace(self._settings.core, matcher=matcher)
                 with self._noting(f"The model's benchmarks on {dataset}"):
                     lab = lab_among(own, model)
@@ -195,10 +204,12 @@ class _Run:
         dataset, matcher = entries[0].dataset, recipe.scorer.matcher.name
         if recipe.without_lab and _LAB_NOTE not in figures.notes:
             figures.notes.append(_LAB_NOTE)
-        if not recipe.scorer.is_calibrated:
-            figures.notes.append(f"The scores of {matcher} are not calibrated: ignore their Cllr.")
         if settings.runs("windows"):
             self._windows(recipe, conditions)
+        if not recipe.scorer.is_calibrated:
+            if (note := _RAW_NOTE.format(matcher)) not in figures.notes:
+                figures.notes.append(note)
+            return
         if settings.runs("streams"):
             with self._noting(f"The stream benchmark on {dataset}"):
                 figures.streams.append(stream_result(recipe, hardest(conditions), USUAL, workers))

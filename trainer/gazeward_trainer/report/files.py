@@ -11,7 +11,8 @@ from gazeward_protocol.home import naming, private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.fitting.saving import check_writable
-from gazeward_trainer.report.page import as_html
+from gazeward_trainer.report.page import as_html, sections_of
+from gazeward_trainer.report.parts import earlier_part_files, part_files
 
 PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")
@@ -20,12 +21,14 @@ _KINDS = ("genuine", "impostor", "all", "mates")
 def check_destination(folder: Path | str) -> None:
     """Refuse, before the long run, a place where writing would fail or replace another's files."""
     check_writable(folder := Path(folder))
+    check_writable(folder / "figures")
+    check_writable(folder / "tables")
     results = folder / RESULTS
     if results.is_file() and results.read_bytes().startswith(b'{"gazeward_version"'):
         return
-    for name in (PAGE, RESULTS, SCORES):
-        if (folder / name).exists():
-            raise GazewardError(f"{folder / name} is not from an evaluation: pick another --out.")
+    for path in (folder / PAGE, results, folder / SCORES, *earlier_part_files(folder)):
+        if path.exists():
+            raise GazewardError(f"{path} is not from an evaluation: pick another --out.")
 
 
 def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
@@ -34,10 +37,16 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
     The files are private, since they name people and show their saccades.
     """
     check_destination(folder := Path(folder))
-    page = as_html(evaluation).encode(errors="replace")
+    sections = sections_of(evaluation)
+    page = as_html(evaluation.figures, sections).encode(errors="replace")
     folder.mkdir(parents=True, exist_ok=True)
     write_private(folder / RESULTS, evaluation.figures.to_json())
     write_private(folder / PAGE, page)
+    for file in earlier_part_files(folder):
+        file.unlink()
+    for name, content in part_files(sections):
+        (folder / name).parent.mkdir(0o700, exist_ok=True)
+        write_private(folder / name, content)
     scores = private_folder(folder / SCORES)
     _remove_scores(scores)
     for name, tables in evaluation.scores.items():

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 import jinja2
 import msgspec
 
+from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.evaluation.results import Evaluation, Figures
-from gazeward_trainer.report import plots, tables
+from gazeward_trainer.report import det, plots, tables
 from gazeward_trainer.report.plots import Plot
 from gazeward_trainer.report.tables import Table, number, p_value, percent
 
@@ -18,9 +19,10 @@ class Heading(NamedTuple):
 
 
 _Part: TypeAlias = Heading | Table | Plot | str
+Sections: TypeAlias = dict[str, list[_Part]]  # by study
 
 
-def as_html(evaluation: Evaluation) -> str:
+def sections_of(evaluation: Evaluation) -> Sections:
     figures = evaluation.figures
     sections = {
         "rigas": _rigas(evaluation),
@@ -31,6 +33,10 @@ def as_html(evaluation: Evaluation) -> str:
         "tiers": _tiers(figures),
         "liveness": map(tables.liveness_table, [figures.liveness] if figures.liveness else []),
     }
+    return {study: found for study, parts in sections.items() if (found := list(parts))}
+
+
+def as_html(figures: Figures, sections: Sections) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("gazeward_trainer.report", ""), autoescape=True
     )
@@ -39,7 +45,7 @@ def as_html(evaluation: Evaluation) -> str:
         figures=figures,
         overview=tables.overview(figures),
         settings=msgspec.json.encode(figures.settings, enc_hook=str).decode(),
-        sections={study: found for study, parts in sections.items() if (found := list(parts))},
+        sections=sections,
     )
 
 
@@ -60,6 +66,7 @@ def _rigas(evaluation: Evaluation) -> Iterator[_Part]:
         yield tables.rigas_table(result, intervals=True)
         yield plots.rigas_bars(result)
         yield plots.roc_and_cmc(result.curves, "Vertically averaged ROC, and CMC, under SM.")
+        yield det.of_splits(result.curves)
         yield tables.anova_table(result.anovas)
         yield from tables.group_tables(f"C4 under {fusion}", result.groups)
         if people := evaluation.saccades[result.setting]:
@@ -79,17 +86,20 @@ def _holland(figures: Figures) -> Iterator[_Part]:
         yield Heading(str(result.setting))
         yield tables.holland_table(result)
         yield plots.holland_scores(result)
+        yield det.of_splits({"CEM-P": result.curves})
         yield from tables.group_tables("The fusion", result.groups)
 
 
 def _windows(figures: Figures) -> Iterator[_Part]:
     if figures.windows:
         yield tables.window_summary(figures.windows)
-    for result in figures.windows:
-        yield Heading(f"{result.setting}, {result.matcher}")
-        yield tables.window_table(result)
-        yield plots.window_curves(result)
-        yield from tables.group_tables("The longest window", result.groups)
+    for setting, results in grouped(figures.windows, lambda result: result.setting).items():
+        yield Heading(str(setting))
+        yield tables.window_table(results)
+        yield det.of_windows(results)
+        for result in results:
+            yield plots.window_curves(result)
+            yield from tables.group_tables(f"{result.matcher}: the longest window", result.groups)
 
 
 def _tiers(figures: Figures) -> Iterator[_Part]:

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gazeward_agent.signal.equations import main_sequence
+from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.evaluation.model.windows import WindowResult
 from gazeward_trainer.evaluation.papers.holland import SCORE_GRID, HollandResult
 from gazeward_trainer.evaluation.papers.rigas import FUSIONS, RigasResult
@@ -28,8 +29,8 @@ class Plot(NamedTuple):
 
 
 def rigas_bars(result: RigasResult) -> Plot:
-    figure, panels = _panels(2)
-    for axes, name, label in zip(panels, ("eer", "rank1"), ("EER %", "Rank-1 %"), strict=True):
+    figure, row = panels(2)
+    for axes, name, label in zip(row, ("eer", "rank1"), ("EER %", "Rank-1 %"), strict=True):
         for i, fusion in enumerate(FUSIONS):
             spreads = [getattr(row[fusion], name) for row in result.accuracy.values()]
             heights = [100 * spread.mean for spread in spreads]
@@ -39,44 +40,46 @@ def rigas_bars(result: RigasResult) -> Plot:
         axes.set_xticks(range(len(result.accuracy)), list(result.accuracy))
         axes.set_ylabel(label)
         axes.grid(False, axis="x")
-    panels[-1].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
-    return _plot("Each case under each fusion, with the 95% interval of the mean.", figure)
+    row[-1].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    return finished("Each case under each fusion, with the 95% interval of the mean.", figure)
 
 
 def roc_and_cmc(curves: Mapping[str, Curves], caption: str) -> Plot:
-    figure, (roc, cmc) = _panels(2)
+    figure, (roc, cmc) = panels(2)
     _draw_curves(roc, cmc, curves)
-    return _plot(caption, figure)
+    return finished(caption, figure)
 
 
 def main_sequences(people: Sequence[Saccades]) -> Plot:
-    figure, panels = _panels(len(people), shared=True)
-    for letter, axes, person in zip("ABCD", panels, people, strict=False):
+    figure, row = panels(len(people), shared=True)
+    for letter, axes, person in zip("ABCD", row, people, strict=False):
         axes.plot(person.amplitude_deg, person.peak_deg_s, ".", markersize=3, alpha=0.6)
         grid_deg = np.linspace(0, person.amplitude_deg.max(), 50)
         axes.plot(grid_deg, main_sequence(grid_deg, *person.fit))
         axes.set_title(f"{letter}: a = {person.fit[0]:.0f}°/s, b = {person.fit[1]:.1f}°", size=10)
         axes.set_xlabel("Amplitude (°)")
-    panels[0].set_ylabel("Peak velocity (°/s)")
-    return _plot("The horizontal main sequence of a few people, with its fitted curve.", figure)
+    row[0].set_ylabel("Peak velocity (°/s)")
+    return finished("The horizontal main sequence of a few people, with its fitted curve.", figure)
 
 
 def acceleration_profiles(people: Sequence[Saccades]) -> Plot:
-    figure, panels = _panels(len(people), shared=True)
-    for letter, axes, person in zip("ABCD", panels, people, strict=False):
+    figure, row = panels(len(people), shared=True)
+    for letter, axes, person in zip("ABCD", row, people, strict=False):
         for colour, (size_deg, profiles) in zip(_COLOURS, person.profiles.items(), strict=False):
             for i, (time_ms, deg_s2) in enumerate(profiles):
                 label = None if i else f"near {size_deg:.0f}°"
                 axes.plot(time_ms, deg_s2 / 1000, color=colour, linewidth=1, label=label)
         axes.set_title(letter, size=10)
         axes.set(xlabel="Time from onset (ms)", xlim=(-16, 100))
-    panels[0].set_ylabel("Acceleration (1000°/s²)")
-    panels[-1].legend(frameon=False)
-    return _plot("The same people's horizontal acceleration in large and small saccades.", figure)
+    row[0].set_ylabel("Acceleration (1000°/s²)")
+    row[-1].legend(frameon=False)
+    return finished(
+        "The same people's horizontal acceleration in large and small saccades.", figure
+    )
 
 
 def holland_scores(result: HollandResult) -> Plot:
-    figure, (density, roc, cmc) = _panels(3)
+    figure, (density, roc, cmc) = panels(3)
     density.plot(SCORE_GRID, result.genuine_density, label="genuine")
     density.plot(SCORE_GRID, result.impostor_density, label="impostor", linestyle=":")
     density.set(xlabel="Fused score", ylabel="Density")
@@ -84,36 +87,45 @@ def holland_scores(result: HollandResult) -> Plot:
     density.set_ylim(0)
     density.legend(frameon=False, fontsize=8, ncols=2, loc="upper center")
     _draw_curves(roc, cmc, {"CEM-P": result.curves})
-    return _plot("The fused score's distributions, ROC and CMC, averaged over the splits.", figure)
+    return finished(
+        "The fused score's distributions, ROC and CMC, averaged over the splits.", figure
+    )
 
 
 def window_curves(result: WindowResult) -> Plot:
-    figure, (errors, roc, reliability) = _panels(3)
+    reliabilities = [length.reliability for length in result.lengths if length.reliability]
+    figure, (errors, roc, *calibration) = panels(3 if reliabilities else 2)
     lengths_s = [length.seconds for length in result.lengths]
     low, high = 100 * np.array([length.eer_ci95 for length in result.lengths]).T
     errors.plot(lengths_s, [100 * length.eer for length in result.lengths], "o-", color="0.2")
     errors.fill_between(lengths_s, low, high, color="0.2", alpha=0.15, linewidth=0)
     errors.set(xlabel="Window (s)", ylabel="EER %", ylim=(0, None))
-    reliability.plot([0, 1], [0, 1], color="0.6", linestyle=":")
     for length in result.lengths:
         pairs = result.people * (result.gallery - 1)
         _draw_roc(roc, length.far, length.tpr, pairs, f"{length.seconds:g} s")
-        reliability.plot(length.reliability.claimed, length.reliability.observed, "o", alpha=0.8)
     _label_roc(roc)
+    if not calibration:
+        return finished(
+            f"{result.matcher}: EER with its 95% interval over people, and the ROC.", figure
+        )
+    (reliability,) = calibration
+    reliability.plot([0, 1], [0, 1], color="0.6", linestyle=":")
+    for each in reliabilities:
+        reliability.plot(each.claimed, each.observed, "o", alpha=0.8)
     reliability.set(xlabel="Confidence at even odds", ylabel="Share that was the owner")
     caption = (
-        "EER with its 95% interval over people; the ROC; and the reliability of confidence,"
-        " which would lie on the diagonal if it were perfectly calibrated."
+        f"{result.matcher}: EER with its 95% interval over people; the ROC; and the reliability of"
+        " confidence, which would lie on the diagonal if it were perfectly calibrated."
     )
-    return _plot(caption, figure)
+    return finished(caption, figure)
 
 
 def tier_curves(results: Sequence[TierResult]) -> Plot:
     """Of one matcher in one setting."""
-    figure, panels = _panels(4)
-    for kind, (roc, cmc) in {"accuracy_deg": panels[:2], "rate_hz": panels[2:]}.items():
+    figure, row = panels(4)
+    for kind, (roc, cmc) in {"accuracy_deg": row[:2], "rate_hz": row[2:]}.items():
         _draw_curves(roc, cmc, {str(r.tier): r.curves for r in results if r.tier.kind == kind})
-    return _plot(f"{results[0].matcher}: ROC and CMC by spatial accuracy, then by rate.", figure)
+    return finished(f"{results[0].matcher}: ROC and CMC by spatial accuracy, then by rate.", figure)
 
 
 def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
@@ -129,8 +141,12 @@ def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
 def _draw_roc(
     axes: Axes, far: Sequence[float], tpr: Sequence[float], pairs: int, label: str
 ) -> None:
+    draw_rates(axes, far, 100 * np.array(tpr), pairs, label)
+
+
+def draw_rates(axes: Axes, far: Sequence[float], rates: Floats, pairs: int, label: str) -> None:
     """Solid where so many pairs of people can measure the FAR, and dotted down to one of them."""
-    points = np.column_stack([far, 100 * np.array(tpr)])
+    points = np.column_stack([far, rates])
     (solid,) = axes.plot(*points[[supports_far(pairs, each) for each in far]].T, label=label)
     axes.plot(*points[points[:, 0] * pairs >= 1].T, ":", color=solid.get_color())
 
@@ -151,18 +167,18 @@ def _label_roc(axes: Axes) -> None:
         )
 
 
-def _panels(count: int, shared: bool = False) -> tuple[Figure, list[Axes]]:
-    figure = Figure((11, 3.1), layout="constrained")
-    panels = list(figure.subplots(1, count, sharex=shared, sharey=shared, squeeze=False)[0])
-    for axes in panels:
+def panels(count: int, shared: bool = False, height_in: float = 3.1) -> tuple[Figure, list[Axes]]:
+    figure = Figure((11, height_in), layout="constrained")
+    row = list(figure.subplots(1, count, sharex=shared, sharey=shared, squeeze=False)[0])
+    for axes in row:
         axes.set_prop_cycle(color=_COLOURS)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="0.92")
         axes.set_axisbelow(True)
-    return figure, panels
+    return figure, row
 
 
-def _plot(caption: str, figure: Figure) -> Plot:
+def finished(caption: str, figure: Figure) -> Plot:
     svg = io.BytesIO()
     # Without the date and random ids, the same figures give the same page.
     with matplotlib.rc_context({"svg.hashsalt": "gazeward"}):

@@ -3,8 +3,10 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
+from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.evaluation.groups import MIN_GROUP, GroupResult
 from gazeward_trainer.evaluation.model.streams import StreamResult
 from gazeward_trainer.evaluation.model.windows import WindowResult
@@ -147,7 +149,7 @@ def group_tables(title: str, groups: Sequence[GroupResult]) -> list[Table]:
 def window_summary(results: Sequence[WindowResult]) -> Table:
     lengths_s = sorted({length.seconds for result in results for length in result.lengths})
     rows = []
-    for result in results:
+    for result in chain(*grouped(results, lambda result: result.setting).values()):
         eers = {length.seconds: length.eer for length in result.lengths}
         cells = [percent(eers.get(seconds, math.nan)) for seconds in lengths_s]
         rows.append([str(result.setting), result.matcher, str(result.people), *cells])
@@ -155,25 +157,30 @@ def window_summary(results: Sequence[WindowResult]) -> Table:
     return Table("The model on windows; EER %", head, rows, labels=2)
 
 
-def window_table(result: WindowResult) -> Table:
-    fars = [far for far, frr in result.lengths[0].frr_at_far.items() if not math.isnan(frr)]
+def window_table(results: Sequence[WindowResult]) -> Table:
+    """Of one setting, with the matchers side by side at each length."""
+    first = results[0]
+    fars = [far for far, frr in first.lengths[0].frr_at_far.items() if not math.isnan(frr)]
     return Table(
-        f"{result.people} people against {result.gallery} enrolments, with a failure to enrol"
-        f" of {percent(result.failure_to_enrol)}%; rates in %",
+        f"{first.people} people against {first.gallery} enrolments, with a failure to enrol"
+        f" of {percent(first.failure_to_enrol)}%; rates in %",
         [
-            *("Window", "Genuine", "Impostor", "EER", "95% interval", "Rank-1"),
+            *("Window", "Matcher", "Genuine", "Impostor", "EER", "95% interval", "Rank-1"),
             *(f"FRR at FAR {100 * float(far):g}%" for far in fars),
             *("Cllr", "Least Cllr", "Not acquired"),
         ],
         [
             [
-                *(f"{length.seconds:g} s", f"{length.genuine:,}", f"{length.impostor:,}"),
+                *(f"{length.seconds:g} s", result.matcher),
+                *(f"{length.genuine:,}", f"{length.impostor:,}"),
                 *(percent(length.eer), _interval(length.eer_ci95), percent(length.rank1)),
                 *(percent(length.frr_at_far[far]) for far in fars),
                 *(number(length.cllr), number(length.min_cllr), percent(length.failure_to_acquire)),
             ]
-            for length in result.lengths
+            for lengths in zip(*(result.lengths for result in results), strict=True)
+            for result, length in zip(results, lengths, strict=True)
         ],
+        labels=2,
     )
 
 

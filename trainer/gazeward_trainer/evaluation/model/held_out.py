@@ -42,7 +42,8 @@ class Recipe:
 @functools.lru_cache(maxsize=1)
 def _build(recipe: Recipe) -> Scorer:
     scorer = Scorer(load_model(recipe.core.model), recipe.core, recipe.without_lab)
-    site = [entry.load(recipe.bridge) for entry in recipe.site]
+    # Raw scores have no threshold to adapt.
+    site = [entry.load(recipe.bridge) for entry in recipe.site if scorer.is_calibrated]
     if site:
         try:
             site = check_site(scorer, site)

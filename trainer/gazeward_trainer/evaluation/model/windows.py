@@ -63,12 +63,12 @@ class LengthResult(msgspec.Struct, frozen=True):
     eer_ci95: tuple[float, float]  # bootstrapped over people
     rank1: float
     frr_at_far: dict[str, float]  # NaN where there are too few pairs to measure that FAR
-    cllr: float
+    cllr: float  # NaN for raw scores, as is the next
     min_cllr: float
     failure_to_acquire: float  # the share of windows that held too little to score
     far: list[float]
     tpr: list[float]
-    reliability: Reliability
+    reliability: Reliability | None  # None for raw scores
 
 
 class WindowResult(msgspec.Struct, frozen=True):
@@ -112,7 +112,9 @@ def _score_probes(
     return [[score(probe, profiles, seconds)[1] for seconds in lengths_s] for probe in probes]
 
 
-def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> LengthResult:
+def length_result(
+    seconds: float, tables: Sequence[Scores], seed: int, is_calibrated: bool = True
+) -> LengthResult:
     interval = eer_interval(tables, seed)  # before the scores are pooled, to save memory
     genuine, impostor = pooled(tables)
     # The windows of one recording are much alike, so a pair of recordings counts once.
@@ -133,12 +135,12 @@ def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> Length
             )
             for far in FARS
         },
-        metrics.cllr(genuine, impostor),
-        metrics.min_cllr(genuine, impostor),
+        metrics.cllr(genuine, impostor) if is_calibrated else np.nan,
+        metrics.min_cllr(genuine, impostor) if is_calibrated else np.nan,
         float(unscored.mean()),
         ROC_FAR.tolist(),
         tpr_at(genuine, impostor).tolist(),
-        Reliability.of(genuine, impostor),
+        Reliability.of(genuine, impostor) if is_calibrated else None,
     )
 
 
@@ -165,7 +167,10 @@ def window_study(
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
         len(enrolled & observations.refused) / len(enrolled),
-        [length_result(seconds, tables, settings.seed) for seconds, tables in scored.items()],
+        [
+            length_result(seconds, tables, settings.seed, recipe.scorer.is_calibrated)
+            for seconds, tables in scored.items()
+        ],
         by_group(condition.entries, [scored[max(scored)]]),
     )
     return result, scored

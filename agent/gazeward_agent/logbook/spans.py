@@ -1,0 +1,121 @@
+"""The agent's notes as spans of one state each. Time that no note vouches for is unwatched."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gazeward_agent.logbook.reading import DAMAGE, Note
+from gazeward_agent.logbook.witness import ALIVE_S
+from gazeward_protocol.events import Reason, State
+
+OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # told by spans alone
+_OF_THE_AGENT = {*OF_STATES, "start", "stop"}
+_MAX_SILENCE_S = 1.5 * ALIVE_S
+_LONG_GAP_S = 30.0  # without an eye, after which the agent too takes it for a new sitting
+_NOT_LIVING = (Reason.STILL_EYE, Reason.LOOPED_GAZE, Reason.ENROLMENT_REPLAYED)
+
+
+class Seat(StrEnum):
+    VERIFIED = "verified"
+    STRANGER = "stranger"  # rejected as not the person expected
+    FAKE = "fake"  # rejected by the liveness guard
+    UNKNOWN = "unknown"
+    EMPTY = "empty"
+    UNWATCHED = "unwatched"
+
+
+@dataclass(slots=True)
+class Span:
+    start: float
+    end: float
+    seat: Seat
+    user: str | None  # only if verified
+    source: str | None
+    sitting: int  # another number wherever someone else may have sat down
+    verified_s: float = 0.0
+
+
+class Spanner:
+    """Follows the log, note by note."""
+
+    def __init__(self) -> None:
+        self._time: float | None = None  # of the agent's latest note
+        self._standing = _UNWATCHED
+        self._sitting = 0
+        self._eye_time = 0.0
+        self._shows_life = False  # which the agent did not up to release 0.3
+        self.took_on_trust = False  # a long silence of such an agent
+
+    def spans(self, notes: Iterable[Note]) -> Iterator[Span]:
+        for note in notes:
+            if note.what in _OF_THE_AGENT:
+                yield from self._until(note)
+                self._follow(note)
+
+    def rest(self, now: float) -> Iterator[Span]:
+        """From the last note on. Until the next is overdue, nobody can say that it is a gap."""
+        if self._time is not None:
+            yield self._span(self._time, self._time)
+            if self._standing[0] is Seat.UNWATCHED or now - self._time > _MAX_SILENCE_S:
+                self._lose_sight()
+                yield self._span(self._time, max(now, self._time))
+
+    def _until(self, note: Note) -> Iterator[Span]:
+        start, end = self._time, note.time
+        if start is None:
+            return
+        seen_until = start
+        if note.what == "pause" and isinstance(seconds := note.details.get("seconds"), int | float):
+            seen_until = max(end - seconds, start)
+        elif note.what not in ("start", "pause", DAMAGE):
+            seen_until = max(end, start)
+        if seen_until - start > _MAX_SILENCE_S and self._standing[0] is not Seat.UNWATCHED:
+            # An agent that wakes from sleep says `no_samples` before anything else.
+            if self._shows_life or note.details.get("reason") == Reason.NO_SAMPLES:
+                seen_until = start
+            else:
+                self.took_on_trust = True
+        yield self._span(start, seen_until)
+        if self._standing[0] not in (Seat.EMPTY, Seat.UNWATCHED):
+            self._eye_time = seen_until
+        if seen_until != end or note.what == DAMAGE:
+            self._lose_sight()
+            if seen_until < end:
+                yield self._span(seen_until, end)
+
+    def _follow(self, note: Note) -> None:
+        what, details = note.what, note.details
+        if what != DAMAGE:
+            self._time = note.time
+        if what in ("start", "stop"):
+            self._lose_sight()
+            self._shows_life = "alive_s" in details
+        elif what in ("state", "alive"):
+            self._standing = _standing(details)
+            self._shows_life |= what == "alive"
+        if what == "sitting" or note.time - self._eye_time >= _LONG_GAP_S:
+            self._sitting += 1
+
+    def _lose_sight(self) -> None:
+        self._standing = _UNWATCHED
+        self._sitting += 1
+
+    def _span(self, start: float, end: float) -> Span:
+        verified_s = end - start if self._standing[0] is Seat.VERIFIED else 0.0
+        return Span(start, end, *self._standing, self._sitting, verified_s)
+
+
+_Standing = tuple[Seat, str | None, str | None]  # with the user and the source
+_UNWATCHED: _Standing = (Seat.UNWATCHED, None, None)
+
+
+def _standing(details: dict[str, object]) -> _Standing:
+    state, user = details.get("state"), details.get("user")
+    source = str(details["source"]) if details.get("source") else None
+    if state == State.VERIFIED and isinstance(user, str):
+        return Seat.VERIFIED, user, source
+    if state == State.REJECTED:
+        return Seat.FAKE if details.get("reason") in _NOT_LIVING else Seat.STRANGER, None, source
+    if state == State.UNSURE:
+        return Seat.UNKNOWN, None, source
+    return (Seat.EMPTY, None, source) if state == State.ABSENT else _UNWATCHED

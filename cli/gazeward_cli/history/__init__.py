@@ -1,0 +1,1 @@
+"""The seat's history, as people ask for it and read it."""

@@ -1,0 +1,139 @@
+"""A timeline's rows in words, and as records for CSV and JSON."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, TextIO
+
+import msgspec
+
+from gazeward_agent.logbook.spans import Seat
+from gazeward_agent.logbook.timeline import Interval, Moment
+from gazeward_agent.spreadsheet import inert
+from gazeward_protocol.events import Source
+
+_SEATS = {
+    Seat.STRANGER: "A stranger",
+    Seat.FAKE: "Gaze that was artificial, or a copy",
+    Seat.UNKNOWN: "Somebody, not verified",
+    Seat.EMPTY: "An empty chair",
+    Seat.UNWATCHED: "Nothing was watching",
+}
+_MOMENTS = {
+    "start": "The agent started",
+    "stop": "The agent stopped",
+    "forgive": "Forgave failed tries",
+    "refresh": "The agent added fresh gaze to {user}",
+    "enrol": "Enrolled {user}",
+    "add": "Added gaze to {user}",
+    "replace": "Replaced the enrolment of {user}",
+    "export": "Exported {user}",
+    "remove": "Removed {user}",
+    "keep_fresh": "Began keeping {user} fresh",
+    "stop_keeping_fresh": "Stopped keeping {user} fresh",
+    "gather": "Recorded a colleague for the calibration",
+    "calibrate": "Calibrated on {colleagues} colleagues",
+    "undo_calibration": "Undid the calibration",
+    "clear_calibration": "Erased the calibration",
+    "lock": "The screen locked ({cause})",
+    "unlock": "The screen was unlocked",
+}
+
+
+class Record(msgspec.Struct, frozen=True):
+    """A moment has no end. Only in an interval does `user` say who was there."""
+
+    start: str
+    end: str | None
+    seconds: float | None
+    what: str
+    user: str | None
+    verified_share: float | None
+    source: str | None
+    text: str
+    details: dict[str, Any]
+
+    @classmethod
+    def of(cls, row: Interval | Moment) -> "Record":
+        start, text = _stamp(row.start), in_words(row)
+        if isinstance(row, Moment):
+            user = user if isinstance(user := row.details.get("user"), str) else None
+            return cls(start, None, None, row.what, user, None, None, text, row.details)
+        seconds, share = round(row.end - row.start, 1), row.verified_share
+        share = share and round(share, 3)
+        return cls(start, _stamp(row.end), seconds, row.seat, row.user, share, row.source, text, {})
+
+
+def in_words(row: Interval | Moment) -> str:
+    text = _of_moment(row.what, row.details) if isinstance(row, Moment) else _of_interval(row)
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:
+    """In local time, under a heading for each day."""
+    day = None
+    for row in rows:
+        start, until, length = datetime.fromtimestamp(row.start), "", ""
+        if start.date() != day:
+            day = start.date()
+            yield f"{day:%A %Y-%m-%d}"
+        if isinstance(row, Interval):
+            until = f"to {datetime.fromtimestamp(row.end):%H:%M:%S}"
+            length = _length(row.end - row.start)
+        yield f"  {start:%H:%M:%S} {until:11}  {length:>11}  {in_words(row)}"
+
+
+def write_csv(rows: Iterable[Interval | Moment], out: TextIO) -> None:
+    columns = Record.__struct_fields__[:-1]
+    table = csv.writer(out, lineterminator="\n")
+    table.writerow(columns)
+    for record in map(Record.of, rows):
+        cells = (getattr(record, column) for column in columns)
+        table.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
+
+
+def _of_interval(row: Interval) -> str:
+    # Rounded down, so that only unbroken `verified` is 100%.
+    text = (
+        _SEATS.get(row.seat)
+        or f"{row.user}, verified {int(100 * (row.verified_share or 0) + 1e-6)}%"
+    )
+    return text if row.source in (None, Source.LIVE) else f"{text} [{row.source}]"
+
+
+def _of_moment(what: str, details: dict[str, Any]) -> str:
+    with suppress(KeyError, TypeError, ValueError, OverflowError):  # another release's kind or form
+        return _of_known(what, details)
+    return " ".join([what, *(f"{key}={value}" for key, value in details.items())])
+
+
+def _of_known(what: str, details: dict[str, Any]) -> str:
+    user = details.get("user")
+    if what == "expect":
+        return f"Expecting {'anyone enrolled' if details.get('anyone') else user or 'nobody'}"
+    if what == "import":
+        was = f" from the export of {details['was']}" if details["was"] != user else ""
+        return f"Imported {user}{was}" + ", replacing the enrolment" * details["replaced"]
+    if what == "snooze" and details["seconds"]:
+        return f"{user} snoozed the lock for {_length(details['seconds'])}"
+    if what == "snooze":
+        return "The snooze was ended"
+    if what == "check":
+        outcome = "passed" if details["passed"] else f"failed ({details['reason']})"
+        return f"A check of {user}{' with dots' if details.get('dots') else ''} {outcome}"
+    return _MOMENTS[what].format_map(details)
+
+
+def _length(seconds: float) -> str:
+    minutes, rest_s = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours >= 24:
+        return f"{hours // 24} d {hours % 24} h"
+    if hours:
+        return f"{hours} h {minutes} min"
+    return f"{minutes} min {rest_s} s" if minutes else f"{rest_s} s"
+
+
+def _stamp(time: float) -> str:
+    return datetime.fromtimestamp(time).astimezone().isoformat(timespec="milliseconds")

@@ -1,0 +1,76 @@
+"""A moment in the past, as people type it."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+
+from gazeward_protocol.errors import GazewardError
+
+_UNITS_S = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3600,
+    "d|days?": 86_400,
+    "w|weeks?": 7 * 86_400,
+}
+_AMOUNT = re.compile(
+    r"(\d{1,9}(?:\.\d+)?) ?(?:" + "|".join(f"({u})" for u in _UNITS_S) + r")(?![a-z]) ?"
+)
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY_AND_TIME = re.compile(
+    r"(?:(?P<word>[a-z]+)|(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?))?"
+    r"(?:(?:^| )(?P<hour>\d\d?)(?=:| ?[ap]m)(?::(?P<minute>\d\d)(?::(?P<second>\d\d))?)?"
+    r" ?(?P<half>[ap]m)?)?"
+)
+
+
+def moment(text: str, now: float) -> float:
+    """In seconds since 1970. Without a zone it is local, and without a date the latest such."""
+    words, found = " ".join(text.lower().split()), None
+    for parse in (_ago, _local, _iso):
+        with suppress(ValueError, OverflowError, OSError):
+            found = found or parse(words, now)
+    if found is None:
+        raise GazewardError(
+            f"Cannot tell when {text[:80]!r} is: give 8h, 3d, today, yesterday, 14:30, "
+            "or a date with the year first, such as '2026-03-01 14:30'."
+        )
+    if found > now:
+        raise GazewardError(f"{text!r} is in the future: give an earlier time.")
+    return found
+
+
+def _ago(words: str, now: float) -> float | None:
+    words = words.removesuffix(" ago")
+    if not words or _AMOUNT.sub("", words):
+        return None
+    return now - sum(
+        float(amount) * unit_s
+        for amount, *units in _AMOUNT.findall(words)
+        for unit, unit_s in zip(units, _UNITS_S.values(), strict=True)
+        if unit
+    )
+
+
+def _local(words: str, now: float) -> float | None:
+    if not words or not (parts := _DAY_AND_TIME.fullmatch(words)):
+        return None
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
+    if parts["half"]:
+        hour = range(1, 13).index(hour) + 1
+        hour = hour % 12 + 12 * (parts["half"] == "pm")
+    clock, today = time(hour, minute, second), datetime.fromtimestamp(now)
+    if parts["year"]:
+        day = date(*map(int, parts.group("year", "month", "day")))
+    elif parts["word"] in ("today", "yesterday"):
+        day = today - timedelta(parts["word"] == "yesterday")
+    elif parts["word"]:
+        (weekday,) = (n for n, name in enumerate(_DAYS) if parts["word"] in (name, name[:3]))
+        day = today - timedelta((today.weekday() - weekday) % 7 or 7 * (clock > today.time()))
+    else:
+        day = today - timedelta(clock > today.time())
+    return datetime.combine(day, clock).timestamp()
+
+
+def _iso(words: str, now: float) -> float:
+    return datetime.fromisoformat(words.upper()).timestamp()

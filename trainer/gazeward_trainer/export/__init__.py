@@ -1,0 +1,1 @@
+"""Events, features and embeddings as tables. It needs no training library."""
