@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 
 import msgspec
 import pytest
@@ -284,3 +285,24 @@ def test_deleted_sockets_and_logs_come_back(station, gazeward):
     assert "expect" in [entry["what"] for entry in station.audit]
     station.start_agent()  # which has to find the old bridge
     station.until_verified()
+
+
+def test_history_names_nobody_while_the_agent_is_frozen(station, gazeward):
+    station.seat_ada()
+    station.agent.send_signal(signal.SIGSTOP)
+    frozen = datetime.now(UTC)
+    time.sleep(3)
+    woken = datetime.now(UTC)
+    station.agent.send_signal(signal.SIGCONT)
+    eventually(lambda: "pause" in [entry["what"] for entry in station.audit])
+    rows = list(map(json.loads, gazeward("history", "--json").stdout.splitlines()))
+    assert ("enrol", "ada") in [(row["what"], row["user"]) for row in rows]
+    assert ("verified", "ada") in [(row["what"], row["user"]) for row in rows]
+    middle = frozen + (woken - frozen) / 2
+    then = [
+        row["what"]
+        for row in rows
+        if row["end"]
+        and datetime.fromisoformat(row["start"]) < middle < datetime.fromisoformat(row["end"])
+    ]
+    assert then == ["unwatched"]

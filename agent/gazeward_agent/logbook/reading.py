@@ -37,7 +37,7 @@ def _notes(path: Path, since: float, warn: Callable[[str], None]) -> Iterator[No
         files: dict[int, BinaryIO] = {}
         for each in generations(path):
             with suppress(FileNotFoundError):
-                file = stack.enter_context(each.open("rb"))
+                file: BinaryIO = stack.enter_context(each.open("rb"))
                 status = os.fstat(file.fileno())
                 files.pop(status.st_ino, None)  # its later place is the true one
                 files[status.st_ino] = file

@@ -11,6 +11,7 @@ from gazeward_protocol.events import Reason, State
 OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # told by spans alone
 _OF_THE_AGENT = {*OF_STATES, "start", "stop"}
 _MAX_SILENCE_S = 1.5 * ALIVE_S
+_ONE_EVENT_S = 0.25
 _LONG_GAP_S = 30.0  # without an eye, after which the agent too takes it for a new sitting
 _NOT_LIVING = (Reason.STILL_EYE, Reason.LOOPED_GAZE, Reason.ENROLMENT_REPLAYED)
 
@@ -47,10 +48,13 @@ class Spanner:
         self.took_on_trust = False  # a long silence of such an agent
 
     def spans(self, notes: Iterable[Note]) -> Iterator[Span]:
-        for note in notes:
-            if note.what in _OF_THE_AGENT:
-                yield from self._until(note)
-                self._follow(note)
+        last = Note(0.0, "", {})
+        for note in (each for each in notes if each.what in _OF_THE_AGENT):
+            is_one_event = last.what == "sitting" and note.time - last.time < _ONE_EVENT_S
+            if is_one_event and note.what == "state":  # so the last person is not in this sitting
+                self._standing = _standing(note.details)
+            yield from self._until(note)
+            self._follow(last := note)
 
     def rest(self, now: float) -> Iterator[Span]:
         """From the last note on. Until the next is overdue, nobody can say that it is a gap."""

@@ -114,7 +114,9 @@ def _of_known(what: str, details: dict[str, Any]) -> str:
         return f"Expecting {'anyone enrolled' if details.get('anyone') else user or 'nobody'}"
     if what == "import":
         was = f" from the export of {details['was']}" if details["was"] != user else ""
-        return f"Imported {user}{was}" + ", replacing the enrolment" * details["replaced"]
+        return f"Imported {user}{was}" + (
+            ", replacing the enrolment" if details["replaced"] else ""
+        )
     if what == "snooze" and details["seconds"]:
         return f"{user} snoozed the lock for {_length(details['seconds'])}"
     if what == "snooze":

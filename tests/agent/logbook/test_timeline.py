@@ -120,7 +120,7 @@ def test_a_clock_that_is_set_back_gives_no_negative_time(rig):
     rig.play("verified", 10, "absent", 1)
     assert [row for row in rig.read() if row[2] == "ada"] == [
         (500, 510, "ada"),
-        (1000, 1030, "ada"),
+        (1000, 1039, "ada"),
     ]
 
 

@@ -38,7 +38,8 @@ def seeds(recordings):
 
 
 def files_in(home):
-    return [path for path in home.rglob("*") if path.is_file() and path.name != ".lock"]
+    others = ".lock", "changes.jsonl"
+    return [path for path in home.rglob("*") if path.is_file() and path.name not in others]
 
 
 class CountingScorer:
