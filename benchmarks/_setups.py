@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import convolve1d
 
 from gazeward_trainer.datasets.alterations import downsample, noisier, padded, scaled, smoother
-from gazeward_trainer.evaluation.model.streams import Scenario
+from gazeward_trainer.evaluation.model.scenarios import Scenario
 
 
 def upside_down(recording):

@@ -18,6 +18,7 @@ from gazeward_trainer.datasets.pairing import Block, Condition, grouped, window_
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model import streams
 from gazeward_trainer.evaluation.model.held_out import Recipe, lab_among, observe_all
+from gazeward_trainer.evaluation.model.scenarios import USUAL, Scenario
 from gazeward_trainer.evaluation.model.windows import Reliability, score_block
 from gazeward_trainer.evaluation.scores import pooled
 
@@ -93,8 +94,8 @@ def watching(entries):
 
 def tasks(folds, workers):
     for setting in ("bioeye RAN, same day", "bioeye TEX to RAN, same day"):
-        played(folds, workers, [streams.Scenario(setting)], named(setting))
-    played(folds, workers, [streams.Scenario("video or a game", added=True)], watching)
+        played(folds, workers, [Scenario(setting)], named(setting))
+    played(folds, workers, [Scenario("video or a game", added=True)], watching)
 
 
 def labs(matcher, workers):
@@ -107,7 +108,7 @@ def lab_takeovers(matcher, workers):
     model, core = load_model(), CoreSettings(matcher=matcher)
     for name, own in grouped(discover([DATA / "labs"]), lambda entry: entry.dataset).items():
         recipe = Recipe(core, model.fingerprint, workers.settings, (), lab_among(own, model))
-        scenario = streams.Scenario(name, joints=True, max_impostors=12)
+        scenario = Scenario(name, joints=True, max_impostors=12)
         played([(recipe, own)], workers, [scenario], lambda own: window_conditions(own)[0])
 
 
@@ -136,7 +137,7 @@ def main():
     ]
     studies = {
         "windows": partial(windows, folds, workers, options.plot),
-        "streams": partial(played, gazebase, workers, streams.USUAL, named(ANOTHER_DAY)),
+        "streams": partial(played, gazebase, workers, USUAL, named(ANOTHER_DAY)),
         "setups": partial(played, gazebase, workers, SETUPS, named(ANOTHER_DAY)),
         "tasks": partial(tasks, folds, workers),
         "labs": partial(labs, options.matcher, workers),

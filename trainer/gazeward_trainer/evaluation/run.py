@@ -31,7 +31,8 @@ from gazeward_trainer.evaluation.model.held_out import (
     unseen,
 )
 from gazeward_trainer.evaluation.model.labs import lab_benchmark, over_labs
-from gazeward_trainer.evaluation.model.streams import USUAL, hardest, stream_result
+from gazeward_trainer.evaluation.model.scenarios import USUAL
+from gazeward_trainer.evaluation.model.streams import hardest, stream_result
 from gazeward_trainer.evaluation.model.windows import window_study
 from gazeward_trainer.evaluation.papers.cohort import Cohort, events_of, is_scorable
 from gazeward_trainer.evaluation.papers.holland import effects, holland_study

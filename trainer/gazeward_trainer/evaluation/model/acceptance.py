@@ -9,7 +9,7 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import window_conditions
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.evaluation.model import streams
+from gazeward_trainer.evaluation.model import scenarios, streams
 from gazeward_trainer.evaluation.model.held_out import Recipe
 
 _MIN_OWNERS_SHARE = 0.7
@@ -30,7 +30,7 @@ def try_out(folder: Path, testers: Sequence[Entry], workers: Workers) -> Accepta
         return Acceptance("Nobody could be tested.", f"{fault} {_MORE}")
     condition = streams.hardest(conditions)
     recipe = Recipe(CoreSettings(model=folder), load_model(folder).fingerprint, workers.settings)
-    (outcomes,) = streams.play(recipe, condition, [streams.CONTINUOUS], workers).values()
+    (outcomes,) = streams.play(recipe, condition, [scenarios.CONTINUOUS], workers).values()
     owners, others = outcomes.owners, outcomes.others
     verified, admitted = (sum(each.verified_s > 0 for each in side) for side in (owners, others))
     summary = (

@@ -13,6 +13,7 @@ from gazeward_agent.enrolment.site import check_site
 from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.model import Model, load_model
 from gazeward_agent.scoring import calibration
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
@@ -90,6 +91,7 @@ class Observations:
         self.recipe, self._workers = recipe, workers
         self.refused: set[Entry] = set()  # of those extracted so far
         self._held: dict[Entry, Extracted] = {}
+        self.profiles: dict[Entry, Profile] = {}  # for whoever makes them
 
     def extract(self, entries: Sequence[Entry]) -> dict[Entry, Extracted]:
         missing = [entry for entry in entries if entry not in self._held]
@@ -97,6 +99,8 @@ class Observations:
         self.refused |= refused
         if len(self._held) + len(found) <= _MOST_HELD:
             self._held |= found
+        else:
+            self.profiles.clear()
         return self._held | found
 
 

@@ -9,7 +9,8 @@ from gazeward_trainer.datasets.pairing import window_conditions
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model.held_out import Recipe
 from gazeward_trainer.evaluation.model.outcomes import StreamFigures
-from gazeward_trainer.evaluation.model.streams import Scenario, StreamResult, stream_result
+from gazeward_trainer.evaluation.model.scenarios import Scenario
+from gazeward_trainer.evaluation.model.streams import StreamResult, stream_result
 
 ALONE = Scenario("one enrolled", max_impostors=40)
 WITH_COLLEAGUES = Scenario("five colleagues enrolled", max_impostors=40, colleagues=5)

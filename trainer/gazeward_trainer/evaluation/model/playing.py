@@ -26,19 +26,17 @@ class Stream:
     """
 
     def __init__(self, scorer: Scorer, recording: SampleBlock) -> None:
-        self._scorer, self._stream = scorer, recording.stream
+        self._scorer, self.info = scorer, recording.stream
         extracted = scorer.extract(recording)
         by_eye = (
             by_step(scorer.matcher.encoded(own), extracted.rate_hz)
             for own in extracted.eyes.values()
         )
-        self._eyes = list(extracted.eyes)
-        self._steps = [
-            dict(zip(self._eyes, each, strict=True)) for each in zip(*by_eye, strict=True)
-        ]
+        self.eyes = list(extracted.eyes)
+        self.steps = [dict(zip(self.eyes, each, strict=True)) for each in zip(*by_eye, strict=True)]
 
     def meets(self, profile: Profile) -> bool:
-        return profile.for_eyes(self._eyes) is not None
+        return profile.for_eyes(self.eyes) is not None
 
     def verdicts(
         self,
@@ -46,9 +44,9 @@ class Stream:
         at_site: Scorer | None = None,
         tries: Tries | None = None,
     ) -> list[Verdict]:
-        judge = Judge(self._scorer, self._stream, encoded=True)
+        judge = Judge(self._scorer, self.info, encoded=True)
         judge.expect(at_site or self._scorer, profiles, tries or Tries())
-        return list(map(judge.judge, self._steps))
+        return list(map(judge.judge, self.steps))
 
 
 @dataclass(frozen=True)

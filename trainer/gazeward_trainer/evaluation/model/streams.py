@@ -1,13 +1,14 @@
 """The stream benchmark: owners, impostors, takeovers and controls."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 import msgspec
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import STEP_MS
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.alterations import PAUSE_S, TRIAL_S, Alteration, in_trials
@@ -20,34 +21,15 @@ from gazeward_trainer.evaluation.model.outcomes import (
     takeover_figures,
     verification_figures,
 )
-from gazeward_trainer.evaluation.model.playing import Played, Stream, joined
+from gazeward_trainer.evaluation.model.playing import Played, Stream
+from gazeward_trainer.evaluation.model.scenarios import Scenario, Sessions, circle, sittings_of
+from gazeward_trainer.evaluation.model.sharing import SharedPlays
 
 MINUTE_S = 60.0
+_PEOPLE_IN_A_JOB = 5
+_OPENING_S = 57.0  # whole trials, and clear of the end of a minute
 
-_Sessions: TypeAlias = Mapping[str, Sequence[Entry]]  # by person
-_Loader: TypeAlias = Callable[[Entry], SampleBlock]
-
-
-class Scenario(NamedTuple):
-    name: str
-    trials: bool = False
-    joints: bool = False  # takeovers and controls, instead of owners and impostors
-    alter: Alteration | None = None  # of the stream
-    enrolled_alike: bool = False  # the enrolment is altered too: another lab
-    colleagues: int = 0  # enrolled beside each owner, and then not counted as impostors
-    max_impostors: int = 24  # for each enrolment, so that time grows with people and not pairs
-    added: bool = False  # all of the enrolment day's recordings make one enrolment
-    whole_day: bool = False  # each person's recordings of the day, joined
-
-
-CONTINUOUS = Scenario("continuous")
-USUAL = (
-    CONTINUOUS,
-    Scenario("continuous, takeovers", joints=True, max_impostors=8),
-    Scenario("trials", trials=True),
-    Scenario("trials, takeovers", trials=True, joints=True, max_impostors=8),
-    Scenario("a day's recordings joined", whole_day=True),
-)
+_Profiles: TypeAlias = Mapping[str, Sequence[Profile]]  # by person
 
 
 class StreamResult(msgspec.Struct, frozen=True):
@@ -55,15 +37,6 @@ class StreamResult(msgspec.Struct, frozen=True):
     matcher: str
     scenarios: dict[str, StreamFigures]
     interval: str  # between the enrolment and the stream
-
-
-class _Sitting(NamedTuple):
-    """One stream, and the people whose enrolments it meets."""
-
-    recording: SampleBlock
-    sitter: str
-    enrolled: Sequence[str]
-    joint_s: float = 0.0
 
 
 def hardest(conditions: Sequence[Condition]) -> Condition:
@@ -81,109 +54,109 @@ def stream_result(
     return StreamResult(setting.dataset, recipe.scorer.matcher.name, figures, setting.interval)
 
 
+class _Cast(NamedTuple):
+    """What scenarios share if they alter and enrol alike."""
+
+    recipe: Recipe
+    scenarios: Sequence[Scenario]
+    sessions: Sessions
+
+
 def play(
     recipe: Recipe, condition: Condition, scenarios: Sequence[Scenario], workers: Workers
 ) -> dict[Scenario, Outcomes]:
-    job = partial(_play, recipe, condition.blocks)
-    return dict(zip(scenarios, workers.map(job, scenarios, "Streams"), strict=True))
+    found = {scenario: Outcomes() for scenario in scenarios}
+    for alike in grouped(scenarios, lambda s: (s.alter, s.enrolled_alike, s.added)).values():
+        for part in _play_alike(recipe, condition.blocks, alike, workers):
+            for scenario, outcomes in zip(alike, part, strict=True):
+                found[scenario].owners += outcomes.owners
+                found[scenario].others += outcomes.others
+    return found
 
 
 def summary(scenario: Scenario, outcomes: Outcomes) -> StreamFigures:
     return takeover_figures(outcomes) if scenario.joints else verification_figures(outcomes)
 
 
-def _play(recipe: Recipe, blocks: Sequence[Block], scenario: Scenario) -> Outcomes:
-    def load(entry: Entry, altered: bool = True) -> SampleBlock:
-        recording = entry.load(recipe.bridge)
-        return scenario.alter(recording) if scenario.alter and altered else recording
-
-    # Only one circle's gaze is held at a time, however many people there are.
-    @lru_cache(2 * scenario.max_impostors)
-    def first_minute(entry: Entry) -> SampleBlock:
-        recording = load(entry)
-        return recording[: round(MINUTE_S * recording.stream.rate_hz)]
-
-    blocks = blocks[:1] if scenario.alter else blocks
+def _play_alike(
+    recipe: Recipe, blocks: Sequence[Block], scenarios: Sequence[Scenario], workers: Workers
+) -> Iterable[list[Outcomes]]:
+    """A job has a few people's turns and their circles' profiles, however many people there are."""
+    blocks = blocks[:1] if scenarios[0].alter else blocks
     sessions = _by_person(probe for block in blocks for probe in block.probes)
     enrolments = _by_person(entry for block in blocks for entry in block.gallery)
-    scorer = recipe.scorer
-    profiles = {}
-    for person in sessions:
-        own = [scorer.extract(load(entry, scenario.enrolled_alike)) for entry in enrolments[person]]
-        groups = [own] if scenario.added else [[each] for each in own]
-        profiles[person] = list(map(scorer.profile, groups))
-    sites = {person: _site(scorer, profiles, person, scenario.colleagues) for person in sessions}
+    people, enrol = list(sessions), partial(_profiles, recipe, scenarios[0])
+    enrolled = workers.map(enrol, [enrolments[person] for person in people], "Enrolling")
+    profiles = dict(zip(people, enrolled, strict=True))
+    reach = _PEOPLE_IN_A_JOB + max(each.max_impostors + each.colleagues for each in scenarios)
+    jobs = [
+        (
+            people[i : i + _PEOPLE_IN_A_JOB],
+            {p: profiles[p] for p in circle(people, people[i], reach)},
+        )
+        for i in range(0, len(people), _PEOPLE_IN_A_JOB)
+    ]
+    return workers.map(partial(_play, _Cast(recipe, scenarios, sessions)), jobs, "Streams")
 
-    outcomes, sittings = Outcomes(), _in_turns if scenario.joints else _alone
-    for recording, sitter, people, joint_s in sittings(scenario, sessions, first_minute):
-        stream = Stream(scorer, in_trials(recording) if scenario.trials else recording)
-        for who in people:
-            local, colleagues = sites[who]
-            # An impostor's other eye is never compared, and would flatter the figure.
-            met = [each for each in profiles[who] if who == sitter or stream.meets(each)]
-            if sitter not in colleagues:
-                side = outcomes.owners if who == sitter else outcomes.others
-                side += [
-                    Played.of(who, sitter, stream.verdicts({who: p}, local), joint_s) for p in met
+
+def _profiles(recipe: Recipe, scenario: Scenario, entries: Sequence[Entry]) -> list[Profile]:
+    alter = scenario.alter if scenario.enrolled_alike else None
+    own = [_load(recipe, entry, alter) for entry in entries]
+    return list(map(recipe.scorer.profile, [own] if scenario.added else [[each] for each in own]))
+
+
+def _load(recipe: Recipe, entry: Entry, alter: Alteration | None) -> SampleBlock:
+    recording = entry.load(recipe.bridge)
+    return alter(recording) if alter else recording
+
+
+def _play(cast: _Cast, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
+    (recipe, scenarios, sessions), (people, profiles) = cast, job
+
+    @cache
+    def first_minute(entry: Entry) -> SampleBlock:
+        recording = _load(recipe, entry, scenarios[0].alter)
+        return recording[: round(MINUTE_S * recording.stream.rate_hz)]
+
+    @cache
+    def site(owner: str, count: int) -> tuple[Scorer, list[str]]:
+        """The scorer of a rig on which the next few people are enrolled too, and those people."""
+        if not count:
+            return recipe.scorer, []
+        known = circle(list(sessions), owner, count)
+        return recipe.scorer.at_site({each: profiles[each][0] for each in known}), known[1:]
+
+    found = [Outcomes() for _ in scenarios]
+    for person in people:
+        plays = SharedPlays()
+        for scenario, outcomes in zip(scenarios, found, strict=True):
+            for sitting in sittings_of(person, scenario, sessions, first_minute):
+                recording, sitter, enrolled, joint_s, is_first = sitting
+                stream = Stream(
+                    recipe.scorer, in_trials(recording) if scenario.trials else recording
+                )
+                met = [
+                    (who, site(who, scenario.colleagues)[0], profile)
+                    for who in enrolled
+                    if sitter not in site(who, scenario.colleagues)[1]
+                    for profile in profiles[who]
+                    # An impostor's other eye is never compared, and would flatter the figure.
+                    if who == sitter or stream.meets(profile)
                 ]
-    return outcomes
+                opening_steps = _opening_steps(scenario, scenarios) if is_first else 0
+                played = plays.verdicts(stream, opening_steps, met)
+                for (who, *_), verdicts in zip(met, played, strict=True):
+                    side = outcomes.owners if who == sitter else outcomes.others
+                    side.append(Played.of(who, sitter, verdicts, joint_s))
+    return found
 
 
-def _site(
-    scorer: Scorer, profiles: Mapping[str, Sequence[Profile]], owner: str, count: int
-) -> tuple[Scorer, list[str]]:
-    """The scorer of a rig on which the next few people are enrolled too, and those people."""
-    if not count:
-        return scorer, []
-    people = _circle(list(profiles), owner, count)
-    return scorer.at_site({person: profiles[person][0] for person in people}), people[1:]
+def _opening_steps(scenario: Scenario, scenarios: Sequence[Scenario]) -> int:
+    """How much of a first session other streams will open with too."""
+    if not scenario.joints and (scenario.trials or not any(each.whole_day for each in scenarios)):
+        return 0
+    return round(_OPENING_S * (1 + scenario.trials * PAUSE_S / TRIAL_S) * 1000 / STEP_MS)
 
 
-def _by_person(entries: Iterable[Entry]) -> _Sessions:
+def _by_person(entries: Iterable[Entry]) -> Sessions:
     return grouped(sorted(set(entries)), lambda entry: entry.person)
-
-
-def _alone(scenario: Scenario, sessions: _Sessions, load: _Loader) -> Iterator[_Sitting]:
-    """Each person's gaze, against their own enrolments and other people's."""
-    for sitter, entries in sessions.items():
-        own = list(map(load, entries))
-        for recording in [joined(own)] if scenario.whole_day else own:
-            yield _Sitting(
-                recording, sitter, _circle(list(sessions), sitter, scenario.max_impostors)
-            )
-
-
-def _in_turns(scenario: Scenario, sessions: _Sessions, load: _Loader) -> Iterator[_Sitting]:
-    """Each owner's first session, followed by a second: their own, or someone else's.
-
-    Where nobody has two to stream, the halves of one stand in for them.
-    """
-    twice = [person for person, own in sessions.items() if len(own) > 1]
-
-    def session(person: str, place: int) -> SampleBlock:
-        if twice:
-            return load(sessions[person][place])
-        whole = load(sessions[person][0])
-        return whole[len(whole) // 2 :] if place else whole[: len(whole) // 2]
-
-    people = twice or list(sessions)
-    for owner in people:
-        first = session(owner, 0)
-        if scenario.trials:  # the joint falls in a pause
-            per_trial = round(TRIAL_S * first.stream.rate_hz)
-            first = first[: len(first) // per_trial * per_trial]
-        joint_s = float(first.time_ms[-1] - first.time_ms[0]) / 1000
-        joint_s += PAUSE_S * (round(joint_s / TRIAL_S) - 1) if scenario.trials else 0.0
-        for sitter in _circle(people, owner, scenario.max_impostors):
-            second = session(sitter, 1)
-            if (second.stream.rate_hz, second.stream.eyes) == (
-                first.stream.rate_hz,
-                first.stream.eyes,
-            ):
-                yield _Sitting(joined([first, second]), sitter, [owner], joint_s)
-
-
-def _circle(people: list[str], person: str, others: int) -> list[str]:
-    """This person and the next few."""
-    start = people.index(person)
-    return (people[start:] + people[:start])[: 1 + others]

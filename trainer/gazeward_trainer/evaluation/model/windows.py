@@ -87,11 +87,17 @@ def score_block(
     extracted: Mapping[Entry, Extracted],
     lengths_s: Sequence[float | None],
     workers: Workers,
+    made: dict[Entry, Profile] | None = None,
 ) -> list[Scores]:
-    """For each length, a row for each window of each probe. A length of None is the whole probe."""
+    """For each length, a row for each window of each probe. A length of None is the whole probe.
+
+    `made` keeps the profiles for later blocks.
+    """
     people = [entry.person for entry in block.gallery]
     owners = [people.index(entry.person) for entry in block.probes]
-    profiles = [recipe.scorer.profile([extracted[entry]]) for entry in block.gallery]
+    made = {} if made is None else made
+    made |= {e: recipe.scorer.profile([extracted[e]]) for e in block.gallery if e not in made}
+    profiles = [made[entry] for entry in block.gallery]
     probes = [extracted[entry] for entry in block.probes]
     batches = [probes[i : i + _BATCH] for i in range(0, len(probes), _BATCH)]
     job = partial(_score_probes, recipe, profiles, lengths_s)
@@ -150,7 +156,14 @@ def window_study(
     """The figures, and each length's scores. A length that no recording reaches is left out."""
     recipe, lengths_s = observations.recipe, sorted(set(settings.windows_s))
     blocks = [
-        score_block(recipe, block, observations.extract(block.entries), lengths_s, workers)
+        score_block(
+            recipe,
+            block,
+            observations.extract(block.entries),
+            lengths_s,
+            workers,
+            observations.profiles,
+        )
         for block in condition.blocks
     ]
     scored = {
