@@ -1,10 +1,12 @@
 """Time and memory of `gazeward evaluate` on two processes, from cold.
 
-    python benchmarks/evaluate.py [cold] [scaling]
+    python benchmarks/evaluate.py [cold] [scaling] [usual]
 
 `cold` is the Rigas tables of GazeBase, with nothing compiled or cached. `scaling` sets round 2
 against ten renamed copies of it, which measures cost and says nothing about accuracy. It writes
-the report, and leaves out the stream benchmark, which would take hours.
+the report, and leaves out the stream benchmark, which would take hours. `usual` is the default
+studies on 30 people with two days each, renamed so that the model takes them for unseen: it too
+measures only cost.
 """
 
 import contextlib
@@ -78,8 +80,20 @@ def scaling(scratch):
     print(f"{COPIES} times the people: {growth:.0f} times the CPU; target {COPIES**2} or less")
 
 
+def usual(scratch):
+    people = sorted({file.name[3:6] for file in GAZEBASE.glob("S_3*.xz")})[:30]
+    for person in people:
+        for file in GAZEBASE.glob(f"S_[23]{person}_*.xz"):
+            target = scratch / f"p{person}" / f"day{file.name[2]}" / f"{file.name[7:9]}.csv.xz"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.symlink_to(file.resolve())
+    print(
+        f"The default studies, {len(people)} people on two days: {measure([scratch])}", flush=True
+    )
+
+
 if __name__ == "__main__":
-    parts = {"cold": cold, "scaling": scaling}
+    parts = {"cold": cold, "scaling": scaling, "usual": usual}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](Path(folder))

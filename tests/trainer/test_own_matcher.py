@@ -53,11 +53,16 @@ def test_it_scores_with_no_training_but_verifies_nobody():
 
 def test_it_is_evaluated_in_other_processes(lab):
     settings = api.EvaluationSettings(
-        studies=("windows",), matchers=("briskness",), windows_s=(20,)
+        studies=("windows", "streams", "labs"),
+        matchers=("briskness",),
+        windows_s=(20,),
+        site_people=2,
     )
     figures = api.evaluate(api.discover([str(lab)]), settings, api.Workers(jobs=2)).figures
     assert {each.matcher for each in figures.windows} == {"briskness"}
-    assert any("not calibrated" in note for note in figures.notes)
+    assert (figures.streams, figures.labs) == ([], [])
+    (note,) = figures.notes
+    assert "not calibrated" in note
 
 
 @pytest.mark.full

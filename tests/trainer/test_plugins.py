@@ -1,13 +1,15 @@
 """Matchers from installed packages, as the commands meet them. The people are simulated."""
 
 import csv
+import importlib
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from gazeward_trainer import api
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "matcher"
 SOUND = """
@@ -70,34 +72,27 @@ def test_evaluate_blames_no_recording_for_it(gazeward, install, lab, caplog):
 
 @pytest.mark.full
 def test_the_example_installs_and_runs_beside_ours_and_a_broken_one(
-    spawn, install, lab, tmp_path, monkeypatch
+    gazeward, install, lab, tmp_path
 ):
-    def gazeward(*arguments):
-        process = spawn(*arguments, stdout=subprocess.PIPE)
-        printed = process.communicate()[0]
-        assert process.returncode == 0
-        return printed
-
     install("import no_such_library")
     site, out, model = tmp_path / "site", tmp_path / "report", tmp_path / "model"
     pip = (sys.executable, "-m", "pip", "install", "--quiet")
     subprocess.run([*pip, "--target", site, EXAMPLE], check=True)
-    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+    importlib.invalidate_caches()
 
     score = ("score", "--gallery", lab / "0-0.csv", lab / "1-0.csv", "--probes", lab / "0-1.csv")
-    table = gazeward(*score, "--matcher", "briskness").splitlines()
+    table = gazeward(*score, "--matcher", "briskness").stdout.splitlines()
     own, other = (float(row["score"]) for row in csv.DictReader(table))
     assert other < own < 0
 
-    both = ("--matcher", "fused", "--matcher", "briskness", "--seconds", 10, "--jobs", 2)
-    gazeward("evaluate", lab, *both, "--study", "windows", "--study", "streams", "--out", out)
+    both = ("--matcher", "fused", "--matcher", "briskness", "--seconds", 10, "--jobs", 1)
+    gazeward("evaluate", lab, *both, "--study", "windows", "--out", out)
     figures = json.loads((out / "results.json").read_text())
     ours, _, theirs, _ = (each["lengths"][0] for each in figures["windows"])
     assert (theirs["genuine"], theirs["impostor"]) == (ours["genuine"], ours["impostor"])
     assert (theirs["cllr"], theirs["min_cllr"], theirs["reliability"]) == (None, None, None)
     assert theirs["eer"] < 0.4
     assert ours["cllr"] > 0
-    assert [each["matcher"] for each in figures["streams"]] == ["fused"]
     (file,) = out.glob("tables/windows-02-*")
     rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
     assert [(row["Matcher"], bool(row["Cllr"])) for row in rows] == [
@@ -105,7 +100,8 @@ def test_the_example_installs_and_runs_beside_ours_and_a_broken_one(
         ("briskness", False),
     ]
 
-    gazeward("train", lab, "--matcher", "briskness", "--steps", 0, "--jobs", 2, "--out", model)
-    table = gazeward(*score, "--matcher", "briskness", "--model", model).splitlines()
+    training = api.TrainingSettings(steps=0, matchers=("briskness",))
+    api.save_model(api.train(api.discover([lab]), training, api.Workers(jobs=1)), model)
+    table = gazeward(*score, "--matcher", "briskness", "--model", model).stdout.splitlines()
     own, other = (float(row["score"]) for row in csv.DictReader(table))
     assert other < 0 < own

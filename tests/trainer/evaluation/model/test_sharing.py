@@ -1,5 +1,7 @@
 """Shared work must give each play the verdicts that it would have alone. People are simulated."""
 
+from dataclasses import replace
+
 from gazeward_agent.decision.judge import Judge
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
@@ -8,6 +10,21 @@ from gazeward_protocol.events import State
 from gazeward_trainer.evaluation.model.playing import Stream, joined
 from gazeward_trainer.evaluation.model.sharing import SharedPlays
 from support.gaze import gaze
+
+
+def rounded(streams):
+    """A product of matrices may round its last bit otherwise than that of one row."""
+    return [
+        replace(
+            v,
+            score=v.score and round(v.score, 9),
+            margin=v.margin and round(v.margin, 9),
+            confidence=round(v.confidence, 9),
+        )
+        for plays in streams
+        for verdicts in plays
+        for v in verdicts
+    ]
 
 
 def test_sharing_changes_no_verdict_and_judges_a_common_opening_once(monkeypatch):
@@ -21,5 +38,5 @@ def test_sharing_changes_no_verdict_and_judges_a_common_opening_once(monkeypatch
     judged, judge = [], Judge.judge
     monkeypatch.setattr(Judge, "judge", lambda *given: judged.append(1) or judge(*given))
     plays = SharedPlays()
-    assert [plays.verdicts(stream, 24, enrolments) for stream in streams] == alone
+    assert rounded([plays.verdicts(stream, 24, enrolments) for stream in streams]) == rounded(alone)
     assert len(judged) == 3 * (sum(len(stream.steps) for stream in streams) - 2 * 24)

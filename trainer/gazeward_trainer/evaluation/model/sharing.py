@@ -1,4 +1,4 @@
-"""Work that many plays have in common, done once. No verdict changes by it."""
+"""Work that many plays have in common, done once. It changes nothing but rounding."""
 
 import copy
 import hashlib
