@@ -288,6 +288,7 @@ def test_deleted_sockets_and_logs_come_back(station, gazeward):
     station.until_verified()
 
 
+@pytest.mark.full
 def test_history_names_nobody_while_the_agent_is_frozen(station, gazeward):
     station.seat_ada()
     station.agent.send_signal(signal.SIGSTOP)
