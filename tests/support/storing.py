@@ -21,7 +21,8 @@ def seeds(recordings):
 
 
 def files_in(home):
-    return [path for path in home.rglob("*") if path.is_file() and path.name != ".lock"]
+    others = ".lock", "changes.jsonl"
+    return [path for path in home.rglob("*") if path.is_file() and path.name not in others]
 
 
 def seeds_as_bytes(enrolment):

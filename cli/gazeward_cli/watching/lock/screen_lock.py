@@ -5,7 +5,7 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.logbook import AuditLog
 from gazeward_cli.event_text import headline
 from gazeward_cli.services.manager import display_of
 from gazeward_cli.watching.desktop import NO_LOGIN, Logind

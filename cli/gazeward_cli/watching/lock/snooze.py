@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from gazeward_agent.daemon.audit import AuditLog
+from gazeward_agent.logbook import AuditLog
 from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
 from gazeward_protocol.home import Home, write_private
 from gazeward_protocol.tally import Tally

@@ -63,12 +63,12 @@ class LengthResult(msgspec.Struct, frozen=True):
     eer_ci95: tuple[float, float]  # bootstrapped over people
     rank1: float
     frr_at_far: dict[str, float]  # NaN where there are too few pairs to measure that FAR
-    cllr: float
+    cllr: float  # NaN for raw scores, as is the next
     min_cllr: float
     failure_to_acquire: float  # the share of windows that held too little to score
     far: list[float]
     tpr: list[float]
-    reliability: Reliability
+    reliability: Reliability | None  # None for raw scores
 
 
 class WindowResult(msgspec.Struct, frozen=True):
@@ -87,11 +87,17 @@ def score_block(
     extracted: Mapping[Entry, Extracted],
     lengths_s: Sequence[float | None],
     workers: Workers,
+    made: dict[Entry, Profile] | None = None,
 ) -> list[Scores]:
-    """For each length, a row for each window of each probe. A length of None is the whole probe."""
+    """For each length, a row for each window of each probe. A length of None is the whole probe.
+
+    `made` keeps the profiles for later blocks.
+    """
     people = [entry.person for entry in block.gallery]
     owners = [people.index(entry.person) for entry in block.probes]
-    profiles = [recipe.scorer.profile([extracted[entry]]) for entry in block.gallery]
+    made = {} if made is None else made
+    made |= {e: recipe.scorer.profile([extracted[e]]) for e in block.gallery if e not in made}
+    profiles = [made[entry] for entry in block.gallery]
     probes = [extracted[entry] for entry in block.probes]
     batches = [probes[i : i + _BATCH] for i in range(0, len(probes), _BATCH)]
     job = partial(_score_probes, recipe, profiles, lengths_s)
@@ -112,7 +118,9 @@ def _score_probes(
     return [[score(probe, profiles, seconds)[1] for seconds in lengths_s] for probe in probes]
 
 
-def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> LengthResult:
+def length_result(
+    seconds: float, tables: Sequence[Scores], seed: int, is_calibrated: bool = True
+) -> LengthResult:
     interval = eer_interval(tables, seed)  # before the scores are pooled, to save memory
     genuine, impostor = pooled(tables)
     # The windows of one recording are much alike, so a pair of recordings counts once.
@@ -133,12 +141,12 @@ def length_result(seconds: float, tables: Sequence[Scores], seed: int) -> Length
             )
             for far in FARS
         },
-        metrics.cllr(genuine, impostor),
-        metrics.min_cllr(genuine, impostor),
+        metrics.cllr(genuine, impostor) if is_calibrated else np.nan,
+        metrics.min_cllr(genuine, impostor) if is_calibrated else np.nan,
         float(unscored.mean()),
         ROC_FAR.tolist(),
         tpr_at(genuine, impostor).tolist(),
-        Reliability.of(genuine, impostor),
+        Reliability.of(genuine, impostor) if is_calibrated else None,
     )
 
 
@@ -148,7 +156,14 @@ def window_study(
     """The figures, and each length's scores. A length that no recording reaches is left out."""
     recipe, lengths_s = observations.recipe, sorted(set(settings.windows_s))
     blocks = [
-        score_block(recipe, block, observations.extract(block.entries), lengths_s, workers)
+        score_block(
+            recipe,
+            block,
+            observations.extract(block.entries),
+            lengths_s,
+            workers,
+            observations.profiles,
+        )
         for block in condition.blocks
     ]
     scored = {
@@ -165,7 +180,10 @@ def window_study(
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
         len(enrolled & observations.refused) / len(enrolled),
-        [length_result(seconds, tables, settings.seed) for seconds, tables in scored.items()],
+        [
+            length_result(seconds, tables, settings.seed, recipe.scorer.is_calibrated)
+            for seconds, tables in scored.items()
+        ],
         by_group(condition.entries, [scored[max(scored)]]),
     )
     return result, scored
