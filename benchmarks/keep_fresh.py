@@ -17,7 +17,7 @@ from _folds import folds_of
 
 from gazeward_agent.enrolment import refresh
 from gazeward_agent.enrolment.collecting import MIN_GAZE_S, SEQUEL_S, Collector, Excerpt
-from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
+from gazeward_agent.recordings.eyes import tracked_eyes
 from gazeward_agent.scoring.identification import margins
 from gazeward_agent.store import Enrolment
 from gazeward_agent.store.archive import MAX_LATER_S
@@ -50,7 +50,8 @@ class Owner:
         return enrolment
 
     def takes(self, excerpt):
-        return refresh.vouched(self.scorer, self.anchor, excerpt) is not None
+        offer = refresh.Offer.of(self.scorer, excerpt)
+        return refresh.vouched(self.scorer, self.anchor, offer) is not None
 
     def takes_in(self, before, foreign, *after):
         """Whether any sample of `foreign` is added, when these follow one another with no gap."""
@@ -96,9 +97,9 @@ def impostors(scorer, owners, sitters, tally):
         others = [owner for person, owner in owners.items() if person != sitter]
         taken = set()
         for excerpt in as_if_verified(recording):
-            for eye in tracked_eyes([excerpt.gaze]):
-                extracted = scorer.extract(one_eye(excerpt.gaze, eye))
-                llrs = margins(scorer, extracted, [owner.profile for owner in others])[0]
+            gaze = scorer.encoded(excerpt.gaze)
+            for eye in tracked_eyes([gaze]):
+                llrs = margins(scorer, gaze.of_eye(eye), [owner.profile for owner in others])[0]
                 for owner, llr in zip(others, llrs.tolist(), strict=True):
                     margin = llr - owner.anchor.threshold
                     tally["closest"] = max(tally.get("closest", -math.inf), margin)

@@ -62,7 +62,7 @@ def trials(scorer, people):
     profiles = {str(i): scorer.profile([p[0]]) for i, p in enumerate(people)}
 
     def questioned(*recordings):
-        labelled = {str(i): each for i, each in enumerate(recordings)}
+        labelled = {str(i): scorer.take(each) for i, each in enumerate(recordings)}
         return bool(identity.unrelated_eyes(labelled, []) or identity.two_people(scorer, labelled))
 
     def conclusion(index, recording):
@@ -73,7 +73,7 @@ def trials(scorer, people):
 
     for index, (first, second) in enumerate(people):
         other = people[(index + 1) % len(people)][1]
-        twins = identity.duplicates(scorer, "new", [second], profiles)
+        twins = identity.duplicates(scorer, "new", [scorer.encoded(second)], profiles)
         found = {name for name in profiles if any(f"matches {name}," in t.text for t in twins)}
         yield "wrong: one person's file is questioned", questioned(first)
         yield "wrong: one person's two files are questioned", questioned(first, second)
@@ -81,7 +81,7 @@ def trials(scorer, people):
         yield "right: a second name is questioned", str(index) in found
         eyes = as_eye(first, "L"), as_eye(other, "R")
         yield "right: another's other eye is questioned", questioned(*eyes)
-        own, ranking = conclusion(index, second), rank(scorer, second, profiles)
+        own, ranking = conclusion(index, second), rank(scorer, scorer.encoded(second), profiles)
         yield "right: verify passes the owner", own.verified
         if own.verified_share > 0.5:
             yield "wrong: verify fails an owner verified most of the time", not own.verified
@@ -96,7 +96,7 @@ def trials(scorer, people):
             if own.verified:
                 yield f"right: verify fails {visit}", not conclusion(index, both).verified
             if named:
-                unnamed = not rank(scorer, both, profiles).candidates[0].accepted
+                unnamed = not rank(scorer, scorer.encoded(both), profiles).candidates[0].accepted
                 yield f"right: identify gives no name after {visit}", unnamed
 
 

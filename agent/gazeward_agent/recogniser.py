@@ -9,14 +9,16 @@ from gazeward_agent.enrolment import identity, roster
 from gazeward_agent.enrolment.doubts import Doubt, DoubtError, Kind
 from gazeward_agent.enrolment.drafts import Draft
 from gazeward_agent.enrolment.people import at_site, profiles_in
-from gazeward_agent.enrolment.quality import signal_fault
 from gazeward_agent.enrolment.requests import Mode, Request, namesakes
+from gazeward_agent.matchers.extraction import best_tables
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.naming import Ranking, rank
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
+from gazeward_agent.scoring.flaws import rate_flaw
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_agent.signal.tables import STEPS
 from gazeward_agent.store import Enrolment, Store, checked_name
 from gazeward_agent.store.archive import MAX_RECORDINGS
 from gazeward_agent.verifier import Expected
@@ -83,9 +85,9 @@ class Recogniser:
         return verifier.conclude()
 
     def identify(self, recording: Recording) -> Ranking:
-        gaze = concatenate(self.blocks(recording))
-        if fault := signal_fault(self.scorer.extract(gaze)):
-            raise GazewardError(" ".join(fault))
+        gaze = self._scorer.encoded(self.blocks(recording))
+        if flaw := rate_flaw(gaze.rate_hz, best_tables(gaze)[STEPS]):
+            raise GazewardError(str(flaw))
         if not (profiles := self.profiles()):
             raise GazewardError(
                 "There is nobody to compare with: run `gazeward enroll NAME` first."
@@ -96,15 +98,12 @@ class Recogniser:
         self, request: Request, labelled: Mapping[str, SampleBlock], *, one_sitting: bool = False
     ) -> Draft:
         """The first half of `enrol`, for a caller who asks a person about each doubt."""
-        return Draft.of(
-            self.scorer, request, dict(labelled), self.profiles(), one_sitting=one_sitting
-        )
+        return Draft.of(self.scorer, request, labelled, self.profiles(), one_sitting=one_sitting)
 
     def doubts_on_import(self, name: str, enrolment: Enrolment) -> list[Doubt]:
         doubts = [] if name in self.store else namesakes(self.store, name)
-        return doubts + identity.duplicates(
-            self.scorer, name, enrolment.recordings, self.profiles()
-        )
+        gaze = list(map(self._scorer.encoded, enrolment.recordings))
+        return doubts + identity.duplicates(self.scorer, name, gaze, self.profiles())
 
     def verifiers(self, name: str | None) -> Callable[[], RecordingVerifier]:
         """Reads the enrolments once, and makes a fresh verifier for each recording."""

@@ -1,6 +1,6 @@
 """The whole pipeline: sample blocks in, verdicts out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +16,8 @@ from gazeward_agent.signal.tables import Tables
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
+
+_Encode = Callable[[Eye, list[Moment]], list[Moment]]
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,15 @@ class Expected:
 
 
 class Verifier:
-    """With nobody expected, it describes the signal and follows the sitting."""
+    """With nobody expected, it describes the signal and follows the sitting.
 
-    def __init__(self, scorer: Scorer, expected: Expected | None = None) -> None:
+    `encode` takes over the encoding of each eye's tables, a block at a time.
+    """
+
+    def __init__(
+        self, scorer: Scorer, expected: Expected | None = None, encode: _Encode | None = None
+    ) -> None:
+        self._encode = encode
         self._stream: StreamInfo | None = None
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self.expect(scorer, expected or Expected())
@@ -63,7 +71,10 @@ class Verifier:
         """The verdicts for the steps that this block completes. A new stream starts afresh."""
         if block.stream != self._stream:
             self._open(block.stream)
-        moments = zip(*(each.push(block) for each in self._extractors.values()), strict=True)
+        by_eye = [list(each.push(block)) for each in self._extractors.values()]
+        if self._encode and by_eye[0]:
+            by_eye = list(map(self._encode, self._extractors, by_eye))
+        moments = zip(*by_eye, strict=True)
         return [self._verdict(dict(zip(self._extractors, each, strict=True))) for each in moments]
 
     def interrupt(self, seconds: float) -> None:
@@ -77,7 +88,7 @@ class Verifier:
         self._extractors = {
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
-        self._judge = Judge(self._scorer, stream)
+        self._judge = Judge(self._scorer, stream, encoded=self._encode is not None)
         self._stream = stream
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self._watch()

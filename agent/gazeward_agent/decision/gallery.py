@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Template
+from gazeward_agent.matchers.base import Summariser
 from gazeward_agent.scoring.identification import LEAD
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -34,18 +34,14 @@ class Gallery:
         # Each further person is another chance of a false match.
         self.log_size = math.log(len(profiles))
         self._thresholds = list(map(scorer.threshold, self._people))
-        self._summarisers: defaultdict[tuple[Eye, bool], Callable[[Tables], Template]] = (
-            defaultdict(scorer.matcher.summariser)
-        )
+        self._rolling: dict[bool, dict[Eye, Summariser]] = {True: {}, False: {}}
         # Those whose threshold the people known at this site have raised
         self.strict = {
             n for n, own in profiles.items() if scorer.threshold(own) > scorer.site.usual
         }
 
     def weigh(self, gaze: Mapping[Eye, Tables], gaze_s: float, is_whole: bool) -> Evidence | None:
-        """The whole window differs little from the last, which makes it cheap to summarise."""
-        summaries = {eye: self._summarisers[eye, is_whole](own) for eye, own in gaze.items()}
-        llrs, similarities = self._scorer.weigh_summaries(summaries, self._people)
+        llrs, similarities = self._scorer.weigh(gaze, self._people, self._rolling[is_whole])
         ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
         if not ranked:
             return None

@@ -1,16 +1,13 @@
 """Colleagues' gaze for site adaptation, given as files or gathered one by one."""
 
 import logging
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from gazeward_agent.enrolment.quality import assess, matches
-from gazeward_agent.enrolment.site import check_site
+from gazeward_agent.enrolment.drafts import accepted_s
+from gazeward_agent.enrolment.site import check_site, distinct, shortfall
 from gazeward_agent.recogniser import Recogniser
-from gazeward_agent.scoring.identification import margins
+from gazeward_agent.scoring.identification import resembled
 from gazeward_agent.store import Store
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
@@ -35,17 +32,17 @@ class SiteDraft:
         cls, recogniser: Recogniser, labelled: Mapping[str, SampleBlock], *, allow_enrolled: bool
     ) -> "SiteDraft":
         """These colleagues, in place of the present ones."""
-        kept = dict(labelled)
-        for label, name in [] if allow_enrolled else _enrolled_among(recogniser, labelled):
-            log.warning("Leaving out %s: it matches %s, who is enrolled. %s", label, name, _HINT)
-            del kept[label]
-        for label, recording in kept.items():
-            if (found := assess(recogniser.scorer, [recording])).problem:
-                raise GazewardError(f"{label}: {found.problem} {found.advice}")
-        colleagues = check_site(recogniser.scorer, list(kept.values()))
+        scorer, enrolled = recogniser.scorer, {} if allow_enrolled else recogniser.profiles()
+        kept = {label: scorer.take(each) for label, each in labelled.items()}
+        for label in labelled:
+            # They are known at the site already, and a second recording of them adds nobody.
+            for who in resembled(scorer, [kept[label]], enrolled)[:1]:
+                log.warning("Leaving out %s: it matches %s, who is enrolled. %s", label, who, _HINT)
+                del kept[label]
+        colleagues = check_site(scorer, kept)
         for label in (label for label, each in kept.items() if each not in colleagues):
             log.warning("Leaving out %s: it looks like the same person as an earlier file.", label)
-        return cls(colleagues)
+        return cls([each.samples for each in colleagues])
 
     @classmethod
     def of_one(
@@ -53,15 +50,14 @@ class SiteDraft:
     ) -> "SiteDraft":
         """One more colleague, who must be somebody new."""
         scorer, store = recogniser.scorer, recogniser.store
-        for _, name in [] if allow_enrolled else _enrolled_among(recogniser, {"": newcomer}):
+        accepted_s([take := scorer.take(newcomer)])
+        for name in resembled(scorer, [take], {} if allow_enrolled else recogniser.profiles()):
             raise enrolled_already(name)
-        others = [*store.site(), *store.gathered()]
-        if any(matches(scorer, scorer.profile([other]), newcomer) for other in others):
+        takes = [*map(scorer.take, [*store.site(), *store.gathered()]), take]
+        if take not in (people := distinct(scorer, takes)):
             raise GazewardError(SAT_ALREADY)
-        try:
-            return cls(check_site(scorer, [*others, newcomer]), newcomer)
-        except GazewardError as error:
-            return cls([*others, newcomer], newcomer, str(error))
+        too_few = shortfall(len(takes), len(people))
+        return cls([each.samples for each in (takes if too_few else people)], newcomer, too_few)
 
     def discards(self, store: Store) -> bool:
         """Whether saving would erase gaze that is kept nowhere else."""
@@ -80,15 +76,3 @@ class SiteDraft:
 
 def enrolled_already(name: str) -> GazewardError:
     return GazewardError(f"This gaze matches {name}, who is enrolled. {_HINT}")
-
-
-def _enrolled_among(
-    recogniser: Recogniser, labelled: Mapping[str, SampleBlock]
-) -> Iterator[tuple[str, str]]:
-    """They are known at the site already, and a second recording of them adds nobody."""
-    scorer, profiles = recogniser.scorer, recogniser.profiles()
-    for label, recording in labelled.items():
-        above = margins(scorer, scorer.extract(recording), list(profiles.values()))[1]
-        # As in identifying, the threshold rises with the number of chances of a false match.
-        if profiles and (above >= math.log(len(profiles))).any():
-            yield label, list(profiles)[int(np.nanargmax(above))]

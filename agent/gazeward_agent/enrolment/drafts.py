@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gazeward_agent.enrolment import identity, screening
+from gazeward_agent.enrolment import identity
 from gazeward_agent.enrolment.doubts import Doubt
-from gazeward_agent.enrolment.quality import assess
+from gazeward_agent.enrolment.quality import assess, refuse_copies, worth_keeping
 from gazeward_agent.enrolment.requests import Request
+from gazeward_agent.matchers.extraction import Encoded, Take
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.samples import SampleBlock, concatenate
+from gazeward_protocol.samples import SampleBlock
 
 LAPSED = "The old enrolment was kept fresh, and this one is not: see `enroll --keep-fresh`."
 
@@ -30,29 +31,31 @@ class Draft:
         cls,
         scorer: Scorer,
         request: Request,
-        labelled: dict[str, SampleBlock],
+        recordings: Mapping[str, SampleBlock],
         enrolled: Mapping[str, Profile],
         *,
         one_sitting: bool,
     ) -> "Draft":
-        """`labelled` holds the recordings under what to call them, and `enrolled` everyone."""
-        name, held = request.name, request.onto.original if request.onto else []
-        labelled = screening.worth_keeping(scorer, labelled)
-        screening.refuse_copies(labelled, request.onto.recordings if request.onto else [])
-        recordings = list(labelled.values())
-        usable_s = accepted_s(scorer, recordings)
+        """The recordings come under what to call them, and `enrolled` holds everyone."""
+        scorer.require_thresholds()
+        name, onto = request.name, request.onto
+        labelled = {label: scorer.take(each) for label, each in recordings.items()}
+        labelled = worth_keeping(labelled)
+        refuse_copies(labelled, onto.recordings if onto else [])
+        takes, held = list(labelled.values()), list(map(scorer.take, onto.original if onto else []))
+        usable_s = accepted_s(takes)
         doubts = identity.unrelated_eyes(labelled, held)
         if held and not one_sitting:  # other days differ, and each is compared with the enrolment
-            for label, recording in labelled.items():
-                doubts += identity.two_people(scorer, {label: recording})
+            for label, take in labelled.items():
+                doubts += identity.two_people(scorer, {label: take})
         else:
             doubts += identity.two_people(scorer, labelled)
         # By themselves, a sitting's dots would often be too little to match.
-        wholes = {"This gaze": concatenate(recordings)} if one_sitting else labelled
+        wholes = {"This gaze": Encoded.pooled(takes)} if one_sitting else labelled
         mismatches = identity.mismatches(scorer, name, held, wholes) if held else []
         if mismatches or not held:
-            doubts += [*mismatches, *identity.duplicates(scorer, name, recordings, enrolled)]
-        return cls(request, recordings, usable_s, doubts)
+            doubts += [*mismatches, *identity.duplicates(scorer, name, takes, enrolled)]
+        return cls(request, [each.samples for each in takes], usable_s, doubts)
 
     def save(self, store: Store) -> str:
         """Returns what to tell the user."""
@@ -66,9 +69,9 @@ class Draft:
         return f"Enrolled {name} on {usable}." + (f" {LAPSED}" if lapses else "")
 
 
-def accepted_s(scorer: Scorer, recordings: Sequence[SampleBlock]) -> float:
+def accepted_s(takes: Sequence[Take]) -> float:
     """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
-    assessment = assess(scorer, recordings)
-    if assessment.problem:
-        raise GazewardError(f"{assessment.problem} {assessment.advice or ''}".strip())
-    return assessment.usable_s
+    usable_s, flaw = assess(takes)
+    if flaw:
+        raise GazewardError(str(flaw))
+    return usable_s

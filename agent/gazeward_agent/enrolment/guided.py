@@ -155,10 +155,10 @@ class GuidedRecording:
             self._step += 1
             return
         recordings = list(self._parts.values())
-        accepted_s(self._scorer, recordings)
+        accepted_s(takes := list(map(self._scorer.take, recordings)))
         if self._check:
             self._checker = Verifier(
-                self._scorer, Expected.of({"": self._scorer.profile(recordings)}, recordings)
+                self._scorer, Expected.of({"": self._scorer.profile(takes)}, recordings)
             )
         else:
             self._finish([], [])

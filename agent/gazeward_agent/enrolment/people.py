@@ -1,13 +1,14 @@
 """The people in a store, as a scorer sees them."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment
 from gazeward_agent.store.store import NotEnrolledError, Store
+from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +35,21 @@ def profiles_in(store: Store, scorer: Scorer, told: set[str]) -> Iterator[tuple[
                 log.warning("Leaving out %s. %s", name, error)
 
 
-def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Scorer:
-    """With thresholds for whoever is known here: the enrolled, and the calibration's colleagues."""
-    recordings = store.site()
+def colleagues_in(store: Store, scorer: Scorer) -> list[Profile]:
+    """Those of the calibration, and then those who were recorded live since."""
+
+    def derive(recordings: Sequence[SampleBlock]) -> list[bytes]:
+        return [scorer.profile([each]).to_bytes() for each in recordings[:MAX_SITE_PEOPLE]]
+
+    found = store.derived_of_site(scorer.fingerprint, derive)
     try:
-        recordings += store.gathered()
+        found += store.derived_of_site(scorer.fingerprint, derive, gathered=True)
     except DamagedEnrolmentError as error:
         log.warning("Leaving out the colleagues who were recorded live. %s", error)
-    colleagues = [scorer.profile([each]) for each in recordings[:MAX_SITE_PEOPLE]]
+    return list(map(Profile.from_bytes, found[:MAX_SITE_PEOPLE]))
+
+
+def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Scorer:
+    """With thresholds for whoever is known here: the enrolled, and the calibration's colleagues."""
     enrolled = profiles_in(store, scorer, set() if told is None else told)
-    return scorer.at_site(dict(islice(enrolled, MAX_SITE_PEOPLE)), colleagues)
+    return scorer.at_site(dict(islice(enrolled, MAX_SITE_PEOPLE)), colleagues_in(store, scorer))

@@ -1,105 +1,94 @@
-"""Whether recordings are good enough to enrol on."""
+"""Whether recordings are good enough to enrol on, and are no copies."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.extraction import EYES, Extracted, best_tables, usable_s
-from gazeward_agent.scoring.identification import margins
-from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.matchers.extraction import EYES, Take, best_tables, usable_s
+from gazeward_agent.scoring.flaws import Flaw, noise_flaw, rate_flaw
 from gazeward_agent.signal.columns import KIND, SACCADE
-from gazeward_agent.signal.quality import (
-    are_padded,
-    noise_limit_deg,
-    supports_rate,
-    usual_noise_deg,
-)
 from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
 from gazeward_agent.signal.trace import trace_of
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
 from gazeward_protocol.samples import SampleBlock
+
+log = logging.getLogger(__name__)
 
 MIN_USABLE_S = 20.0
 MIN_SACCADES = 20
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(NamedTuple):
     usable_s: float
-    needed_s: float
-    problem: str | None = None  # if set, the recordings must be refused
-    advice: str | None = None
+    flaw: Flaw | None  # for which the recordings must be refused
 
 
-def assess(scorer: Scorer, recordings: Sequence[SampleBlock]) -> Assessment:
-    extracted = [scorer.extract(each) for each in recordings]
-    if fault := next(filter(None, map(signal_fault, extracted)), None):
-        return Assessment(0, MIN_USABLE_S, *fault)
-    if not extracted:
-        return Assessment(0, MIN_USABLE_S, "There is no gaze.", "Give a recording.")
-    by_eye = [[each.eyes[eye] for each in extracted if eye in each.eyes] for eye in EYES]
+def assess(takes: Sequence[Take]) -> Assessment:
+    if not takes:
+        return Assessment(0.0, Flaw("There is no gaze.", "Give a recording."))
+    signals = [(each.rate_hz, best_tables(each)[STEPS]) for each in takes]
+    flaws = (check(*each) for check in (rate_flaw, noise_flaw) for each in signals)
+    by_eye = [[each.eyes[eye] for each in takes if eye in each.eyes] for eye in EYES]
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
-    fault = _too_noisy(extracted) or _too_little(own) or _looped(recordings)
-    return Assessment(sum(map(usable_s, own)), MIN_USABLE_S, *fault or ())
+    flaw = next(filter(None, flaws), None) or _too_little(own) or _looped(takes)
+    return Assessment(sum(map(usable_s, own)), flaw)
 
 
-def matches(scorer: Scorer, profile: Profile, recording: SampleBlock) -> bool:
-    """Whether this gaze, taken whole, clears the threshold for that profile."""
-    return bool(margins(scorer, scorer.extract(recording), [profile])[1][0] >= 0)
+def refuse_copies(labelled: Mapping[str, Take], held: Sequence[SampleBlock]) -> None:
+    """A copy, or an excerpt, would count as more gaze while adding none."""
+    earlier = [("what is enrolled already", each) for each in held]
+    for label, take in labelled.items():
+        for other_label, other in earlier:
+            shorter, longer = sorted(map(_gaze_bytes, (take.samples, other)), key=len)
+            if shorter in longer:
+                raise GazewardError(f"{label} repeats {other_label}: give a new recording.")
+        earlier.append((label, take.samples))
 
 
-def signal_fault(extracted: Extracted) -> tuple[str, str] | None:
-    """Why nothing at all can be said of this gaze, and what to do."""
-    rate_hz = extracted.rate_hz
-    if not supports_rate(rate_hz):
-        return f"The gaze was sampled at {rate_hz:g} Hz.", "Record at 250 to 2000 Hz."
-    if are_padded(rate_hz, best_tables(extracted)[STEPS]):
-        return (
-            f"The gaze claims {rate_hz:g} Hz, but is held or interpolated from a slower tracker.",
-            "Record at a true 250 to 2000 Hz, and do not resample.",
-        )
-    return None
+def _gaze_bytes(recording: SampleBlock) -> bytes:
+    return np.nan_to_num(recording.gaze_deg, nan=np.inf).tobytes()  # NaN has many bit patterns
 
 
-def _too_noisy(extracted: Sequence[Extracted]) -> tuple[str, str] | None:
-    for each in extracted:
-        tables = best_tables(each)
-        if not usable_s(tables):
-            continue
-        noise_deg, limit_deg = usual_noise_deg(tables[STEPS]), noise_limit_deg(each.rate_hz)
-        if noise_deg > limit_deg:
-            return (
-                f"The noise is {noise_deg:.2f} degrees, over the limit of {limit_deg:.2f}.",
-                "Focus the camera, set the pupil and corneal thresholds, and record again.",
-            )
-    return None
+def worth_keeping(labelled: dict[str, Take]) -> dict[str, Take]:
+    """Nobody can tell whose a recording without eye movements is, and it skews the template."""
+    kept = {label: e for label, e in labelled.items() if any(map(_saccades_in, e.eyes.values()))}
+    if not kept:
+        return labelled  # for the assessment to say what is wrong
+    for label in sorted(labelled.keys() - kept.keys()):
+        log.warning("Leaving out %s: it holds too few eye movements.", label)
+    return kept
 
 
-def _too_little(own: Sequence[Tables]) -> tuple[str, str] | None:
+def _saccades_in(tables: Tables) -> int:
+    return int(np.count_nonzero(tables[EVENTS][:, KIND] == SACCADE))
+
+
+def _too_little(own: Sequence[Tables]) -> Flaw | None:
     seconds = sum(map(usable_s, own))
     if seconds < MIN_USABLE_S:
-        return (
+        return Flaw(
             f"There is {seconds:.0f} s of usable gaze, and {MIN_USABLE_S:.0f} s is the least.",
             "Record a minute or more, with the eye in the camera's view throughout.",
         )
-    saccades = sum(int(np.count_nonzero(each[EVENTS][:, KIND] == SACCADE)) for each in own)
+    saccades = sum(map(_saccades_in, own))
     if saccades < MIN_SACCADES:
-        return (
+        return Flaw(
             f"The eye made {saccades} clean saccades, and {MIN_SACCADES} is the least.",
             "Record while reading or following dots, not while holding the gaze still.",
         )
     return None
 
 
-def _looped(recordings: Sequence[SampleBlock]) -> tuple[str, str] | None:
+def _looped(takes: Sequence[Take]) -> Flaw | None:
     """A few seconds over and over would pass for a minute of gaze."""
-    for recording in recordings:
-        trace, rate_hz = trace_of(recording), recording.stream.rate_hz
+    for take in takes:
+        trace, rate_hz = trace_of(take.samples), take.rate_hz
         guard, length = LivenessGuard(Enrolled([]), History()), round(rate_hz * STEP_MS / 1000)
         alarms = [guard.push(trace[i : i + length]) for i in range(0, len(trace), length)]
         if alarms.count(Reason.LOOPED_GAZE) > len(alarms) / 4:
-            return "The recording repeats itself.", "Give one in which each moment is there once."
+            return Flaw("The recording repeats itself.", "Give one with each moment only once.")
     return None

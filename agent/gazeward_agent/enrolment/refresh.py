@@ -8,22 +8,29 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, datetime
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gazeward_agent.enrolment.collecting import Excerpt
-from gazeward_agent.matchers.extraction import EYES, Extracted, best_tables
+from gazeward_agent.matchers.extraction import (
+    EYES,
+    Encoded,
+    Extracted,
+    Take,
+    best_tables,
+)
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
-from gazeward_agent.recordings.intruders import llr_of, windows
-from gazeward_agent.recordings.stretches import Stretch
-from gazeward_agent.scoring.identification import LEAD, margins
+from gazeward_agent.recordings.stretches import Stretch, windows
+from gazeward_agent.scoring.identification import LEAD, llr_of, margins
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
 from gazeward_agent.signal.tables import EVENTS
+from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
-from gazeward_protocol.samples import SampleBlock, concatenate
+from gazeward_protocol.samples import Eye, SampleBlock, concatenate
 
 # All in nats.
 WIDE_MARGIN = 3.0  # over the threshold, for the gaze as a whole
@@ -74,58 +81,75 @@ class Task(NamedTuple):
         return alike and large_deg < _SAME_SIZE_RATIO * small_deg
 
 
+class Offer(NamedTuple):
+    """An excerpt, extracted in one piece with its sequel."""
+
+    samples: SampleBlock
+    whole: Take
+    sequel_ms: float
+
+    @classmethod
+    def of(cls, scorer: Scorer, excerpt: Excerpt) -> "Offer":
+        whole = scorer.take(concatenate([excerpt.gaze, excerpt.sequel]))
+        return cls(excerpt.gaze, whole, float(trace_of(whole.samples).time_ms[len(excerpt.gaze)]))
+
+    @property
+    def gaze(self) -> Encoded:
+        return self.whole.during(0.0, self.sequel_ms)
+
+
 def refreshed(
     scorer: Scorer, enrolment: Enrolment, anchor: Anchor, excerpt: Excerpt, seen: datetime
 ) -> Enrolment:
     """With the excerpt's gaze if it may join, and otherwise the very same enrolment."""
-    task = Task.of(scorer.extract(excerpt.gaze))
-    if any(task.is_like(Task.of(scorer.extract(e))) for e in _of_day(enrolment, seen)):
+    offer = Offer.of(scorer, excerpt)
+    task, task_of = Task.of(offer.gaze), cache(lambda each: Task.of(scorer.extract(each)))
+    if any(task.is_like(task_of(each)) for each in _of_day(enrolment, seen)):
         return enrolment
-    if not enrolment.consented or (gaze := vouched(scorer, anchor, excerpt)) is None:
+    if not enrolment.consented or (gaze := vouched(scorer, anchor, offer)) is None:
         return enrolment
     later = [*enrolment.later, Later(seen, gaze)]
     if len(later) > MAX_LATER:
         # The oldest of the commonest task goes, so that a rare task is not forgotten.
-        tasks = [Task.of(scorer.extract(each.recording)) for each in later]
+        tasks = [*(task_of(each.recording) for each in enrolment.later), task]
         del later[int(np.argmax([sum(map(each.is_like, tasks)) for each in tasks[:-1]]))]
     return replace(enrolment, later=later)
 
 
-def vouched(scorer: Scorer, anchor: Anchor, excerpt: Excerpt) -> SampleBlock | None:
+def vouched(scorer: Scorer, anchor: Anchor, offer: Offer) -> SampleBlock | None:
     """The eyes of the excerpt that are surely the owner's. One eye cannot speak for the other."""
-    eyes = [
-        eye
-        for eye in tracked_eyes([excerpt.gaze])
-        if _is_owners(scorer, anchor, one_eye(excerpt.gaze, eye), one_eye(excerpt.sequel, eye))
-    ]
+    whole, tracked = scorer.profile([offer.whole]), tracked_eyes([offer.gaze])
+    eyes = [eye for eye in tracked if _is_owners(scorer, anchor, offer, whole, eye)]
     if len(eyes) == 1:
-        return one_eye(excerpt.gaze, eyes[0])
-    return excerpt.gaze if eyes else None
+        return one_eye(offer.samples, eyes[0])
+    return offer.samples if eyes else None
 
 
-def _is_owners(scorer: Scorer, anchor: Anchor, gaze: SampleBlock, sequel: SampleBlock) -> bool:
+def _is_owners(scorer: Scorer, anchor: Anchor, offer: Offer, whole: Profile, eye: Eye) -> bool:
     """A score that cannot be had is NaN, and fails its test."""
-    llrs, above = margins(scorer, scorer.extract(gaze), [anchor.original, *anchor.others])
+    own = offer.whole.of_eye(eye)
+    llrs, above = margins(scorer, offer.gaze.of_eye(eye), [anchor.original, *anchor.others])
     return bool(
         not np.isnan(above[0])  # as it is for a poor signal
         and llrs[0] >= anchor.threshold + WIDE_MARGIN
         and not (llrs[1:] > llrs[0] - LEAD).any()
         # If someone took over within the gaze, the sequel is all theirs.
-        and llr_of(scorer, sequel, anchor.original) >= anchor.threshold
-        and all(_belongs(scorer, anchor, each) for each in windows(concatenate([gaze, sequel])))
+        and llr_of(scorer, own.during(offer.sequel_ms), anchor.original) >= anchor.threshold
+        and all(_belongs(scorer, anchor, part, whole) for part in windows(own))
     )
 
 
-def _belongs(scorer: Scorer, anchor: Anchor, part: Stretch) -> bool:
+def _belongs(scorer: Scorer, anchor: Anchor, part: Stretch, whole: Profile) -> bool:
     """A look-alike's short visit hardly lowers the whole, but is unlike the gaze around it."""
-    extracted = scorer.extract(part.samples)
-    to_original = float(margins(scorer, extracted, [anchor.original])[0][0])
+    to_original = llr_of(scorer, part.gaze, anchor.original)
     if not to_original >= anchor.threshold - _PART_SLACK:
         return False
-    around = (part.recording[: part.start], part.recording[part.stop :])
-    rest = scorer.profile([scorer.extract(each) for each in around if len(each)])
-    to_rest = float(margins(scorer, extracted, [rest])[0][0])
-    return (to_original + to_rest) / 2 >= anchor.threshold
+    (eye,) = part.whole.eyes
+    around = [part.whole.during(0.0, part.start_ms), part.whole.during(part.end_ms)]
+    summary = scorer.matcher.summary([each.eyes[eye] for each in around])
+    own = whole.eyes[eye]  # whose twins serve for any part of it
+    rest = Profile({eye: own._replace(template=own.template | summary)})
+    return (to_original + llr_of(scorer, part.gaze, rest)) / 2 >= anchor.threshold
 
 
 def _of_day(enrolment: Enrolment, seen: datetime) -> list[SampleBlock]:

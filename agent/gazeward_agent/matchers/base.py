@@ -14,6 +14,7 @@ from gazeward_agent.signal.trace import Trace
 
 # Plain arrays, so that a template is cached without pickling.
 Template: TypeAlias = dict[str, NDArray[np.float64]]
+Summariser: TypeAlias = Callable[[Tables], Template]
 
 
 class Extractor(Protocol):
@@ -84,13 +85,14 @@ class Matcher(ABC):
         rows = stacked([each[self.table()] for each in recordings])
         return self.template(rows) | {"amount": np.array([float(len(rows))])}
 
-    def summariser(self) -> Callable[[Tables], Template]:
+    def summariser(self) -> Summariser:
         """`summary` for one stream's window as it rolls, which a matcher may make use of."""
         return lambda tables: self.summary([tables])
 
-    def enrol(self, recordings: Sequence[Tables]) -> Template:
-        """An enrolment's summary, from extracted tables."""
-        return self.summary(list(map(self.encoded, recordings)))
+    def enrol(self, recordings: Sequence[Tables], encoded: Sequence[Tables] = ()) -> Template:
+        """An enrolment's summary, from extracted tables, and the same encoded if they have been."""
+        is_done = len(encoded) == len(recordings)
+        return self.summary(encoded if is_done else list(map(self.encoded, recordings)))
 
     def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
         """For each summary, what a calibration turns into an LLR, and each feature's similarity.

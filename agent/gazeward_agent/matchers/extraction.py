@@ -1,6 +1,6 @@
 """Feature extraction: samples to tables, whoever is enrolled. Nothing here is fitted."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -11,11 +11,12 @@ from gazeward_agent.matchers.base import Extractor, Matcher
 from gazeward_agent.signal.ivt import RIGAS, EventDetector
 from gazeward_agent.signal.meter import USABLE_MS, QualityMeter, Step
 from gazeward_agent.signal.steps import Stepper
-from gazeward_agent.signal.tables import EVENTS, STEPS, Tables
+from gazeward_agent.signal.tables import EVENTS, STEPS, Rows, Tables, during, stacked
 from gazeward_agent.signal.trace import Trace, Tracer, trace_of
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 Extractors: TypeAlias = Mapping[str, Callable[[float], Extractor]]
+Encoder: TypeAlias = Callable[[Tables], Tables]
 EYES: tuple[Eye, Eye] = ("L", "R")
 
 
@@ -41,6 +42,33 @@ class Extracted:
         return len(steps) == 2 and np.array_equal(steps[0], steps[1], equal_nan=True)
 
 
+@dataclass(frozen=True, eq=False)
+class Encoded(Extracted):
+    """Its tables have been through a matcher's `encoded`, so any part of it is cheap to score."""
+
+    def of_eye(self, eye: Eye) -> "Encoded":
+        own = {eye: self.eyes[eye]} if eye in self.eyes else {}
+        return Encoded(self.rate_hz, self.duration_ms, own)
+
+    def during(self, start_ms: float, end_ms: float = np.inf) -> "Encoded":
+        eyes = {eye: during(own, start_ms, end_ms) for eye, own in self.eyes.items()}
+        return Encoded(self.rate_hz, self.duration_ms, eyes)
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        """Of parts with the same eyes."""
+        eyes = {eye: joined([each.eyes[eye] for each in parts]) for eye in parts[0].eyes}
+        return Encoded(parts[0].rate_hz, parts[-1].duration_ms, eyes)
+
+
+@dataclass(frozen=True, eq=False)
+class Take(Encoded):
+    """A recording that may be enrolled, in each form that the checks need."""
+
+    samples: SampleBlock
+    extracted: Extracted
+
+
 class StreamExtractor:
     """Follows one eye of one stream."""
 
@@ -58,6 +86,15 @@ class StreamExtractor:
             tables = {name: each.push(left) for name, each in self._extractors.items()}
             yield Moment(step, cut.trace, tables)
 
+    def whole(self, block: SampleBlock) -> tuple[Tables, float]:
+        """In place of `push`: the block's rows, uncut, and the time at which it ends."""
+        trace = self._tracer.push(block)
+        steps = table_of(map(self._meter.measure, self._stepper.push(trace, block.time_ms)))
+        left = as_left(trace, self._eye)
+        tables = {name: each.push(left) for name, each in self._extractors.items()}
+        end_ms = float(trace.time_ms[-1]) + 1000.0 / trace.rate_hz if len(trace) else 0.0
+        return tables | {STEPS: steps}, end_ms
+
 
 def extractors_of(matchers: Iterable[type[Matcher]]) -> Extractors:
     own = {each.table(): each.extractor for each in matchers if each.extractor}
@@ -73,18 +110,29 @@ def traces_of(recordings: Iterable[SampleBlock]) -> list[Trace]:
     return [trace_of(each, eye) for each in recordings for eye in eyes_of(each.stream)]
 
 
-def extract(extractors: Extractors, recording: SampleBlock) -> Extracted:
-    """Every tracked eye of a recording. No extractor depends on cuts, so each takes it whole."""
-    rate_hz, duration_ms, eyes = recording.stream.rate_hz, 0.0, {}
-    for eye in eyes_of(recording.stream):
-        trace = Tracer(recording.stream, eye).push(recording)
-        cuts = Stepper(rate_hz).push(trace, recording.time_ms)
-        steps = list(map(QualityMeter(rate_hz).measure, cuts))
-        left = as_left(trace, eye)
-        eyes[eye] = {name: make(rate_hz).push(left) for name, make in extractors.items()}
-        eyes[eye][STEPS] = np.array(steps, np.float64).reshape(-1, len(Step._fields))
-        duration_ms = float(trace.time_ms[-1]) + 1000.0 / rate_hz if len(trace) else 0.0
-    return Extracted(rate_hz, duration_ms, eyes)
+def extract(
+    extractors: Extractors, recording: SampleBlock | Iterable[SampleBlock], encode: Encoder = dict
+) -> Extracted:
+    """Every tracked eye of a recording. Of one in blocks, only what `encode` returns is held."""
+    parts: dict[Eye, list[Tables]] = {}
+    duration_ms = 0.0
+    for block in [recording] if isinstance(recording, SampleBlock) else recording:
+        if not parts:
+            stream = block.stream
+            followers = {eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)}
+        for eye, follower in followers.items():
+            tables, end_ms = follower.whole(block)
+            parts.setdefault(eye, []).append(encode(tables))
+            duration_ms = max(duration_ms, end_ms)
+    return Extracted(stream.rate_hz, duration_ms, {eye: joined(own) for eye, own in parts.items()})
+
+
+def joined(parts: Sequence[Tables]) -> Tables:
+    return {name: stacked([each[name] for each in parts]) for name in parts[0]}
+
+
+def table_of(steps: Iterable[Step]) -> Rows:
+    return np.array(list(steps), np.float64).reshape(-1, len(Step._fields))
 
 
 def as_left(trace: Trace, eye: Eye) -> Trace:

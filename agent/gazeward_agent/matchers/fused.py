@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Columns, Template
+from gazeward_agent.matchers.base import Columns, Summariser, Template
 from gazeward_agent.matchers.cemb import CembMatcher
 from gazeward_agent.matchers.learned import MEASURES, LearnedMatcher, pooling
 from gazeward_agent.model import Model
@@ -37,7 +37,7 @@ class FusedMatcher(LearnedMatcher):
         events = stacked([each[EVENTS] for each in recordings])
         return self._cemb.template(events) | super().summary(recordings)
 
-    def summariser(self) -> Callable[[Tables], Template]:
+    def summariser(self) -> Summariser:
         cemb = self._cemb.summariser()
         return lambda tables: cemb(tables) | LearnedMatcher.summary(self, [tables])
 

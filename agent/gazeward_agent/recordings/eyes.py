@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from gazeward_agent.matchers.extraction import EYES
+from gazeward_agent.matchers.extraction import EYES, Extracted, usable_s
+from gazeward_agent.signal.meter import MOVEMENT, Step
+from gazeward_agent.signal.tables import STEPS
 from gazeward_protocol.samples import Eye, SampleBlock
 
 _SPAN_MS = 20.0  # less than a saccade lasts, and than two people's reactions to one dot differ
@@ -18,27 +19,26 @@ _MIN_TRACKED_S = 5.0  # nobody is verified on less
 
 
 def one_eye(recording: SampleBlock, eye: Eye) -> SampleBlock:
-    """That eye's samples alone; none if it was not tracked."""
-    if eye not in recording.stream.eyes:
-        return recording[:0]
     column = recording.stream.eyes.index(eye)
     stream = msgspec.structs.replace(recording.stream, eyes=eye)
     return replace(recording, stream=stream, gaze_deg=recording.gaze_deg[:, column : column + 1])
 
 
-def seen(recording: SampleBlock) -> NDArray[np.bool_]:
-    """For each sample, whether the tracker saw an eye."""
-    return np.asarray(np.any(np.isfinite(recording.gaze_deg.sum(axis=2)), axis=1))
-
-
-def seen_s(recording: SampleBlock) -> float:
-    return float(seen(recording).sum()) / recording.stream.rate_hz
-
-
-def tracked_eyes(recordings: Sequence[SampleBlock]) -> list[Eye]:
+def tracked_eyes(recordings: Sequence[Extracted]) -> list[Eye]:
     """The eyes of which these recordings hold more than a glimpse."""
-    totals_s = {eye: sum(seen_s(one_eye(each, eye)) for each in recordings) for eye in EYES}
+    totals_s = {
+        eye: sum(usable_s(e.eyes[eye]) for e in recordings if eye in e.eyes) for eye in EYES
+    }
     return [eye for eye, total_s in totals_s.items() if total_s >= _MIN_TRACKED_S]
+
+
+def take_turns(gaze: Extracted) -> bool:
+    """Whether both eyes were tracked, but hardly a saccade was seen in both at once."""
+    if len(tracked_eyes([gaze])) < 2:
+        return False
+    steps = np.array([own[STEPS] for own in gaze.eyes.values()])
+    shared = np.maximum(steps[..., Step._fields.index("valid_share")].sum(axis=0) - 1, 0)
+    return bool(shared @ steps[..., MOVEMENT.start].max(axis=0) < _MIN_MOVING_S * 1000)
 
 
 def move_together(recording: SampleBlock) -> bool | None:

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from gazeward_agent.recordings.eyes import one_eye, seen
-from gazeward_protocol.samples import Eye, SampleBlock
+from gazeward_agent.matchers.extraction import Encoded
+from gazeward_agent.signal.meter import USABLE_MS
+from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats
 
 _PIECE_S = 5.0
 
@@ -14,51 +17,49 @@ _PIECE_S = 5.0
 @dataclass(frozen=True, eq=False)
 class Stretch:
     label: str
-    recording: SampleBlock
-    start: int
-    stop: int
-
-    def __len__(self) -> int:
-        return self.stop - self.start
+    whole: Encoded
+    start_ms: float
+    end_ms: float
 
     def __str__(self) -> str:
-        return f"{self.label} from {self.start_s:.0f} to {self.end_s:.0f} s"
+        return f"{self.label} from {self.start_ms / 1000:.0f} to {self.end_ms / 1000:.0f} s"
 
-    @property
-    def samples(self) -> SampleBlock:
-        return self.recording[self.start : self.stop]
-
-    @property
-    def start_s(self) -> float:
-        return duration_s(self.recording[: self.start + 1])
-
-    @property
-    def end_s(self) -> float:
-        return duration_s(self.recording[: self.stop])
+    @cached_property
+    def gaze(self) -> Encoded:
+        return self.whole.during(self.start_ms, self.end_ms)
 
 
-def duration_s(recording: SampleBlock) -> float:
-    """From the first sample to the last, pauses included. A clock that is set back adds nothing."""
-    return float(np.maximum(np.diff(recording.time_ms), 0).sum()) / 1000
+def seen_s(gaze: Encoded) -> float:
+    return float(_seen_ms(gaze).sum()) / 1000
 
 
-def cut(label: str, recording: SampleBlock, eye: Eye | None = None) -> list[Stretch]:
-    """Consecutive pieces, each with a few seconds in which that eye, or any, was seen."""
-    found = np.flatnonzero(seen(one_eye(recording, eye) if eye else recording))
-    if not len(found):
+def cut(label: str, gaze: Encoded) -> list[Stretch]:
+    """Consecutive pieces, each with a few seconds in which an eye was seen."""
+    if not (total_s := seen_s(gaze)):
         return []
-    count = max(1, round(len(found) / recording.stream.rate_hz / _PIECE_S))
-    starts = [int(part[0]) for part in np.array_split(found, count)]
-    stops = [*starts[1:], int(found[-1]) + 1]
-    return [Stretch(label, recording, *span) for span in zip(starts, stops, strict=True)]
+    starts_ms = next(iter(gaze.eyes.values()))[STEPS][_seen_ms(gaze) > 0, 0]
+    parts = np.array_split(starts_ms, max(1, round(total_s / _PIECE_S)))
+    edges_ms = [*(float(part[0]) for part in parts), float(starts_ms[-1]) + STEP_MS]
+    return [Stretch(label, gaze, *span) for span in pairwise(edges_ms)]
+
+
+def windows(gaze: Encoded) -> list[Stretch]:
+    """Overlapping, so that one of them lies mostly within any short visit."""
+    return [replace(first, end_ms=second.end_ms) for first, second in pairwise(cut("", gaze))]
 
 
 def longest_run(stretches: Sequence[Stretch]) -> Stretch:
     """The most of them that follow one another, as one."""
     runs = [stretches[0]]
     for each in stretches[1:]:
-        if each.recording is runs[-1].recording and each.start == runs[-1].stop:
-            runs[-1] = replace(runs[-1], stop=each.stop)
+        if each.whole is runs[-1].whole and each.start_ms == runs[-1].end_ms:
+            runs[-1] = replace(runs[-1], end_ms=each.end_ms)
         else:
             runs.append(each)
-    return max(runs, key=len)
+    return max(runs, key=lambda each: each.end_ms - each.start_ms)
+
+
+def _seen_ms(gaze: Encoded) -> Floats:
+    """In each step, for the eye that was seen longer."""
+    by_eye = [own[STEPS][:, USABLE_MS] for own in gaze.eyes.values()]
+    return np.asarray(np.max(by_eye, axis=0, initial=0.0))

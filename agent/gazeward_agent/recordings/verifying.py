@@ -3,18 +3,20 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from gazeward_agent.recordings.eyes import seen_s
-from gazeward_agent.recordings.intruders import Sign, clearest_sign
-from gazeward_agent.recordings.sitters import threshold
-from gazeward_agent.recordings.stretches import duration_s
+import numpy as np
+
+from gazeward_agent.matchers.extraction import Encoded, Moment, joined, table_of
+from gazeward_agent.recordings.sitters import Sign, clearest_sign, threshold
+from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
-from gazeward_protocol.samples import SampleBlock, concatenate
+from gazeward_protocol.samples import Eye, SampleBlock
 
 # Somebody else is looked for in this much at a time. A change of seats is well inside one of them.
-_SECTION_S, _OVERLAP_S = 240.0, 60.0
+_SECTION_STEPS, _OVERLAP_STEPS = 480, 120  # four minutes and one, without the pauses
 _NOBODY = (State.ABSENT, State.OFFLINE)
 
 
@@ -45,14 +47,15 @@ class RecordingVerifier:
 
     def __init__(self, scorer: Scorer, expected: Expected) -> None:
         self._scorer, self._profiles = scorer, expected.profiles
-        self._verifier = Verifier(scorer, expected)
+        self._verifier = Verifier(scorer, expected, self._encode)
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
         self._obstacles: Counter[Reason] = Counter()
         self._rejection: Verdict | None = None
         self._signs: dict[str, Sign] = {}  # that somebody other than this user sat
-        self._section: list[SampleBlock] = []
-        self._section_start_s = self._seen_s = 0.0
+        self._held: dict[Eye, list[Tables]] = {}  # from the start of the present section
+        self._starts_ms: list[float] = []  # of its steps with samples
+        self._rate_hz = self._seen_s = 0.0
 
     def push(self, block: SampleBlock) -> list[Verdict]:
         verdicts = self._verifier.push(block)
@@ -64,14 +67,13 @@ class RecordingVerifier:
                 self._obstacles[verdict.reason] += 1
             elif verdict.state is State.REJECTED:
                 self._rejection = self._rejection or verdict
-        self._seen_s += seen_s(block)
-        self._section.append(block)
-        length, overlap = (round(s * block.stream.rate_hz) for s in (_SECTION_S, _OVERLAP_S))
-        while sum(map(len, self._section)) > length:
-            held = concatenate(self._section)
-            self._search(held[:length])
-            self._section_start_s += duration_s(held[: length - overlap + 1])
-            self._section = [held[length - overlap :]]
+        self._rate_hz = block.stream.rate_hz
+        while len(self._starts_ms) > _SECTION_STEPS:
+            gaze, end_ms = self._gaze(), self._starts_ms[_SECTION_STEPS]
+            self._search(gaze.during(0.0, end_ms))
+            del self._starts_ms[: _SECTION_STEPS - _OVERLAP_STEPS]
+            self._seen_s += seen_s(gaze.during(0.0, self._starts_ms[0]))
+            self._held = {eye: [own] for eye, own in gaze.during(self._starts_ms[0]).eyes.items()}
         return verdicts
 
     def conclude(self) -> Conclusion:
@@ -79,9 +81,9 @@ class RecordingVerifier:
         if not self._states:
             return Conclusion([], 0.0, None, None, Reason.NO_SAMPLES, too_short=True)
         users = [user for user, _ in self._users.most_common()]
-        sign = None
+        sign, rest = None, self._gaze()
         if suspects := users or (list(self._profiles) if len(self._profiles) == 1 else []):
-            self._search(concatenate(self._section))
+            self._search(rest)
             sign = self._signs.get(suspects[0])
         present = self._states.total() - sum(self._states[each] for each in _NOBODY)
         usual = next((reason for reason, _ in self._obstacles.most_common(1)), None)
@@ -89,17 +91,35 @@ class RecordingVerifier:
             users,
             max(self._users.values(), default=0) / max(present, 1),
             self._rejection,
-            sign if sign and sign.llr <= threshold(self._seen_s) else None,
+            sign if sign and sign.llr <= threshold(self._seen_s + seen_s(rest)) else None,
             usual if present else Reason.NO_EYE,
         )
 
-    def _search(self, section: SampleBlock) -> None:
+    def _encode(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
+        """A block's rows go through the matcher together, and are kept for the search."""
+        tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
+        steps = [each.step for each in moments]
+        self._held.setdefault(eye, []).append(tables | {STEPS: table_of(steps)})
+        if eye == next(iter(self._held)):
+            self._starts_ms += [step.start_ms for step in steps if step.samples]
+        parts = {
+            name: np.split(rows, np.cumsum([len(each.tables[name]) for each in moments]))
+            for name, rows in tables.items()
+        }
+        return [
+            Moment(step, trace, {name: own[place] for name, own in parts.items()})
+            for place, (step, trace, _) in enumerate(moments)
+        ]
+
+    def _gaze(self) -> Encoded:
+        return Encoded(self._rate_hz, 0.0, {eye: joined(own) for eye, own in self._held.items()})
+
+    def _search(self, section: Encoded) -> None:
         # Nothing can save a rejected recording, and gaze at an unsupported rate is never verified.
         if self._rejection or Reason.UNSUPPORTED_RATE in self._obstacles:
             return
-        start_s = self._section_start_s
         # Until somebody has been verified, the recording may turn out to be anyone's.
         for user in self._users or self._profiles:
             sign = clearest_sign(self._scorer, section, self._profiles[user])
             if sign and not (user in self._signs and self._signs[user].llr <= sign.llr):
-                self._signs[user] = Sign(sign.llr, start_s + sign.start_s, start_s + sign.end_s)
+                self._signs[user] = sign

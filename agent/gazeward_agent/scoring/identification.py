@@ -7,14 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeward_agent.matchers.extraction import Extracted, usable_s
+from gazeward_agent.scoring.flaws import noise_flaw, rate_flaw
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer, comparable
-from gazeward_agent.signal.quality import (
-    are_padded,
-    noise_limit_deg,
-    supports_rate,
-    usual_noise_deg,
-)
 from gazeward_agent.signal.tables import STEPS, Floats, Tables
 
 MIN_GAZE_S = 3.0  # in a recording that is to clear a threshold
@@ -52,6 +47,16 @@ def identify(
     ]
 
 
+def resembled(
+    scorer: Scorer, probes: Sequence[Extracted], profiles: Mapping[str, Profile]
+) -> list[str]:
+    """Everyone whose threshold a probe clears, best first. It rises with the number of tries."""
+    above = np.array([margins(scorer, each, list(profiles.values()))[1] for each in probes])
+    best = dict(zip(profiles, np.fmax.reduce(above).tolist(), strict=True))
+    found = (user for user in profiles if best[user] >= math.log(above.size))
+    return sorted(found, key=lambda user: -best[user])
+
+
 def margins(
     scorer: Scorer, extracted: Extracted, profiles: Sequence[Profile]
 ) -> tuple[Floats, Floats]:
@@ -60,19 +65,20 @@ def margins(
     Both are NaN where nothing can be said, and the margin also where the signal is too poor.
     """
     llrs, above = np.full((2, len(profiles)), np.nan)
-    sound = {eye: own for eye, own in extracted.eyes.items() if _is_sound(extracted.rate_hz, own)}
-    gaze = {eye: scorer.matcher.encoded(own) for eye, own in (sound or extracted.eyes).items()}
-    found = comparable(extracted, profiles)
-    llrs[list(found)] = scorer.weigh(gaze, list(found.values()))[0]
+    gaze = scorer.encoded(extracted)
+    sound = {eye: own for eye, own in gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
+    found = comparable(gaze, profiles)
+    llrs[list(found)] = scorer.weigh(sound or gaze.eyes, list(found.values()))[0]
     if sound:
         above[list(found)] = llrs[list(found)] - list(map(scorer.threshold, found.values()))
     return llrs, above
 
 
-def _is_sound(rate_hz: float, tables: Tables) -> bool:
-    return (
-        supports_rate(rate_hz)
-        and not are_padded(rate_hz, tables[STEPS])
-        and usable_s(tables) >= MIN_GAZE_S
-        and usual_noise_deg(tables[STEPS]) <= noise_limit_deg(rate_hz)
-    )
+def is_sound(rate_hz: float, tables: Tables) -> bool:
+    steps = tables[STEPS]
+    flawed = rate_flaw(rate_hz, steps) or noise_flaw(rate_hz, steps)
+    return not flawed and usable_s(tables) >= MIN_GAZE_S
+
+
+def llr_of(scorer: Scorer, extracted: Extracted, profile: Profile) -> float:
+    return float(margins(scorer, extracted, [profile])[0][0])

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.matchers.extraction import EYES, Extracted, usable_s
+from gazeward_agent.matchers.extraction import EYES, Extracted, Take, usable_s
 from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.samples import Eye
 
@@ -33,9 +33,11 @@ class Profile:
     def of(cls, matcher: Matcher, recordings: Sequence[Extracted], min_eye_s: float) -> "Profile":
         eyes = {}
         for eye in EYES:
-            if own := [each.eyes[eye] for each in recordings if eye in each.eyes]:
+            if having := [each for each in recordings if eye in each.eyes]:
+                own = [(e.extracted if isinstance(e, Take) else e).eyes[eye] for e in having]
+                encoded = [each.eyes[eye] for each in having if isinstance(each, Take)]
                 seconds = sum(map(usable_s, own))
-                eyes[eye] = EyeProfile(matcher.enrol(own), seconds, seconds >= min_eye_s)
+                eyes[eye] = EyeProfile(matcher.enrol(own, encoded), seconds, seconds >= min_eye_s)
         return cls(eyes, all(each.is_one_eye_twice for each in recordings))
 
     @classmethod

@@ -4,20 +4,27 @@ import copy
 import hashlib
 import logging
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from gazeward_agent.matchers import registry
-from gazeward_agent.matchers.base import Template
-from gazeward_agent.matchers.extraction import EYES, Extracted, extract, extractors_of
+from gazeward_agent.matchers.base import Summariser
+from gazeward_agent.matchers.extraction import (
+    EYES,
+    Encoded,
+    Extracted,
+    Take,
+    extract,
+    extractors_of,
+)
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.calibration import Scale
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.site import Site, adapted
 from gazeward_agent.settings import CoreSettings
-from gazeward_agent.signal.tables import Floats, Tables, during
+from gazeward_agent.signal.tables import Floats, Tables
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 
@@ -119,31 +126,46 @@ class Scorer:
         lower._relief = nats
         return lower
 
-    def extract(self, recording: SampleBlock) -> Extracted:
+    def extract(self, recording: SampleBlock | Iterable[SampleBlock]) -> Extracted:
         return extract(self.extractors, recording)
+
+    def encoded(self, recording: Extracted | SampleBlock | Iterable[SampleBlock]) -> Encoded:
+        """Ready to be scored. It cannot be enrolled, as a `take` can."""
+        if isinstance(recording, Encoded):
+            return recording
+        if isinstance(recording, Extracted):
+            eyes = {eye: self.matcher.encoded(own) for eye, own in recording.eyes.items()}
+            return Encoded(recording.rate_hz, recording.duration_ms, eyes)
+        return Encoded(**vars(extract(self.extractors, recording, self.matcher.encoded)))
+
+    def take(self, recording: SampleBlock) -> Take:
+        extracted = self.extract(recording)
+        return Take(**vars(self.encoded(extracted)), samples=recording, extracted=extracted)
 
     def profile(self, recordings: Sequence[Extracted | SampleBlock]) -> Profile:
         extracted = [self.extract(e) if isinstance(e, SampleBlock) else e for e in recordings]
         return Profile.of(self.matcher, extracted, self.levels.min_eye_s)
 
     def weigh(
-        self, gaze: Mapping[Eye, Tables], profiles: Sequence[Profile]
+        self,
+        gaze: Mapping[Eye, Tables],
+        profiles: Sequence[Profile],
+        rolling: dict[Eye, Summariser] | None = None,
     ) -> tuple[Floats, Floats]:
-        """Encoded tables against profiles from `for_eyes`: LLRs, and the features' similarities."""
-        return self.weigh_summaries(
-            {e: self.matcher.summary([t]) for e, t in gaze.items()}, profiles
-        )
+        """Encoded tables against profiles from `for_eyes`: LLRs, and the features' similarities.
 
-    def weigh_summaries(
-        self, probes: Mapping[Eye, Template], profiles: Sequence[Profile]
-    ) -> tuple[Floats, Floats]:
+        Give the same `rolling` for each window of one stream, which differs little from the last.
+        """
+        rolling = {} if rolling is None else rolling
         found = []
-        for eye, probe in probes.items():
+        for eye, tables in gaze.items():
             templates = [each.eyes[eye].template for each in profiles if eye in each.eyes]
             if not templates:
                 continue
-            measures, alike = self.matcher.measures(probe, templates)
-            if len(probes) == 1 and len(templates) == len(profiles):  # as in most streams
+            if eye not in rolling:
+                rolling[eye] = self.matcher.summariser()
+            measures, alike = self.matcher.measures(rolling[eye](tables), templates)
+            if len(gaze) == 1 and len(templates) == len(profiles):  # as in most streams
                 return self._identity(measures), alike
             found.append((measures, alike, [eye in each.eyes for each in profiles]))
         llrs, amounts = np.full((2, len(found), len(profiles)), np.nan)
@@ -207,13 +229,10 @@ class Scorer:
             )
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
-        found = comparable(extracted, profiles)
-        encoded = {eye: self.matcher.encoded(tables) for eye, tables in extracted.eyes.items()}
+        found, gaze = comparable(extracted, profiles), self.encoded(extracted)
         for row, start_ms in zip(scores, starts_s * 1000, strict=True):
-            gaze = {
-                eye: during(own, start_ms, start_ms + length_ms) for eye, own in encoded.items()
-            }
-            row[list(found)] = self.weigh(gaze, list(found.values()))[0]
+            window = gaze.during(start_ms, start_ms + length_ms)
+            row[list(found)] = self.weigh(window.eyes, list(found.values()))[0]
         return starts_s, scores
 
 

@@ -1,4 +1,4 @@
-"""Cache files of what is derived from one person's enrolment."""
+"""Cache files of what is derived from one person's enrolment, or from the site's colleagues."""
 
 import hashlib
 import zlib

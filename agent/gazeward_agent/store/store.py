@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
+
 from gazeward_agent.logbook.audit import CHANGES_FILE_NAME, AuditLog
 from gazeward_agent.store import archive, cache
 from gazeward_agent.store.archive import DamagedEnrolmentError, Description, Enrolment, Later
@@ -44,6 +46,7 @@ class Store:
         self._enrolments = home.enrolments
         self._prints = home.prints / "seat.prints"
         self._profiles = home.cache / "profiles"
+        self._site_profiles = self._profiles / "site"
         self._site = home.site / "calibration.gaze"
         self._earlier_site = home.site / "earlier.gaze"
         self._swapping = home.site / "swapping.gaze"
@@ -87,19 +90,34 @@ class Store:
 
     def derived(self, name: str, view: str, derive: Callable[[Enrolment], bytes]) -> bytes:
         """Something that is computed from an enrolment, cached under `view` if it can be."""
-        stamp, path = (
-            _stamp(self._path(name)),
-            self._profiles / file_name(name) / cache.file_name(view),
-        )
+        folder = self._profiles / file_name(name)
+        return self._cached(self._path(name), folder, view, lambda: derive(self.load(name)))
+
+    def derived_of_site(
+        self,
+        view: str,
+        derive: Callable[[list[SampleBlock]], list[bytes]],
+        *,
+        gathered: bool = False,
+    ) -> list[bytes]:
+        """The same for each colleague of `site`, or of `gathered`."""
+        source, read = (self._gathered, self.gathered) if gathered else (self._site, self.site)
+        folder, view = self._site_profiles, f"{view} {source.name}"
+        content = self._cached(source, folder, view, lambda: msgspec.msgpack.encode(derive(read())))
+        return msgspec.msgpack.decode(content, type=list[bytes])
+
+    def _cached(self, source: Path, folder: Path, view: str, derive: Callable[[], bytes]) -> bytes:
+        stamp, path = _stamp(source), folder / cache.file_name(view)
         if (content := cache.read(path, stamp)) is not None:
             return content
-        content = derive(self.load(name))
+        content = derive()
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
-        with suppress(OSError, BusyError), self._turn(wait_s=0.0):
-            if _stamp(self._path(name)) == stamp:
-                private_folder(self._profiles)
-                private_folder(path.parent)
-                cache.write(path, content, stamp)
+        if stamp != "none":
+            with suppress(OSError, BusyError), self._turn(wait_s=0.0):
+                if _stamp(source) == stamp:
+                    private_folder(self._profiles)
+                    private_folder(folder)
+                    cache.write(path, content, stamp)
         return content
 
     def journal(self) -> Journal:
@@ -225,6 +243,7 @@ class Store:
                     f"That would erase the gaze in {self._earlier_site}: calibrate again, and "
                     "agree to it."
                 )
+            _erase(self._site_profiles)
             if self.site():
                 write_private(self._earlier_site, self._site.read_bytes())
                 write_private(self._site, content)
@@ -238,6 +257,7 @@ class Store:
     def undo_calibration(self) -> None:
         """Swap the calibration, readable or not, with the earlier one. Either may be none."""
         with self._turn():
+            _erase(self._site_profiles)
             if not _others(self._earlier_site, _EARLIER_REMEDY):
                 if not self._site.exists():
                     raise GazewardError("There is no calibration to undo: `calibrate` makes one.")
@@ -251,11 +271,12 @@ class Store:
 
     def has_colleagues(self) -> bool:
         """Whether `clear_calibration` has anything to erase."""
-        return any(self._site.parent.glob("*.gaze"))
+        return any(self._site.parent.glob("*.gaze")) or self._site_profiles.exists()
 
     def clear_calibration(self) -> None:
         """Erase every colleague's gaze, readable or not."""
         with self._turn():
+            _erase(self._site_profiles)
             for path in (self._earlier_site, self._gathered, self._site):
                 path.unlink(missing_ok=True)
             self._note("clear_calibration")

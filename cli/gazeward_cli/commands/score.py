@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options
+from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options, with_overrides
 
 _LISTS = ("--gallery", "--probes")
 
@@ -47,10 +47,12 @@ def command(
       gazeward score --gallery monday/ --probes friday/ --seconds 5 > scores.csv
       gazeward score --gallery *_S1_*.xz --probes *_S2_*.xz --matcher cemb --fusion sm
     """
+    from gazeward_agent.model import load_model
+    from gazeward_agent.scoring.scorer import Scorer
     from gazeward_cli.config import current_config
-    from gazeward_cli.rig import recogniser_of
     from gazeward_cli.verifying.scores import write_scores
 
     config = current_config()
-    scorer = recogniser_of(config, **overrides).scorer
+    core = with_overrides(config.core, **overrides)
+    scorer = Scorer(load_model(core.model), core)
     write_scores(scorer, gallery, probes, seconds, config.bridge, sys.stdout)

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.signal.quality import supports_rate
+from gazeward_agent.matchers.extraction import best_tables, extract
+from gazeward_agent.scoring.flaws import rate_flaw
+from gazeward_agent.signal.tables import STEPS
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_cli.doctor.finding import Finding
-from gazeward_cli.padding import false_claim, is_padded_gaze
 from gazeward_protocol import Reason, Source
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.receiver import SampleReceiver
@@ -81,12 +82,8 @@ def geometry(screen: ScreenSettings, gaze: SampleBlock | None) -> Finding:
 
 def rate(gaze: SampleBlock, enrolled: Sequence[StreamInfo]) -> Finding:
     rate_hz = gaze.stream.rate_hz
-    if not supports_rate(rate_hz):
-        meaning, remedy = explain(Reason.UNSUPPORTED_RATE)
-        return Finding("rate", "fail", f"{rate_hz:g} Hz. {meaning}", remedy)
-    if is_padded_gaze(gaze):
-        detail = f"The stream {false_claim(rate_hz)}."
-        return Finding("rate", "fail", detail, explain(Reason.UNSUPPORTED_RATE).remedy)
+    if flaw := rate_flaw(rate_hz, best_tables(extract({}, gaze))[STEPS]):
+        return Finding("rate", "fail", flaw.problem, explain(Reason.UNSUPPORTED_RATE).remedy)
     steps_ms = np.diff(gaze.time_ms)
     steps_ms = steps_ms[(steps_ms >= 0) & (steps_ms < 100)]  # the rest are pauses
     if steps_ms.sum() > 0:

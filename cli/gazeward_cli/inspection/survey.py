@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.matchers.cemb import CembExtractor
+from gazeward_agent.scoring.flaws import padding_flaw
 from gazeward_agent.signal import columns
 from gazeward_agent.signal.meter import QualityMeter, Step
 from gazeward_agent.signal.quality import are_padded
@@ -20,7 +21,6 @@ from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.geometry import UnknownGeometryError
 from gazeward_bridge.native import Chunk, NativeFile
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_cli.padding import false_claim
 from gazeward_protocol.samples import Eye, SampleBlock
 
 # The least with which eye-movement biometrics work (Rigas et al. 2016, section 5.3).
@@ -180,10 +180,7 @@ def _judge(report: Report, *, padded: bool) -> None:
             f"Too slow to show a saccade's shape: record at {MIN_RATE_HZ:g} Hz or more."
         )
     elif padded:
-        report.notes.append(
-            f"The gaze {false_claim(report.rate_hz)}: record at a true {MIN_RATE_HZ:g} Hz or more,"
-            " and do not resample."
-        )
+        report.notes.append(str(padding_flaw(report.rate_hz)))
     if noisy:
         report.notes.append("Too noisy: refocus the camera, reset its thresholds and recalibrate.")
     if report.missing > _OFTEN_LOST * report.samples:

@@ -10,7 +10,7 @@ import click
 
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.spreadsheet import inert
-from gazeward_bridge.files import read_recording, recordings_in
+from gazeward_bridge.files import read_blocks, recordings_in
 from gazeward_bridge.settings import BridgeSettings
 
 
@@ -22,17 +22,15 @@ def write_scores(
     settings: BridgeSettings,
     out: TextIO,
 ) -> None:
-    """Each gallery file is one profile, however short or poor. One recording is held at a time."""
+    """Each gallery file is one profile, however short or poor. No samples are held."""
     gallery, probes = recordings_in(gallery, settings), recordings_in(probes, settings)
-    profiles = [scorer.profile([read_recording(path, settings)]) for path in gallery]
+    profiles = [scorer.profile([scorer.extract(read_blocks(path, settings))]) for path in gallery]
     names = [as_text(path) for path in gallery]
     table = csv.writer(out, lineterminator="\n")
     table.writerow(("gallery", "probe", "start_s", "score"))
     for path in probes:
-        extracted, probe = scorer.extract(read_recording(path, settings)), as_text(path)
-        for start_s, scores in zip(
-            *scorer.window_scores(extracted, profiles, seconds), strict=True
-        ):
+        gaze, probe = scorer.encoded(read_blocks(path, settings)), as_text(path)
+        for start_s, scores in zip(*scorer.window_scores(gaze, profiles, seconds), strict=True):
             table.writerows(
                 (name, probe, f"{start_s:.10g}", "" if math.isnan(score) else f"{score:.8g}")
                 for name, score in zip(names, scores.tolist(), strict=True)

@@ -72,7 +72,9 @@ class Cells:
         )
 
     def _cast(self, column: str, text: pa.Array) -> pa.Array:
-        plain = pc.replace_substring(pc.replace_substring(text, ",", "."), "\N{MINUS SIGN}", "-")
+        plain, characters = text, bytes(text.buffers()[2] or b"")
+        for odd, usual in ((",", "."), ("\N{MINUS SIGN}", "-")):
+            plain = pc.replace_substring(plain, odd, usual) if odd.encode() in characters else plain
         try:
             return plain.cast(pa.float64())
         except pa.ArrowInvalid:

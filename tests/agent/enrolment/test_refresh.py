@@ -8,10 +8,11 @@ import msgspec
 import numpy as np
 import pytest
 
+from gazeward_agent.enrolment import refresh
 from gazeward_agent.enrolment.collecting import Excerpt
-from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Anchor, Task, refreshed, vouched
+from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Anchor, Offer, Task, refreshed
 from gazeward_agent.model import load_model
-from gazeward_agent.recordings.intruders import llr_of
+from gazeward_agent.scoring.identification import llr_of
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
@@ -31,6 +32,10 @@ def excerpt(*parts):
     whole = concatenate(parts)
     whole = replace(whole, time_ms=4.0 * np.arange(len(whole)))
     return Excerpt("ada", whole[: -15 * 250], whole[-15 * 250 :])
+
+
+def vouched(scorer, anchor, excerpt):
+    return refresh.vouched(scorer, anchor, Offer.of(scorer, excerpt))
 
 
 def day(number):
@@ -99,7 +104,7 @@ def test_nobody_elses_gaze_gets_in(scorer, anchor, where):
 
 def test_being_verified_is_not_enough(scorer, anchor):
     own = excerpt(gaze(1, 1))
-    narrow = llr_of(scorer, own.gaze, anchor.original) - WIDE_MARGIN + 0.1
+    narrow = llr_of(scorer, scorer.encoded(own.gaze), anchor.original) - WIDE_MARGIN + 0.1
     assert vouched(scorer, anchor._replace(threshold=narrow), own) is None
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gazeward_agent.enrolment.quality import assess, matches
+from gazeward_agent.enrolment.identity import matches
+from gazeward_agent.enrolment.quality import assess
 from gazeward_agent.enrolment.site import check_site
 from gazeward_agent.scoring.calibration import Calibration, Scale
 from gazeward_agent.scoring.identification import identify, margins
@@ -44,8 +45,8 @@ def test_a_wild_time_stamp_is_refused_before_its_windows_fill_the_memory(scorer,
 def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
     right = described(gaze(STRANGER, 60, take=0), eyes="R")
     profile = scorer.profile([scorer.extract(enrolled), scorer.extract(right)])
-    assert matches(scorer, profile, gaze(OWNER, 20))
-    assert not matches(scorer, profile, described(gaze(OWNER, 20), eyes="R"))
+    assert matches(scorer, profile, scorer.encoded(gaze(OWNER, 20)))
+    assert not matches(scorer, profile, scorer.encoded(described(gaze(OWNER, 20), eyes="R")))
 
 
 @pytest.mark.parametrize(
@@ -62,24 +63,24 @@ def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
     ],
 )
 def test_a_poor_enrolment_is_refused_with_advice(scorer, recording, words):
-    assessment = assess(scorer, [recording()])
-    assert words in assessment.problem
-    assert assessment.advice
+    problem, advice = assess([scorer.take(recording())]).flaw
+    assert words in problem
+    assert advice
 
 
 def test_short_recordings_add_up_to_an_enrolment(scorer):
-    assessment = assess(scorer, [gaze(OWNER, 12, take=take) for take in (1, 2)])
-    assert assessment.problem is None
+    assessment = assess([scorer.take(gaze(OWNER, 12, take=take)) for take in (1, 2)])
+    assert assessment.flaw is None
 
 
 def test_samples_held_from_a_fast_enough_tracker_are_enrolled(scorer):
-    assert assess(scorer, [padded(gaze(OWNER, 30), 500, "held")]).problem is None
+    assert assess([scorer.take(padded(gaze(OWNER, 30), 500, "held"))]).flaw is None
 
 
-def test_calibration_counts_people_not_files(model):
+def test_calibration_counts_people_not_files(scorer):
     recordings = [gaze(person, 30, take=take) for person in (OWNER, STRANGER) for take in (1, 2, 3)]
     with pytest.raises(GazewardError, match="only 2 different people"):
-        check_site(Scorer(model, CoreSettings()), recordings)
+        check_site(scorer, dict(enumerate(map(scorer.take, recordings))))
 
 
 def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from gazeward_agent.matchers import fusion as rules
-from gazeward_agent.matchers.base import Matcher, Template, with_amounts
+from gazeward_agent.matchers.base import Matcher, Summariser, Template, with_amounts
 from gazeward_agent.matchers.cemb.features import (
     FEATURES,
     LIVE,
@@ -69,7 +69,7 @@ class CembMatcher(Matcher):
     def template(self, rows: Rows) -> Template:
         return self._features.distributions(rows)
 
-    def summariser(self) -> Callable[[Tables], Template]:
+    def summariser(self) -> Summariser:
         rolling = RollingDistributions(self._features)
         return lambda tables: (
             rolling(tables[EVENTS]) | {"amount": np.array([len(tables[EVENTS])], float)}

@@ -89,7 +89,9 @@ class LearnedMatcher(Matcher):
         for start in range(0, len(rows), _BATCH):
             batch = rows[start : start + _BATCH]
             out = encoded[start : start + _BATCH]
-            _weigh(batch, self._network(batch), self._focus, self._part.pooling.small_deg, out)
+            # Rows left over from fours are rounded otherwise, and no block size may matter.
+            filled = batch.take(np.arange(len(batch) + -len(batch) % 4), axis=0, mode="clip")
+            _weigh(batch, self._network(filled), self._focus, self._part.pooling.small_deg, out)
         return encoded
 
     def template(self, rows: Rows) -> Template:
@@ -99,9 +101,9 @@ class LearnedMatcher(Matcher):
         template = self.template(stacked([each[self.table()] for each in recordings]))
         return template | {"amount": template["embedding"][WEIGHT : WEIGHT + 1]}
 
-    def enrol(self, recordings: Sequence[Tables]) -> Template:
+    def enrol(self, recordings: Sequence[Tables], encoded: Sequence[Tables] = ()) -> Template:
         extracted = stacked([each[self.table()] for each in recordings])
-        return super().enrol(recordings) | self.twins(extracted)
+        return super().enrol(recordings, encoded) | self.twins(extracted)
 
     def twins(self, extracted: Rows) -> Template:
         """What an enrolment's template holds besides: see `pooling.compare`."""

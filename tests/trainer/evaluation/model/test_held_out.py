@@ -9,7 +9,7 @@ from gazeward_trainer.evaluation.model import held_out
 
 def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
     site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
-    monkeypatch.setattr(held_out, "check_site", lambda scorer, recordings: recordings[1:])
+    monkeypatch.setattr(held_out, "check_site", lambda scorer, takes: [*takes.values()][1:])
     scorer = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
     assert scorer.site.people == 5
 

@@ -44,10 +44,10 @@ class Recipe:
 def _build(recipe: Recipe) -> Scorer:
     scorer = Scorer(load_model(recipe.core.model), recipe.core, recipe.without_lab)
     # Raw scores have no threshold to adapt.
-    site = [entry.load(recipe.bridge) for entry in recipe.site if scorer.is_calibrated]
+    site = [scorer.take(entry.load(recipe.bridge)) for entry in recipe.site if scorer.is_calibrated]
     if site:
         try:
-            site = check_site(scorer, site)
+            site = check_site(scorer, {f"Recording {n}": e for n, e in enumerate(site, 1)})
         except GazewardError as error:
             names = ", ".join(Path(entry.name).name for entry in recipe.site)
             raise GazewardError(
@@ -116,10 +116,11 @@ def observe_all(
 
 
 def _observed_arrays(recipe: Recipe, recording: SampleBlock) -> Arrays:
-    extracted = recipe.scorer.extract(recording)
+    take = recipe.scorer.take(recording)
+    extracted = take.extracted
     return {
         "clock": np.array([extracted.rate_hz, extracted.duration_ms]),
-        "refused": np.array(assess(recipe.scorer, [recording]).problem is not None),
+        "refused": np.array(assess([take]).flaw is not None),
         **{
             f"{eye}.{name}": rows
             for eye, own in extracted.eyes.items()

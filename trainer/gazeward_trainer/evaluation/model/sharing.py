@@ -8,6 +8,7 @@ import numpy as np
 
 from gazeward_agent.decision.judge import Judge, Seen
 from gazeward_agent.decision.tries import Tries
+from gazeward_agent.matchers.base import Summariser
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats, Tables
@@ -58,6 +59,7 @@ class _Memory:
     def begin(self, profiles: Sequence[Profile]) -> None:
         self.profiles = {_identity(each): each for each in profiles}
         self.weighed: dict[Hashable, _Weighed] = {}
+        self.rolling: dict[Eye, Summariser] = {}
         self.sameness: dict[Hashable, list[float]] = {}
 
 
@@ -70,14 +72,14 @@ class _Recalling(Scorer):
         return self
 
     def weigh(
-        self, gaze: Mapping[Eye, Tables], profiles: Sequence[Profile]
+        self, gaze: Mapping[Eye, Tables], profiles: Sequence[Profile], rolling: object = None
     ) -> tuple[Floats, Floats]:
         (profile,) = profiles
         whose, known = _identity(profile), self._memory.weighed.setdefault(_extent(gaze), {})
         if whose not in known:
             # A window that two ask about is seldom the concern of those two alone.
             asked = self._memory.profiles if known else {whose: profile}
-            llrs, similarities = super().weigh(gaze, list(asked.values()))
+            llrs, similarities = super().weigh(gaze, list(asked.values()), self._memory.rolling)
             known |= {
                 key: (llrs[i : i + 1], similarities[i : i + 1]) for i, key in enumerate(asked)
             }
