@@ -9,49 +9,18 @@ studies on 30 people with two days each, renamed so that the model takes them fo
 measures only cost.
 """
 
-import contextlib
 import lzma
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
+from _cost import measure
 from _data import DATA
 
 GAZEBASE = DATA / "gazebase"
 COPIES = 10
 # Splits are fitted one by one, so two show what twenty need, in a tenth of the time.
 STUDIES = ["--study", "rigas", "--study", "holland", "--study", "windows", "--splits", "2"]
-
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_gb: float  # resident, summed over the processes
-
-    def __str__(self):
-        return f"{self.wall_s:.0f} s ({self.cpu_s:.0f} s of CPU), {self.peak_gb:.2f} GB"
-
-
-def measure(arguments, **environment):
-    command = [sys.executable, "-m", "gazeward_cli", "evaluate", "--jobs", "2", *arguments]
-    with tempfile.TemporaryDirectory() as home:
-        environment = {**os.environ, "GAZEWARD_HOME": home, **environment}
-        start, peak, cpu_s = time.perf_counter(), 0, {}
-        process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
-                cpu_s |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
-            time.sleep(0.5)  # listing processes is costly enough to disturb the run
-        if process.returncode:
-            sys.exit("gazeward evaluate failed")
-        return Cost(time.perf_counter() - start, sum(cpu_s.values()), peak / 1e9)
 
 
 def copy_people(folder, copies):
@@ -66,7 +35,7 @@ def copy_people(folder, copies):
 
 
 def cold(scratch):
-    cost = measure([GAZEBASE, "--study", "rigas"], NUMBA_CACHE_DIR=str(scratch))
+    cost = measure("evaluate", [GAZEBASE, "--study", "rigas"], NUMBA_CACHE_DIR=str(scratch))
     print(f"Rigas tables from cold: {cost}; target 300 s, 2 GB", flush=True)
 
 
@@ -74,7 +43,9 @@ def scaling(scratch):
     costs = []
     for copies in (1, COPIES):
         people = copy_people(scratch / "people", copies)
-        costs.append(measure([scratch / "people", *STUDIES, "--out", scratch / "report"]))
+        costs.append(
+            measure("evaluate", [scratch / "people", *STUDIES, "--out", scratch / "report"])
+        )
         print(f"Papers, windows and report, {people} people: {costs[-1]}; target 4 GB", flush=True)
     growth = costs[1].cpu_s / costs[0].cpu_s
     print(f"{COPIES} times the people: {growth:.0f} times the CPU; target {COPIES**2} or less")

@@ -45,6 +45,22 @@ def model_options(command: _Command) -> _Command:
     return command
 
 
+def spreading_options(command: _Command) -> _Command:
+    """Add --jobs and --scheduler."""
+    for option in (
+        click.option(
+            "--scheduler",
+            metavar="ADDRESS",
+            help="Work on this Dask cluster, whose machines see the same files.",
+        ),
+        click.option(
+            "--jobs", type=click.IntRange(1), help="Processes. By default, one for each core."
+        ),
+    ):
+        command = option(command)
+    return command
+
+
 def with_overrides(settings: CoreSettings, **given: object) -> CoreSettings:
     """The configured settings, with each option that was given in its place."""
     return msgspec.structs.replace(

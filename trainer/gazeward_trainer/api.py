@@ -27,7 +27,7 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry, discover
 from gazeward_trainer.datasets.pairing import grouped
-from gazeward_trainer.datasets.workers import Workers, feature_cache
+from gazeward_trainer.datasets.workers import Workers, feature_cache, on_cluster
 from gazeward_trainer.evaluation.papers.cohort import events_of
 from gazeward_trainer.evaluation.run import evaluate
 from gazeward_trainer.evaluation.settings import EvaluationSettings
@@ -59,6 +59,7 @@ __all__ = [
     "export",
     "feature_cache",
     "metrics",
+    "on_cluster",
     "read_recording",
     "register",
     "save_model",

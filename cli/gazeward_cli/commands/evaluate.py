@@ -6,7 +6,13 @@ from typing import Any, get_args
 import click
 
 from gazeward_agent.settings import FusionName
-from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, with_overrides
+from gazeward_cli.options import (
+    FILE_OR_FOLDER,
+    FOLDER,
+    json_option,
+    spreading_options,
+    with_overrides,
+)
 from gazeward_protocol.errors import MissingExtraError
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings
 
@@ -62,7 +68,7 @@ _USUAL = EvaluationSettings()
 )
 @click.option("--splits", default=_USUAL.splits, show_default=True, help="Random halves.")
 @click.option("--seed", default=_USUAL.seed, show_default=True)
-@click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
+@spreading_options
 @click.option("--no-cache", is_flag=True, help="Neither use nor keep the recordings' features.")
 @json_option
 def command(
@@ -72,15 +78,17 @@ def command(
     model: Path | None,
     fusion: str | None,
     jobs: int | None,
+    scheduler: str | None,
     no_cache: bool,
     as_json: bool,
     **chosen: Any,
 ) -> None:
     """Measure the two papers' methods, and a model, on recordings.
 
-    DATA is GazeBase (files, folders or its zip), BioEye, a folder with a subfolder for each
-    person, or a manifest CSV. The papers' protocols fit anew on random halves of everybody. The
-    model is tested only on people that it was not fitted on.
+    DATA is GazeBase (files, folders or its zip), BioEye, a BIDS data set, a folder of
+    PERSON_SESSION files, a folder with a subfolder for each person, or a manifest CSV. The papers'
+    protocols fit anew on random halves of everybody. The model is tested only on people that it
+    was not fitted on.
 
     \b
     Examples:
@@ -100,13 +108,15 @@ def command(
     config = current_config()
     settings = EvaluationSettings(
         studies=STUDIES if "all" in studies else studies,
-        core=with_overrides(config.core, model=model, fusion=fusion),
+        core=with_overrides(config.core, model=model and model.absolute(), fusion=fusion),
         **chosen,
     )
     if out:
         api.check_destination(out)
     workers = api.Workers(config.bridge, jobs or -1, None if no_cache else api.feature_cache())
-    evaluation = api.evaluate(api.discover(paths), settings, workers)
+    entries = api.discover(paths)
+    with api.on_cluster(scheduler):
+        evaluation = api.evaluate(entries, settings, workers)
     click.echo(evaluation.figures.to_json() if as_json else api.as_text(evaluation.figures))
     if out:
         click.echo(f"Wrote {api.write_report(evaluation, out)}", err=True)

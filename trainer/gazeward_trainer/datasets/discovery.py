@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
-from gazeward_bridge.files import recordings_in
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry, opened_zip
+from gazeward_trainer.datasets.layouts import entries_in
 from gazeward_trainer.datasets.manifest import read_manifest
 from gazeward_trainer.datasets.names import UNKNOWN_TASK, origin_of
 
@@ -20,8 +20,9 @@ def discover(paths: Iterable[Path | str]) -> list[Entry]:
         found = _entries_at(path.absolute())
         if not found:
             raise GazewardError(
-                f"Found no recordings of known people in {path}: give GazeBase or BioEye files,"
-                " a folder with a subfolder for each person, or a manifest CSV."
+                f"Found no recordings of known people in {path}: give a BIDS data set, a folder of"
+                " PERSON_SESSION files, a folder with a subfolder for each person, a manifest CSV,"
+                " or GazeBase or BioEye files."
             )
         for entry in found:
             first = entries.setdefault(_key(entry), entry)
@@ -58,7 +59,7 @@ def _entries_at(path: Path) -> list[Entry]:
             log.warning("Passed over %s: no manifest.csv.", ", ".join(map(str, passed)))
         return [entry for each in manifests for entry in read_manifest(each)]
     if not published:
-        return list(_by_person(path)) if files else []
+        return entries_in(path) if files else []
     # Folders that lie beside a published data set are not people.
     others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
     if others > 1:  # one is a read-me or a licence
@@ -90,19 +91,3 @@ def _published(path: Path, members: tuple[str, ...] = ()) -> Iterator[Entry]:
             return
         for name in names:
             yield from _published(path, (*members, name))
-
-
-def _by_person(folder: Path) -> Iterator[Entry]:
-    """PERSON/FILE, or PERSON/DAY/FILE. Each file is a session."""
-    for file in recordings_in([folder]):
-        *folders, name = file.relative_to(folder).parts
-        if not folders:
-            log.warning("Skipped %s: it lies in no person's folder.", file)
-            continue
-        yield Entry(
-            dataset=folder.resolve().name,
-            person=folders[0],
-            day="/".join(folders[1:]) or "1",
-            session=name,
-            path=file,
-        )

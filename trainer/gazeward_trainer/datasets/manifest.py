@@ -3,13 +3,12 @@
 import csv
 import logging
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry
-from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
+from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of, plain_label
 
 log = logging.getLogger(__name__)
 
@@ -74,9 +73,7 @@ def _check_labels(path: Path, column: str, rows: Mapping[int, _Row]) -> None:
     spellings: dict[str, str] = {}
     for line, row in rows.items():
         label = row[column]
-        plain = unicodedata.normalize("NFKC", label).casefold()
-        plain = re.sub(r"(?<!\d)0+(?=\d)|\s", "", plain)
-        if (first := spellings.setdefault(plain, label)) != label:
+        if (first := spellings.setdefault(plain_label(label), label)) != label:
             raise GazewardError(
                 f"{path}, line {line}: the {column} {label!r} is {first!r} further up."
                 " Spell them alike if they are the same, or else rename one."

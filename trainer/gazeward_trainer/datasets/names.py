@@ -1,6 +1,7 @@
-"""What the file names of GazeBase and BioEye say."""
+"""What the file names of GazeBase and BioEye say, and which labels are one."""
 
 import re
+import unicodedata
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -31,3 +32,8 @@ def origin_of(path: PurePath) -> Origin | None:
             "bioeye", f"gazebase:{number}", "1y" if session == "3" else "1", session, task
         )
     return None
+
+
+def plain_label(label: str) -> str:
+    """The same for spellings that differ only in case, spaces or leading zeros."""
+    return re.sub(r"(?<!\d)0+(?=\d)|\s", "", unicodedata.normalize("NFKC", label).casefold())

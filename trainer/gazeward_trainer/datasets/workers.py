@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
+import click
 import cloudpickle
 import joblib
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 import gazeward_agent
 import gazeward_bridge
@@ -26,7 +26,7 @@ from gazeward_agent.code_version import source_digest
 from gazeward_agent.matchers import registry
 from gazeward_agent.matchers.base import Matcher
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home, private_folder, write_private
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
@@ -36,6 +36,7 @@ log = logging.getLogger(__name__)
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+_ERASE_LAST_LINE = "\033[A\033[K"
 _CODE = source_digest(gazeward_agent, gazeward_bridge, gazeward_trainer)
 
 
@@ -43,6 +44,7 @@ _CODE = source_digest(gazeward_agent, gazeward_bridge, gazeward_trainer)
 class Batch(Generic[_Result]):
     results: dict[Entry, _Result]
     failures: dict[Entry, str]  # with the cause
+    copies: dict[Entry, Entry]  # the failures that are copies, with their originals
 
 
 @dataclass(frozen=True)
@@ -56,19 +58,31 @@ class Workers:
     def map(
         self, function: Callable[[_Item], _Result], items: Sequence[_Item], label: str
     ) -> Iterator[_Result]:
-        """Results in order, under a progress bar. `joblib.parallel_config` picks the backend."""
+        """Results in order, under a progress bar. See `on_cluster` for many machines."""
         for matcher in registry.registered.values():  # whose module a worker may not find
             cloudpickle.register_pickle_by_value(sys.modules[matcher.__module__])
         job = partial(_with_matchers, dict(registry.registered), function)
         parallel = joblib.Parallel(self.jobs, return_as="generator", max_nbytes=None)
         results: Iterable[_Result] = parallel(map(joblib.delayed(job), items))
-        yield from tqdm(results, label, len(items), leave=False, disable=None)
+        hidden = not sys.stderr.isatty()
+        with click.progressbar(
+            results, len(items), label, hidden=hidden, show_pos=True, file=sys.stderr
+        ) as bar:
+            yield from bar
+        if not hidden:
+            click.echo(_ERASE_LAST_LINE, nl=False, err=True)
 
-    def extract(
+    def attempt(
         self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
     ) -> Batch[_Result]:
         """`function` of each recording. One that cannot be read, or is a copy, is a failure."""
         return self._gather(entries, lambda entry, _: function(entry.load(self.settings)), label)
+
+    def extract(
+        self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
+    ) -> Batch[_Result]:
+        """The same, with a warning for each failure."""
+        return _warned(self.attempt(entries, function, label))
 
     def extract_cached(
         self, entries: Sequence[Entry], function: Callable[[SampleBlock], Arrays], label: str
@@ -93,7 +107,7 @@ class Workers:
                 write_private(file, content.getvalue())
             return arrays
 
-        return self._gather(entries, recall, label)
+        return _warned(self._gather(entries, recall, label))
 
     def _gather(
         self, entries: Sequence[Entry], function: Callable[[Entry, str], _Result], label: str
@@ -107,7 +121,7 @@ class Workers:
             except (GazewardError, OSError) as error:
                 return str(error).removeprefix(f"{entry.name}: ")
 
-        batch: Batch[_Result] = Batch({}, {})
+        batch: Batch[_Result] = Batch({}, {}, {})
         originals: dict[str, Entry] = {}
         for entry, outcome in zip(entries, self.map(attempt, entries, label), strict=True):
             if isinstance(outcome, str):
@@ -115,11 +129,39 @@ class Workers:
             elif (original := originals.setdefault(outcome[0], entry)) != entry:
                 # It would match its original perfectly, and flatter every figure.
                 batch.failures[entry] = f"It is a copy of {original.name}."
+                batch.copies[entry] = original
             else:
                 batch.results[entry] = outcome[1]
-        for entry, cause in batch.failures.items():
-            log.warning("Skipped %s: %s", entry.name, cause)
         return batch
+
+
+def _warned(batch: Batch[_Result]) -> Batch[_Result]:
+    for entry, cause in batch.failures.items():
+        log.warning("Skipped %s: %s", entry.name, cause)
+    return batch
+
+
+@contextlib.contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Within it, Workers use the Dask cluster at that address, if one is given.
+
+    Its machines need the same gazeward, and the files under the same paths.
+    """
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ModuleNotFoundError as error:
+        raise MissingExtraError("dask") from error
+    try:
+        client = Client(scheduler)
+    except (OSError, ValueError) as error:
+        raise GazewardError(
+            f"Cannot reach a Dask scheduler at {scheduler} ({error}): start one, or correct it."
+        ) from error
+    with client, joblib.parallel_config("dask"):
+        yield
 
 
 def _with_matchers(

@@ -1,0 +1,91 @@
+"""Simulated people prove the plumbing here, and say nothing about accuracy."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from gazeward_bridge.recorder import record
+from gazeward_bridge.simulator import simulate
+
+WITHOUT_EXTRAS = """
+import sys
+sys.modules.update(dict.fromkeys(["scipy", "sklearn", "matplotlib", "tqdm", "distributed"]))
+from gazeward_cli.main import main
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    for person in range(5):
+        for take in (1, 2):
+            record([simulate(person, 24, take=take, rate_hz=250)], folder / f"p{person}_{take}.csv")
+    return folder
+
+
+@pytest.fixture
+def study(clean, tmp_path):
+    return shutil.copytree(clean, tmp_path / "study")
+
+
+@pytest.fixture
+def faulty(study):
+    (study / "p4_2.csv").replace(study / "p1_2.csv")
+    return study
+
+
+def test_unreadable_files_are_inconclusive_and_exit_0(gazeward, study, home):
+    (study / "p1_3.asc").write_bytes(bytes(range(256)))
+    (study / "p2_\x1b[2J.asc").touch()
+    done = gazeward("audit", study, "--jobs", 1)
+    assert done.exit_code == 0
+    assert "12 recordings under 5 labels: 2 inconclusive." in done.stdout
+    assert "It is empty" in done.stdout and "p2_\\x1b[2J.asc" in done.stdout
+    assert [file for file in home.rglob("*") if file.is_file()] == []
+
+
+def test_findings_are_json_lines_and_exit_1(gazeward, faulty, tmp_path):
+    shutil.copy(faulty / "p3_1.csv", faulty / "p9_1.csv")
+    done = gazeward("audit", faulty, "--json", "--jobs", 1, "--out", tmp_path / "out")
+    mismatch, duplicate = map(json.loads, done.stdout.splitlines())
+    assert done.exit_code == 1
+    assert (mismatch["finding"], mismatch["people"]) == ("mismatch", ["p1", "p4"])
+    assert mismatch["files"] == [str(faulty / "p1_2.csv")]
+    assert mismatch["llr"] < mismatch["threshold"]
+    assert (duplicate["finding"], duplicate["people"]) == ("duplicate", ["p3", "p9"])
+    assert {file.name for file in tmp_path.glob("out/*")} == {"findings.csv", "report.html"}
+
+
+def test_a_wrong_out_is_refused_before_anything_is_read(gazeward, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    done = gazeward("audit", tmp_path, "--out", tmp_path)
+    assert (done.exit_code, "not from an audit" in done.stderr) == (2, True)
+
+
+@pytest.mark.full
+def test_it_needs_no_extra_but_for_dask(faulty, tmp_path):
+    def run(*options):
+        command = [sys.executable, "-c", WITHOUT_EXTRAS, "audit", faulty, "--jobs", "1", *options]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    done = run("--out", tmp_path / "out")
+    assert (done.returncode, done.stdout.splitlines()[0]) == (1, "mismatch: p1, p4"), done.stderr
+    refused = run("--scheduler", "no address")
+    assert (refused.returncode, "'dask' extra" in refused.stderr) == (2, True)
+
+
+@pytest.mark.full
+def test_a_dask_cluster_gives_the_same_figures(gazeward, faulty):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        for command in (["audit"], ["evaluate", "--study", "windows", "--no-cache"]):
+            alone = gazeward(*command, faulty, "--json", "--jobs", 1)
+            before = cluster.scheduler.n_tasks
+            spread = gazeward(*command, faulty, "--json", "--scheduler", cluster.scheduler_address)
+            assert cluster.scheduler.n_tasks > before
+            assert json.loads(spread.stdout) == json.loads(alone.stdout)

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from gazeward_bridge.simulator import simulate
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.audit.calibration import BETWEEN_FILES, Calibration
+from gazeward_trainer.audit.cohort import Pairs
+from gazeward_trainer.audit.pieces import observe
+from gazeward_trainer.audit.sitters import MISMATCH_THRESHOLD
+from support.gaze import binocular, lost
+
+OUTSIDER = 7
+
+
+def told(audit):
+    return [(each.finding, each.people, each.files) for each in audit.findings]
+
+
+def test_a_clean_study_has_no_finding(audited):
+    audit = audited()
+    assert (told(audit), audit.is_clean, audit.files, audit.people) == ([], True, 12, 6)
+
+
+def test_with_two_sessions_either_may_be_the_stand_in(audited, pieces):
+    audit = audited({"p1_2": pieces(OUTSIDER, take=1)})
+    assert told(audit) == [("mismatch", ["p1"], ["p1_1", "p1_2"])]
+    assert audit.findings[0].either
+    assert "either may be the wrong one" in audit.findings[0].summary
+    assert not audit.is_clean
+
+
+def test_a_third_session_tells_which(audited, pieces):
+    audit = audited({"p1_0": pieces(OUTSIDER, take=1)})
+    assert told(audit) == [("mismatch", ["p1"], ["p1_0"])]
+    assert not audit.findings[0].either
+
+
+def test_a_stand_in_does_not_outvote_the_person_with_the_files_of_one_day(audited, pieces):
+    audit = audited({f"p1_3_{take}": pieces(OUTSIDER, take=take) for take in (1, 2, 3)})
+    assert told(audit) == [("mismatch", ["p1"], ["p1_3_1", "p1_3_2", "p1_3_3"])]
+
+
+def test_a_mislabelled_file_is_traced_to_its_person_and_is_no_duplicate(audited, pieces):
+    audit = audited({"p1_2": pieces(4, take=2), "p4_2": None})
+    assert told(audit) == [("mismatch", ["p1", "p4"], ["p1_2"])]
+    assert audit.seen_once == 1
+
+
+def test_two_swapped_files_name_each_other(audited, pieces):
+    audit = audited({"p1_2": pieces(4, take=2), "p4_2": pieces(1, take=2)})
+    found = [(each.finding, each.people, each.either) for each in audit.findings]
+    assert found == [("mismatch", ["p1", "p4"], True), ("mismatch", ["p4", "p1"], True)]
+
+
+def test_one_person_under_two_labels_is_one_finding(audited, pieces):
+    audit = audited({"q_1": pieces(2, take=3)})
+    assert told(audit) == [("duplicate", ["p2", "q"], ["p2_1", "p2_2", "q_1"])]
+    assert [line.file for line in audit.timelines[0]] == ["p2_1", "p2_2", "q_1"]
+
+
+def test_duplicates_are_found_where_everyone_came_once(audited, pieces):
+    audit = audited({f"p{who}_2": None for who in range(6)} | {"q_1": pieces(2, take=2)})
+    assert told(audit) == [("duplicate", ["p2", "q"], ["p2_1", "q_1"])]
+
+
+def test_a_change_of_person_is_timed_and_traced(audited, pieces):
+    audit = audited({"p1_2": pieces(1, 4, take=3)})
+    assert told(audit) == [("changed_hands", ["p1", "p4"], ["p1_2"])]
+    assert (audit.findings[0].at_s, audit.findings[0].until_s) == (pytest.approx(30, abs=3), None)
+    first, second = audit.timelines[0][0].cosines.values()
+    assert first[0] > second[0] and first[-1] < second[-1]
+
+
+def test_a_visit_in_the_middle_of_a_long_file_has_a_start_and_an_end(audited, pieces):
+    long = pieces(1, 1, 1, 1, OUTSIDER, 1, 1, 1, take=3)
+    assert len(long.sums) <= 400
+    (finding,) = audited({"p1_2": long}).findings
+    assert finding.finding == "changed_hands"
+    assert (finding.at_s, finding.until_s) == pytest.approx((120, 150), abs=3)
+
+
+def test_a_copy_under_another_label_is_a_duplicate_and_the_wrong_label_is_named(audited):
+    audit = audited({"p1_2": None}, copies={"p1_2": "p4_1"})
+    assert told(audit) == [
+        ("mismatch", ["p1", "p4"], ["p1_2"]),
+        ("duplicate", ["p4", "p1"], ["p4_1", "p1_2"]),
+    ]
+    assert [each.identical for each in audit.findings] == [False, True]
+
+
+def test_a_copy_that_is_a_label_of_its_own_is_one_finding(audited):
+    assert told(audited(copies={"q_1": "p4_1"})) == [("duplicate", ["p4", "q"], ["p4_1", "q_1"])]
+
+
+def test_a_copy_under_its_own_label_confirms_nothing(audited):
+    audit = audited({"p1_2": None}, copies={"p1_2": "p1_1"})
+    assert told(audit) == [("inconclusive", ["p1"], ["p1_2"])]
+    assert (audit.is_clean, audit.seen_once) == (True, 1)
+
+
+def test_three_people_are_too_few_to_accuse_anyone(audited, pieces):
+    gone = {f"p{who}_{take}": None for who in (3, 4, 5) for take in (1, 2)}
+    audit = audited(gone | {"p1_2": pieces(OUTSIDER, take=1)})
+    assert [(each.finding, len(each.files)) for each in audit.findings] == [("inconclusive", 6)]
+
+
+@pytest.mark.parametrize(
+    ("recording", "cause"),
+    [
+        (lambda: simulate(1, 4, rate_hz=250), "a verdict takes 20"),
+        (lambda: lost(simulate(1, 10, rate_hz=250), 0, 10), "too brief"),
+        (lambda: simulate(1, 10, rate_hz=120), "slowly sampled"),
+    ],
+)
+def test_too_little_or_poor_gaze_gets_no_verdict(recording, cause):
+    with pytest.raises(GazewardError, match=cause):
+        observe(None, "shipped", recording())
+
+
+def test_two_eyes_weigh_as_one_and_a_lost_one_is_left_out():
+    left = simulate(1, 12, rate_hz=250)
+    right = replace(left, gaze_deg=left.gaze_deg * np.float32([-1, 1]))
+    one, both, blind = (
+        observe(None, "shipped", each)
+        for each in (left, binocular(left, right), binocular(left, lost(right, 0, 12)))
+    )
+    assert (both.eyes, blind.eyes) == ("LR", "L")
+    np.testing.assert_allclose(both.sums, one.sums, atol=1e-4)
+
+
+def test_evidence_grows_with_the_cosine_and_unreliable_gaze_accuses_nobody():
+    calibration, cosines = Calibration(BETWEEN_FILES, -0.05, 0.08), np.linspace(-1, 1, 41)
+    sure, unsure = (calibration(Pairs(cosines, np.full(41, r), np.zeros(41))) for r in (0.9, 0.2))
+    assert (np.diff(sure) >= 0).all()
+    assert sure[0] < -3 and sure[-1] > 10
+    assert unsure.min() > MISMATCH_THRESHOLD

@@ -1,0 +1,59 @@
+import pytest
+
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.datasets import discover
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("n,x,y,val\n")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"p01_1.csv": ("p01", "1"), "p01_2.asc": ("p01", "2"), "p02_1.csv": ("p02", "1")},
+        {"ada_pre.csv": ("ada", "pre"), "ada_b_post.asc.gz": ("ada_b", "post")},
+        {"exp2_p7_day_1.csv": ("exp2_p7", "day_1"), "exp2_p8_day_1.csv": ("exp2_p8", "day_1")},
+        {"ctrl_01_1.csv": ("ctrl_01", "1"), "pat_01_1.csv": ("pat_01", "1")},
+        {"7_2025.03.04.csv": ("7", "2025.03.04"), "8_s1_read.csv": ("8", "s1_read")},
+    ],
+)
+def test_a_flat_folder_is_read_as_person_and_session(tmp_path, expected):
+    found = discover([touch(tmp_path, *expected)])
+    assert {entry.path.name: (entry.person, entry.session) for entry in found} == expected
+
+
+def test_a_flat_folder_names_what_it_leaves_out(tmp_path, caplog):
+    touch(tmp_path, "a_1.csv", "a_2.csv", "pilot.csv", "old/a_1.csv", "notes.pdf")
+    assert [entry.path for entry in discover([tmp_path])] == sorted(tmp_path.glob("a_*"))
+    assert "pilot.csv: its name is no PERSON_SESSION" in caplog.text
+    assert "a_1.csv: it lies in a subfolder" in caplog.text
+
+
+def test_two_spellings_of_one_person_are_refused(tmp_path):
+    with pytest.raises(GazewardError, match="'p1' is 'P01'"):
+        discover([touch(tmp_path, "P01_1.csv", "p1_2.csv")])
+
+
+def test_bids_gives_each_run_once_with_its_session_and_task(tmp_path):
+    first = "sub-01/ses-a/beh/sub-01_ses-a_task-read_run-2"
+    touch(
+        tmp_path,
+        f"{first}_recording-eye1_physio.tsv.gz",
+        f"{first}_recording-eye2_physio.tsv.gz",
+        f"{first}_eyetrack.asc",
+        f"{first}_events.tsv",
+        "sub-02/eeg/sub-02_task-dots_eyetrack.asc",
+        "sourcedata/sub-02/sub-02_task-other_eyetrack.asc",
+        "derivatives/clean/sub-01/sub-01_task-read_recording-eye1_physio.tsv.gz",
+    )
+    found = discover([tmp_path])
+    assert [(each.person, each.day, each.session, each.task) for each in found] == [
+        ("sub-01", "a", "2", "read"),
+        ("sub-02", "1", "1", "dots"),
+    ]
+    assert found[0].path.name.endswith("eye1_physio.tsv.gz")
+    assert [each.path for each in discover([tmp_path / "sub-01"])] == [found[0].path]

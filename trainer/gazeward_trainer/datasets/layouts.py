@@ -1,0 +1,91 @@
+"""Folders whose names say who made each recording."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gazeward_bridge.files import recordings_in
+from gazeward_protocol.errors import GazewardError
+from gazeward_trainer.datasets.entry import Entry
+from gazeward_trainer.datasets.names import UNKNOWN_TASK, plain_label
+
+log = logging.getLogger(__name__)
+
+_BIDS_NAME = re.compile(r"sub-[^_]+(_[a-z]+-[^_]+)*_(physio\.tsv|[a-z]+\.(asc|edf))(\.\w+)?", re.I)
+_SUFFIXES = re.compile(r"\.\w+(\.(gz|xz))?$", re.IGNORECASE)
+
+
+def entries_in(folder: Path) -> list[Entry]:
+    """BIDS, files named PERSON_SESSION, or a subfolder for each person."""
+    files, dataset = recordings_in([folder]), folder.resolve().name
+    # Folders such as sourcedata and derivatives hold the same recordings again.
+    raw = [file for file in files if file.relative_to(folder).parts[0].startswith(("sub-", "ses-"))]
+    if bids := [file for file in raw if _BIDS_NAME.fullmatch(file.name)]:
+        _report_skipped(sorted(set(raw) - set(bids)), "BIDS names no eye-tracking recording so")
+        return list(_bids(dataset, bids))
+    loose = [file for file in files if file.parent == folder]
+    inside = [file for file in files if file.parent != folder]
+    if len(loose) > len(inside):
+        _report_skipped(inside, "it lies in a subfolder, and most recordings do not")
+        return _flat(dataset, loose)
+    _report_skipped(loose, "it lies in no person's folder")
+    return list(_by_person(dataset, folder, inside))
+
+
+def _report_skipped(files: Sequence[Path], reason: str) -> None:
+    for file in files:
+        log.warning("Skipped %s: %s.", file, reason)
+
+
+def _bids(dataset: str, files: Sequence[Path]) -> Iterator[Entry]:
+    """A BIDS session is a visit, and so a day here. Its runs are our sessions."""
+    taken = set()
+    for file in sorted(files, key=lambda file: "_physio." not in file.name):
+        entities = dict(part.split("-", 1) for part in file.name.split("_")[:-1])
+        entities.pop("recording", None)
+        # The tracker's own file may lie beside the table that was made from it.
+        if (run := frozenset(entities.items())) not in taken:
+            taken.add(run)
+            yield Entry(
+                dataset=dataset,
+                person=file.name.partition("_")[0],
+                day=entities.get("ses", "1"),
+                session=entities.get("run", "1"),
+                task=entities.get("task", UNKNOWN_TASK),
+                path=file,
+            )
+
+
+def _flat(dataset: str, files: Sequence[Path]) -> list[Entry]:
+    names = {file: _SUFFIXES.sub("", file.name).split("_") for file in files}
+    named = {file: parts for file, parts in names.items() if len(parts) > 1 and parts[0]}
+    if not named:
+        return []
+    _report_skipped([file for file in files if file not in named], "its name is no PERSON_SESSION")
+    shared = next(
+        (i for i, at in enumerate(zip(*named.values(), strict=False)) if len(set(at)) > 1), 0
+    )
+    entries, spellings = [], dict[str, str]()
+    for file, parts in named.items():
+        # The person ends at the first number that not all share, as in exp2_p07_day_1.
+        numbered = (i for i in range(shared, len(parts) - 1) if re.search(r"\d", parts[i]))
+        end = next(numbered, len(parts) - 2) + 1
+        person, session = "_".join(parts[:end]), "_".join(parts[end:])
+        if (first := spellings.setdefault(plain_label(person), person)) != person:
+            raise GazewardError(
+                f"{file}: the person {person!r} is {first!r} in another file's name."
+                " Spell them alike if they are the same, or else rename one."
+            )
+        entries.append(Entry(dataset=dataset, person=person, session=session, path=file))
+    example = entries[0]
+    log.info("Reading names as PERSON_SESSION: %s is of %s.", example.path.name, example.person)
+    return entries
+
+
+def _by_person(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
+    """PERSON/FILE, or PERSON/DAY/FILE. Each file is a session."""
+    for file in files:
+        person, *days, name = file.relative_to(folder).parts
+        day = "/".join(days) or "1"
+        yield Entry(dataset=dataset, person=person, day=day, session=name, path=file)
