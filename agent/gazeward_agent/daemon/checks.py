@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from gazeward_agent.check import Check
-from gazeward_agent.logbook import AuditLog
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.challenge import DWELL_S, Place, next_place
+from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.checks import (
     PREFIX,

@@ -1,8 +1,7 @@
 """The people whom a seat may verify, and what a stretch of gaze says of them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,7 @@
 """The default matcher: the learned one, with CEM-B's rolling distributions as one more measure."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 

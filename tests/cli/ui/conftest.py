@@ -1,7 +1,5 @@
 """One browser and one server for all the tests that drive the page."""
 
-import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -9,31 +7,18 @@ from pathlib import Path
 import pytest
 
 from gazeward_protocol import Publisher
+from support.browser import chromium
 from support.page import PATIENCE_S, PageServer
-
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    if sys.platform == "win32" or not shutil.which("chromium"):
-        pytest.skip("needs POSIX signals, and chromium on the PATH")
+    if sys.platform == "win32":
+        pytest.skip("needs POSIX signals")
     playwright.expect.set_options(timeout=1000 * PATIENCE_S)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            headless=True,
-            args=FLAGS,
-            chromium_sandbox=os.getuid() != 0,
-        )
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")

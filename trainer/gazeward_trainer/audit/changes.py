@@ -38,7 +38,7 @@ class _Parting(NamedTuple):
 
 def changes(study: Study) -> dict[int, Change]:
     """By file."""
-    partings = {file: found for file in range(len(study)) if (found := _parting(study, file))}
+    partings = {file: each for file in range(len(study)) if (each := _parting(study, file))}
     if not partings:
         return {}
     first, second = (joined([p.parts[[side]] for p in partings.values()]) for side in (0, 1))
@@ -85,8 +85,10 @@ def _parting(study: Study, file: int) -> _Parting | None:
     best = _least_alike(study, file, spans)
     if best.stop == end:
         return best
-    near = ([e for e in edges if abs(e - edge) < stride] for edge in (best.start, best.stop))
-    return _least_alike(study, file, visits(product(*near)))
+    starts, stops = (
+        [e for e in edges if abs(e - edge) < stride] for edge in (best.start, best.stop)
+    )
+    return _least_alike(study, file, visits(product(starts, stops)))
 
 
 def _least_alike(study: Study, file: int, spans: Sequence[tuple[int, int]]) -> _Parting:

@@ -1,6 +1,6 @@
 """The CEM-B matcher and its part of a model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
 import numpy as np
@@ -19,7 +19,7 @@ from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.ivt import RIGAS, EventDetector
-from gazeward_agent.signal.tables import EVENTS, Floats, Rows, Tables
+from gazeward_agent.signal.tables import EVENTS, Floats, Rows
 
 PART = "cemb"
 LIVE_NAMES = tuple(FEATURES[i].name for i in LIVE)
