@@ -130,7 +130,9 @@ def test_one_wild_number_does_not_deafen_a_receiver(pair):
     ],
     ids=["old", "future", "foreign"],
 )
-def test_a_block_not_provably_recent_is_dropped(pair, stamp):
+def test_a_block_not_provably_recent_is_dropped(pair, stamp, monkeypatch):
+    uptime_s = clock.steady_s  # too short for an old block, on a machine that has just started
+    monkeypatch.setattr(clock, "steady_s", lambda: uptime_s() + 3600)
     outlet, receiver = pair
     outlet.send(wire.SAMPLES, block_fields(block(), **stamp()))
     outlet.send(wire.SAMPLES, block_fields(block(start_ms=20.0)))

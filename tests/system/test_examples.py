@@ -77,7 +77,7 @@ def test_the_fixture_serves_an_apps_own_tests_without_numpy(tmp_path):
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, env=env, capture_output=True, text=True
     )
-    assert "2 passed" in done.stdout, done.stdout + done.stderr
+    assert "3 passed" in done.stdout, done.stdout + done.stderr
 
 
 def test_the_fixture_plays_a_log_with_fresh_leases(agent, tmp_path):

@@ -81,7 +81,9 @@ def run(
                 checks.due_s == math.inf
                 and (nap_s := min(agent.idle_until_s, due_s) - clock.steady_s()) > 0
             ):
-                askers.poll(nap_s * 1000)  # samples can wait, since none of them ends a step
+                askers.poll(
+                    math.ceil(nap_s * 1000)
+                )  # samples can wait, since none of them ends a step
                 agent.idle_until_s = -math.inf
             message = receiver.step(due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)

@@ -88,7 +88,7 @@ def test_a_count_that_is_lost_is_taken_for_the_worst(reopen, home, caplog, conte
 @pytest.mark.parametrize(("eye", "rested_s"), [(False, 600), (True, 0)])
 def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
     subject = Mock(**{"push.return_value": []})
-    agent = Agent(subject, Mock(), Mock(), Mock(), Mock(), Mock())
+    agent = Agent(subject, Mock(), Mock(), Mock(), Mock(), Mock(), Mock())
     start_s = clock.steady_s()
     for second in range(601):
         samples = block(start_ms=1000.0 * second)

@@ -26,7 +26,7 @@ def hear(monkeypatch):
 
     def run(moments, source=Source.LIVE):
         match = Verdict(0.0, 0.0, State.VERIFIED, Reason.MATCH, Quality(), 9.0, 1.0)
-        subject = Mock(**{"push.return_value": [match], "is_outdated.return_value": False})
+        subject = Mock(push=lambda *_: [match], is_outdated=lambda: False)
         sent = []
         outlet = Mock(run_id="run", send=lambda topic, fields: sent.append(fields))
         agent = Agent(subject, Announcer(outlet, Mock()), Mock(), Mock(), Mock(), Mock(), Mock())
