@@ -8,16 +8,23 @@ import numpy as np
 from gazeward_agent.decision.judge import Judge
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.extraction import Moment, StreamExtractor, eyes_of, traces_of
+from gazeward_agent.matchers.extraction import (
+    Moment,
+    StreamExtractor,
+    eyes_of,
+    joined,
+    table_of,
+    traces_of,
+)
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
-from gazeward_agent.signal.tables import Tables
+from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
-_Encode = Callable[[Eye, list[Moment]], list[Moment]]
+_BULK_S = 2.0  # a stream that comes in such blocks is a recording, and nobody waits for a step
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,16 @@ class Expected:
 class Verifier:
     """With nobody expected, it describes the signal and follows the sitting.
 
-    `encode` takes over the encoding of each eye's tables, a block at a time.
+    `on_encoded` is given each eye's encoded tables, with their steps, a block at a time.
     """
 
     def __init__(
-        self, scorer: Scorer, expected: Expected | None = None, encode: _Encode | None = None
+        self,
+        scorer: Scorer,
+        expected: Expected | None = None,
+        on_encoded: Callable[[Eye, Tables], None] | None = None,
     ) -> None:
-        self._encode = encode
+        self._on_encoded = on_encoded
         self._stream: StreamInfo | None = None
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self.expect(scorer, expected or Expected())
@@ -70,10 +80,12 @@ class Verifier:
     def push(self, block: SampleBlock) -> list[Verdict]:
         """The verdicts for the steps that this block completes. A new stream starts afresh."""
         if block.stream != self._stream:
-            self._open(block.stream)
+            self._open(block.stream, len(block) / block.stream.rate_hz)
         by_eye = [list(each.push(block)) for each in self._extractors.values()]
-        if self._encode and by_eye[0]:
-            by_eye = list(map(self._encode, self._extractors, by_eye))
+        if not by_eye[0]:
+            return []
+        if self._is_bulk:
+            by_eye = list(map(self._encoded, self._extractors, by_eye))
         moments = zip(*by_eye, strict=True)
         return [self._verdict(dict(zip(self._extractors, each, strict=True))) for each in moments]
 
@@ -83,12 +95,25 @@ class Verifier:
         self._unseen_steps = 2  # the step under way began before the gap
         self._expected.tries.rest(seconds)
 
-    def _open(self, stream: StreamInfo) -> None:
+    def _encoded(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
+        """A block's rows go through the matcher together, which is several times quicker."""
+        tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
+        if self._on_encoded:
+            self._on_encoded(eye, tables | {STEPS: table_of(each.step for each in moments)})
+        for name, rows in tables.items():
+            stop = 0
+            for each in moments:
+                start, stop = stop, stop + len(each.tables[name])
+                each.tables[name] = rows[start:stop]
+        return moments
+
+    def _open(self, stream: StreamInfo, block_s: float) -> None:
+        self._is_bulk = bool(self._on_encoded) or block_s >= _BULK_S
         extractors = self._scorer.extractors
         self._extractors = {
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
-        self._judge = Judge(self._scorer, stream, encoded=self._encode is not None)
+        self._judge = Judge(self._scorer, stream, encoded=self._is_bulk)
         self._stream = stream
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self._watch()

@@ -3,12 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import numpy as np
-
-from gazeward_agent.matchers.extraction import Encoded, Moment, joined, table_of
+from gazeward_agent.matchers.extraction import Encoded, joined
 from gazeward_agent.recordings.sitters import Sign, clearest_sign, threshold
 from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
@@ -47,7 +46,7 @@ class RecordingVerifier:
 
     def __init__(self, scorer: Scorer, expected: Expected) -> None:
         self._scorer, self._profiles = scorer, expected.profiles
-        self._verifier = Verifier(scorer, expected, self._encode)
+        self._verifier = Verifier(scorer, expected, self._hold)
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
         self._obstacles: Counter[Reason] = Counter()
@@ -95,21 +94,11 @@ class RecordingVerifier:
             usual if present else Reason.NO_EYE,
         )
 
-    def _encode(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
-        """A block's rows go through the matcher together, and are kept for the search."""
-        tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
-        steps = [each.step for each in moments]
-        self._held.setdefault(eye, []).append(tables | {STEPS: table_of(steps)})
+    def _hold(self, eye: Eye, tables: Tables) -> None:
+        self._held.setdefault(eye, []).append(tables)
         if eye == next(iter(self._held)):
+            steps = map(Step._make, tables[STEPS].tolist())
             self._starts_ms += [step.start_ms for step in steps if step.samples]
-        parts = {
-            name: np.split(rows, np.cumsum([len(each.tables[name]) for each in moments]))
-            for name, rows in tables.items()
-        }
-        return [
-            Moment(step, trace, {name: own[place] for name, own in parts.items()})
-            for place, (step, trace, _) in enumerate(moments)
-        ]
 
     def _gaze(self) -> Encoded:
         return Encoded(self._rate_hz, 0.0, {eye: joined(own) for eye, own in self._held.items()})
