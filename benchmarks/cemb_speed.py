@@ -10,14 +10,13 @@ os.environ["POLARS_MAX_THREADS"] = "1"  # read when pymovements is imported
 import numpy as np
 import pymovements
 from _data import DATA
-from _disguises import steps_of
 from scipy.stats import ks_2samp
 
 from gazeward_agent.matchers.cemb import FEATURES, CembExtractor, CembMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.signal.columns import KIND
 from gazeward_agent.signal.ivt import RIGAS
-from gazeward_agent.signal.tables import between
+from gazeward_agent.signal.tables import EVENTS, STEP_MS, between
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
@@ -49,11 +48,11 @@ def extraction(traces):
     peer = seconds(lambda: [peer_events(trace) for trace in traces])
     print(
         f"Samples to events and 18 features: {millions / ours:.1f} million a second; pymovements "
-        f"{millions / peer:.2f}; {peer / ours:.0f} times the peer (target 50)"
+        f"{millions / peer:.2f}; {peer / ours:.0f} times the peer (target 150)"
     )
 
 
-def comparison(traces):
+def comparison(traces, stream):
     """Different pairs every time, so that the processor cannot learn the branches."""
     matcher = CembMatcher(load_model(), "sm")
     windows = [matcher.encode(CembExtractor(trace.rate_hz).push(trace)) for trace in traces]
@@ -64,39 +63,36 @@ def comparison(traces):
     many = seconds(lambda: [matcher.compare(matcher.template(rows), templates) for rows in windows])
     pairs = [(rows, [template]) for rows in windows for template in templates]
     single = seconds(lambda: [matcher.compare(matcher.template(rows), own) for rows, own in pairs])
+    rolling = rolling_s(matcher, stream, templates[:1])
     events = np.mean([len(values) for own in columns for values in own])
     print(f"One comparison, 18 features of {events:.0f} events; scipy takes {1e3 * peer:.1f} ms")
-    for what, total in (
-        (f"a window against {len(templates)} templates, each", many),
-        ("a window against one template, with its sorting", single),
+    for what, ours in (
+        (f"a window against {len(templates)} templates, each", many / len(pairs)),
+        ("a new window against one template, with its sorting", single / len(pairs)),
+        ("a rolling window against one template, with its sorting (target 500)", rolling),
     ):
-        ours = total / len(pairs)
-        print(f"  {what}: {1e6 * ours:.1f} us; {peer / ours:.0f} times the peer (target 500)")
+        print(f"  {what}: {1e6 * ours:.1f} us; {peer / ours:.0f} times the peer")
 
 
-def stream(enrolment, trace, fusion):
-    matcher = CembMatcher(load_model(), fusion)
-    templates = [matcher.template(matcher.encode(CembExtractor(trace.rate_hz).push(enrolment)))]
-    rows = matcher.encode(CembExtractor(trace.rate_hz).push(trace))
-    steps = [(s, between(rows, s.time_ms[-1] - 60_000, s.time_ms[-1])) for s in steps_of(trace)]
+def rolling_s(matcher, stream, templates):
+    """As in a stream: a window of a minute moves on by a step, to be compared again."""
+    rows = matcher.encode(CembExtractor(stream.rate_hz).push(stream))
+    ends_ms = np.arange(60_000, rows[-1, 0], STEP_MS)
+    windows = [{EVENTS: between(rows, end_ms - 60_000, end_ms)} for end_ms in ends_ms]
 
     def run():
-        extractor = CembExtractor(trace.rate_hz)
-        for step, window in steps[120:]:
-            matcher.encode(extractor.push(step))
-            matcher.compare(matcher.template(window), templates)
+        summary = matcher.summariser()
+        for window in windows:
+            matcher.compare(summary(window), templates)
 
-    took_us = 1e6 * seconds(run) / len(steps[120:])
-    print(f"A 0.5 s step with a 60 s window, {fusion}: {took_us:.0f} us")
+    return seconds(run) / len(windows)
 
 
 def main():
     recordings = [entry.load() for entry in discover([DATA / "gazebase"])[:RECORDINGS]]
     traces = [trace_of(recording) for recording in recordings]
     extraction(traces)
-    comparison(traces)
-    for fusion in ("sm", "wm", "rf", "lr"):
-        stream(traces[0], trace_of(concatenate(recordings[1:6])), fusion)
+    comparison(traces, trace_of(concatenate(recordings[1:6])))
 
 
 if __name__ == "__main__":

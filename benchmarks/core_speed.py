@@ -11,7 +11,6 @@ from _data import DATA
 from _disguises import steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -50,7 +49,7 @@ def main():
     def from_files():
         return (block for path in (owner, stranger) for block in read_blocks(path))
 
-    def measure(name, matcher, blocks, target, history=None):
+    def measure(name, matcher, blocks, history=None):
         scorer = Scorer(model, CoreSettings(matcher=matcher))
         profile = scorer.profile([enrolment[0]])
 
@@ -61,30 +60,17 @@ def main():
             return list(map(verifier.push, blocks()))
 
         speed = times_real_time(run, gaze_s)
-        print(
-            f"{name}: {speed:.0f} times real time (target {target}), "
-            f"{speed / EKYT_TIMES_REAL_TIME:.0f} times EKYT"
-        )
+        print(f"{name}: {speed:.0f} times real time, {speed / EKYT_TIMES_REAL_TIME:.0f} times EKYT")
 
-    measure("The core", "fused", in_memory, 1000)
-    measure("With an hour of history", "fused", in_memory, 1000, full_history(others[:80]))
-    measure("With reading a .csv.xz", "fused", from_files, 500)
-    measure("With --matcher cemb", "cemb", in_memory, 300)
+    def as_from_a_tracker():
+        return live
 
-    learned, trace = LearnedMatcher(model), trace_of(recordings[0])
-    steps = [trace[start : start + 500] for start in range(0, len(trace), 500)]
-    extracted = learned.extractor(trace.rate_hz).push(trace)
-    rows = learned.encode(extracted)
-    templates = [learned.template([rows]) | learned.twins(extracted)]
-
-    def stream():
-        extractor = learned.extractor(trace.rate_hz)
-        for step in steps:
-            learned.encode(extractor.push(step))
-            learned.compare(learned.template([rows]), templates)
-
-    milliseconds = 1000 / times_real_time(stream, len(trace) / trace.rate_hz)
-    print(f"The learned matcher at every step: {milliseconds:.2f} ms a second of gaze (target 0.7)")
+    live = [part for each in recordings for part in each.split(20)]
+    measure("The core (target 3,000)", "fused", in_memory)
+    measure("With an hour of history", "fused", in_memory, full_history(others[:80]))
+    measure("In blocks of 20 ms", "fused", as_from_a_tracker)
+    measure("With reading a .csv.xz", "fused", from_files)
+    measure("With --matcher cemb", "cemb", in_memory)
 
 
 if __name__ == "__main__":
