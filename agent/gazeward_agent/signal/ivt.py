@@ -110,23 +110,21 @@ def _detect(
     ax = acceleration(vx, acceleration_step, period_s)
     ay = acceleration(vy, acceleration_step, period_s)
     x, y, vx, vy = x[reach:], y[reach:], vx[acceleration_step:], vy[acceleration_step:]
+    speed = np.empty(len(time_ms))
+    for i in range(len(speed)):
+        speed[i] = np.sqrt(vx[i] ** 2 + vy[i] ** 2)
 
     saccade, fixation = spans.load(open_spans[0]), spans.load(open_spans[1])
     run = spans.load(open_spans[2])
     unbroken, spoilt = state[0], state[1] > 0
     rows = np.empty((2 * (len(time_ms) // min_fixation) + 4, WIDTH))
-    count = 0
-    for i in range(len(time_ms)):
+    count = stop = 0
+    while stop < len(time_ms):
+        i, stop = stop, stop + 1
         unbroken = 0 if np.isnan(x_deg[i]) else 1 if breaks[i] else unbroken + 1
         blind = unbroken <= 2 * reach
-        sample = spans.span_at(
-            t[i], spans.axis_at(x[i], vx[i], ax[i]), spans.axis_at(y[i], vy[i], ay[i])
-        )
-        if not blind and sample.peak_speed > threshold:
-            run = spans.join(run, sample)
-            continue
-
-        if blind or run.samples > 0:
+        fast = not blind and speed[i] > threshold
+        if not fast and (blind or run.samples > 0):
             if not blind and spans.amplitude_deg(run, period_s) < min_amplitude:
                 fixation = spans.join(fixation, run)  # the micro-saccade filter
             else:
@@ -141,14 +139,22 @@ def _detect(
             spoilt = True
             continue
 
-        fixation = spans.join(fixation, sample)
-        if fixation.samples >= min_fixation and (spoilt or saccade.samples > 0):
+        # Samples that settle nothing are added up in one tight loop.
+        is_pending = not fast and (spoilt or saccade.samples > 0)
+        most = max(i + min_fixation - int(fixation.samples), 0) if is_pending else len(speed)
+        stop += _alike(speed[stop:most], x_deg[stop:], breaks[stop:], threshold, fast)
+        unbroken += stop - i - 1
+        grown = spans.extended(
+            run if fast else fixation, i, stop, t, speed, (x, vx, ax), (y, vy, ay)
+        )
+        run, fixation = (grown, fixation) if fast else (run, grown)
+        if is_pending and fixation.samples >= min_fixation:
             if (  # the artefact filter
                 not spoilt
                 and saccade.peak_speed <= max_speed
                 and spans.amplitude_deg(saccade, period_s) <= max_amplitude
             ):
-                spans.describe(saccade, SACCADE, time_ms[i], period_s, rows[count])
+                spans.describe(saccade, SACCADE, time_ms[stop - 1], period_s, rows[count])
                 count += 1
             saccade, spoilt = spans.empty(), False
 
@@ -156,3 +162,14 @@ def _detect(
         spans.save(span, open_spans[slot])
     state[0], state[1] = unbroken, spoilt
     return rows[:count]
+
+
+@subroutine
+def _alike(
+    speed: Array, x_deg: Array, breaks: NDArray[np.bool_], threshold: float, fast: bool
+) -> int:
+    """How many samples go on unbroken, and on the same side of the threshold."""
+    for i in range(len(speed)):
+        if np.isnan(x_deg[i]) or breaks[i] or (speed[i] > threshold) != fast:
+            return i
+    return len(speed)

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from gazeward_agent.compiled import subroutine
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import acceleration_ratio
+from gazeward_agent.signal.tables import Floats
+
+Motion = tuple[Floats, Floats, Floats]  # position, velocity and acceleration
 
 
 class Axis(NamedTuple):
@@ -43,15 +46,19 @@ def empty() -> Span:
 
 
 @subroutine
-def axis_at(position: float, velocity: float, acceleration: float) -> Axis:
-    return Axis(position, velocity, abs(velocity), abs(acceleration), acceleration, acceleration)
+def extended(
+    span: Span, start: int, stop: int, time_ms: Floats, speed: Floats, x: Motion, y: Motion
+) -> Span:
+    """With these samples too, one after another, so that no cut of the stream changes a sum."""
+    for i in range(np.uint64(start), np.uint64(stop)):  # unsigned, so never an index from the end
+        axes = _axis_at(x[0][i], x[1][i], x[2][i]), _axis_at(y[0][i], y[1][i], y[2][i])
+        span = join(span, Span(1.0, time_ms[i], speed[i], speed[i], axes[0], axes[1]))
+    return span
 
 
 @subroutine
-def span_at(time_ms: float, x: Axis, y: Axis) -> Span:
-    """The span of one sample."""
-    speed = np.sqrt(x.sum_velocity**2 + y.sum_velocity**2)
-    return Span(1.0, time_ms, speed, speed, x, y)
+def _axis_at(position: float, velocity: float, acceleration: float) -> Axis:
+    return Axis(position, velocity, abs(velocity), abs(acceleration), acceleration, acceleration)
 
 
 @subroutine
