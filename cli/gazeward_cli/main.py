@@ -68,6 +68,7 @@ def cli(ctx: click.Context, config: Path | None) -> None:
 def main() -> None:
     # Before numpy loads: its pools would compete with the experiment on this computer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own hoards 25 MB
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     logging.getLogger("matplotlib").setLevel(logging.WARNING)  # it announces its font cache
     try:
