@@ -4,7 +4,7 @@ BIN := .venv/bin
 GAZEWARD_DATA ?= ../shared/data
 export GAZEWARD_DATA
 TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") --labs "$(GAZEWARD_DATA)/labs"
-BENCHMARKS := cemb_speed core_speed reading verify_memory agent_live identify evaluate wheels
+BENCHMARKS := first_command cemb_speed core_speed reading verify_memory agent_live identify audit_speed evaluate wheels
 
 .PHONY: demo test test-full lint model accuracy bench
 
@@ -33,6 +33,7 @@ accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manife
 	$(BIN)/python benchmarks/lock.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/keep_fresh.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/check.py build/fold1 build/fold2 build/fold3 build/fold4
+	$(BIN)/python benchmarks/audit.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
 
 build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed

@@ -4,7 +4,10 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
+from dataclasses import replace
 
+import msgspec
 import numpy as np
 import psutil
 import zmq
@@ -23,8 +26,9 @@ from _agent import (
 from gazeward_agent.store import Store
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.playback import SEND_EVERY_S, joined
-from gazeward_protocol import Publisher
+from gazeward_protocol import Publisher, Subscriber
 from gazeward_protocol.home import Home
+from gazeward_protocol.transport import control
 
 BLOCK_MS = round(SEND_EVERY_S * 1000)  # as the bridge sends them
 IDLE_S = 60  # CPU time comes in hundredths of a second
@@ -90,16 +94,20 @@ def measure_idle(agent):
     report("CPU with no samples", f"{(cpu_s(agent) - before_s) / IDLE_S:.2%}", "0.2%")
 
 
-def measure_live(agent, folder):
-    whole = joined([as_live(path)] for path in recordings()[1][:2])
-    blocks = [part for block in whole for part in block.split(BLOCK_MS)]
+def played(agent, parts):
+    """In real time: the agent's share of a core, and the delay of each event."""
+    blocks = [part for block in joined([each] for each in parts) for part in block.split(BLOCK_MS)]
     with Publisher() as publisher:
         publisher.wait_for_subscriber(10)
         before_s, started = cpu_s(agent), time.perf_counter()
-        threads = {each.id: each.user_time + each.system_time for each in agent.threads()}
         delays_ms = latencies_ms(publisher, blocks, BLOCK_MS / 1000)
-        share = (cpu_s(agent) - before_s) / (time.perf_counter() - started)
-    report(f"CPU at 1000 Hz, in blocks of {BLOCK_MS} ms", f"{share:.2%}", "2%")
+        return (cpu_s(agent) - before_s) / (time.perf_counter() - started), delays_ms
+
+
+def measure_live(agent, folder):
+    threads = {each.id: each.user_time + each.system_time for each in agent.threads()}
+    share, delays_ms = played(agent, map(as_live, recordings()[1][:2]))
+    report(f"CPU at 1000 Hz, in blocks of {BLOCK_MS} ms", f"{share:.2%}", "0.5%")
     working = sum(each.user_time + each.system_time > threads[each.id] for each in agent.threads())
     report("Threads that did any work", f"{working} of {len(threads)}", "1, and ZeroMQ's")
     ours, relay = (np.percentile(each, (50, 99)) for each in (delays_ms, relay_ms(folder)))
@@ -109,8 +117,32 @@ def measure_live(agent, folder):
     floor_mb = float(subprocess.check_output([sys.executable, "-c", IMPORTS]))
     used_mb = resident_mb(agent)
     report(
-        "Resident memory", f"{used_mb:.0f} MB, {used_mb / floor_mb:.2f} x bare imports", "250 MB"
+        "Resident memory", f"{used_mb:.0f} MB, {used_mb / floor_mb:.2f} x bare imports", "212 MB"
     )
+
+
+def with_both_eyes(recording):
+    """The right eye is the left one with a little noise, which serves to measure cost."""
+    left = recording.gaze_deg
+    right = left + np.random.default_rng(0).normal(0, 0.003, left.shape).astype(np.float32)
+    stream = msgspec.structs.replace(recording.stream, eyes="LR")
+    return replace(recording, stream=stream, gaze_deg=np.concatenate([left, right], axis=1))
+
+
+def measure_shared_rig():
+    store, (_, own, others) = Store(Home.locate()), recordings()
+    store.create("ada", [with_both_eyes(read_recording(recordings()[0]))], replace=True)
+    for person, path in list({path.name[3:6]: path for path in others}.items())[:19]:
+        store.create(person, [with_both_eyes(read_recording(path))])
+    with running_agent(whom="--anyone") as (agent, _):
+        control.forgive()  # which is answered once everyone has been read
+        for apps, part in zip((1, 10), own, strict=False):
+            with ExitStack() as stack:
+                for _ in range(apps - 1):
+                    stack.enter_context(Subscriber()).current()
+                share, _ = played(agent, [with_both_eyes(as_live(part))])
+            figure = f"{share:.2%}, {resident_mb(agent):.0f} MB"
+            report(f"Both eyes, 20 enrolled, {apps} subscribed", figure, "1%")
 
 
 def measure_largest():
@@ -140,6 +172,8 @@ def main():
             measure_idle(agent)
             measure_live(agent, folder)
         measure_largest()
+    with enrolled_home():
+        measure_shared_rig()
 
 
 if __name__ == "__main__":

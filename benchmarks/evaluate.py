@@ -58,9 +58,8 @@ def usual(scratch):
             target = scratch / f"p{person}" / f"day{file.name[2]}" / f"{file.name[7:9]}.csv.xz"
             target.parent.mkdir(parents=True, exist_ok=True)
             target.symlink_to(file.resolve())
-    print(
-        f"The default studies, {len(people)} people on two days: {measure([scratch])}", flush=True
-    )
+    cost = measure("evaluate", [scratch])
+    print(f"The default studies, {len(people)} people on two days: {cost}", flush=True)
 
 
 if __name__ == "__main__":
