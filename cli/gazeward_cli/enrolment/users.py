@@ -16,6 +16,7 @@ from gazeward_agent.store import (
     archive,
     checked_name,
 )
+from gazeward_cli.watching.lock.snooze import forget_snooze
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock
@@ -60,6 +61,7 @@ def remove(home: Home, name: str) -> list[str]:
     with suppress(FileNotFoundError):
         shutil.rmtree(home.cache / "features")
     name = checked_name(name)
+    forget_snooze(home, name)
     quoted = [f'"{name}"'.encode(), f"'{name}'".encode()]
     files = *sorted(home.logs.iterdir()), *home.tries.iterdir(), *home.seat.iterdir()
     holders = [

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from gazeward_bridge.simulator import simulate
+from gazeward_cli.watching.lock.snooze import begin_snooze, current_snooze
+from gazeward_protocol.home import Home
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +40,16 @@ def test_remove_erases_gaze_and_lists_what_is_left(gazeward, store, home):
     for trace in ("audit.jsonl holds", "config.toml holds", "calibrate --clear"):
         assert trace in result.stdout
     assert "audit.jsonl.1" not in result.stdout
+
+
+@pytest.mark.parametrize("seconds", [600, 0], ids=["running", "over"])
+def test_remove_ends_that_persons_snooze_and_erases_their_name_from_it(gazeward, seconds):
+    begin_snooze(home := Home.locate(), "ada", seconds)
+    gazeward("users", "remove", "bob", "--yes")
+    assert bool(current_snooze(home)) == bool(seconds)
+    gazeward("users", "remove", "ada", "--yes")
+    assert (current_snooze(home), list(home.sockets.iterdir())) == (None, [])
+    assert gazeward("history").stdout.count("The snooze was ended") == 1
 
 
 @pytest.mark.parametrize("name", ["Ada", "../enrolments/user-ada", "*"])

@@ -32,10 +32,23 @@ def begin_snooze(home: Home, user: str, seconds: float) -> None:
     AuditLog(home.logs, Tally(log)).note("snooze", user=user, seconds=seconds)
 
 
+def forget_snooze(home: Home, user: str) -> None:
+    """End this person's pause, and erase their name, which the file keeps after a pause too."""
+    if (snooze := _stored(home)) and snooze.user == user:
+        if current_snooze(home):
+            begin_snooze(home, user, 0.0)  # so that the log says when it ended
+        _file(home).unlink(missing_ok=True)
+
+
 def current_snooze(home: Home) -> Snooze | None:
-    with suppress(OSError, msgspec.DecodeError):
-        snooze = msgspec.json.decode(_file(home).read_bytes(), type=Snooze)
+    if snooze := _stored(home):
         left_s = snooze.until_s - clock.steady_s()
         if snooze.clock == clock.local_clock() and 0 < left_s <= 60 * MAX_SNOOZE_MINUTES:
             return snooze
+    return None
+
+
+def _stored(home: Home) -> Snooze | None:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(_file(home).read_bytes(), type=Snooze)
     return None
