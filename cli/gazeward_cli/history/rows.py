@@ -1,9 +1,10 @@
-"""A timeline's rows in words, and as records for CSV and JSON."""
+"""A timeline's rows as lines for people, and as records for CSV and JSON."""
 
 import csv
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import groupby
 from typing import Any, TextIO
 
 import msgspec
@@ -65,23 +66,38 @@ class Record(msgspec.Struct, frozen=True):
         return cls(start, _stamp(row.end), seconds, row.seat, row.user, share, row.source, text, {})
 
 
+class Line(msgspec.Struct, frozen=True):
+    """In local time. A moment has no end, length or seat."""
+
+    day: str
+    start: str
+    text: str
+    end: str = ""
+    length: str = ""
+    seat: Seat | None = None
+
+    @classmethod
+    def of(cls, row: Interval | Moment) -> "Line":
+        start = datetime.fromtimestamp(row.start)
+        common = f"{start:%A %Y-%m-%d}", f"{start:%H:%M:%S}", in_words(row)
+        if isinstance(row, Moment):
+            return cls(*common)
+        end = datetime.fromtimestamp(row.end)
+        return cls(*common, f"{end:%H:%M:%S}", _length(row.end - row.start), row.seat)
+
+
 def in_words(row: Interval | Moment) -> str:
     text = _of_moment(row.what, row.details) if isinstance(row, Moment) else _of_interval(row)
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:
-    """In local time, under a heading for each day."""
-    day = None
-    for row in rows:
-        start, until, length = datetime.fromtimestamp(row.start), "", ""
-        if start.date() != day:
-            day = start.date()
-            yield f"{day:%A %Y-%m-%d}"
-        if isinstance(row, Interval):
-            until = f"to {datetime.fromtimestamp(row.end):%H:%M:%S}"
-            length = _length(row.end - row.start)
-        yield f"  {start:%H:%M:%S} {until:11}  {length:>11}  {in_words(row)}"
+    """Under a heading for each day."""
+    for day, lines in groupby(map(Line.of, rows), lambda line: line.day):
+        yield day
+        for line in lines:
+            until = line.end and f"to {line.end}"
+            yield f"  {line.start} {until:11}  {line.length:>11}  {line.text}"
 
 
 def write_csv(rows: Iterable[Interval | Moment], out: TextIO) -> None:

@@ -12,10 +12,10 @@ from gazeward_cli.config import Config
 from gazeward_cli.ui.backend import BACKEND, Backend
 from gazeward_cli.ui.exchange import MAX_MESSAGE_BYTES, refusals
 from gazeward_cli.ui.guard import add_headers, guard
-from gazeward_cli.ui.routes import check, enrol, people, site, sitting, status
+from gazeward_cli.ui.routes import check, enrol, history, people, site, sitting, status
 from gazeward_protocol import GazewardError
 
-_ROUTE_MODULES = status, people, enrol, site, sitting, check
+_ROUTE_MODULES = status, people, enrol, site, sitting, check, history
 _STATIC = Path(__file__).with_name("static")
 # Named here, as the registry of a Windows computer may call a script plain text.
 _TYPES = {

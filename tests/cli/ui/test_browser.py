@@ -18,7 +18,7 @@ from support.sitter import SCREEN, Sitter, seated
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.full
 
-VIEWS = "Status", "Verify now", "People", "Enrol", "Site", "Set up"
+VIEWS = "Status", "Verify now", "History", "People", "Enrol", "Site", "Set up"
 ADA = "Ada O\u2019Neil"
 
 

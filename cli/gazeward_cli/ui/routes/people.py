@@ -2,11 +2,8 @@
 
 import asyncio
 from datetime import UTC, datetime
-from itertools import count
-from pathlib import Path
 
 import msgspec
-import platformdirs
 from aiohttp import web
 
 from gazeward_agent.enrolment.ageing import aged
@@ -15,6 +12,7 @@ from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.store import checked_name
 from gazeward_cli.enrolment import users
 from gazeward_cli.ui.backend import BACKEND, Backend
+from gazeward_cli.ui.downloads import free_download
 from gazeward_cli.ui.exchange import Named, answer, asked
 
 
@@ -70,12 +68,8 @@ async def _remove(request: web.Request) -> web.Response:
 
 
 async def _export(request: web.Request) -> web.Response:
-    """Written here, as a browser's download could be read by every user of this computer."""
     name = checked_name((await asked(request, Named)).name)
-    downloads = platformdirs.user_downloads_path()
-    folder = downloads if downloads.is_dir() else Path.home()
-    paths = (folder / f"{name}{f' ({n})' if n > 1 else ''}.gaze" for n in count(1))
-    path = next(each for each in paths if not each.exists())
+    path = free_download(name, ".gaze")
     await asyncio.to_thread(users.export, request.app[BACKEND].store, name, path, overwrite=False)
     return answer(
         [f"Wrote {path}", "It is biometric data, and not encrypted. Only you can read it."]

@@ -5,6 +5,7 @@ import { followStatus } from "./server.js";
 import { showOnStage } from "./sitting.js";
 import * as check from "./views/check.js";
 import * as enrol from "./views/enrol.js";
+import * as history from "./views/history.js";
 import * as people from "./views/people.js";
 import * as setup from "./views/setup.js";
 import * as site from "./views/site.js";
@@ -15,7 +16,7 @@ import * as status from "./views/status.js";
 //   enter(argument)   on coming to "#NAME" or "#NAME/argument"
 //   update(status)    several times a second while it is shown; null while the server is silent
 //   follow(status)    the same, shown or not
-const VIEWS = new Map(Object.entries({ status, check, people, enrol, site, setup }));
+const VIEWS = new Map(Object.entries({ status, check, history, people, enrol, site, setup }));
 
 let start = "status";
 let shown = null;
