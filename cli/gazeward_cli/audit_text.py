@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from gazeward_trainer.audit import Audit
+from gazeward_trainer.audit.report import labels_in_doubt
 
 _MAX_LISTED_FILES = 6
 
@@ -18,11 +19,11 @@ def as_json_lines(audit: Audit) -> Iterator[str]:
 
 def as_lines(audit: Audit) -> Iterator[str]:
     for each in audit.findings:
-        yield _printable(f"{each.finding}: {', '.join(each.people)}")
-        yield _printable(f"  {each.summary}")
+        yield _printable(f"{each.finding}: {labels_in_doubt(each)}")
         yield from (_printable(f"  {name}") for name in each.files[:_MAX_LISTED_FILES])
         if len(each.files) > _MAX_LISTED_FILES:
             yield f"  and {len(each.files) - _MAX_LISTED_FILES} more"
+        yield _printable(f"  {each.summary}")
         yield ""
 
 
@@ -32,7 +33,7 @@ def tally(audit: Audit) -> str:
     lines = [f"{audit.files} recordings under {audit.people} labels: {found}."]
     if audit.seen_once:
         lines.append(
-            f"Labels with one usable recording, where no stand-in shows: {audit.seen_once}."
+            f"{audit.seen_once} label(s) have one usable recording, too few to show a stand-in."
         )
     if not audit.is_clean:
         lines.append("A finding is a reason to look, not proof.")

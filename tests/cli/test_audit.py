@@ -73,7 +73,7 @@ def test_it_needs_no_extra_but_for_dask(faulty, tmp_path):
         return subprocess.run(command, capture_output=True, text=True)
 
     done = run("--out", tmp_path / "out")
-    assert (done.returncode, done.stdout.splitlines()[0]) == (1, "mismatch: p1, p4"), done.stderr
+    assert (done.returncode, done.stdout.splitlines()[0]) == (1, "mismatch: p1"), done.stderr
     refused = run("--scheduler", "no address")
     assert (refused.returncode, "'dask' extra" in refused.stderr) == (2, True)
 

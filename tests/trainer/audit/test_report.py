@@ -37,6 +37,14 @@ def test_the_files_are_private_and_labels_stay_text(faulty, tmp_path):
     assert float(change["at_s"]) == pytest.approx(30, abs=3)
 
 
+def test_a_heading_accuses_nobody_who_is_only_resembled(audited, pieces, tmp_path):
+    audit = audited({"p1_3": pieces(2, take=3)})
+    assert [each.people for each in audit.findings] == [["p1", "p2"]]
+    text = write_report(audit, tmp_path).read_text("utf-8")
+    assert "<h3>Mismatch: p1</h3>" in text and "It resembles p2." in text
+    assert "A mismatch takes -0.25 or less." in text
+
+
 def test_only_an_earlier_audit_is_replaced(faulty, audited, tmp_path):
     write_report(faulty, tmp_path)
     assert "Duplicate:" not in write_report(audited(), tmp_path).read_text("utf-8")

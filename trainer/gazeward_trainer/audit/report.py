@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 import msgspec
 import numpy as np
 
+from gazeward_agent.spreadsheet import inert
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import write_private
 from gazeward_trainer.audit.findings import clock
@@ -24,7 +25,6 @@ _OPENINGS = {
     PAGE: b"<!doctype html>\n<!-- gazeward audit -->",
     TABLE: ",".join(_COLUMNS[:3]).encode("utf-8-sig"),
 }
-_FORMULA_STARTS = ("=", "+", "-", "@")
 _TICKS_S = (5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 
 
@@ -46,6 +46,12 @@ def write_report(audit: Audit, folder: Path | str) -> Path:
     return folder / PAGE
 
 
+def labels_in_doubt(finding: Finding) -> str:
+    """For a heading. Somebody whom another label's file resembles may have no part in it."""
+    is_one_label = finding.finding in ("mismatch", "changed_hands")
+    return ", ".join(finding.people[:1] if is_one_label else finding.people)
+
+
 def _as_csv(findings: Iterable[Finding]) -> str:
     table = csv.writer(text := io.StringIO())
     table.writerow(_COLUMNS)
@@ -57,8 +63,8 @@ def _cell(value: object) -> object:
     """A list has an item on each line of its cell, and no text is taken for a formula."""
     if isinstance(value, list):
         return "\n".join(str(_cell(item)) for item in value)
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"
+    if isinstance(value, str):
+        return inert(value)
     return round(value, 2) if isinstance(value, float) else value
 
 
@@ -74,6 +80,7 @@ def _as_html(audit: Audit) -> str:
     return templates.from_string((folder / "page.html").read_text("utf-8")).render(
         audit=audit,
         root=root,
+        labels_in_doubt=labels_in_doubt,
         ticks_s=_ticks_s,
         matrix=audit.similarities and _matrix(audit.similarities, audit.findings, root),
         style=(folder / "style.css").read_text("utf-8"),
