@@ -43,9 +43,10 @@ class Subject:
         self._allow_replay = allow_replay
         self._scorer = Scorer(load_model(settings.model), settings)
         load_kernels(self._scorer)  # before the site's recordings can set the compiler going
-        self._site_stamps: list[str] = []  # read with the enrolments, and fails as they do
+        self._site_stamp = ""  # read with the enrolments, and fails as they do
         self._stream: StreamInfo | None = None
-        self._stamps: dict[str | None, str] | None = None  # of the site, and of each one expected
+        self._names: list[str] = []  # of those who are expected
+        self._stamp: str | None = None  # of their enrolments and the site
         self._expected = Expected(barred=Reason.NO_USER)
         # It sees every block, whoever is expected: so a sitting lasts, and no stream ends unseen.
         self._verifier = Verifier(self._scorer, self._expected)
@@ -80,9 +81,7 @@ class Subject:
 
     def is_outdated(self) -> bool:
         """Whether an enrolment, or who is known at the site, changed since it was read."""
-        return self._stamps is None or any(
-            self._store.stamp(name) != stamp for name, stamp in self._stamps.items()
-        )
+        return self._stamp != self._store.stamps(self._names)
 
     def start_over(self) -> None:
         """Drop all evidence of identity, and read the enrolments again. The sitting goes on."""
@@ -95,7 +94,7 @@ class Subject:
         except GazewardError as error:
             self._faults.add("unusable enrolments", error)
         except OSError as error:
-            self._stamps = None  # outdated, so read again
+            self._stamp = None  # outdated, so read again
             self._faults.add("failed reads", f"{error}; trying again")
         _give_back_memory()
 
@@ -137,8 +136,8 @@ class Subject:
 
     def _follow_site(self) -> None:
         store = self._store
-        if (stamps := list(map(store.stamp, (None, *store.names())))) != self._site_stamps:
-            self._scorer, self._site_stamps = at_site(store, self._scorer), stamps
+        if (stamp := store.stamps(store.names())) != self._site_stamp:
+            self._scorer, self._site_stamp = at_site(store, self._scorer), stamp
 
     def _tries_of(self, user: str) -> Tries:
         return self._ledger.of_user(user, self._store.describe(user).created.isoformat())
@@ -146,11 +145,10 @@ class Subject:
     def _read(self) -> Expected:
         """Stamps come before what they stand for, so that no change in between goes unnoticed."""
         store, user = self._store, self.choice.user
-        self._stamps = {name: store.stamp(name) for name in (None, user)}
+        self._names = store.names() if self.choice.anyone else [user] if user else []
+        self._stamp = store.stamps(self._names)
         if self.choice == NOBODY:
             return Expected(barred=Reason.NO_USER)
-        if self.choice.anyone:
-            self._stamps.update((name, store.stamp(name)) for name in store.names())
         self._follow_site()
         if user is None:
             people, tries = roster.everyone(store, self._scorer), self._ledger.of_seat()

@@ -3,9 +3,10 @@
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazeward_agent.compiled import subroutine
-from gazeward_agent.liveness.movement import SIZE, Landmarks, Moves
+from gazeward_agent.liveness.movement import PEAK_REACH, SIZE, Landmarks, Moves
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
 Alignment: TypeAlias = tuple[float, float]
@@ -68,23 +69,38 @@ def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Al
     apart = marks[other, 0] - marks[0, 0]
     reach = _MOST_SPEED_CHANGE * abs(apart)
 
-    best, lowest, nearest = (np.nan, 1.0), np.inf, 0
-    for j in range(len(landmarks)):
-        at, size = landmarks[j, 0], landmarks[j, 1]
-        if not _within_gain(marks[0, 1], size):
-            continue
-        while nearest < len(landmarks) and landmarks[nearest, 0] < at + apart - reach:
-            nearest += 1
-        for k in range(nearest, len(landmarks)):
-            if landmarks[k, 0] > at + apart + reach:
-                break
-            if _plausible(marks[0, 1], size, marks[other, 1], landmarks[k, 1]):
-                speed = (landmarks[k, 0] - at) / apart
-                alignment = at - speed * marks[0, 0], speed
-                cost = _cost(marks, source, alignment, marks[0, 1] / size, lowest)
-                if cost < lowest:
-                    best, lowest = alignment, cost
+    pairs = _pairs(landmarks, apart - reach, apart + reach, marks[0, 1], marks[other, 1])
+    best, lowest = (np.nan, 1.0), np.inf
+    for pair in range(len(pairs)):
+        at, size = landmarks[pairs[pair, 0], 0], landmarks[pairs[pair, 0], 1]
+        speed = (landmarks[pairs[pair, 1], 0] - at) / apart
+        alignment = at - speed * marks[0, 0], speed
+        cost = _cost(marks, source, alignment, marks[0, 1] / size, lowest)
+        if cost < lowest:
+            best, lowest = alignment, cost
     return best
+
+
+@subroutine
+def _pairs(
+    landmarks: Landmarks, least: float, most: float, size: float, other_size: float
+) -> NDArray[np.int32]:
+    """The plausible pairs that are so many ticks apart. Listing them spares a branch for each."""
+    partners = int((most - least) / PEAK_REACH) + 2  # at most
+    pairs = np.empty((len(landmarks) * partners, 2), np.int32)
+    count = nearest = 0
+    for j in range(len(landmarks)):
+        at, own = landmarks[j, 0], landmarks[j, 1]
+        if not _within_gain(size, own):
+            continue
+        while nearest < len(landmarks) and landmarks[nearest, 0] < at + least:
+            nearest += 1
+        for k in range(nearest, min(nearest + partners, len(landmarks))):
+            if landmarks[k, 0] > at + most:
+                break
+            pairs[count, 0], pairs[count, 1] = j, k
+            count += _plausible(size, own, other_size, landmarks[k, 1])
+    return pairs[:count]
 
 
 @subroutine

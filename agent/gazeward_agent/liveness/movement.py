@@ -18,7 +18,7 @@ Moves = NDArray[np.float32]
 # One row for each local peak of SIZE: its tick, with a fraction, and its size.
 Landmarks = NDArray[np.float64]
 
-_PEAK_REACH = 25  # ticks on either side
+PEAK_REACH = 25  # ticks on either side
 # Shorter losses are bridged, so that dropping a few samples hides nothing. Longer pauses of the
 # clock are cut out, so that a playback may keep them or not.
 _BRIDGED_MS = 40.0
@@ -31,7 +31,7 @@ class MovementBuffer:
         self._keep = round(keep_s * 1000 / TICK_MS)
         self._slack = 2**13
         self._moves = np.empty((self._keep + self._slack, 3), np.float32)
-        self._landmarks = np.empty((len(self._moves) // _PEAK_REACH + 1, 2))
+        self._landmarks = np.empty((len(self._moves) // PEAK_REACH + 1, 2))
         self._ticks = self._marks = 0
         self._recent = np.full((2 * CELL, 2), np.nan)
         # Last time, time lost, held x and y; and the open tick's filled time and two sums.
@@ -146,10 +146,10 @@ def _write_moves(positions: NDArray[np.float64], recent: NDArray[np.float64], ou
 def _mark(moves: Moves, first_new: int, landmarks: Landmarks, count: int) -> int:
     """Add the peaks that the new ticks settle. With no threshold, rescaling moves none of them."""
     size = moves[:, SIZE]
-    for i in range(max(first_new - _PEAK_REACH, _PEAK_REACH), len(size) - _PEAK_REACH):
+    for i in range(max(first_new - PEAK_REACH, PEAK_REACH), len(size) - PEAK_REACH):
         if not size[i - 1] < size[i] >= size[i + 1]:
             continue
-        for k in range(2, _PEAK_REACH + 1):
+        for k in range(2, PEAK_REACH + 1):
             # NaN fails too: near a blink the lid drags the pupil, too abruptly to align on.
             if not size[i - k] < size[i] >= size[i + k]:
                 break

@@ -8,9 +8,10 @@ import dataclasses
 import hashlib
 import logging
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -78,8 +79,13 @@ class Store:
 
     def stamp(self, name: str | None) -> str:
         """Cheap, and different once this enrolment, or who is known at the site, has changed."""
-        own = _stamp(self._path(name)) if name is not None else ""
-        return f"{own}/{self._everyones_stamp()}/{_stamp(self._site)}/{_stamp(self._gathered)}"
+        return self.stamps([] if name is None else [name])
+
+    def stamps(self, names: Iterable[str]) -> str:
+        """The same, for several enrolments at once."""
+        own = (_stamp(self._path(name)) for name in names)
+        site = self._everyones_stamp(), _stamp(self._site), _stamp(self._gathered)
+        return "/".join(map(str, (*own, *site)))
 
     def _everyones_stamp(self) -> int:
         """The folder changes with any file in it, locks too, and only then is it listed."""
@@ -282,7 +288,7 @@ class Store:
             self._note("clear_calibration")
 
     def _path(self, name: str) -> Path:
-        return self._enrolments / file_name(name)
+        return _path_in(self._enrolments, name)
 
     def _check_owner(self, name: str, owner: str | None) -> None:
         if owner != checked_name(name):
@@ -326,6 +332,11 @@ class Store:
                     partial.unlink()
             self._finish_swap()
             yield
+
+
+@lru_cache(maxsize=256)  # the agent asks for each enrolment's before every event
+def _path_in(folder: Path, name: str) -> Path:
+    return folder / file_name(name)
 
 
 def _stamp(path: Path) -> str:

@@ -57,7 +57,7 @@ def _changed_hands(study: Study, file: int, change: Change) -> Found:
 
 def _mismatch(study: Study, sitters: Sitters, stand_in: Sitter, owned: Files) -> Found:
     label = study.labels[stand_in.person]
-    people, words = [label], f"This seems to be someone else than in the other files of {label}."
+    people, words = [label], f"This seems not to be the person in the other files of {label}."
     references = {f"the other files of {label}": study.views[owned]}
     if match := next(iter(sitters.matches(stand_in)), None):
         people.append(study.labels[match.person])
