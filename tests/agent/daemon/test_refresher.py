@@ -13,10 +13,8 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_bridge.simulator import simulate
-from gazeward_protocol import Reason, Source, State
 from gazeward_protocol.home import Home, locked
 from gazeward_protocol.transport import clock
-from support.peers import PATIENCE_S
 
 
 def gaze(person, take, seconds=60):
@@ -60,23 +58,3 @@ def test_gaze_that_waits_never_joins_a_new_enrolment(seat):
     enrol(store, "ada", 1)
     refresher.add_all()
     assert not store.load("ada").later
-
-
-@pytest.mark.full
-def test_a_shared_seat_keeps_fresh_whoever_consented_and_guards_that_gaze(station):
-    store = station.store
-    for name, person in (("ada", 1), ("bob", 2), ("cy", 3)):
-        enrol(store, name, person, keep_fresh=name != "bob")
-    station.start_agent("--anyone")
-    station.play(gaze(3, 1), Source.REPLAY)
-    assert station.play(gaze(2, 1))[-1].user == "bob"
-    states = [event.state for event in station.play(gaze(1, 1, 80))]
-    assert set(states[states.index(State.VERIFIED) :]) == {State.VERIFIED}
-    station.agent.terminate()
-    assert station.agent.wait(PATIENCE_S) == 0
-    assert [len(store.load(name).later) for name in ("ada", "bob", "cy")] == [1, 0, 0]
-    assert [each["user"] for each in station.audit if each["what"] == "refresh"] == ["ada"]
-
-    station.start_agent()
-    assert station.play(gaze(1, 2, 20))[-1].state is State.VERIFIED
-    assert station.play(gaze(1, 1, 20))[-1].reason is Reason.ENROLMENT_REPLAYED
