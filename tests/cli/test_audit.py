@@ -89,3 +89,24 @@ def test_a_dask_cluster_gives_the_same_figures(gazeward, faulty):
             spread = gazeward(*command, faulty, "--json", "--scheduler", cluster.scheduler_address)
             assert cluster.scheduler.n_tasks > before
             assert json.loads(spread.stdout) == json.loads(alone.stdout)
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_study_in_which_nobody_could_be_checked_is_not_clean(gazeward, study, options):
+    for file in study.glob("p[34]_*"):
+        file.write_text("")
+    done = gazeward("audit", study, "--jobs", 1, "--out", study / "out", *options)
+    assert (done.exit_code, "Nobody was checked" in done.stderr) == (2, True)
+    assert "It is empty" in done.stdout and (study / "out/report.html").exists()
+
+
+def test_a_copy_is_a_finding_however_few_the_people(gazeward, clean, tmp_path):
+    for name in ("a_1.csv", "b_1.csv"):
+        shutil.copy(clean / "p0_1.csv", tmp_path / name)
+    assert gazeward("audit", tmp_path, "--jobs", 1).exit_code == 1
+
+
+def test_the_folder_above_a_study_is_not_one_clean_person(gazeward, study, caplog):
+    caplog.set_level("INFO")
+    assert gazeward("audit", study.parent, "--jobs", 1).exit_code == 2
+    assert "p0_1.csv is of study" in caplog.text

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, spreading_options
+from gazeward_protocol.errors import GazewardError
 
 
 @click.command("audit")
@@ -41,11 +42,13 @@ def command(
       gazeward audit study --out report
       gazeward audit lab/manifest.csv --json
 
-    Exit codes: 0 nothing but inconclusive files, 1 a finding, 2 error.
+    Exit codes: 0 no finding but inconclusive files, 1 a finding, 2 an error or too few people with
+    usable gaze to compare.
     """
     from gazeward_cli.audit_text import as_json_lines, as_lines, tally
     from gazeward_cli.config import current_config
     from gazeward_trainer.audit import Workers, audit, check_destination, discover, write_report
+    from gazeward_trainer.audit.study import MIN_PEOPLE
     from gazeward_trainer.datasets.workers import on_cluster
 
     config = current_config()
@@ -59,4 +62,9 @@ def command(
     click.echo(tally(found), err=as_json)
     if out:
         click.echo(f"Wrote {write_report(found, out)}", err=True)
+    if found.is_clean and not found.has_compared:
+        raise GazewardError(
+            f"Nobody was checked: fewer than {MIN_PEOPLE} labels have usable gaze."
+            " See that the files can be read, and that each label is one person's."
+        )
     sys.exit(0 if found.is_clean else 1)

@@ -61,5 +61,10 @@ class Audit:
     sensitivity: Sensitivity | None = None
 
     @property
+    def has_compared(self) -> bool:
+        return self.similarities is not None
+
+    @property
     def is_clean(self) -> bool:
+        """Whether it accuses nobody, which also holds if it has compared nobody."""
         return all(each.finding == "inconclusive" for each in self.findings)

@@ -30,7 +30,9 @@ def entries_in(folder: Path) -> list[Entry]:
         _report_skipped(inside, "it lies in a subfolder, and most recordings do not")
         return _flat(dataset, loose)
     _report_skipped(loose, "it lies in no person's folder")
-    return list(_by_person(dataset, folder, inside))
+    entries = list(_by_person(dataset, folder, inside))
+    log.info("Reading each subfolder as a person: %s is of %s.", inside[0], entries[0].person)
+    return entries
 
 
 def _report_skipped(files: Sequence[Path], reason: str) -> None:
