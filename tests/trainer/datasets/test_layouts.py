@@ -57,3 +57,12 @@ def test_bids_gives_each_run_once_with_its_session_and_task(tmp_path):
     ]
     assert found[0].path.name.endswith("eye1_physio.tsv.gz")
     assert [each.path for each in discover([tmp_path / "sub-01"])] == [found[0].path]
+
+
+@pytest.mark.parametrize("joint", "_/")
+def test_a_recording_and_its_conversions_count_once(tmp_path, joint):
+    names = ["1.EDF", "1.asc", "1.asc.gz", "2.edf", "2.1.csv"]
+    found = discover([touch(tmp_path, *(f"p1{joint}{name}" for name in names))])
+    assert {entry.path for entry in found} == {
+        tmp_path / f"p1{joint}{name}" for name in ("1.asc", "2.edf", "2.1.csv")
+    }

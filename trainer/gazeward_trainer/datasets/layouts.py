@@ -24,6 +24,7 @@ def entries_in(folder: Path) -> list[Entry]:
     if bids := [file for file in raw if _BIDS_NAME.fullmatch(file.name)]:
         _report_skipped(sorted(set(raw) - set(bids)), "BIDS names no eye-tracking recording so")
         return list(_bids(dataset, bids))
+    files = _one_form_each(files)
     loose = [file for file in files if file.parent == folder]
     inside = [file for file in files if file.parent != folder]
     if len(loose) > len(inside):
@@ -33,6 +34,20 @@ def entries_in(folder: Path) -> list[Entry]:
     entries = list(_by_person(dataset, folder, inside))
     log.info("Reading each subfolder as a person: %s is of %s.", inside[0], entries[0].person)
     return entries
+
+
+def _one_form_each(files: Sequence[Path]) -> list[Path]:
+    """p01_1.edf and p01_1.asc are one recording, which must not confirm its own label."""
+    kept: dict[tuple[Path, str], Path] = {}
+    for file in sorted(files, key=lambda file: ".edf" in file.name.lower()):  # it needs an extra
+        kept.setdefault((file.parent, _SUFFIXES.sub("", file.name)), file)
+    if others := sorted(set(files) - set(kept.values())):
+        log.info(
+            "Passed over %d file(s) that differ from another only in suffix, such as %s.",
+            len(others),
+            others[0],
+        )
+    return sorted(kept.values())
 
 
 def _report_skipped(files: Sequence[Path], reason: str) -> None:
