@@ -66,3 +66,8 @@ def test_a_recording_and_its_conversions_count_once(tmp_path, joint):
     assert {entry.path for entry in found} == {
         tmp_path / f"p1{joint}{name}" for name in ("1.asc", "2.edf", "2.1.csv")
     }
+
+
+def test_a_bids_file_with_another_subjects_name_does_not_hide_theirs(tmp_path):
+    name = "beh/sub-02_task-read_eyetrack.asc"
+    assert len(discover([touch(tmp_path, f"sub-01/{name}", f"sub-02/{name}")])) == 2

@@ -23,7 +23,7 @@ def entries_in(folder: Path) -> list[Entry]:
     raw = [file for file in files if file.relative_to(folder).parts[0].startswith(("sub-", "ses-"))]
     if bids := [file for file in raw if _BIDS_NAME.fullmatch(file.name)]:
         _report_skipped(sorted(set(raw) - set(bids)), "BIDS names no eye-tracking recording so")
-        return list(_bids(dataset, bids))
+        return list(_bids(dataset, folder, bids))
     files = _one_form_each(files)
     loose = [file for file in files if file.parent == folder]
     inside = [file for file in files if file.parent != folder]
@@ -55,14 +55,16 @@ def _report_skipped(files: Sequence[Path], reason: str) -> None:
         log.warning("Skipped %s: %s.", file, reason)
 
 
-def _bids(dataset: str, files: Sequence[Path]) -> Iterator[Entry]:
+def _bids(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
     """A BIDS session is a visit, and so a day here. Its runs are our sessions."""
     taken = set()
     for file in sorted(files, key=lambda file: "_physio." not in file.name):
         entities = dict(part.split("-", 1) for part in file.name.split("_")[:-1])
         entities.pop("recording", None)
         # The tracker's own file may lie beside the table that was made from it.
-        if (run := frozenset(entities.items())) not in taken:
+        # One in another subject's or session's folder is another recording, wrongly named.
+        place = [p for p in file.parent.relative_to(folder).parts if p.startswith(("sub-", "ses-"))]
+        if (run := (*place, frozenset(entities.items()))) not in taken:
             taken.add(run)
             yield Entry(
                 dataset=dataset,
