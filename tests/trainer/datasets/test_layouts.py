@@ -71,3 +71,9 @@ def test_a_recording_and_its_conversions_count_once(tmp_path, joint):
 def test_a_bids_file_with_another_subjects_name_does_not_hide_theirs(tmp_path):
     name = "beh/sub-02_task-read_eyetrack.asc"
     assert len(discover([touch(tmp_path, f"sub-01/{name}", f"sub-02/{name}")])) == 2
+
+
+def test_one_path_needs_no_list(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    touch(tmp_path, "study/p1_1.csv")
+    assert discover("study") == discover(tmp_path / "study") == discover(["study"])

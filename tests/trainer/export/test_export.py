@@ -102,3 +102,10 @@ def test_it_needs_no_training_library(lab, tmp_path):
     command = [sys.executable, "-c", program, "export", lab / "0-0.csv", "--out", tmp_path]
     subprocess.run(command, check=True)
     assert len(rows_of(tmp_path / "features.csv")) == 1
+
+
+def test_one_path_needs_no_list(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study").mkdir()
+    record([simulate(1, 4)], tmp_path / "study/a.csv")
+    assert api.export("study", "out").skipped == {}

@@ -13,10 +13,10 @@ from gazeward_trainer.datasets.names import UNKNOWN_TASK, origin_of
 log = logging.getLogger(__name__)
 
 
-def discover(paths: Iterable[Path | str]) -> list[Entry]:
+def discover(paths: Iterable[Path | str] | Path | str) -> list[Entry]:
     """The entries of each folder, zip or manifest, sorted, and each recording once."""
     entries: dict[object, Entry] = {}
-    for path in map(Path, paths):
+    for path in map(Path, [paths] if isinstance(paths, Path | str) else paths):
         found = _entries_at(path.absolute())
         if not found:
             raise GazewardError(

@@ -31,14 +31,15 @@ class Exported(NamedTuple):
 
 
 def export(
-    paths: Iterable[Path | str],
+    paths: Iterable[Path | str] | Path | str,
     folder: Path | str,
     core: CoreSettings = _USUAL,
     files: BridgeSettings = DEFAULTS,
 ) -> Exported:
     """A private CSV file for each table. A recording that cannot be read to its end has no row."""
     _refuse_replacing(folder := Path(folder))
-    recordings = recordings_in(map(Path, paths), files)
+    given = [paths] if isinstance(paths, Path | str) else paths
+    recordings = recordings_in(map(Path, given), files)
     tabulator, skipped = Tabulator(load_model(core.model)), {}
     written = [folder / f"{name}.csv" for name in tabulator.names]
     folder.mkdir(0o700, parents=True, exist_ok=True)
