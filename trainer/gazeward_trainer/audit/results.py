@@ -20,7 +20,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     llr: float | None = None  # the log-likelihood ratio for one person against two
     threshold: float | None = None  # what that had to pass
     either: bool = False  # a mismatch in which nothing tells which of the files is wrong
-    identical: bool = False  # the files are the same, byte for byte
+    identical: bool = False  # the files hold the very same samples
     at_s: float | None = None  # when the person changed, from the start of the file
     until_s: float | None = None  # when the first person came back
 

@@ -37,6 +37,7 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _ERASE_LAST_LINE = "\033[A\033[K"
+_SAMPLES_DIGEST = "samples_digest"
 _CODE = source_digest(gazeward_agent, gazeward_bridge, gazeward_trainer)
 
 
@@ -76,7 +77,7 @@ class Workers:
         self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
     ) -> Batch[_Result]:
         """`function` of each recording. One that cannot be read, or is a copy, is a failure."""
-        return self._gather(entries, lambda entry, _: function(entry.load(self.settings)), label)
+        return self._gather(entries, partial(self._read, function), label)
 
     def extract(
         self, entries: Sequence[Entry], function: Callable[[SampleBlock], _Result], label: str
@@ -95,27 +96,37 @@ class Workers:
             shutil.rmtree(stale, ignore_errors=True)
         recipe = repr((label, self.settings))
 
-        def recall(entry: Entry, digest: str) -> Arrays:
-            file = folder / f"{hashlib.sha256((digest + recipe).encode()).hexdigest()}.npz"
+        def recall(entry: Entry) -> tuple[str, Arrays]:
+            file = folder / f"{hashlib.sha256((entry.digest() + recipe).encode()).hexdigest()}.npz"
             try:
                 with np.load(file) as stored:
-                    return dict(stored)
-            except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-                arrays = function(entry.load(self.settings))
-            np.savez(content := io.BytesIO(), allow_pickle=False, **arrays)
+                    arrays = dict(stored)
+                return str(arrays.pop(_SAMPLES_DIGEST)), arrays
+            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                digest, arrays = self._read(function, entry)
+            kept = arrays | {_SAMPLES_DIGEST: np.array(digest)}
+            np.savez(content := io.BytesIO(), allow_pickle=False, **kept)
             with contextlib.suppress(OSError):  # a full disk is no fault of the recording
                 write_private(file, content.getvalue())
-            return arrays
+            return digest, arrays
 
         return _warned(self._gather(entries, recall, label))
 
+    def _read(
+        self, function: Callable[[SampleBlock], _Result], entry: Entry
+    ) -> tuple[str, _Result]:
+        """With a digest of the samples, which a copy keeps when it is zipped or saved anew."""
+        recording = entry.load(self.settings)
+        digest = hashlib.sha256(np.ascontiguousarray(recording.time_ms).data)
+        digest.update(np.ascontiguousarray(recording.gaze_deg).data)
+        return digest.hexdigest(), function(recording)
+
     def _gather(
-        self, entries: Sequence[Entry], function: Callable[[Entry, str], _Result], label: str
+        self, entries: Sequence[Entry], function: Callable[[Entry], tuple[str, _Result]], label: str
     ) -> Batch[_Result]:
         def attempt(entry: Entry) -> tuple[str, _Result] | str:
             try:
-                digest = entry.digest()
-                return digest, function(entry, digest)
+                return function(entry)
             except registry.PluginError:
                 raise
             except (GazewardError, OSError) as error:
