@@ -110,3 +110,11 @@ def test_the_folder_above_a_study_is_not_one_clean_person(gazeward, study, caplo
     caplog.set_level("INFO")
     assert gazeward("audit", study.parent, "--jobs", 1).exit_code == 2
     assert "p0_1.csv is of study" in caplog.text
+
+
+def test_a_link_to_nothing_is_a_missing_recording(gazeward, study):
+    for name in ("p1_3.csv", "p1_4.edf", "old.zip"):
+        (study / name).symlink_to(study / "unfetched" / name)
+    done = gazeward("audit", study, "--json", "--jobs", 1)
+    found = [json.loads(line)["files"] for line in done.stdout.splitlines()]
+    assert found == [[str(study / "p1_3.csv")], [str(study / "p1_4.edf")]]

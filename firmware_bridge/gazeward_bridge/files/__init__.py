@@ -105,7 +105,9 @@ def _open(
 
 def _may_be_one(path: Path) -> bool:
     known = plain_name(path).suffix in {".asc", ".edf", *_TABLE_SUFFIXES}
-    return known and path.is_file() and not bids.is_read_with_first_eye(path)
+    # A link to nothing, as DataLad leaves for a file that was not fetched, is a missing recording.
+    is_file = path.is_file() or not path.exists()
+    return known and is_file and not bids.is_read_with_first_eye(path)
 
 
 def _is_recording(path: Path, settings: BridgeSettings) -> bool:

@@ -47,7 +47,7 @@ def _entries_at(path: Path) -> list[Entry]:
         return read_manifest(path) if is_manifest else list(_published(path))
     if (path / "manifest.csv").is_file():
         return read_manifest(path / "manifest.csv")
-    files = sorted(file for file in path.rglob("*") if file.is_file())
+    files = sorted(file for file in path.rglob("*") if file.is_file() or not file.exists())
     published = [entry for file in files for entry in _published_or_skipped(file)]
     if not published and (
         manifests := sorted(path.glob("*/manifest.csv"))
@@ -70,7 +70,7 @@ def _entries_at(path: Path) -> list[Entry]:
 def _published_or_skipped(file: Path) -> list[Entry]:
     try:
         return list(_published(file))
-    except GazewardError as error:
+    except (GazewardError, OSError) as error:
         log.warning("Skipped: %s", error)
         return []
 
