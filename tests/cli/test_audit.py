@@ -118,3 +118,12 @@ def test_a_link_to_nothing_is_a_missing_recording(gazeward, study):
     done = gazeward("audit", study, "--json", "--jobs", 1)
     found = [json.loads(line)["files"] for line in done.stdout.splitlines()]
     assert found == [[str(study / "p1_3.csv")], [str(study / "p1_4.edf")]]
+
+
+def test_a_recording_without_a_label_is_in_the_results(gazeward, study, tmp_path):
+    (study / "p1_2.csv").rename(study / "p1-2.csv")
+    done = gazeward("audit", study, "--json", "--jobs", 1, "--out", tmp_path / "out")
+    found = json.loads(done.stdout)
+    assert (found["finding"], found["people"]) == ("inconclusive", [])
+    assert "10 recordings under 5 labels" in done.stderr
+    assert "p1-2.csv" in (tmp_path / "out/report.html").read_text("utf-8")

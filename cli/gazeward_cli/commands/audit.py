@@ -47,16 +47,18 @@ def command(
     """
     from gazeward_cli.audit_text import as_json_lines, as_lines, tally
     from gazeward_cli.config import current_config
-    from gazeward_trainer.audit import Workers, audit, check_destination, discover, write_report
+    from gazeward_trainer.audit import Workers, audit, check_destination, write_report
     from gazeward_trainer.audit.study import MIN_PEOPLE
+    from gazeward_trainer.datasets.discovery import survey
     from gazeward_trainer.datasets.workers import on_cluster
 
     config = current_config()
     if out:
         check_destination(out)
-    entries = discover(paths)
+    entries, unlabelled = survey(paths)
+    workers = Workers(config.bridge, jobs or -1)
     with on_cluster(scheduler):
-        found = audit(entries, model or config.core.model, Workers(config.bridge, jobs or -1))
+        found = audit(entries, model or config.core.model, workers, unlabelled)
     for line in as_json_lines(found) if as_json else as_lines(found):
         click.echo(line)
     click.echo(tally(found), err=as_json)

@@ -77,3 +77,9 @@ def test_one_path_needs_no_list(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     touch(tmp_path, "study/p1_1.csv")
     assert discover("study") == discover(tmp_path / "study") == discover(["study"])
+
+
+def test_a_folder_of_hyphenated_names_is_told_what_they_lack(tmp_path, caplog):
+    with pytest.raises(GazewardError, match="no recordings of known people"):
+        discover([touch(tmp_path, "p1-day1.csv", "p1 day2.csv")])
+    assert "p1-day1.csv: its name is no PERSON_SESSION, with _ between" in caplog.text

@@ -49,7 +49,7 @@ def write_report(audit: Audit, folder: Path | str) -> Path:
 def labels_in_doubt(finding: Finding) -> str:
     """For a heading. Somebody whom another label's file resembles may have no part in it."""
     is_one_label = finding.finding in ("mismatch", "changed_hands")
-    return ", ".join(finding.people[:1] if is_one_label else finding.people)
+    return ", ".join(finding.people[:1] if is_one_label else finding.people) or "no label"
 
 
 def _as_csv(findings: Iterable[Finding]) -> str:

@@ -26,7 +26,10 @@ _MAX_SHOWN_FILES = 2000  # in the matrix, which takes a byte for each pair
 
 
 def audit(
-    entries: Sequence[Entry], model: Path | None = None, workers: Workers | None = None
+    entries: Sequence[Entry],
+    model: Path | None = None,
+    workers: Workers | None = None,
+    unlabelled: Mapping[Path, str] | None = None,
 ) -> Audit:
     """Look for stand-ins, people under two labels, and changes of person within a file."""
     if len(entries) > MAX_FILES:
@@ -36,10 +39,10 @@ def audit(
     matcher_of(model, fingerprint)  # a model without a network is no fault of each recording
     log.info("Reading %d recordings of %d people.", len(entries), len({e.person for e in entries}))
     read = functools.partial(observe, model, fingerprint)
-    return judge((workers or Workers()).attempt(entries, read, "Reading"))
+    return judge((workers or Workers()).attempt(entries, read, "Reading"), unlabelled)
 
 
-def judge(batch: Batch[Pieces]) -> Audit:
+def judge(batch: Batch[Pieces], unlabelled: Mapping[Path, str] | None = None) -> Audit:
     """The audit of recordings that have been read."""
     usable = dict(batch.results)
     for copy, original in batch.copies.items():
@@ -48,6 +51,10 @@ def judge(batch: Batch[Pieces]) -> Audit:
             usable[copy] = usable[original]
     sessions = Counter(entry.person for entry in usable)
     found: list[Found] = [(each, []) for each in _unread(batch, usable)]
+    for path, reason in (unlabelled or {}).items():
+        words = f"It was not checked: {reason}."
+        each = Finding(finding="inconclusive", people=[], files=[str(path)], summary=words)
+        found.append((each, []))
     study = None
     if len({entry.person for entry in batch.results}) >= MIN_PEOPLE:
         study = Study(dict(sorted(usable.items(), key=lambda item: (item[0].person, item[0]))))
@@ -63,7 +70,7 @@ def judge(batch: Batch[Pieces]) -> Audit:
     found.sort(key=lambda item: (get_args(Kind).index(item[0].finding), item[0].people))
     everything = [*batch.results, *batch.failures]
     return Audit(
-        files=len(everything),
+        files=len(everything) + len(unlabelled or {}),
         people=len({entry.person for entry in everything}),
         seen_once=sum(count == 1 for count in sessions.values()),
         findings=[each for each, _ in found],

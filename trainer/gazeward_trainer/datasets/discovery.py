@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import Entry, opened_zip
@@ -13,11 +14,25 @@ from gazeward_trainer.datasets.names import UNKNOWN_TASK, origin_of
 log = logging.getLogger(__name__)
 
 
+class Survey(NamedTuple):
+    entries: list[Entry]
+    unlabelled: dict[Path, str]  # recordings that their folder's layout gives to nobody, and why
+
+
 def discover(paths: Iterable[Path | str] | Path | str) -> list[Entry]:
     """The entries of each folder, zip or manifest, sorted, and each recording once."""
+    return survey(paths).entries
+
+
+def survey(paths: Iterable[Path | str] | Path | str) -> Survey:
+    unlabelled: dict[Path, str] = {}
     entries: dict[object, Entry] = {}
     for path in map(Path, [paths] if isinstance(paths, Path | str) else paths):
-        found = _entries_at(path.absolute())
+        skipped: dict[Path, str] = {}
+        found = _entries_at(path.absolute(), skipped)
+        for file, reason in skipped.items():
+            log.warning("Skipped %s: %s.", file, reason)
+        unlabelled |= skipped
         if not found:
             raise GazewardError(
                 f"Found no recordings of known people in {path}: give a BIDS data set, a folder of"
@@ -31,7 +46,9 @@ def discover(paths: Iterable[Path | str] | Path | str) -> list[Entry]:
                     f"{entry.name} is given as both {first.person} and {entry.person}:"
                     " list each recording once."
                 )
-    return sorted(entries.values())
+    for entry in entries.values():  # another of the paths may say whose it is
+        unlabelled.pop(entry.path, None)
+    return Survey(sorted(entries.values()), unlabelled)
 
 
 def _key(entry: Entry) -> object:
@@ -41,7 +58,7 @@ def _key(entry: Entry) -> object:
     return entry.path.resolve(), entry.members
 
 
-def _entries_at(path: Path) -> list[Entry]:
+def _entries_at(path: Path, unlabelled: dict[Path, str]) -> list[Entry]:
     if path.is_file():
         is_manifest = path.suffix.lower() == ".csv" and not origin_of(path)
         return read_manifest(path) if is_manifest else list(_published(path))
@@ -59,7 +76,7 @@ def _entries_at(path: Path) -> list[Entry]:
             log.warning("Passed over %s: no manifest.csv.", ", ".join(map(str, passed)))
         return [entry for each in manifests for entry in read_manifest(each)]
     if not published:
-        return entries_in(path) if files else []
+        return entries_in(path, unlabelled) if files else []
     # Folders that lie beside a published data set are not people.
     others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
     if others > 1:  # one is a read-me or a licence

@@ -16,21 +16,25 @@ _BIDS_NAME = re.compile(r"sub-[^_]+(_[a-z]+-[^_]+)*_(physio\.tsv|[a-z]+\.(asc|ed
 _SUFFIXES = re.compile(r"\.\w+(\.(gz|xz))?$", re.IGNORECASE)
 
 
-def entries_in(folder: Path) -> list[Entry]:
-    """BIDS, files named PERSON_SESSION, or a subfolder for each person."""
+def entries_in(folder: Path, unlabelled: dict[Path, str]) -> list[Entry]:
+    """BIDS, files named PERSON_SESSION, or a subfolder for each person.
+
+    Recordings that the layout gives to nobody are put in `unlabelled`, with the reason.
+    """
     files, dataset = recordings_in([folder]), folder.resolve().name
     # Folders such as sourcedata and derivatives hold the same recordings again.
     raw = [file for file in files if file.relative_to(folder).parts[0].startswith(("sub-", "ses-"))]
     if bids := [file for file in raw if _BIDS_NAME.fullmatch(file.name)]:
-        _report_skipped(sorted(set(raw) - set(bids)), "BIDS names no eye-tracking recording so")
+        misnamed = sorted(set(raw) - set(bids))
+        unlabelled |= dict.fromkeys(misnamed, "BIDS names no eye-tracking recording so")
         return list(_bids(dataset, folder, bids))
     files = _one_form_each(files)
     loose = [file for file in files if file.parent == folder]
     inside = [file for file in files if file.parent != folder]
     if len(loose) > len(inside):
-        _report_skipped(inside, "it lies in a subfolder, and most recordings do not")
-        return _flat(dataset, loose)
-    _report_skipped(loose, "it lies in no person's folder")
+        unlabelled |= dict.fromkeys(inside, "it lies in a subfolder, and most recordings do not")
+        return _flat(dataset, loose, unlabelled)
+    unlabelled |= dict.fromkeys(loose, "it lies in no person's folder")
     entries = list(_by_person(dataset, folder, inside))
     log.info("Reading each subfolder as a person: %s is of %s.", inside[0], entries[0].person)
     return entries
@@ -48,11 +52,6 @@ def _one_form_each(files: Sequence[Path]) -> list[Path]:
             others[0],
         )
     return sorted(kept.values())
-
-
-def _report_skipped(files: Sequence[Path], reason: str) -> None:
-    for file in files:
-        log.warning("Skipped %s: %s.", file, reason)
 
 
 def _bids(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
@@ -76,12 +75,13 @@ def _bids(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
             )
 
 
-def _flat(dataset: str, files: Sequence[Path]) -> list[Entry]:
+def _flat(dataset: str, files: Sequence[Path], unlabelled: dict[Path, str]) -> list[Entry]:
     names = {file: _SUFFIXES.sub("", file.name).split("_") for file in files}
     named = {file: parts for file, parts in names.items() if len(parts) > 1 and parts[0]}
+    misnamed = [file for file in files if file not in named]
+    unlabelled |= dict.fromkeys(misnamed, "its name is no PERSON_SESSION, with _ between the two")
     if not named:
         return []
-    _report_skipped([file for file in files if file not in named], "its name is no PERSON_SESSION")
     shared = next(
         (i for i, at in enumerate(zip(*named.values(), strict=False)) if len(set(at)) > 1), 0
     )
