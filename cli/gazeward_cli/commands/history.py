@@ -40,4 +40,5 @@ def command(since: str | None, as_csv: bool, as_json: bool) -> None:
     for warning in warnings:
         click.echo(warning, err=True)
     if not rows:
-        click.echo("The log holds nothing yet: `gazeward agent` writes it.", err=True)
+        period = "yet" if since is None else "for that period"
+        click.echo(f"The log holds nothing {period}: `gazeward agent` writes it.", err=True)

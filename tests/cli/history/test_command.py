@@ -96,3 +96,9 @@ def test_it_loads_nothing_heavy():
         "print({'numba', 'numpy', 'onnxruntime'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_quiet_period_is_not_called_an_empty_log(gazeward, home):
+    (home / "logs").mkdir(0o700, parents=True, exist_ok=True)
+    (home / "logs/changes.jsonl").write_text('{"time":"2026-01-05T09:00:00Z","what":"gather"}\n')
+    assert "nothing for that period" in gazeward("history", "--since", "1h").stderr
