@@ -1,4 +1,3 @@
-import sys
 import time
 
 import click
@@ -33,7 +32,9 @@ def command(since: str | None, as_csv: bool, as_json: bool) -> None:
     start = 0.0 if since is None else moment(since, now)
     rows, warnings = read_timeline(Home.locate().logs, now, start)
     if as_csv:
-        write_csv(rows, sys.stdout)
+        # Redirected on Windows, stdout has a code page that lacks most of the world's names.
+        write_csv(rows, out := click.open_file("-", "w", encoding="utf-8"))
+        out.flush()
     else:
         for line in map(msgspec.json.encode, map(Record.of, rows)) if as_json else as_lines(rows):
             click.echo(line)

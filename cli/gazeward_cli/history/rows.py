@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
-from typing import Any, TextIO
+from typing import IO, Any
 
 import msgspec
 
@@ -100,7 +100,7 @@ def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:
             yield f"  {line.start} {until:11}  {line.length:>11}  {line.text}"
 
 
-def write_csv(rows: Iterable[Interval | Moment], out: TextIO) -> None:
+def write_csv(rows: Iterable[Interval | Moment], out: IO[str]) -> None:
     columns = Record.__struct_fields__[:-1]
     table = csv.writer(out, lineterminator="\n")
     table.writerow(columns)

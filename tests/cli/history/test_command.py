@@ -102,3 +102,10 @@ def test_a_quiet_period_is_not_called_an_empty_log(gazeward, home):
     (home / "logs").mkdir(0o700, parents=True, exist_ok=True)
     (home / "logs/changes.jsonl").write_text('{"time":"2026-01-05T09:00:00Z","what":"gather"}\n')
     assert "nothing for that period" in gazeward("history", "--since", "1h").stderr
+
+
+def test_the_csv_is_utf_8_whatever_the_code_page(log, monkeypatch):
+    log.note("refresh", user="李")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "gazeward_cli", "history", "--csv"]
+    assert "李" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
