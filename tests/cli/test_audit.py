@@ -127,3 +127,12 @@ def test_a_recording_without_a_label_is_in_the_results(gazeward, study, tmp_path
     assert (found["finding"], found["people"]) == ("inconclusive", [])
     assert "10 recordings under 5 labels" in done.stderr
     assert "p1-2.csv" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.full
+def test_a_cluster_without_workers_is_named(gazeward, study):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        done = gazeward("audit", study, "--scheduler", cluster.scheduler_address)
+    assert (done.exit_code, "has no workers: start" in done.stderr) == (2, True)

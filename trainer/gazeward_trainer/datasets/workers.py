@@ -172,7 +172,14 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
             f"Cannot reach a Dask scheduler at {scheduler} ({error}): start one, or correct it."
         ) from error
     with client, joblib.parallel_config("dask"):
-        yield
+        try:
+            yield
+        except TimeoutError as error:  # joblib's, which advises on its own Python options
+            if client.nthreads():
+                raise
+            raise GazewardError(
+                f"The Dask scheduler at {scheduler} has no workers: start some with `dask worker`."
+            ) from error
 
 
 def _with_matchers(
