@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -136,3 +137,12 @@ def test_a_cluster_without_workers_is_named(gazeward, study):
     with distributed.LocalCluster(n_workers=0, **options) as cluster:
         done = gazeward("audit", study, "--scheduler", cluster.scheduler_address)
     assert (done.exit_code, "has no workers: start" in done.stderr) == (2, True)
+
+
+def test_a_model_without_a_network_is_refused_in_the_audits_own_words(gazeward, study, tmp_path):
+    model = shutil.copytree(Path(__file__).parents[1] / "stored/model-v3", tmp_path / "model")
+    manifest = json.loads((model / "manifest.json").read_bytes())
+    del manifest["parts"]["learned"]
+    (model / "manifest.json").write_text(json.dumps(manifest))
+    done = gazeward("audit", study, "--model", model)
+    assert (done.exit_code, "no network, which an audit needs" in done.stderr) == (2, True)

@@ -9,6 +9,7 @@ from typing import get_args
 
 import numpy as np
 
+from gazeward_agent.matchers import learned
 from gazeward_agent.model import load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.audit.findings import Found, findings
@@ -35,8 +36,13 @@ def audit(
     if len(entries) > MAX_FILES:
         raise GazewardError(f"That is over {MAX_FILES:,} recordings: audit the study in parts.")
     model = model and model.absolute()
-    fingerprint = load_model(model).fingerprint
-    matcher_of(model, fingerprint)  # a model without a network is no fault of each recording
+    loaded = load_model(model)
+    if learned.PART not in loaded.manifest.parts:
+        raise GazewardError(
+            f"{model} has no network, which an audit needs: give --model one that has."
+        )
+    fingerprint = loaded.fingerprint
+    matcher_of(model, fingerprint)  # a damaged network is no fault of each recording
     log.info("Reading %d recordings of %d people.", len(entries), len({e.person for e in entries}))
     read = functools.partial(observe, model, fingerprint)
     return judge((workers or Workers()).attempt(entries, read, "Reading"), unlabelled)
