@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -89,3 +90,59 @@ def test_a_dask_cluster_gives_the_same_figures(gazeward, faulty):
             spread = gazeward(*command, faulty, "--json", "--scheduler", cluster.scheduler_address)
             assert cluster.scheduler.n_tasks > before
             assert json.loads(spread.stdout) == json.loads(alone.stdout)
+
+
+@pytest.mark.parametrize("options", [(), ("--json",)])
+def test_a_study_in_which_nobody_could_be_checked_is_not_clean(gazeward, study, options):
+    for file in study.glob("p[34]_*"):
+        file.write_text("")
+    done = gazeward("audit", study, "--jobs", 1, "--out", study / "out", *options)
+    assert (done.exit_code, "Nobody was checked" in done.stderr) == (2, True)
+    assert "It is empty" in done.stdout and (study / "out/report.html").exists()
+
+
+def test_a_copy_is_a_finding_however_few_the_people(gazeward, clean, tmp_path):
+    for name in ("a_1.csv", "b_1.csv"):
+        shutil.copy(clean / "p0_1.csv", tmp_path / name)
+    assert gazeward("audit", tmp_path, "--jobs", 1).exit_code == 1
+
+
+def test_the_folder_above_a_study_is_not_one_clean_person(gazeward, study, caplog):
+    caplog.set_level("INFO")
+    assert gazeward("audit", study.parent, "--jobs", 1).exit_code == 2
+    assert "p0_1.csv is of study" in caplog.text
+
+
+def test_a_link_to_nothing_is_a_missing_recording(gazeward, study):
+    for name in ("p1_3.csv", "p1_4.edf", "old.zip"):
+        (study / name).symlink_to(study / "unfetched" / name)
+    done = gazeward("audit", study, "--json", "--jobs", 1)
+    found = [json.loads(line)["files"] for line in done.stdout.splitlines()]
+    assert found == [[str(study / "p1_3.csv")], [str(study / "p1_4.edf")]]
+
+
+def test_a_recording_without_a_label_is_in_the_results(gazeward, study, tmp_path):
+    (study / "p1_2.csv").rename(study / "p1-2.csv")
+    done = gazeward("audit", study, "--json", "--jobs", 1, "--out", tmp_path / "out")
+    found = json.loads(done.stdout)
+    assert (found["finding"], found["people"]) == ("inconclusive", [])
+    assert "10 recordings under 5 labels" in done.stderr
+    assert "p1-2.csv" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+@pytest.mark.full
+def test_a_cluster_without_workers_is_named(gazeward, study):
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with distributed.LocalCluster(n_workers=0, **options) as cluster:
+        done = gazeward("audit", study, "--scheduler", cluster.scheduler_address)
+    assert (done.exit_code, "has no workers: start" in done.stderr) == (2, True)
+
+
+def test_a_model_without_a_network_is_refused_in_the_audits_own_words(gazeward, study, tmp_path):
+    model = shutil.copytree(Path(__file__).parents[1] / "stored/model-v3", tmp_path / "model")
+    manifest = json.loads((model / "manifest.json").read_bytes())
+    del manifest["parts"]["learned"]
+    (model / "manifest.json").write_text(json.dumps(manifest))
+    done = gazeward("audit", study, "--model", model)
+    assert (done.exit_code, "no network, which an audit needs" in done.stderr) == (2, True)

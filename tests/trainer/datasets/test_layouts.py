@@ -57,3 +57,29 @@ def test_bids_gives_each_run_once_with_its_session_and_task(tmp_path):
     ]
     assert found[0].path.name.endswith("eye1_physio.tsv.gz")
     assert [each.path for each in discover([tmp_path / "sub-01"])] == [found[0].path]
+
+
+@pytest.mark.parametrize("joint", "_/")
+def test_a_recording_and_its_conversions_count_once(tmp_path, joint):
+    names = ["1.EDF", "1.asc", "1.asc.gz", "2.edf", "2.1.csv"]
+    found = discover([touch(tmp_path, *(f"p1{joint}{name}" for name in names))])
+    assert {entry.path for entry in found} == {
+        tmp_path / f"p1{joint}{name}" for name in ("1.asc", "2.edf", "2.1.csv")
+    }
+
+
+def test_a_bids_file_with_another_subjects_name_does_not_hide_theirs(tmp_path):
+    name = "beh/sub-02_task-read_eyetrack.asc"
+    assert len(discover([touch(tmp_path, f"sub-01/{name}", f"sub-02/{name}")])) == 2
+
+
+def test_one_path_needs_no_list(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    touch(tmp_path, "study/p1_1.csv")
+    assert discover("study") == discover(tmp_path / "study") == discover(["study"])
+
+
+def test_a_folder_of_hyphenated_names_is_told_what_they_lack(tmp_path, caplog):
+    with pytest.raises(GazewardError, match="no recordings of known people"):
+        discover([touch(tmp_path, "p1-day1.csv", "p1 day2.csv")])
+    assert "p1-day1.csv: its name is no PERSON_SESSION, with _ between" in caplog.text
