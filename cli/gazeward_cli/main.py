@@ -1,6 +1,7 @@
 """The `gazeward` command: finds the subcommand, and turns errors into messages."""
 
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -69,6 +70,8 @@ def main() -> None:
     # Before numpy loads: its pools would compete with the experiment on this computer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own hoards 25 MB
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the console's code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     logging.getLogger("matplotlib").setLevel(logging.WARNING)  # it announces its font cache
     try:

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -81,3 +82,11 @@ def test_status_says_that_an_enrolment_has_aged_without_loading_numba():
         said = eventually(said_if_verified)
     assert "400 days old" in said
     assert "numba" not in said
+
+
+def test_a_name_outside_the_consoles_code_page_is_escaped(home, spawn):
+    Store(Home.at(home)).create("\u674e", [simulate(1, 1)])
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    listing = spawn("users", "list", stdout=subprocess.PIPE, env=narrow)
+    assert "\\u674e" in listing.communicate()[0]
+    assert listing.returncode == 0

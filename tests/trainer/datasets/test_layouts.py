@@ -26,6 +26,14 @@ def test_a_flat_folder_is_read_as_person_and_session(tmp_path, expected):
     assert {entry.path.name: (entry.person, entry.session) for entry in found} == expected
 
 
+def test_a_session_is_never_taken_for_part_of_a_label(tmp_path):
+    groups = [f"{group}_{n}_a.csv" for group in ("ad", "mci", "ctrl") for n in (1, 2, 3)]
+    assert len({entry.person for entry in discover([touch(tmp_path / "a", *groups)])}) == 9
+    people = [f"{name}_s{n}_read.csv" for name in ("ann", "bob", "cy") for n in (1, 2)]
+    with pytest.raises(GazewardError, match="ann_s1_, 's1' may be a session"):
+        discover([touch(tmp_path / "b", *people)])
+
+
 def test_a_flat_folder_names_what_it_leaves_out(tmp_path, caplog):
     touch(tmp_path, "a_1.csv", "a_2.csv", "pilot.csv", "old/a_1.csv", "notes.pdf")
     assert [entry.path for entry in discover([tmp_path])] == sorted(tmp_path.glob("a_*"))

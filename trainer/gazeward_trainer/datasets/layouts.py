@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -97,9 +98,27 @@ def _flat(dataset: str, files: Sequence[Path], unlabelled: dict[Path, str]) -> l
                 " Spell them alike if they are the same, or else rename one."
             )
         entries.append(Entry(dataset=dataset, person=person, session=session, path=file))
+    _refuse_sessions_in_labels(set(spellings.values()), shared)
     example = entries[0]
     log.info("Reading names as PERSON_SESSION: %s is of %s.", example.path.name, example.person)
     return entries
+
+
+def _refuse_sessions_in_labels(labels: set[str], shared: int) -> None:
+    """ann_s1 and bob_s1 may be two people's first sessions, or the first people of two sites."""
+    endings = Counter(
+        parts[-1]
+        for parts in (label.split("_")[shared:] for label in labels)
+        if len(parts) > 1 and re.search(r"\d", parts[-1])
+    )
+    # A study has more people than sessions, and more people than groups.
+    if max(endings.values(), default=0) > max(len(endings), 2):
+        ending = min(endings)
+        label = min(each for each in labels if each.endswith(f"_{ending}"))
+        raise GazewardError(
+            f"In names that begin {label}_, {ending!r} may be a session or part of the "
+            "person's label. Give each person a folder, or list the files in a manifest."
+        )
 
 
 def _by_person(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
