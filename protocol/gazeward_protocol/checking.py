@@ -12,7 +12,7 @@ from gazeward_protocol.checks import CheckReason, CheckRequest, CheckResult, Pro
 from gazeward_protocol.home import Home
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
-from gazeward_protocol.transport.inlet import open_inlet
+from gazeward_protocol.transport.inlet import MAX_AGE_S, open_inlet
 
 Draw = Callable[[float, float], object]
 Ask = Callable[[Draw, threading.Event], CheckResult]
@@ -53,14 +53,20 @@ async def ask_async(blocking: Ask, draw: Draw | None) -> CheckResult:
 
     loop, stop = asyncio.get_running_loop(), threading.Event()
     dots: asyncio.Queue[tuple[float, float] | None] = asyncio.Queue()
-    asking = loop.run_in_executor(
-        None, blocking, lambda x, y: loop.call_soon_threadsafe(dots.put_nowait, (x, y)), stop
-    )
+
+    def timed() -> tuple[CheckResult, float]:
+        result = blocking(lambda x, y: loop.call_soon_threadsafe(dots.put_nowait, (x, y)), stop)
+        return result, clock.steady_s()
+
+    asking = loop.run_in_executor(None, timed)
     asking.add_done_callback(lambda _: dots.put_nowait(None))
     try:
         while (dot := await dots.get()) and draw:
             if inspect.isawaitable(drawn := draw(*dot)):
                 await drawn
-        return await asking
+        result, given_s = await asking
+        # A pass that has waited for a slow `draw` or a blocked loop is as old as a late message.
+        is_stale = result and clock.steady_s() - given_s > MAX_AGE_S
+        return CheckResult.of(CheckReason.NO_AGENT) if is_stale else result
     finally:
         stop.set()

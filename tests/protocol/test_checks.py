@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 
@@ -106,3 +107,16 @@ def test_after_expect_no_earlier_verified_is_given(app):
     app.wait_until("verified")
     app.expect("bob")
     assert (app.current().state, app.current().user) == ("unsure", "bob")
+
+
+def test_under_asyncio_a_pass_that_has_waited_is_no_pass(app, monkeypatch):
+    monkeypatch.setattr(checking, "MAX_AGE_S", 0.1)
+
+    async def blocked():
+        asking = asyncio.create_task(app.check_async("ada"))
+        await asyncio.sleep(0)
+        app.check("ada")  # by when the first has its answer too
+        time.sleep(0.5)
+        return await asking
+
+    assert asyncio.run(blocked()).reason is CheckReason.NO_AGENT
