@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import logging
 import math
@@ -133,6 +134,7 @@ class Subscriber:
 
         Each callback has a thread of its own, so a slow one delays nothing else.
         """
+        _require_plain(callback, "the callback", "use `async for`")
 
         def follow() -> None:
             events = itertools.chain(self, (self._offline() for _ in range(1)))
@@ -162,6 +164,8 @@ class Subscriber:
         With `draw`, the gaze must also follow dots. It is called in this thread with each dot's x
         and y, as shares of the screen from its top left, and must show it at once and return.
         """
+        if draw is not None:
+            _require_plain(draw, "`draw`", "use `check_async`")
         return self._ask(CheckRequest(user, timeout_s, draw is not None), draw, threading.Event())
 
     async def check_async(
@@ -303,3 +307,9 @@ class Subscriber:
             source=None,
             valid_for_s=0.0,
         )
+
+
+def _require_plain(function: object, what: str, otherwise: str) -> None:
+    """Calling a coroutine function runs none of it, and raises nothing."""
+    if inspect.iscoroutinefunction(function) or not callable(function):
+        raise GazewardError(f"Give a plain function as {what}. Under asyncio, {otherwise}.")

@@ -120,3 +120,12 @@ def test_under_asyncio_a_pass_that_has_waited_is_no_pass(app, monkeypatch):
         return await asking
 
     assert asyncio.run(blocked()).reason is CheckReason.NO_AGENT
+
+
+@pytest.mark.parametrize("function", [asyncio.sleep, False])
+def test_a_function_that_would_never_run_is_refused(agent, app, function):
+    with pytest.raises(GazewardError, match="async for"):
+        app.on_change(function)
+    with pytest.raises(GazewardError, match="check_async"):
+        app.check("ada", draw=function)
+    assert agent.checks == []
