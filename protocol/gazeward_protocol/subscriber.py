@@ -32,6 +32,7 @@ from gazeward_protocol.transport.inlet import Inlet, open_inlet
 _FIRST_EVENT_WAIT_S = 1.0
 _OFFLINE_EVERY_S = 0.5
 _BACKLOG_EVENTS = 4096
+_LAST_CALL_S = 1.0  # bounded, since a callback may be waiting for whoever closes
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +86,7 @@ class Subscriber:
         self._features: wire.Features | None = None
         self._offline_since: float | None = None
         self._followers: dict[Callable[[], object], deque[_Lease]] = {}
+        self._callers: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._settled = threading.Event()
         self._closed = False
@@ -144,7 +146,9 @@ class Subscriber:
                 except Exception:  # the next change may be the one that hides the records
                     log.exception("A callback on a change of identity failed.")
 
-        threading.Thread(target=follow, name="gazeward-callback", daemon=True).start()
+        caller = threading.Thread(target=follow, name="gazeward-callback", daemon=True)
+        caller.start()
+        self._callers.append(caller)
 
     def expect(self, user: str | None = None, *, anyone: bool = False) -> None:
         """As `gazeward expect`, for every app. Once it returns, no earlier `verified` is given."""
@@ -203,11 +207,14 @@ class Subscriber:
                     await news.wait()
 
     def close(self) -> None:
-        """Ends every iteration. From here on the state is `offline`."""
+        """Ends every iteration. From here on the state is `offline`, as callbacks are told."""
         self._closed = True
         with suppress(OSError):  # closed already
             self._stop.send(b"\0")
         self._thread.join()
+        deadline_s = clock.steady_s() + _LAST_CALL_S
+        for caller in set(self._callers) - {threading.current_thread()}:
+            caller.join(max(deadline_s - clock.steady_s(), 0.0))
 
     def __enter__(self) -> Subscriber:
         return self

@@ -129,3 +129,23 @@ def test_a_function_that_would_never_run_is_refused(agent, app, function):
     with pytest.raises(GazewardError, match="check_async"):
         app.check("ada", draw=function)
     assert agent.checks == []
+
+
+def test_closing_lets_callbacks_hear_offline_before_the_program_ends(app):
+    heard = []
+
+    def hear(event):
+        time.sleep(0.05)
+        heard.append(event.state)
+
+    app.wait_until("verified")
+    app.on_change(hear)
+    eventually(lambda: heard)
+    app.close()
+    assert heard == ["verified", "offline"]
+
+
+def test_a_callback_may_close(app):
+    closed = threading.Event()
+    app.on_change(lambda event: (app.close(), closed.set()))
+    assert closed.wait(30)
