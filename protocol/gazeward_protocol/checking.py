@@ -28,13 +28,13 @@ def ask(
     endpoint: str | None,
     home: Home,
     draw: Draw | None,
-    stop: threading.Event,
+    is_stopped: Callable[[], bool],
 ) -> CheckResult:
     decoders = {request.new_topic(): functools.partial(wire.decode, shape=Progress)}
     with open_inlet("events", endpoint, home, decoders, Tally(log)) as inlet:
         heard_s, shown = clock.steady_s(), None
         deadline_s = heard_s + request.timeout_s + _SILENCE_S
-        while not stop.is_set():
+        while not is_stopped():
             if message := inlet.receive(_POLL_S):
                 progress = message.body
                 if progress.result is not None:

@@ -207,7 +207,7 @@ class Subscriber:
                     await news.wait()
 
     def close(self) -> None:
-        """Ends every iteration. From here on the state is `offline`, as callbacks are told."""
+        """Ends every iteration and check. From here on the state is `offline`."""
         self._closed = True
         with suppress(OSError):  # closed already
             self._stop.send(b"\0")
@@ -260,7 +260,9 @@ class Subscriber:
         return event
 
     def _ask(self, request: CheckRequest, draw: Draw | None, stop: threading.Event) -> CheckResult:
-        result = checking.ask(request, self._endpoint, self._home, draw, stop)
+        result = checking.ask(
+            request, self._endpoint, self._home, draw, lambda: stop.is_set() or self._closed
+        )
         if self._live_only and result and result.source is not Source.LIVE:
             return CheckResult.of(CheckReason.NOT_LIVE, result.source)
         return result

@@ -149,3 +149,8 @@ def test_a_callback_may_close(app):
     closed = threading.Event()
     app.on_change(lambda event: (app.close(), closed.set()))
     assert closed.wait(30)
+
+
+def test_closing_calls_a_check_off_and_none_passes_afterwards(app):
+    assert app.check("ada", draw=lambda x, y: app.close()).reason is CheckReason.CANCELLED
+    assert app.check("ada").reason is CheckReason.CANCELLED
