@@ -49,6 +49,7 @@ _ANSWERS = {
     State.VERIFIED: CheckReason.MATCH,
     State.REJECTED: CheckReason.NO_MATCH,
 }
+_NOT_LIVE = (Reason.STILL_EYE, Reason.LOOPED_GAZE, Reason.ENROLMENT_REPLAYED, Reason.NOT_LIVE)
 _DOTS = ((0.2, 0.3), (0.8, 0.25), (0.5, 0.75))
 
 
@@ -182,6 +183,8 @@ class FakeAgent:
         reason = _ANSWERS.get(
             State.REJECTED if is_other else event.state, CheckReason.TOO_LITTLE_GAZE
         )
+        if event.reason in _NOT_LIVE:
+            reason = CheckReason.NOT_LIVE
         yield Progress(result=CheckResult.of(self._answer or reason, event.source))
 
     def _send(self, outlet: Outlet) -> None:

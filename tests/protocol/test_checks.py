@@ -154,3 +154,9 @@ def test_a_callback_may_close(app):
 def test_closing_calls_a_check_off_and_none_passes_afterwards(app):
     assert app.check("ada", draw=lambda x, y: app.close()).reason is CheckReason.CANCELLED
     assert app.check("ada").reason is CheckReason.CANCELLED
+
+
+@pytest.mark.parametrize(("state", "reason"), [("rejected", "looped_gaze"), ("unsure", "not_live")])
+def test_the_stand_in_tells_a_playback_from_a_stranger(agent, app, state, reason):
+    agent.set(state, reason=reason)
+    assert app.check("ada").reason is CheckReason.NOT_LIVE
