@@ -167,6 +167,13 @@ def test_a_snooze_is_refused(agent, gazeward, state, minutes, code):
     assert snooze.current_snooze(Home.locate()) is None
 
 
+def test_whoever_has_just_taken_over_cannot_snooze_in_the_owners_name(agent, gazeward):
+    agent.set("verified")
+    agent.answer_checks("no_match")
+    eventually(lambda: gazeward("snooze", 120).exit_code == 1 and agent.checks)
+    assert snooze.current_snooze(Home.locate()) is None
+
+
 @pytest.mark.parametrize(("now_s", "boot", "holds"), [(59, "a", 1), (60, "a", 0), (9, "b", 0)])
 def test_a_snooze_ends_in_time_and_with_a_reboot(monkeypatch, now_s, boot, holds):
     def set_clock(at_s, name):
