@@ -2,18 +2,21 @@
 
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from gazeward_agent.daemon.ledger import stored_tries
-from gazeward_protocol import Subscriber
+from gazeward_protocol import Publisher, Subscriber
 from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.transport.control import expect
-from support.gaze import OWNER, STRANGER, reading_and_dots
+from support.gaze import OWNER, STRANGER, gaze, reading_and_dots
 from support.peers import eventually
 from support.sitter import seated
 from support.terminal import Terminal
+from support.workstation import as_stream
 
 pytestmark = pytest.mark.full
 
@@ -57,6 +60,26 @@ def test_the_owner_is_not_live_while_ignoring_the_dots_and_a_second_challenge_mu
     with seated(OWNER):
         assert seat.app.check("owner", 20, draw).reason is CheckReason.NOT_LIVE
     assert second[0] is CheckReason.BUSY
+
+
+def test_a_recording_passes_only_once_though_nobody_is_expected(seat):
+    def played(recording):
+        with Publisher() as tracker, ThreadPoolExecutor(1) as pool:
+            assert tracker.wait_for_subscriber(30)
+            answer, start_s = pool.submit(seat.app.check, "owner", 20), time.monotonic()
+            for number, block in enumerate(as_stream(recording).split(50), 1):
+                time.sleep(max(start_s + number * 0.05 - time.monotonic(), 0))
+                if not answer.done():
+                    tracker.send(block)
+                else:
+                    break
+            return answer.result().reason
+
+    seat.start_agent("--user", "ada")  # without --allow-replay
+    expect(None)
+    recording = gaze(OWNER, 40, take=31)
+    first, later = recording[:20_000], recording[20_000:]
+    assert [played(each) for each in (first, first, later)] == ["match", "not_live", "match"]
 
 
 def test_a_check_that_is_called_off_is_logged(seat):
