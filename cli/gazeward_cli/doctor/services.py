@@ -17,7 +17,7 @@ def service_findings() -> Iterator[Finding]:
             yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
     if "lock" not in names:
         remedy = (
-            "For one, run `gazeward service install --bridge eyelink-own --lock-after 30`, "
-            "or with the --bridge that suits your tracker."
+            "For one, run `gazeward service install --lock-after 30`. Without an EyeLink route, "
+            "add --bridge lsl or --bridge none."
         )
         yield Finding("services", "skip", "No service locks the screen.", remedy)

@@ -1,4 +1,5 @@
 from gazeward_cli.doctor.lock import lock_findings
+from gazeward_cli.doctor.services import service_findings
 from gazeward_cli.watching.lock import proof
 from gazeward_cli.watching.lock.snooze import begin_snooze
 from gazeward_protocol.home import Home
@@ -34,3 +35,8 @@ def test_with_no_lock_nothing_is_proven_and_no_request_is_left(monkeypatch):
     monkeypatch.setattr(proof, "_PATIENCE_S", 0.0)
     assert told(prove=True) == "fail No running lock answered."
     assert not proof.ProofFiles(Home.locate()).take_request()
+
+
+def test_the_advice_to_install_a_lock_leaves_the_configured_route_alone():
+    [finding] = service_findings()
+    assert "`gazeward service install --lock-after 30`" in finding.remedy
