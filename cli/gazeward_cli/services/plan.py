@@ -7,6 +7,7 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.model import load_model
 from gazeward_agent.store import Store, checked_name
 from gazeward_bridge.eyelink import checked_route
+from gazeward_bridge.eyelink.errors import NoRouteError
 from gazeward_bridge.settings import RouteName
 from gazeward_cli.config import Config
 from gazeward_cli.services import units
@@ -85,7 +86,11 @@ def _source(config: Config, bridge: str) -> list[str]:
         _require_library("lsl")
         return ["lsl"]
     route = _ROUTES[bridge]
-    checked_route(config.bridge, route)
+    try:
+        checked_route(config.bridge, route)
+    except NoRouteError as error:
+        others = "For another tracker give --bridge lsl, and for such a feed --bridge none."
+        raise GazewardError(f"{error}\n{others}") from None
     _require_library("eyelink")
     return ["eyelink", *([f"--{route}"] if route else []), "--wait"]
 

@@ -59,6 +59,8 @@ def test_no_route_to_the_tracker_is_assumed(ada, gazeward, arguments):
     result = gazeward("service", "install", *arguments)
     assert (result.exit_code, manager.installed()) == (2, [])
     assert "Choose how to reach the tracker" in result.stderr
+    assert "--bridge lsl" in result.stderr
+    assert "--bridge none" in result.stderr
 
 
 @pytest.mark.parametrize("route", ["own", "listen", "shared"])
