@@ -284,12 +284,14 @@ def test_a_check_passes_the_owner_who_follows_its_dots_and_no_stranger(page, sto
                 sitter.see(*dot)
         return page.locator("#notice-title").inner_text().startswith("Passed")
 
+    visit(page, "Verify now")
+    expect(page.locator("#check-start")).to_have_css("opacity", "0.6")  # with nobody to check
     store.create(ADA, reading_and_dots(OWNER))
     spawn("agent")
-    visit(page, "Verify now")
     expect(page.locator("#agent-state")).to_have_text("idle")
     with seated(OWNER) as sitter:
         assert any(passes(sitter) for _ in range(3))  # a busy machine may draw too late
+        expect(page.locator("#notice-title")).to_contain_text(f"Passed as {ADA},")
         picture(page, "check")
         sitter.become(STRANGER)
         assert not passes(sitter)

@@ -34,7 +34,8 @@ byId("check-form").addEventListener("submit", async (event) => {
     const { dot, passed, text } = JSON.parse(data);
     if (dot) return showDot(dot);
     const time = new Date().toLocaleTimeString();
-    end(passed ? "verified" : "rejected", `${passed ? "Passed" : "Not passed"} at ${time}`, text);
+    const title = `${passed ? "Passed" : "Not passed"} as ${name}, at ${time}`;
+    end(passed ? "verified" : "rejected", title, text);
   }
   socket.addEventListener("open", () => socket.send(JSON.stringify({ name })), { signal });
   socket.addEventListener("message", hear, { signal });
