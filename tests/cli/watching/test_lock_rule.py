@@ -150,6 +150,12 @@ def test_what_locks_in_spite_of_trust(after, lock):
     assert play([UNLOCK, ("unsure", 100), *after], trust=True) == [lock]
 
 
+@pytest.mark.parametrize(("noticed_s", "lock"), [(1, (31, "unsure")), (12, (13, "stranger"))])
+def test_a_swap_behind_the_locked_screen_does_not_lock_just_after_the_password(noticed_s, lock):
+    script = [UNLOCK, ("unsure", noticed_s, CHANGED), ("unsure", 60, CHANGED | OTHER)]
+    assert play(script, trust=True) == [lock]
+
+
 def test_a_sitting_that_begins_long_after_the_unlock_is_not_trusted():
     script = [UNLOCK, ("absent", 11, {"sitting": None}), ("unsure", 60)]
     assert play(script, trust=True) == [(30, "unsure")]

@@ -30,6 +30,7 @@ class Suspicion:
         self._trust_until_s = -math.inf
         if unlocked_s is not None and policy.trust_unlock:
             self._trust_until_s = unlocked_s + TRUST_WITHIN_S
+        self._settled_s = self._trust_until_s
         self._trusted: str | None = None  # a sitting
         self._owners: IdentityEvent | None = None  # the last whose sitting was verified or trusted
         self._was_verified = False
@@ -56,7 +57,7 @@ class Suspicion:
             self._owners = None
         if event.state is State.UNSURE:
             self._is_stale = False
-            return self._unsure(event, min(since_s, 1.0))
+            return self._unsure(event, min(since_s, 1.0), now_s)
         if event.state is State.VERIFIED and self._policy.user in (None, event.user):
             self._owners, self._was_verified, self._changed_s = event, True, None
             self._is_stale = self._is_stranger = False
@@ -66,7 +67,7 @@ class Suspicion:
         self._trusted, self._is_stranger = None, True
         return Cause.STRANGER
 
-    def _unsure(self, event: IdentityEvent, lately_s: float) -> Cause | None:
+    def _unsure(self, event: IdentityEvent, lately_s: float, now_s: float) -> Cause | None:
         if self._changed_s is not None:
             self._changed_s += lately_s
         # The reason stays until somebody is verified, so by itself it may be from before the lock.
@@ -81,7 +82,9 @@ class Suspicion:
         if self._is_stranger:
             return Cause.STRANGER
         if event.sitting and event.sitting == self._trusted:
-            self._owners = event
+            # A swap behind the locked screen may get its own sitting only after the password.
+            if event.reason is not Reason.GAZE_CHANGED or now_s > self._settled_s:
+                self._owners = event
             if self._changed_s is None and event.reason not in _UNWATCHED:
                 return None
         return Cause.UNSURE
