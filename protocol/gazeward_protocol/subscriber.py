@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import logging
 import math
@@ -31,6 +32,7 @@ from gazeward_protocol.transport.inlet import Inlet, open_inlet
 _FIRST_EVENT_WAIT_S = 1.0
 _OFFLINE_EVERY_S = 0.5
 _BACKLOG_EVENTS = 4096
+_LAST_CALL_S = 1.0  # bounded, since a callback may be waiting for whoever closes
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +86,7 @@ class Subscriber:
         self._features: wire.Features | None = None
         self._offline_since: float | None = None
         self._followers: dict[Callable[[], object], deque[_Lease]] = {}
+        self._callers: list[threading.Thread] = []
         self._lock = threading.Lock()
         self._settled = threading.Event()
         self._closed = False
@@ -133,6 +136,7 @@ class Subscriber:
 
         Each callback has a thread of its own, so a slow one delays nothing else.
         """
+        _require_plain(callback, "the callback", "use `async for`")
 
         def follow() -> None:
             events = itertools.chain(self, (self._offline() for _ in range(1)))
@@ -142,7 +146,9 @@ class Subscriber:
                 except Exception:  # the next change may be the one that hides the records
                     log.exception("A callback on a change of identity failed.")
 
-        threading.Thread(target=follow, name="gazeward-callback", daemon=True).start()
+        caller = threading.Thread(target=follow, name="gazeward-callback", daemon=True)
+        caller.start()
+        self._callers.append(caller)
 
     def expect(self, user: str | None = None, *, anyone: bool = False) -> None:
         """As `gazeward expect`, for every app. Once it returns, no earlier `verified` is given."""
@@ -162,6 +168,8 @@ class Subscriber:
         With `draw`, the gaze must also follow dots. It is called in this thread with each dot's x
         and y, as shares of the screen from its top left, and must show it at once and return.
         """
+        if draw is not None:
+            _require_plain(draw, "`draw`", "use `check_async`")
         return self._ask(CheckRequest(user, timeout_s, draw is not None), draw, threading.Event())
 
     async def check_async(
@@ -199,11 +207,14 @@ class Subscriber:
                     await news.wait()
 
     def close(self) -> None:
-        """Ends every iteration. From here on the state is `offline`."""
+        """Ends every iteration and check. From here on the state is `offline`."""
         self._closed = True
         with suppress(OSError):  # closed already
             self._stop.send(b"\0")
         self._thread.join()
+        deadline_s = clock.steady_s() + _LAST_CALL_S
+        for caller in set(self._callers) - {threading.current_thread()}:
+            caller.join(max(deadline_s - clock.steady_s(), 0.0))
 
     def __enter__(self) -> Subscriber:
         return self
@@ -249,7 +260,9 @@ class Subscriber:
         return event
 
     def _ask(self, request: CheckRequest, draw: Draw | None, stop: threading.Event) -> CheckResult:
-        result = checking.ask(request, self._endpoint, self._home, draw, stop)
+        result = checking.ask(
+            request, self._endpoint, self._home, draw, lambda: stop.is_set() or self._closed
+        )
         if self._live_only and result and result.source is not Source.LIVE:
             return CheckResult.of(CheckReason.NOT_LIVE, result.source)
         return result
@@ -303,3 +316,9 @@ class Subscriber:
             source=None,
             valid_for_s=0.0,
         )
+
+
+def _require_plain(function: object, what: str, otherwise: str) -> None:
+    """Calling a coroutine function runs none of it, and raises nothing."""
+    if inspect.iscoroutinefunction(function) or not callable(function):
+        raise GazewardError(f"Give a plain function as {what}. Under asyncio, {otherwise}.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 
@@ -106,3 +107,56 @@ def test_after_expect_no_earlier_verified_is_given(app):
     app.wait_until("verified")
     app.expect("bob")
     assert (app.current().state, app.current().user) == ("unsure", "bob")
+
+
+def test_under_asyncio_a_pass_that_has_waited_is_no_pass(app, monkeypatch):
+    monkeypatch.setattr(checking, "MAX_AGE_S", 0.1)
+
+    async def blocked():
+        asking = asyncio.create_task(app.check_async("ada"))
+        await asyncio.sleep(0)
+        app.check("ada")  # by when the first has its answer too
+        time.sleep(0.5)
+        return await asking
+
+    assert asyncio.run(blocked()).reason is CheckReason.NO_AGENT
+
+
+@pytest.mark.parametrize("function", [asyncio.sleep, False])
+def test_a_function_that_would_never_run_is_refused(agent, app, function):
+    with pytest.raises(GazewardError, match="async for"):
+        app.on_change(function)
+    with pytest.raises(GazewardError, match="check_async"):
+        app.check("ada", draw=function)
+    assert agent.checks == []
+
+
+def test_closing_lets_callbacks_hear_offline_before_the_program_ends(app):
+    heard = []
+
+    def hear(event):
+        time.sleep(0.05)
+        heard.append(event.state)
+
+    app.wait_until("verified")
+    app.on_change(hear)
+    eventually(lambda: heard)
+    app.close()
+    assert heard == ["verified", "offline"]
+
+
+def test_a_callback_may_close(app):
+    closed = threading.Event()
+    app.on_change(lambda event: (app.close(), closed.set()))
+    assert closed.wait(30)
+
+
+def test_closing_calls_a_check_off_and_none_passes_afterwards(app):
+    assert app.check("ada", draw=lambda x, y: app.close()).reason is CheckReason.CANCELLED
+    assert app.check("ada").reason is CheckReason.CANCELLED
+
+
+@pytest.mark.parametrize(("state", "reason"), [("rejected", "looped_gaze"), ("unsure", "not_live")])
+def test_the_stand_in_tells_a_playback_from_a_stranger(agent, app, state, reason):
+    agent.set(state, reason=reason)
+    assert app.check("ada").reason is CheckReason.NOT_LIVE
