@@ -49,9 +49,11 @@ class Expected:
         enrolled = Enrolled(traces_of(recordings))
         return cls(profiles, enrolled, Tries() if tries is None else tries, history)
 
+    def admits(self, stream: StreamInfo | None) -> bool:
+        return not self.live_only or stream is None or stream.source is Source.LIVE
+
     def barred_on(self, stream: StreamInfo | None) -> Reason | None:
-        not_live = self.live_only and stream is not None and stream.source is not Source.LIVE
-        return self.barred or (Reason.NOT_LIVE if not_live else None)
+        return self.barred or (None if self.admits(stream) else Reason.NOT_LIVE)
 
 
 class Verifier:
@@ -74,6 +76,7 @@ class Verifier:
     def expect(self, scorer: Scorer, expected: Expected) -> None:
         """Drop all evidence of identity. `scorer` may differ from the last in its site alone."""
         self._scorer, self._expected = scorer, expected
+        self.alarm: Reason | None = None  # the guard's, at the latest step
         if self._stream:
             self._watch()
 
@@ -114,7 +117,7 @@ class Verifier:
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
         self._judge = Judge(self._scorer, stream, encoded=self._is_bulk)
-        self._stream = stream
+        self._stream, self.alarm = stream, None
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self._watch()
 
@@ -122,7 +125,9 @@ class Verifier:
         expected, barred = self._expected, self._expected.barred_on(self._stream)
         self._judge.expect(self._scorer, expected.profiles, expected.tries, barred)
         self._guards: dict[Eye, LivenessGuard] = {}
-        if eyes := self._judge.eyes:
+        # A history is kept even if nobody can be verified, since checks rely on it.
+        remembers = expected.history is not None and expected.admits(self._stream)
+        if eyes := self._judge.eyes or (list(self._extractors) if remembers else []):
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
@@ -131,7 +136,8 @@ class Verifier:
         if self._unseen_steps:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
-        return self._judge.judge(seen, self._alarm([moments[eye] for eye in self._guards]))
+        self.alarm = self._alarm([moments[eye] for eye in self._guards])
+        return self._judge.judge(seen, self.alarm)
 
     def _with_unseen(self, moment: Moment) -> tuple[Step, Tables]:
         step, _, tables = moment

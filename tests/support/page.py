@@ -60,7 +60,8 @@ class PageServer:
         self.store.clear_calibration()
         for name in self.store.names():
             self.store.remove(name)
-        for file in (self.folder / "config.toml", self.lock_unit, self.running):
+        choices = self.folder.rglob("choice.json")
+        for file in (self.folder / "config.toml", self.lock_unit, self.running, *choices):
             file.unlink(missing_ok=True)
 
 

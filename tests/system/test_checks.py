@@ -80,6 +80,9 @@ def test_a_recording_passes_only_once_though_nobody_is_expected(seat):
     recording = gaze(OWNER, 40, take=31)
     first, later = recording[:20_000], recording[20_000:]
     assert [played(each) for each in (first, first, later)] == ["match", "not_live", "match"]
+    seat.start_agent("--user", "ada")
+    assert seat.app.current().user is None
+    assert played(first) == "not_live"
 
 
 def test_a_check_that_is_called_off_is_logged(seat):

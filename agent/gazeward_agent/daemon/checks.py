@@ -9,9 +9,7 @@ import msgspec
 from gazeward_agent.check import Check
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.liveness import History
 from gazeward_agent.liveness.challenge import DWELL_S, Place, next_place
-from gazeward_agent.liveness.sources import HISTORY_PRINTS
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.checks import (
@@ -39,7 +37,6 @@ class _Running:
     check: Check
     tries: Tries
     stamp: str  # of the enrolment
-    history: History | None  # None where replays are allowed
     start_s: float
     heard_s: float = -math.inf
     said_s: float = -math.inf
@@ -61,16 +58,10 @@ class Checks:
     def __init__(self, outlet: Outlet, subject: Subject, audit: AuditLog, faults: Tally) -> None:
         self._outlet, self._subject, self._audit, self._faults = outlet, subject, audit, faults
         self._running: dict[bytes, _Running] = {}
-        # By user, a stamp and the prints of the gaze that has passed. The seat's guard remembers
-        # more, but only of an eye that it could verify, and so nothing while nobody is expected.
-        self._passed: dict[str, tuple[str, bytes]] = {}
         self.due_s = math.inf  # when `serve` must next be called
 
     def serve(self, joined: Iterable[bytes]) -> None:
         """Start those that were just asked for, show the dots that are due, and end the overdue."""
-        for user, (stamp, _) in list(self._passed.items()):
-            if self._subject.stamp(user) != stamp:  # as after a removal, which erases all prints
-                del self._passed[user]
         for topic in joined:
             if topic.startswith(PREFIX) and topic != PREFIX and topic not in self._running:
                 self._start(topic)
@@ -106,7 +97,10 @@ class Checks:
             except Exception as error:  # whatever gaze can do to one check, the agent goes on
                 self._faults.add("failed checks", repr(error))
                 reason = CheckReason.TOO_LITTLE_GAZE
-            if any(v.state is State.REJECTED and v.reason is not Reason.MISMATCH for v in verdicts):
+            refused = (
+                v.state is State.REJECTED and v.reason is not Reason.MISMATCH for v in verdicts
+            )
+            if self._subject.is_alarmed or any(refused):
                 reason = CheckReason.NOT_LIVE
             if reason is CheckReason.MATCH and self._subject.stamp(each.request.user) != each.stamp:
                 reason = CheckReason.NOT_ENROLLED
@@ -134,12 +128,9 @@ class Checks:
             self._faults.add("checks of nobody", error)
             self._answer(topic, request, CheckResult.of(CheckReason.NOT_ENROLLED), 0)
             return
-        _, prints = self._passed.get(request.user, (stamp, b""))
-        history = History(prints) if expected.live_only else None
-        own = replace(expected, tries=Tries(expected.tries.unverified_s), history=history)
-        start_s = clock.steady_s()
+        start_s, own = clock.steady_s(), replace(expected, tries=Tries(expected.tries.unverified_s))
         check = Check(self._subject.scorer, own, start_s, dots=request.dots)
-        self._running[topic] = _Running(request, check, expected.tries, stamp, history, start_s)
+        self._running[topic] = _Running(request, check, expected.tries, stamp, start_s)
 
     def _say(self, topic: bytes, each: _Running) -> None:
         self._send(topic, Progress(each.dot), each.said)
@@ -153,8 +144,6 @@ class Checks:
             each.tries.fail_check()
         elif result:
             self._subject.note_passed(each.tries)
-            if each.history:
-                self._passed[each.request.user] = each.stamp, each.history.latest(HISTORY_PRINTS)
         self._answer(topic, each.request, result, each.said)
 
     def _answer(self, topic: bytes, request: CheckRequest, result: CheckResult, seq: int) -> None:

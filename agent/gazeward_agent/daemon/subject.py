@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
@@ -57,6 +58,10 @@ class Subject:
         return self._expected.barred_on(self._stream)
 
     @property
+    def is_alarmed(self) -> bool:
+        return self._verifier.alarm is not None
+
+    @property
     def profiles(self) -> Mapping[str, Profile]:
         return self._expected.profiles
 
@@ -109,6 +114,8 @@ class Subject:
         """One person, expected or not, for a check. Only the seat's own guard has the history."""
         self._follow_site()
         people = roster.one_user(self._store, self._scorer, user)
+        if self._expected.history is None and not self._allow_replay:  # so no evidence is lost
+            self._expect(replace(self._expected, history=self._history.open(), live_only=True))
         tries = self._expected.tries if user in self.profiles else self._tries_of(user)
         return Expected(people.profiles, people.enrolled, tries, live_only=not self._allow_replay)
 

@@ -4,12 +4,15 @@ import signal
 import stat
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 
 from gazeward_cli.enrolment.passages import pages_from
 from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.transport.control import Requests
 from support.gaze import OWNER, STRANGER, gaze, reading_and_dots
 from support.page import gaze_until, picture, press, shown_dot, visit
 from support.peers import block, repeating
@@ -222,11 +225,13 @@ def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada
     picture(page, "failed")
 
 
-def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada):
-    agent.set("unsure", reason="many_tries")  # a stand-in, which takes no requests
+def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada, monkeypatch):
+    serve, refuse = Requests.serve, Mock(side_effect=GazewardError("The disk is full."))
+    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, refuse, refuse))
+    agent.set("unsure", reason="many_tries")
     visit(page, "Status")
     press(page, "Forgive the tries")
-    expect(page.locator("#status-error")).to_contain_text("No agent is running")
+    expect(page.locator("#status-error")).to_contain_text("The disk is full.")
     picture(page, "error")
     agent.set("verified", "grace")
     expect(page.locator("#status-error")).to_be_empty()
