@@ -18,6 +18,7 @@ from gazeward_agent.matchers.extraction import (
 )
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.batching import Batcher
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import Verdict
@@ -84,7 +85,10 @@ class Verifier:
         """The verdicts for the steps that this block completes. A new stream starts afresh."""
         if block.stream != self._stream:
             self._open(block.stream, len(block) / block.stream.rate_hz)
-        by_eye = [list(each.push(block)) for each in self._extractors.values()]
+        if not (due := self._batcher.push(block)):
+            return []
+        by_eye = [list(each.push(due)) for each in self._extractors.values()]
+        self._batcher.due_ms = next(iter(self._extractors.values())).due_ms
         if not by_eye[0]:
             return []
         if self._is_bulk:
@@ -116,6 +120,7 @@ class Verifier:
         self._extractors = {
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
+        self._batcher = Batcher()
         self._judge = Judge(self._scorer, stream, encoded=self._is_bulk)
         self._stream, self.alarm = stream, None
         self._unseen_ms, self._unseen_steps = 0.0, 0

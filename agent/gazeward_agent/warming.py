@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, StreamInfo
@@ -16,6 +18,10 @@ def warm_up(scorer: Scorer) -> None:
     Verifier(scorer, Expected.of({"": profile}, [enrolled])).push(streamed)
     # Only a longer stream asks this, with or without an enrolment.
     scorer.sameness({"L": scorer.matcher.encoded(extracted.eyes["L"])}, [5000.0])
+
+
+def warm_up_guard() -> None:
+    LivenessGuard(Enrolled([]), History()).push(trace_of(_made_up(0, 1)))
 
 
 def _made_up(seed: int, seconds: int) -> SampleBlock:

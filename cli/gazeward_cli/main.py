@@ -1,5 +1,6 @@
 """The `gazeward` command: finds the subcommand, and turns errors into messages."""
 
+import gc
 import importlib
 import io
 import logging
@@ -70,6 +71,7 @@ def main() -> None:
     # Before numpy loads: its pools would compete with the experiment on this computer.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own hoards 25 MB
+    gc.set_threshold(20_000)  # the default spends a tenth of importing and compiling on collections
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the console's code page
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(level=logging.INFO, format="%(message)s")

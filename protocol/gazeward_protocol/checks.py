@@ -42,7 +42,7 @@ _MEANINGS = {
     CheckReason.MATCH: "The eye movements match.",
     CheckReason.NO_MATCH: "The eye movements do not match the enrolment.",
     CheckReason.NOT_LIVE: "The gaze did not follow the dots, or is replayed or simulated.",
-    CheckReason.TOO_LITTLE_GAZE: "There was too little usable gaze to tell. Try again, for longer.",
+    CheckReason.TOO_LITTLE_GAZE: "There was too little usable gaze to tell. Try again.",
     CheckReason.NO_TRACKER: "No fresh gaze came: see `gazeward doctor`.",
     CheckReason.NOT_ENROLLED: "That name has no usable enrolment: see `gazeward users list`.",
     CheckReason.BUSY: "Other checks are under way. Try again when they have ended.",

@@ -62,6 +62,20 @@ def test_block_sizes_never_change_a_verdict(verifier, cuts, rate_hz):
     assert verdicts == verifier().push(recording)
 
 
+@pytest.mark.parametrize("jump_ms", [0, -130, -5000, 3000])
+def test_each_verdict_comes_with_the_block_that_ends_its_step(verifier, jump_ms):
+    recording = gaze(OWNER, 8)
+    recording = replace(recording, time_ms=recording.time_ms + jump_ms * (recording.time_ms > 3210))
+    held, said, reused = verifier(), [], recording[:20].gaze_deg.copy()
+    for start in range(0, len(recording), 20):
+        block = recording[start : start + 20]
+        reused[:] = block.gaze_deg
+        said += held.push(replace(block, gaze_deg=reused))
+        if start % 100 in (0, 80) or 3180 <= start <= 3240:
+            assert said == verifier().push(recording[: start + 20])
+    assert said[-1].stream_s >= 7.5
+
+
 def test_evaluation_reaches_the_same_verdicts_as_the_daemons_route(scorer, profile, verifier):
     recording = paused(lost(joined([gaze(OWNER, 20), gaze(STRANGER, 20)]), 9, 12), 30, 3)
     live = verifier().push(recording)

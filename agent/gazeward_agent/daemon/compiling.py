@@ -3,7 +3,8 @@
 import logging
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -34,6 +35,20 @@ def load_kernels(scorer: Scorer, on_compiling: Callable[[], object] = lambda: No
         # Out of Ctrl-C's reach: `run` ends it if the agent is stopped meanwhile.
         subprocess.run([sys.executable, "-P", "-m", __name__, *chosen], start_new_session=True)
         warm_up(scorer)  # which compiles whatever could not be cached
+
+
+@contextmanager
+def guard_compiled_aside() -> Iterator[None]:
+    """If compiling begins, another core takes the liveness guard, which is needed later."""
+    program = "from gazeward_agent.warming import warm_up_guard; warm_up_guard()"
+    with ExitStack() as stack:
+
+        def start() -> None:
+            command = [sys.executable, "-P", "-c", program]
+            stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+
+        with event.install_listener("numba:compile", OnCompiling(start)):
+            yield
 
 
 if __name__ == "__main__":

@@ -79,6 +79,10 @@ class StreamExtractor:
         self._meter = QualityMeter(stream.rate_hz)
         self._extractors = {name: make(stream.rate_hz) for name, make in extractors.items()}
 
+    @property
+    def due_ms(self) -> float:
+        return self._stepper.due_ms
+
     def push(self, block: SampleBlock) -> Iterator[Moment]:
         for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
             step = self._meter.measure(cut)

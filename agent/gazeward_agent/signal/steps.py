@@ -28,6 +28,11 @@ class Stepper:
         self._offset_ms = 0.0
         self._parts: list[Trace] = []
 
+    @property
+    def due_ms(self) -> float:
+        """On the tracker's clock. No earlier sample ends the step, unless that clock turns back."""
+        return self._end_ms + self._offset_ms - 2 * self._period_ms
+
     def push(self, trace: Trace, tracker_ms: Floats) -> Iterator[Cut]:
         """The steps that these samples complete. A step ends with its own last sample."""
         time_ms, start, empty = trace.time_ms, 0, 0
