@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from itertools import pairwise
 
 import pytest
@@ -9,9 +10,9 @@ import pytest
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
-from gazeward_protocol import Source, State, Subscriber
+from gazeward_protocol import Publisher, Source, State, Subscriber
 from support.peers import PATIENCE_S, eventually
-from support.workstation import cast, colleagues
+from support.workstation import as_stream, cast, colleagues
 
 VERDICT = (
     "stream_s",
@@ -168,3 +169,23 @@ def test_an_agent_for_somebody_not_enrolled_does_not_start(gazeward):
     result = gazeward("agent", "--user", "stranger")
     assert result.exit_code == 2
     assert "gazeward enroll" in result.stderr
+
+
+def test_the_agent_does_not_nap_on_a_publisher_that_waits_for_it(station):
+    report = "print('nap', file=sys.stderr, flush=True)"
+    station.start_agent(
+        "--allow-replay",
+        prelude="import sys, zmq; poll = zmq.Poller.poll\n"
+        "is_nap = lambda: sys._getframe(2).f_code.co_name == 'run'\n"
+        f"zmq.Poller.poll = lambda *a: (is_nap() and {report}) or poll(*a)",
+    )
+    station.play(simulate(1, 20, take=2))
+    assert station.log.count("nap") <= 1  # before it has been waited for
+    with Publisher() as tracker:
+        assert tracker.wait_for_subscriber(PATIENCE_S)
+        for block in as_stream(simulate(1, 30, take=3)).split(50):
+            tracker.send(block)
+            time.sleep(0.05)
+            if station.log.count("nap") > 1:
+                break
+    assert station.log.count("nap") > 1

@@ -34,6 +34,8 @@ from gazeward_protocol.transport.outlet import open_outlet
 
 log = logging.getLogger(__name__)
 
+_AWAITED_S = 2.0
+
 
 def run(
     home: Home,
@@ -77,13 +79,11 @@ def run(
         _log_ready(subject.choice, settings)
         while not stops:
             due_s = min(announcer.due_s, checks.due_s)
-            if (
-                checks.due_s == math.inf
-                and (nap_s := min(agent.idle_until_s, due_s) - clock.steady_s()) > 0
-            ):
-                askers.poll(
-                    math.ceil(nap_s * 1000)
-                )  # samples can wait, since none of them ends a step
+            # A publisher that waits for us would slow down to our naps, and seem to keep time.
+            is_awaited = clock.steady_s() - receiver.inlet.awaited_s < _AWAITED_S
+            nap_s = min(agent.idle_until_s, due_s) - clock.steady_s()
+            if nap_s > 0 and checks.due_s == math.inf and not is_awaited:
+                askers.poll(math.ceil(nap_s * 1000))  # samples can wait: none ends a step
                 agent.idle_until_s = -math.inf
             message = receiver.step(due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)

@@ -55,6 +55,7 @@ class Inlet(Generic[_Body]):
         self._latest: dict[bytes, tuple[wire.Header, float]] = {}
         self._subscribed = False
         self._mark: bytes | None = None
+        self.awaited_s = -math.inf  # when a lossless publisher last waited for us
         self._poller = zmq.Poller()
         self.wake_on(socket, link.monitor)
         if not remote:  # otherwise not before the publisher's stamps can be read
@@ -105,6 +106,7 @@ class Inlet(Generic[_Body]):
         topic, payload = frames
         header = wire.decode_header(payload)
         if topic == self._mark:
+            self.awaited_s = clock.steady_s()
             self._renew_mark()
         elif self._remote and self._remote.hear(topic, header):
             self._subscribe(True)
