@@ -1,12 +1,17 @@
 """One agent through a day of gaze at speed, and then a million malformed messages.
 
+An app asks for checks throughout, with dots and without.
+
 Usage: python benchmarks/agent_endurance.py [HOURS [MESSAGES]]
 """
 
 import itertools
 import random
 import sys
+import threading
 import time
+from collections import Counter
+from contextlib import contextmanager
 
 import msgspec
 import numpy as np
@@ -43,6 +48,27 @@ def endless_gaze():
         lap += [path, *others[turn * STRANGERS_A_TURN :][:STRANGERS_A_TURN]]
     whole = joined([recording] for recording in itertools.cycle(map(as_live, lap)))
     return (step for recording in whole for step in recording.split(500))
+
+
+@contextmanager
+def checks_asked():
+    answers, done = Counter(), threading.Event()
+
+    def ask(app):
+        for draw in itertools.cycle([None, lambda x, y: None]):
+            answers[str(app.check("ada", 2, draw).reason)] += 1
+            if done.wait(0.2):
+                return
+
+    with Subscriber() as app:
+        asker = threading.Thread(target=ask, args=[app])
+        asker.start()
+        try:
+            yield
+        finally:
+            done.set()
+            asker.join()
+    report("Checks answered meanwhile", f"{answers.total()}: {dict(answers)}")
 
 
 def measure_day(agent, hours):
@@ -116,7 +142,8 @@ def measure_flood(folder, messages):
     with (folder / "agent.log").open("w") as log, running_agent(log) as (agent, _):
         before = gets_verified(0)
         before_mb = resident_mb(agent)
-        flood(messages)
+        with checks_asked():
+            flood(messages)
         report("Memory after the flood", f"{resident_mb(agent) / before_mb - 1:+.1%}", "within 5%")
         report("Owner verified before, and after", f"{before}, {gets_verified(1)}", "True, True")
     last = msgspec.json.decode((Home.locate().logs / FILE_NAME).read_text().splitlines()[-1])
@@ -127,7 +154,7 @@ def measure_flood(folder, messages):
 
 
 def main(hours=24, messages=1_000_000):
-    with enrolled_home(), running_agent() as (agent, _):
+    with enrolled_home(), running_agent() as (agent, _), checks_asked():
         measure_day(agent, hours)
     with enrolled_home() as folder:
         measure_flood(folder, messages)
