@@ -114,6 +114,7 @@ class Subject:
         """One person, expected or not, for a check. Only the seat's own guard has the history."""
         self._follow_site()
         people = roster.one_user(self._store, self._scorer, user)
+        _give_back_memory()
         if self._expected.history is None and not self._allow_replay:  # so no evidence is lost
             self._expect(replace(self._expected, history=self._history.open(), live_only=True))
         tries = self._expected.tries if user in self.profiles else self._tries_of(user)
