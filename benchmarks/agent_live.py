@@ -121,6 +121,15 @@ def measure_live(agent, folder):
     )
 
 
+def measure_bridge():
+    """The simulator stands in for a tracker, whose library would add its own."""
+    bridge = psutil.Popen([*GAZEWARD, "bridge", "simulate"], stderr=subprocess.DEVNULL)
+    time.sleep(10)
+    report("A bridge's resident memory", f"{resident_mb(bridge):.0f} MB", "40 MB")
+    bridge.terminate()
+    bridge.wait()
+
+
 def with_both_eyes(recording):
     """The right eye is the left one with a little noise, which serves to measure cost."""
     left = recording.gaze_deg
@@ -171,6 +180,7 @@ def main():
             measure_commands("with")
             measure_idle(agent)
             measure_live(agent, folder)
+            measure_bridge()
         measure_largest()
     with enrolled_home():
         measure_shared_rig()
