@@ -180,7 +180,7 @@ def test_a_restart_keeps_the_choice_and_takes_a_lost_count_for_the_worst(seat, g
     assert gazeward("expect", "--forgive").exit_code == 0
     assert [each["user"] for each in seat.audit if each["what"] == "forgive"][-1] == "bob"
     events = seat.play(gaze(BOB))
-    assert "gathering" in {event.reason for event in events}
+    assert events[3].reason == "gathering"
     assert {event.user for event in events} == {"bob"}
     assert gazeward("expect", "--anyone", "--forgive").exit_code == 0
     assert tries.read_text() == "{}"

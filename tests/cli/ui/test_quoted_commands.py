@@ -141,7 +141,8 @@ def test_a_command_keeps_the_pages_configuration(runs, tmp_path):
 def test_every_link_leads_to_a_view():
     views = set(re.findall(r'id="(\w+)-view"', (UI / "static/index.html").read_text("utf-8")))
     sources = "".join(path.read_text("utf-8") for path in [*UI.rglob("*.py"), *UI.rglob("*.js")])
-    assert {"enrol"} < set(re.findall(r"\]\(#(\w+)\)", sources)) - {"view"} <= views
+    linked = set(re.findall(r"\]\(#(\w+)\)", sources)) - {"view"}
+    assert linked == views - {"check", "history"}  # which no remedy needs
 
 
 def test_no_remedy_for_a_terminal_stops_at_a_group_of_commands():
