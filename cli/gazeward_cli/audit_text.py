@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from gazeward_cli.printable import printable
 from gazeward_trainer.audit import Audit
 from gazeward_trainer.audit.report import labels_in_doubt
 
@@ -19,11 +20,11 @@ def as_json_lines(audit: Audit) -> Iterator[str]:
 
 def as_lines(audit: Audit) -> Iterator[str]:
     for each in audit.findings:
-        yield _printable(f"{each.finding}: {labels_in_doubt(each)}")
-        yield from (_printable(f"  {name}") for name in each.files[:_MAX_LISTED_FILES])
+        yield printable(f"{each.finding}: {labels_in_doubt(each)}")
+        yield from (printable(f"  {name}") for name in each.files[:_MAX_LISTED_FILES])
         if len(each.files) > _MAX_LISTED_FILES:
             yield f"  and {len(each.files) - _MAX_LISTED_FILES} more"
-        yield _printable(f"  {each.summary}")
+        yield printable(f"  {each.summary}")
         yield ""
 
 
@@ -38,7 +39,3 @@ def tally(audit: Audit) -> str:
     if not audit.is_clean:
         lines.append("A finding is a reason to look, not proof.")
     return "\n".join(lines)
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -35,9 +35,8 @@ class Gallery:
         self._thresholds = list(map(scorer.threshold, self._people))
         self._rolling: dict[bool, dict[Eye, Summariser]] = {True: {}, False: {}}
         # Those whose threshold the people known at this site have raised
-        self.strict = {
-            n for n, own in profiles.items() if scorer.threshold(own) > scorer.site.usual
-        }
+        thresholds = zip(self._names, self._thresholds, strict=True)
+        self.strict = {name for name, own in thresholds if own > scorer.site.usual}
 
     def weigh(self, gaze: Mapping[Eye, Tables], gaze_s: float, is_whole: bool) -> Evidence | None:
         llrs, similarities = self._scorer.weigh(gaze, self._people, self._rolling[is_whole])

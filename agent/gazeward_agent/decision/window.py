@@ -88,10 +88,8 @@ class Window:
         """Of the eyes that still move. A lost eye's past says nothing of who is there now."""
         if time_ms in self._since:
             return self._since[time_ms]
-        lately_ms, found = (
-            max(time_ms, self.ago_ms(LAPSE_MS / 1000)),
-            self._since.setdefault(time_ms, {}),
-        )
+        lately_ms = max(time_ms, self.ago_ms(LAPSE_MS / 1000))
+        found = self._since[time_ms] = {}
         for eye, own in self._rolling.items():
             if len(lead := own[self._lead].rows) and lead[-1, 0] >= lately_ms:
                 found[eye] = {name: _from(each.rows, time_ms) for name, each in own.items()}

@@ -12,6 +12,7 @@ import msgspec
 from gazeward_agent.logbook.spans import Seat
 from gazeward_agent.logbook.timeline import Interval, Moment
 from gazeward_agent.spreadsheet import inert
+from gazeward_cli.printable import printable
 from gazeward_protocol.events import Source
 
 _SEATS = {
@@ -88,7 +89,7 @@ class Line(msgspec.Struct, frozen=True):
 
 def in_words(row: Interval | Moment) -> str:
     text = _of_moment(row.what, row.details) if isinstance(row, Moment) else _of_interval(row)
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+    return printable(text)
 
 
 def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gazeward_cli.watching.lock.locker import locker_file
 from gazeward_cli.watching.lock.policy import Cause, LockPolicy
+from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
@@ -82,7 +83,7 @@ def lock(
 ) -> str:
     """It neither needs nor waits for the agent, whose absence is a reason to lock."""
     usual_s = policy.after_s[Cause.UNSURE]
-    defaults_s = dict.fromkeys(Cause, usual_s) | {Cause.STRANGER: 0.0}
+    defaults_s = LockPolicy.of(Rule.of(after_s=usual_s)).after_s
     options = [
         *([f"--user={policy.user}"] if policy.user else []),
         f"--after={usual_s:g}",

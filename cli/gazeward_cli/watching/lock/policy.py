@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from gazeward_cli.watching.rule import MAX_S, Rule
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import IdentityEvent, State
 
 MAX_SNOOZE_MINUTES = 120
 
@@ -36,6 +37,12 @@ class LockPolicy:
             if not 0 <= seconds <= MAX_S:
                 raise GazewardError(f"Give --{cause}-after a delay of 0 to {MAX_S:.0f} s.")
         return cls(rule.user, times_s, rule.every_s, trust_unlock)
+
+    def admits(self, user: str | None) -> bool:
+        return self.user in (None, user)
+
+    def is_satisfied_by(self, event: IdentityEvent) -> bool:
+        return event.state is State.VERIFIED and self.admits(event.user)
 
     def __str__(self) -> str:
         times = ", ".join(f"{cause} {seconds:g} s" for cause, seconds in self.after_s.items())

@@ -15,7 +15,7 @@ from gazeward_cli.watching.lock.proof import SIGN_WITHIN_S, Proof, ProofFiles
 from gazeward_cli.watching.lock.rule import LockRule
 from gazeward_cli.watching.lock.snooze import current_snooze
 from gazeward_cli.watching.lock.warning import warn
-from gazeward_protocol.events import IdentityEvent, State
+from gazeward_protocol.events import IdentityEvent
 from gazeward_protocol.home import Home
 from gazeward_protocol.tally import Tally
 
@@ -47,10 +47,10 @@ class ScreenLock:
         if self._is_service and self._login == NO_LOGIN:  # started by a login over SSH
             self._rule.afresh(now_s, password=False)
             return
-        if event.state is State.VERIFIED and self._policy.user in (None, event.user):
+        if self._policy.is_satisfied_by(event):
             self._is_repeat = False
         snooze = current_snooze(self._home)
-        snoozed = snooze is not None and self._policy.user in (None, snooze.user)
+        snoozed = snooze is not None and self._policy.admits(snooze.user)
         due = self._rule.see(event, now_s, snoozed=snoozed)
         if due and due.left_s:
             warn(due, event)

@@ -58,7 +58,7 @@ class Suspicion:
         if event.state is State.UNSURE:
             self._is_stale = False
             return self._unsure(event, min(since_s, 1.0), now_s)
-        if event.state is State.VERIFIED and self._policy.user in (None, event.user):
+        if self._policy.is_satisfied_by(event):
             self._owners, self._was_verified, self._changed_s = event, True, None
             self._is_stale = self._is_stranger = False
             return None
