@@ -33,6 +33,7 @@ accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manife
 	$(BIN)/python benchmarks/lock.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/keep_fresh.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/check.py build/fold1 build/fold2 build/fold3 build/fold4
+	$(BIN)/python benchmarks/check_labs.py
 	$(BIN)/python benchmarks/audit.py build/fold1 build/fold2 build/fold3 build/fold4
 	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
 

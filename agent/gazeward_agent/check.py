@@ -19,14 +19,18 @@ _SECOND_EYE_NATS = 4.0  # the other eye may be this much less sure, and still ad
 _ENOUGH_DOTS = 5  # with an eye, to say that it does not follow them
 
 
+def relief(scorer: Scorer) -> float:
+    """How much lower the threshold is in a check with dots."""
+    room = max(scorer.site.threshold - scorer.levels.check_least, 0.0)
+    return min(scorer.levels.check_relief, room)
+
+
 class Check:
     """`expected` holds one person. Times are the caller's, on any one clock."""
 
     def __init__(self, scorer: Scorer, expected: Expected, start_s: float, *, dots: bool) -> None:
         self._expected, self._start_s = expected, start_s
-        levels = scorer.levels
-        room = max(scorer.site.threshold - levels.check_least, 0.0)
-        self._relief, self._relief_s = min(levels.check_relief, room) * dots, levels.check_s
+        self._relief, self._relief_s = relief(scorer) * dots, scorer.levels.check_s
         self._verifier = Verifier(scorer.lowered(self._relief), expected)
         self._challenge = _Challenge() if dots else None
         self.stream: StreamInfo | None = None
