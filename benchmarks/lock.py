@@ -14,9 +14,8 @@ import numpy as np
 from _folds import folds_of
 from seat import Readers, junk
 
-from gazeward_cli.watching.lock.policy import LockPolicy
-from gazeward_cli.watching.lock.rule import LockRule
-from gazeward_cli.watching.rule import Rule
+from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.lock.rule import LockRule
 from gazeward_protocol.events import State
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model.playing import Stream, joined
@@ -28,7 +27,7 @@ SWAPS_MS = {"no gap": 0, "5 s with no eye": 5000}
 
 def locks(verdicts, *, trust, unlocked=False, owner_until_s=np.inf):
     """The time and cause of each lock. `unlocked`: the password was given at the start."""
-    rule = LockRule(LockPolicy.of(Rule.of(), trust_unlock=trust), 0.0)
+    rule = LockRule(LockPolicy.of(trust_unlock=trust), 0.0)
     rule.afresh(0.0, password=unlocked)
     found = []
     for verdict in verdicts:

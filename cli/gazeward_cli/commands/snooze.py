@@ -2,8 +2,8 @@ import sys
 
 import click
 
+from gazeward_agent.lock.policy import MAX_SNOOZE_MINUTES
 from gazeward_cli.options import Number
-from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
 
 
 @click.command()

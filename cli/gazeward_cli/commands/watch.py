@@ -2,7 +2,6 @@ import click
 
 from gazeward_cli.options import json_option
 from gazeward_cli.watching.lock.options import given_times, lock_options
-from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.rule import UNVERIFIED, Rule
 from gazeward_protocol.events import State
 
@@ -78,5 +77,5 @@ def command(
     from gazeward_cli.watching.follow import follow
 
     rule = Rule.of(when, user, after, every, once=once)
-    policy = LockPolicy.of(rule, after_s, trust_unlock=trust_unlock) if is_lock else None
+    policy = rule.as_lock(after_s, trust_unlock=trust_unlock) if is_lock else None
     follow(current_config(), policy or rule, action, mqtt=mqtt, as_json=as_json)

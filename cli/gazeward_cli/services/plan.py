@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Mapping, Sequence
 
 from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_agent.model import load_model
 from gazeward_agent.store import Store, checked_name
 from gazeward_bridge.eyelink import checked_route
@@ -13,7 +14,6 @@ from gazeward_cli.config import Config
 from gazeward_cli.services import units
 from gazeward_cli.services.units import LOCK_SESSION
 from gazeward_cli.watching.action import resolved
-from gazeward_cli.watching.lock.policy import Cause, LockPolicy
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.choice import ANYONE, Choice
@@ -65,7 +65,7 @@ def plan(
         texts["mqtt"] = units.forwarder(launch)
     if lock_after_s is not None:
         rule = Rule.of(user=None if any_user else _owner(config), after_s=lock_after_s)
-        policy = LockPolicy.of(rule, cause_after_s, trust_unlock=trust_unlock)
+        policy = rule.as_lock(cause_after_s, trust_unlock=trust_unlock)
         _check_lock(config, policy, agent_is_here=agent)
         texts["lock"] = units.lock(
             launch,

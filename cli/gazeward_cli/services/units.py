@@ -11,9 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_cli.watching.lock.locker import locker_file
-from gazeward_cli.watching.lock.policy import Cause, LockPolicy
-from gazeward_cli.watching.rule import Rule
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
@@ -83,7 +82,7 @@ def lock(
 ) -> str:
     """It neither needs nor waits for the agent, whose absence is a reason to lock."""
     usual_s = policy.after_s[Cause.UNSURE]
-    defaults_s = LockPolicy.of(Rule.of(after_s=usual_s)).after_s
+    defaults_s = LockPolicy.of(after_s=usual_s).after_s
     options = [
         *([f"--user={policy.user}"] if policy.user else []),
         f"--after={usual_s:g}",

@@ -9,8 +9,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from gazeward_agent.lock.policy import RETRY_S
 from gazeward_cli.event_text import headline, json_line
-from gazeward_cli.watching.rule import RETRY_S, Rule, Spell, Timer
+from gazeward_cli.watching.rule import Rule, Spell, Timer
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent
 from gazeward_protocol.tally import Tally

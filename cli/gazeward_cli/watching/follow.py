@@ -13,11 +13,11 @@ from logging.handlers import QueueHandler, QueueListener
 import click
 
 from gazeward_agent.daemon.systemd import Supervisor
+from gazeward_agent.lock.policy import LockPolicy
 from gazeward_cli import event_text
 from gazeward_cli.config import Config
 from gazeward_cli.watching.action import Action
 from gazeward_cli.watching.desktop import Logind
-from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.lock.screen_lock import ScreenLock
 from gazeward_cli.watching.mqtt import forwarding
 from gazeward_cli.watching.rule import Rule

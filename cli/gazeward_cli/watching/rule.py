@@ -2,16 +2,14 @@
 
 import math
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+from gazeward_agent.lock.policy import GRACE_S, MAX_S, Cause, LockPolicy
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent, State
 
 UNVERIFIED = "unverified"
-GRACE_S = 30.0
-RETRY_S = 2.0
-MAX_S = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,14 @@ class Rule:
             raise GazewardError("--user is empty: give a name from `gazeward users list`.")
         user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
         return cls(frozenset(states), user, after_s, math.inf if once else every_s)
+
+    def as_lock(
+        self, own_s: Mapping[Cause, float] | None = None, *, trust_unlock: bool = False
+    ) -> LockPolicy:
+        """The screen lock that it asks for, with these causes' own times."""
+        return LockPolicy.of(
+            self.user, self.after_s, own_s, self.every_s, trust_unlock=trust_unlock
+        )
 
     @property
     def is_guard(self) -> bool:

@@ -3,9 +3,8 @@
 import msgspec
 import pytest
 
-from gazeward_cli.watching.lock.policy import Cause, LockPolicy
-from gazeward_cli.watching.lock.rule import LockRule
-from gazeward_cli.watching.rule import Rule
+from gazeward_agent.lock.policy import Cause, LockPolicy
+from gazeward_agent.lock.rule import LockRule
 from gazeward_protocol import IdentityEvent
 from support.peers import event_fields
 
@@ -23,7 +22,7 @@ REASONS = {
 def play(script, user="ada", trust=False, warnings=False, **after_s):
     """Each lock, which holds until UNLOCK. A row of the script is (state, seconds[, fields])."""
     times = {Cause(name): seconds for name, seconds in after_s.items()}
-    rule = LockRule(LockPolicy.of(Rule.of(user=user), times, trust_unlock=trust), 0)
+    rule = LockRule(LockPolicy.of(user, own_s=times, trust_unlock=trust), 0)
     now_s, found = 0, []
     for state, seconds, *more in script:
         if state == "unlock":
@@ -179,7 +178,7 @@ def test_a_snooze_pauses_every_cause_and_passes_no_trust_on():
     ids=["already locked", "broken"],
 )
 def test_repeats_where_nothing_says_whether_it_is_locked(results, runs):
-    rule, found = LockRule(LockPolicy.of(Rule.of()), 0), []
+    rule, found = LockRule(LockPolicy.of(), 0), []
     absent = msgspec.convert(event_fields(state="absent", run_id="", seq=0), IdentityEvent)
     for now_s in range(130):
         if (due := rule.see(absent, now_s)) and not due.left_s:

@@ -8,11 +8,10 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
+from gazeward_agent.lock.policy import LockPolicy
 from gazeward_cli.watching.desktop import NO_LOGIN, Login
 from gazeward_cli.watching.lock import snooze
-from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.lock.screen_lock import ScreenLock
-from gazeward_cli.watching.rule import Rule
 from gazeward_protocol import IdentityEvent
 from gazeward_protocol.home import Home
 from support.peers import event_fields, eventually
@@ -28,7 +27,7 @@ class Bench:
         self.restart()
 
     def restart(self):
-        policy = LockPolicy.of(Rule.of(user="ada"), trust_unlock=True)
+        policy = LockPolicy.of("ada", trust_unlock=True)
         self._lock = ScreenLock(policy, self._command, self.logind, self.now_s)
 
     def hold(self, state, seconds, login="as before"):

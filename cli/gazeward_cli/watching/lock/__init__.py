@@ -1,1 +1,1 @@
-"""The screen lock. `policy`, `suspicion` and `rule` touch no clock, socket or process."""
+"""The screen lock at the desktop. `gazeward_agent.lock` says when it is due."""

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from gazeward_cli.watching.lock.policy import Cause
+from gazeward_agent.lock.policy import Cause
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 

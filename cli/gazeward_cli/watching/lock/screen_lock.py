@@ -5,14 +5,14 @@ import os
 import shlex
 from collections.abc import Sequence
 
+from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.lock.rule import LockRule
 from gazeward_agent.logbook import AuditLog
 from gazeward_cli.event_text import headline
 from gazeward_cli.services.manager import display_of
 from gazeward_cli.watching.desktop import NO_LOGIN, Logind
 from gazeward_cli.watching.lock.locker import HELD_S, Ending, Locker
-from gazeward_cli.watching.lock.policy import LockPolicy
 from gazeward_cli.watching.lock.proof import SIGN_WITHIN_S, Proof, ProofFiles
-from gazeward_cli.watching.lock.rule import LockRule
 from gazeward_cli.watching.lock.snooze import current_snooze
 from gazeward_cli.watching.lock.warning import warn
 from gazeward_protocol.events import IdentityEvent

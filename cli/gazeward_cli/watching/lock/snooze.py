@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from gazeward_agent.lock.policy import MAX_SNOOZE_MINUTES
 from gazeward_agent.logbook import AuditLog
-from gazeward_cli.watching.lock.policy import MAX_SNOOZE_MINUTES
 from gazeward_protocol.home import Home, write_private
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock

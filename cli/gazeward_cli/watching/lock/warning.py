@@ -4,9 +4,9 @@ import logging
 import math
 import threading
 
+from gazeward_agent.lock.policy import Cause
+from gazeward_agent.lock.rule import Due
 from gazeward_cli.watching.desktop import BusError, notify
-from gazeward_cli.watching.lock.policy import Cause
-from gazeward_cli.watching.lock.rule import Due
 from gazeward_protocol.events import IdentityEvent, Reason
 from gazeward_protocol.reasons import explain
 

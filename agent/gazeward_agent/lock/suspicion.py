@@ -2,7 +2,7 @@
 
 import math
 
-from gazeward_cli.watching.lock.policy import Cause, LockPolicy
+from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_protocol.events import IdentityEvent, Reason, State
 
 TRUST_WITHIN_S = 10.0  # of the unlock; a sitting that is first known later may be anybody's

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-from gazeward_cli.watching.lock.policy import Cause, LockPolicy
-from gazeward_cli.watching.lock.suspicion import Suspicion
-from gazeward_cli.watching.rule import RETRY_S
+from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
+from gazeward_agent.lock.suspicion import Suspicion
 from gazeward_protocol.events import IdentityEvent
 
 WARNING_S = 10.0

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gazeward_cli.watching.rule import MAX_S, Rule
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent, State
 
+GRACE_S = 30.0
+RETRY_S = 2.0
+MAX_S = 86_400.0
 MAX_SNOOZE_MINUTES = 120
 
 
@@ -29,14 +31,20 @@ class LockPolicy:
 
     @classmethod
     def of(
-        cls, rule: Rule, after_s: Mapping[Cause, float] | None = None, *, trust_unlock: bool = False
+        cls,
+        user: str | None = None,
+        after_s: float = GRACE_S,
+        own_s: Mapping[Cause, float] | None = None,
+        every_s: float = GRACE_S,
+        *,
+        trust_unlock: bool = False,
     ) -> "LockPolicy":
-        """A cause with no time of its own has the rule's, except that a stranger has none."""
-        times_s = dict.fromkeys(Cause, rule.after_s) | {Cause.STRANGER: 0.0} | dict(after_s or {})
+        """A cause with no time in `own_s` has `after_s`, except that a stranger has none."""
+        times_s = dict.fromkeys(Cause, after_s) | {Cause.STRANGER: 0.0} | dict(own_s or {})
         for cause, seconds in times_s.items():
             if not 0 <= seconds <= MAX_S:
                 raise GazewardError(f"Give --{cause}-after a delay of 0 to {MAX_S:.0f} s.")
-        return cls(rule.user, times_s, rule.every_s, trust_unlock)
+        return cls(user, times_s, every_s, trust_unlock)
 
     def admits(self, user: str | None) -> bool:
         return self.user in (None, user)
