@@ -129,9 +129,13 @@ def _blocks(pairs: Iterable[tuple[dict[str, Entry], dict[str, Entry]]]) -> tuple
     return tuple(block for block in blocks if len(block.probes) > 1)
 
 
+def in_order(entries: Iterable[Entry]) -> list[Entry]:
+    """By day and session, with each recording once."""
+    return _without_twins(sorted(entries, key=lambda e: (_natural(e.day), _natural(e.session), e)))
+
+
 def _calendars(entries: Iterable[Entry]) -> dict[tuple[str, str], _Calendar]:
-    ordered = sorted(entries, key=lambda e: (_natural(e.day), _natural(e.session), e))
-    ordered = _without_twins(ordered)
+    ordered = in_order(entries)
     visits = _visits(ordered)
     calendars: dict[tuple[str, str], _Calendar] = defaultdict(dict)
     sittings = grouped(ordered, lambda e: (e.dataset, e.task, visits[e], e.person))

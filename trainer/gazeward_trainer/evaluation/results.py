@@ -41,6 +41,7 @@ class Figures(msgspec.Struct, kw_only=True):
     streams: list[StreamResult] = []
     labs: list[StreamResult] = []
     over_labs: dict[str, dict[str, StreamFigures]] = {}  # by matcher, and then by scenario
+    sittings: list[StreamResult] = []
     tiers: list[TierResult] = []
     liveness: dict[str, Any] | None = None
 

@@ -40,13 +40,14 @@ from gazeward_trainer.evaluation.papers.rigas import rigas_study
 from gazeward_trainer.evaluation.papers.saccades import example_saccades
 from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, Study
+from gazeward_trainer.evaluation.sittings.study import sittings_study
 from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
 
 log = logging.getLogger(__name__)
 
 _Events = Mapping[Entry, Arrays]
 
-_OF_A_MODEL: tuple[Study, ...] = ("windows", "streams", "labs")
+_OF_A_MODEL: tuple[Study, ...] = ("windows", "streams", "labs", "sittings")
 _ONE_DAY_NOTE = (
     "Streams marked 'same day' were enrolled on that day, often in the same sitting. That flatters"
     " owners: expect fewer to be verified on another day. Impostors are not flattered."
@@ -194,17 +195,25 @@ class _Run:
                     )
         by_matcher = grouped(self._figures.labs, lambda result: result.matcher)
         self._figures.over_labs = {matcher: over_labs(own) for matcher, own in by_matcher.items()}
-        if any(each.interval == ONE_DAY for each in (*self._figures.streams, *self._figures.labs)):
+        played = (*self._figures.streams, *self._figures.labs, *self._figures.sittings)
+        if any(each.interval == ONE_DAY for each in played):
             self._figures.notes.append(_ONE_DAY_NOTE)
 
     def _benchmarks(self, recipe: Recipe, entries: Sequence[Entry]) -> None:
         """Of one matcher on one data set."""
         settings, figures, workers = self._settings, self._figures, self._workers
-        if not (conditions := window_conditions(entries)):
-            raise GazewardError("They need two people or more to test, each with two sessions.")
+        if not entries:
+            raise GazewardError("They need two people or more to test.")
         dataset, matcher = entries[0].dataset, recipe.scorer.matcher.name
         if recipe.without_lab and _LAB_NOTE not in figures.notes:
             figures.notes.append(_LAB_NOTE)
+        if settings.runs("sittings") and recipe.scorer.is_calibrated:
+            with self._noting(f"The sittings benchmark on {dataset}"):
+                figures.sittings += sittings_study(recipe, entries, workers)
+            if settings.studies == ("sittings",):  # which alone needs no second session
+                return
+        if not (conditions := window_conditions(entries)):
+            raise GazewardError("They need two people or more to test, each with two sessions.")
         if settings.runs("windows"):
             self._windows(recipe, conditions)
         if not recipe.scorer.is_calibrated:

@@ -9,7 +9,7 @@ from gazeward_agent.matchers import registry
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
 
-Study = Literal["rigas", "holland", "windows", "streams", "labs", "tiers", "liveness"]
+Study = Literal["rigas", "holland", "windows", "streams", "labs", "sittings", "tiers", "liveness"]
 
 STUDIES: tuple[Study, ...] = get_args(Study)
 MAX_SPLITS = 1000

@@ -30,6 +30,7 @@ def sections_of(evaluation: Evaluation) -> Sections:
         "windows": _windows(figures),
         "streams": (table for each in figures.streams for table in tables.stream_tables(each)),
         "labs": tables.lab_tables(figures),
+        "sittings": map(tables.sitting_table, figures.sittings),
         "tiers": _tiers(figures),
         "liveness": map(tables.liveness_table, [figures.liveness] if figures.liveness else []),
     }

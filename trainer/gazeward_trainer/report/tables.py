@@ -234,6 +234,15 @@ def stream_tables(result: StreamResult) -> Iterator[Table]:
         yield Table(f"{title}: {kind}", ["", *own], rows)
 
 
+def sitting_table(result: StreamResult) -> Table:
+    names, columns = next(iter(result.scenarios.values())), result.scenarios.values()
+    return Table(
+        f"Sittings of {result.dataset}, {result.interval}, {result.matcher}",
+        ["", *result.scenarios],
+        [_stream_row(name, [each[name] for each in columns]) for name in names],
+    )
+
+
 def lab_tables(figures: Figures) -> Iterator[Table]:
     """For each matcher and scenario, a row for each data set, and their mean."""
     head = ["", "Owners", "Verified, %", "Median time, s", "Impostors", "Verified, %"]

@@ -32,6 +32,7 @@ def _headlines(figures: Figures) -> Iterator[Table]:
     for streams in figures.streams:
         yield from tables.stream_tables(streams)
     yield from tables.lab_tables(figures)
+    yield from map(tables.sitting_table, figures.sittings)
     yield from map(tables.tier_table, tables.tiers_by_setting(figures))
     if figures.liveness:
         yield tables.liveness_table(figures.liveness)

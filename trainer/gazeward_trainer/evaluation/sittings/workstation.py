@@ -1,0 +1,41 @@
+"""One owner's seat and desktop, to which gaze is played."""
+
+import copy
+from collections.abc import Iterator, Mapping
+
+from gazeward_agent.decision.judge import Judge, by_step
+from gazeward_agent.decision.tries import Tries
+from gazeward_agent.lock.desktop import ImaginedDesktop
+from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.matchers.extraction import Encoded
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol.events import Source
+from gazeward_protocol.samples import StreamInfo
+
+
+class Workstation:
+    """The judge and the default lock. The liveness guard, which only refuses, is out."""
+
+    def __init__(
+        self, scorer: Scorer, profiles: Mapping[str, Profile], like: Encoded, *, trust: bool
+    ) -> None:
+        eyes = "LR" if len(like.eyes) == 2 else next(iter(like.eyes))
+        self._stream = StreamInfo(stream_id="", rate_hz=like.rate_hz, eyes=eyes, source=Source.LIVE)
+        self._judge = Judge(scorer, self._stream, encoded=True)
+        self._judge.expect(scorer, profiles, Tries())
+        user = next(iter(profiles)) if len(profiles) == 1 else None
+        self.desktop = ImaginedDesktop(LockPolicy.of(user, trust_unlock=trust))
+        self._shared = [scorer, *profiles.values()]
+
+    def play(self, gaze: Encoded) -> Iterator[Verdict]:
+        by_eye = (by_step(own, gaze.rate_hz) for own in gaze.eyes.values())
+        for steps in zip(*by_eye, strict=True):
+            verdict = self._judge.judge(dict(zip(gaze.eyes, steps, strict=True)))
+            self.desktop.see(verdict, self._stream)
+            yield verdict
+
+    def copy(self) -> "Workstation":
+        """In the same state, to go on with other gaze."""
+        return copy.deepcopy(self, {id(each): each for each in self._shared})
