@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazeward_agent.decision.decider import MIN_VERIFY_S
+from gazeward_agent.decision.states import MIN_VERIFY_S
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, Following, Landing, Place
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
@@ -19,10 +20,9 @@ _SECOND_EYE_NATS = 4.0  # the other eye may be this much less sure, and still ad
 _ENOUGH_DOTS = 5  # with an eye, to say that it does not follow them
 
 
-def relief(scorer: Scorer) -> float:
-    """How much lower the threshold is in a check with dots."""
-    room = max(scorer.site.threshold - scorer.levels.check_least, 0.0)
-    return min(scorer.levels.check_relief, room)
+def relief(scorer: Scorer, tries: Tries, *, dots: bool) -> float:
+    """How much lower the threshold is in a check than in a stream. Retries make it higher."""
+    return scorer.levels.check_relief * dots + tries.penalty - tries.check_penalty
 
 
 class Check:
@@ -30,8 +30,9 @@ class Check:
 
     def __init__(self, scorer: Scorer, expected: Expected, start_s: float, *, dots: bool) -> None:
         self._expected, self._start_s = expected, start_s
-        self._relief, self._relief_s = relief(scorer) * dots, scorer.levels.check_s
-        self._verifier = Verifier(scorer.lowered(self._relief), expected)
+        self._relief_s, self._late_margin = scorer.levels.check_s, expected.tries.check_penalty
+        lower = relief(scorer, expected.tries, dots=dots)
+        self._verifier = Verifier(scorer, replace(expected, learners=(), relief=lower))
         self._challenge = _Challenge() if dots else None
         self.stream: StreamInfo | None = None
         self.verdict: Verdict | None = None  # the latest with evidence
@@ -61,7 +62,11 @@ class Check:
             return answer
         margin = self.verdict.margin or 0.0 if self.verdict else 0.0
         in_time = self._challenge.judged * DWELL_S <= self._relief_s
-        return answer if self._challenge.is_on_dot and (in_time or margin >= self._relief) else None
+        return (
+            answer
+            if self._challenge.is_on_dot and (in_time or margin >= self._late_margin)
+            else None
+        )
 
     def interrupt(self, seconds: float) -> None:
         self._verifier.interrupt(seconds)

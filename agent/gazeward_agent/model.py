@@ -11,7 +11,7 @@ import msgspec
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).parent / "shipped_model"
 
@@ -93,10 +93,10 @@ def load_model(folder: Path | str | None = None) -> Model:
     for name, content in files.items():
         if _sha256(content) != manifest.sha256[name]:
             raise ModelError(f"{folder / name} fails its checksum: restore it or train it again.")
-    if version == 1:  # format 2 lacks only fields whose defaults it was run with
-        from gazeward_agent.migrations import from_format_1  # which builds on this module
+    if version < FORMAT_VERSION:
+        from gazeward_agent.migrations import migrated  # which builds on this module
 
-        return from_format_1(Model(manifest, files))
+        return migrated(Model(manifest, files))
     return Model(manifest, files)
 
 

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.enrolment import identity, roster
 from gazeward_agent.enrolment.doubts import Doubt, DoubtError, Kind
 from gazeward_agent.enrolment.drafts import Draft
 from gazeward_agent.enrolment.people import at_site, profiles_in
 from gazeward_agent.enrolment.requests import Mode, Request, namesakes
+from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import best_tables
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.naming import Ranking, rank
@@ -21,7 +23,6 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.tables import STEPS
 from gazeward_agent.store import Enrolment, Store, checked_name
 from gazeward_agent.store.archive import MAX_RECORDINGS
-from gazeward_agent.verifier import Expected
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock, concatenate
@@ -53,7 +54,7 @@ class Recogniser:
 
     @property
     def scorer(self) -> Scorer:
-        """With thresholds for whoever is known at the site now."""
+        """With whoever is known at the site now as its cohort."""
         if (stamp := self.store.stamp(None)) != self._stamp:
             self._scorer, self._stamp = at_site(self.store, self._scorer, self._told), stamp
         return self._scorer
@@ -105,7 +106,9 @@ class Recogniser:
         gaze = list(map(self._scorer.encoded, enrolment.recordings))
         return doubts + identity.duplicates(self.scorer, name, gaze, self.profiles())
 
-    def verifiers(self, name: str | None) -> Callable[[], RecordingVerifier]:
+    def verifiers(
+        self, name: str | None, *, trust_unlock: bool = False
+    ) -> Callable[[], RecordingVerifier]:
         """Reads the enrolments once, and makes a fresh verifier for each recording."""
         scorer = self.scorer
         if name is not None:
@@ -115,7 +118,8 @@ class Recogniser:
         for error in people.left_out:
             if str(error) not in self._told:
                 log.warning("Not among those who can be verified: %s", error)
-        return lambda: RecordingVerifier(scorer, Expected(people.profiles, people.enrolled))
+        lock = LockPolicy.of(name and checked_name(name), trust_unlock=trust_unlock)
+        return lambda: RecordingVerifier(scorer, people.expected(Tries()), lock)
 
     def blocks(self, recording: Recording) -> Iterable[SampleBlock]:
         if isinstance(recording, SampleBlock):

@@ -14,8 +14,11 @@ class CoreSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model: Path | None = None  # None: the shipped model
     matcher: str | None = None  # None: the best that the model has
     fusion: FusionName = "wm"
+    # The latest gaze, in which a change of person is sought
     window_s: Annotated[float, msgspec.Meta(ge=10, le=120)] = 60.0
-    # The share of impostors who may be verified at some point in a minute of looking.
+    # Without an eye for this long, somebody else may have sat down.
+    swap_s: Annotated[float, msgspec.Meta(ge=2, le=30)] = 5.0
+    # The share of strangers who may be verified at some point in a whole sitting
     false_accept: Annotated[float, msgspec.Meta(ge=0.0001, le=0.1)] = 0.01
 
     def __post_init__(self) -> None:

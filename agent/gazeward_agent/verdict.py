@@ -22,6 +22,9 @@ class Verdict:
     user: str | None = None  # who is verified
     margin: float | None = None  # of the score over the threshold
     sitting: str | None = None
+    stretch: str | None = None
+    follows: str | None = None  # the earlier stretch that this one has matched
+    has_password: bool = False  # the stretch is of whoever unlocked the screen
 
 
 class Narrator:
@@ -63,5 +66,7 @@ class Narrator:
             allow_replay=self._allow_replay,
             anyone=choice.anyone,
             sitting=verdict.sitting,
+            stretch=verdict.stretch,
+            follows=verdict.follows,
         )
         return self.last

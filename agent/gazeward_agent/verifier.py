@@ -1,11 +1,11 @@
 """The whole pipeline: sample blocks in, verdicts out."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from gazeward_agent.decision.judge import Judge
+from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.extraction import (
@@ -29,12 +29,10 @@ _BULK_S = 2.0  # a stream that comes in such blocks is a recording, and nobody w
 
 
 @dataclass(frozen=True)
-class Expected:
+class Expected(Candidates):
     """Whom to verify: one person, any of several, or by default nobody."""
 
-    profiles: Mapping[str, Profile] = field(default_factory=dict)
     enrolled: Enrolled | None = None  # the gaze behind them all, of which a playback is refused
-    tries: Tries = field(default_factory=Tries)
     history: History | None = None  # with one, gaze that repeats an earlier stream is refused too
     barred: Reason | None = None  # why nobody can be verified
     live_only: bool = False
@@ -48,7 +46,9 @@ class Expected:
         history: History | None = None,
     ) -> "Expected":
         enrolled = Enrolled(traces_of(recordings))
-        return cls(profiles, enrolled, Tries() if tries is None else tries, history)
+        return cls(
+            profiles, Tries() if tries is None else tries, enrolled=enrolled, history=history
+        )
 
     def admits(self, stream: StreamInfo | None) -> bool:
         return not self.live_only or stream is None or stream.source is Source.LIVE
@@ -61,6 +61,7 @@ class Verifier:
     """With nobody expected, it describes the signal and follows the sitting.
 
     `on_encoded` is given each eye's encoded tables, with their steps, a block at a time.
+    `on_verdict` is given each verdict before the next step is judged.
     """
 
     def __init__(
@@ -68,8 +69,9 @@ class Verifier:
         scorer: Scorer,
         expected: Expected | None = None,
         on_encoded: Callable[[Eye, Tables], None] | None = None,
+        on_verdict: Callable[[Verdict, StreamInfo], None] | None = None,
     ) -> None:
-        self._on_encoded = on_encoded
+        self._on_encoded, self._on_verdict = on_encoded, on_verdict
         self._stream: StreamInfo | None = None
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self.expect(scorer, expected or Expected())
@@ -102,6 +104,11 @@ class Verifier:
         self._unseen_steps = 2  # the step under way began before the gap
         self._expected.tries.rest(seconds)
 
+    def note_password(self) -> None:
+        """Whoever is at the tracker has just unlocked the screen."""
+        if self._stream:
+            self._seat.note_password()
+
     def _encoded(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
         """A block's rows go through the matcher together, which is several times quicker."""
         tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
@@ -121,18 +128,18 @@ class Verifier:
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
         self._batcher = Batcher()
-        self._judge = Judge(self._scorer, stream, encoded=self._is_bulk)
+        self._seat = Seat(self._scorer, stream, encoded=self._is_bulk)
         self._stream, self.alarm = stream, None
         self._unseen_ms, self._unseen_steps = 0.0, 0
         self._watch()
 
     def _watch(self) -> None:
         expected, barred = self._expected, self._expected.barred_on(self._stream)
-        self._judge.expect(self._scorer, expected.profiles, expected.tries, barred)
+        self._seat.expect(self._scorer, expected, barred)
         self._guards: dict[Eye, LivenessGuard] = {}
         # A history is kept even if nobody can be verified, since checks rely on it.
         remembers = expected.history is not None and expected.admits(self._stream)
-        if eyes := self._judge.eyes or (list(self._extractors) if remembers else []):
+        if eyes := self._seat.eyes or (list(self._extractors) if remembers else []):
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
@@ -142,7 +149,10 @@ class Verifier:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
         self.alarm = self._alarm([moments[eye] for eye in self._guards])
-        return self._judge.judge(seen, self.alarm)
+        verdict = self._seat.judge(seen, self.alarm)
+        if self._on_verdict and self._stream:
+            self._on_verdict(verdict, self._stream)
+        return verdict
 
     def _with_unseen(self, moment: Moment) -> tuple[Step, Tables]:
         step, _, tables = moment

@@ -16,8 +16,8 @@ def warm_up(scorer: Scorer) -> None:
     extracted = scorer.extract(enrolled)
     profile = scorer.profile([extracted])
     Verifier(scorer, Expected.of({"": profile}, [enrolled])).push(streamed)
-    # Only a longer stream asks this, with or without an enrolment.
-    scorer.sameness({"L": scorer.matcher.encoded(extracted.eyes["L"])}, [5000.0])
+    # Only a longer stream asks this.
+    scorer.continuity({"L": scorer.matcher.encoded(extracted.eyes["L"])}, [5000.0])
 
 
 def warm_up_guard() -> None:

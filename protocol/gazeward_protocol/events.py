@@ -95,3 +95,5 @@ class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
     allow_replay: bool = False
     anyone: bool = False
     sitting: str | None = None
+    stretch: str | None = None
+    follows: str | None = None

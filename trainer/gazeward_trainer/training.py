@@ -32,8 +32,8 @@ from gazeward_trainer.datasets.splitting import Fold, split
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.fitting.cemb import fit_cemb
 from gazeward_trainer.fitting.cemp import fit_cemp
-from gazeward_trainer.fitting.comparisons import Recordings
 from gazeward_trainer.fitting.evidence import Material, fit_rules, trials_of
+from gazeward_trainer.fitting.groups import Recordings
 
 log = logging.getLogger(__name__)
 

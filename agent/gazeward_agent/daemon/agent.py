@@ -83,6 +83,9 @@ class Agent:
         self._subject.forgive()
         self._audit.note("forgive", user=self._subject.choice.user)
 
+    def note_password(self) -> None:
+        self._subject.note_password()
+
     def take(self, block: SampleBlock, sent_s: float) -> bool:
         """Returns whether the block completed a verdict."""
         self._announcer.follow(block.stream, float(block.time_ms[0]), sent_s)

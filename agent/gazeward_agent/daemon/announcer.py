@@ -75,10 +75,9 @@ class Announcer:
         self._choice, old = choice, self._verdict
         no_eye = old.state in (State.OFFLINE, State.ABSENT)
         state, why = (old.state, old.reason) if no_eye else (State.UNSURE, reason)
-        sitting = old.sitting if same_sitting else None
-        self._verdict = Verdict(
-            old.stream_s, old.tracker_ms, state, why, old.quality, sitting=sitting
-        )
+        self._verdict = Verdict(old.stream_s, old.tracker_ms, state, why, old.quality)
+        if same_sitting:
+            self._verdict = replace(self._verdict, sitting=old.sitting, stretch=old.stretch)
         self.repeat()
 
     def repeat(self) -> IdentityEvent:

@@ -6,10 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gazeward_agent.decision.judge import LONG_GAP_MS
 from gazeward_agent.enrolment.collecting import NOBODY_THERE, Collector, Excerpt
 from gazeward_agent.enrolment.people import profile_in
-from gazeward_agent.enrolment.refresh import Anchor, refreshed
+from gazeward_agent.enrolment.refresh import refreshed
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -21,8 +20,8 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 
-# A changed enrolment drops all evidence, and after this long there is none to lose.
-QUIET_S = LONG_GAP_MS / 1000
+# A changed enrolment drops all evidence, so it waits until the sitting is over.
+QUIET_S = 30.0
 MAX_WAITING = 12  # at 1 to 4 MB each
 
 
@@ -109,9 +108,7 @@ class Refresher:
         if self._consent(user) != consents[user]:
             return
         before = self._store.load(user)
-        others = [profile for name, profile in profiles.items() if name != user]
-        original = profile_in(self._store, scorer, user, original=True)
-        anchor = Anchor.of(scorer, original, profiles[user], others)
-        after = refreshed(scorer, before, anchor, waiting.excerpt, waiting.seen)
+        people = {**profiles, user: profile_in(self._store, scorer, user, original=True)}
+        after = refreshed(scorer, before, people, waiting.excerpt, waiting.seen)
         if after is not before and self._store.refresh(user, after.later, consents[user]):
             self._audit.note("refresh", user=user)

@@ -94,7 +94,7 @@ def run(
             if any(map(wire.IDENTITY.startswith, joined)) or now_s >= announcer.due_s:
                 agent.repeat()
             checks.serve(joined)
-            requests.serve(agent.expect, agent.forgive)
+            requests.serve(agent.expect, agent.forgive, agent.note_password)
             history.save()
             ledger.save_if_due(now_s)
             refresher.add_if_quiet(now_s)

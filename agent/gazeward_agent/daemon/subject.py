@@ -118,7 +118,7 @@ class Subject:
         if self._expected.history is None and not self._allow_replay:  # so no evidence is lost
             self._expect(replace(self._expected, history=self._history.open(), live_only=True))
         tries = self._expected.tries if user in self.profiles else self._tries_of(user)
-        return Expected(people.profiles, people.enrolled, tries, live_only=not self._allow_replay)
+        return replace(people.expected(tries), live_only=not self._allow_replay)
 
     def note_passed(self, tries: Tries) -> None:
         """A check forgives the tries that no stream will."""
@@ -127,6 +127,9 @@ class Subject:
 
     def forgive(self) -> None:
         self._ledger.forgive(self.choice.user)
+
+    def note_password(self) -> None:
+        self._verifier.note_password()
 
     def rest(self, seconds: float) -> None:
         """Nobody tried for this long."""
@@ -168,9 +171,7 @@ class Subject:
         if not people.profiles:
             return Expected(barred=Reason.BAD_ENROLMENT if people.left_out else Reason.NOT_ENROLLED)
         history = None if self._allow_replay else self._history.open()  # a test may repeat a file
-        return Expected(
-            people.profiles, people.enrolled, tries, history, live_only=not self._allow_replay
-        )
+        return replace(people.expected(tries), history=history, live_only=not self._allow_replay)
 
 
 def _give_back_memory() -> None:

@@ -1,17 +1,32 @@
-"""Which of one eye's steps show an eye at all. The others are no evidence of anybody."""
+"""Which steps of a stream show an eye at all. The others are no evidence of anybody."""
 
 import math
 from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from statistics import median
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
+from gazeward_agent.decision.states import Signal
+from gazeward_agent.decision.stretch import LAPSE_MS
+from gazeward_agent.matchers.extraction import eyes_of
+from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.signal.meter import MOVEMENT, Step
-from gazeward_agent.signal.quality import is_padded, noise_limit_deg
-from gazeward_agent.signal.tables import STEP_MS, Tables
+from gazeward_agent.signal.quality import is_padded, noise_limit_deg, supports_rate
+from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
+from gazeward_protocol.events import Quality, Reason
+from gazeward_protocol.samples import Eye, StreamInfo
+
+# What each eye showed in one step
+Seen: TypeAlias = Mapping[Eye, tuple[Step, Tables]]
 
 GAP_MS = 2000.0 - STEP_MS  # so that no `verified` still stands 2 s after the eye was lost
 
 _PADDING_MEMORY_MS = 1000.0  # of movement
 # A tracker that finds a pupil now and then in an empty chair's surroundings
 _PATCHY_STEPS, _MIN_PATCHY_STEPS, _MIN_VALID_SHARE = 6, 4, 0.42
+_QUALITY_STEPS, _GOOD_VALID_SHARE = 8, 0.5
 
 
 class QualityGate:
@@ -38,3 +53,84 @@ class QualityGate:
         if self.is_padded or self.is_poor:
             return step._replace(usable_ms=0.0), {name: rows[:0] for name, rows in tables.items()}
         return step, tables
+
+
+class Screened(NamedTuple):
+    """One step of a stream, with only the gaze that counts."""
+
+    step: Step
+    tables: dict[Eye, Tables]
+    has_moved: bool
+    signal: Signal
+    quality: Quality
+
+
+class Screening:
+    """Follows every eye of one stream. The rows of the table `lead` are the eye's movements."""
+
+    def __init__(self, stream: StreamInfo, lead: str, swap_s: float) -> None:
+        self._rate_hz, self._lead, self._swap_ms = stream.rate_hz, lead, swap_s * 1000
+        self._gates = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
+        self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
+        self._idle_ms = 0.0
+        self._murky_ms = 0.0  # of late, the time with a signal that cannot be used, less the rest
+        self._is_after_gap = False  # and there has been no saccade since
+
+    def screen(self, seen: Seen, eyes: Collection[Eye]) -> Screened:
+        """The step as the best of these eyes saw it."""
+        sifted = {eye: self._gates[eye].sift(*each) for eye, each in seen.items()}
+        best = max(eyes, key=lambda eye: (sifted[eye][0].usable_ms, -sifted[eye][0].blind_ms))
+        step, gap_ms = sifted[best][0], min(sifted[eye][0].gap_ms for eye in eyes)
+        if step.usable_ms:
+            self._murky_ms = max(self._murky_ms - STEP_MS, 0.0)
+        elif seen[best][0].usable_ms:  # a swap can hide in noise as well as in a gap
+            self._murky_ms = min(self._murky_ms + STEP_MS, self._swap_ms)
+        has_moved = any(len(sifted[eye][1][self._lead]) for eye in eyes)
+        self._idle_ms = 0.0 if has_moved or gap_ms >= GAP_MS else self._idle_ms + STEP_MS
+        self._is_after_gap = not has_moved and (self._is_after_gap or gap_ms >= GAP_MS)
+        quality = self._quality(*seen[best])
+        signal = Signal(
+            has_samples=step.samples > 0,
+            is_supported=supports_rate(self._rate_hz),
+            is_padded=self._gates[best].is_padded,
+            is_blind=step.blind_ms >= GAP_MS,
+            stale=self._stale(quality, self._gates[best]),
+        )
+        if (unseen_ms := max(gap_ms, self._murky_ms)) != step.gap_ms:
+            step = step._replace(gap_ms=unseen_ms)
+        return Screened(step, {eye: sifted[eye][1] for eye in eyes}, has_moved, signal, quality)
+
+    def _stale(self, quality: Quality, gate: QualityGate) -> Reason | None:
+        if self._murky_ms >= GAP_MS:
+            return Reason.POOR_SIGNAL
+        if self._idle_ms < LAPSE_MS:
+            return Reason.AFTER_GAP if self._is_after_gap else None
+        is_noisy = (quality.noise_deg or 0.0) > noise_limit_deg(self._rate_hz) / 2
+        is_poor = is_noisy or gate.is_poor or quality.valid_share < _GOOD_VALID_SHARE
+        return Reason.POOR_SIGNAL if is_poor else Reason.NO_MOVEMENT
+
+    def _quality(self, step: Step, tables: Tables) -> Quality:
+        if step.samples:
+            saccades = tables[EVENTS][:, KIND].tolist().count(SACCADE)
+            self._recent.append((step.valid_share, step.noise_deg, saccades))
+        if not self._recent:
+            return Quality()
+        shares, noises_deg, counts = zip(*self._recent, strict=True)
+        measured = [each for each in noises_deg if not math.isnan(each)]
+        return Quality(
+            sum(shares) / len(shares),
+            median(measured) if measured else None,
+            sum(counts) / (len(counts) * STEP_MS / 1000),
+        )
+
+
+def by_step(encoded: Tables, rate_hz: float) -> Iterator[tuple[Step, Tables]]:
+    """A whole recording's tables, in the portions in which a stream would have brought them."""
+    ends_ms = encoded[STEPS][:, 0] + STEP_MS - 500.0 / rate_hz
+    portions = {
+        name: np.split(rows, rows[:, 0].searchsorted(ends_ms))
+        for name, rows in encoded.items()
+        if name != STEPS
+    }
+    for index, row in enumerate(encoded[STEPS].tolist()):
+        yield Step(*row), {name: parts[index] for name, parts in portions.items()}

@@ -1,46 +1,54 @@
-"""Whether it is the same person as a moment ago, whoever that is."""
+"""Whether a stretch is from the same person as the gaze before it, whoever that is."""
 
-from gazeward_agent.decision.changes import Changes, Sameness
-from gazeward_agent.decision.window import Window
-from gazeward_agent.scoring.levels import Priors
-from gazeward_agent.signal.meter import Step
-from gazeward_protocol.events import Reason
+from gazeward_agent.scoring.profiles import Summary, added
+from gazeward_agent.scoring.scorer import Scorer
 
-_MIN_GAZE_S = 2.0
-_MIN_SACCADES = 12  # on each side of a change; a few small ones can look like anybody's
+_NAMED_S = 2.0  # of gaze, before a sitting gets its id
+_LEAST_S = 6.0  # on each side of a comparison; a few saccades can look like anybody's
+_ENOUGH_S = 15.0  # to compare later stretches with
 
 
-class Sittings:
-    def __init__(self, window: Window, sameness: Sameness, priors: Priors) -> None:
-        self._window, self._sameness = window, sameness
-        self._changes = Changes(window, priors)
-        self._user: str | None = None
+class Sitting:
+    """One person's stretches. It goes on until gaze shows another person, or nobody for long."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
         self.began_ms: float | None = None  # on the tracker's clock, when it was first known
+        self.earlier: Summary = {}  # the last stretch that was long enough, and any that it matched
+        self.earlier_id: str | None = None
+        self._trials: Summary = {}  # shorter ones since
+        self._trials_s = 0.0
+        self._user: str | None = None
+        self._is_new = False  # it began with the present stretch
 
-    def end(self, at_ms: float) -> None:
-        self._changes.begin(at_ms)
-        self.began_ms = self._user = None
+    def weigh(self, gaze: Summary, gaze_s: float, user: str | None, now_ms: float) -> None:
+        """Take in the present stretch so far, which is verified as `user` or as nobody."""
+        if user is not None and self._user is not None:
+            is_other = user != self._user  # two names are two people, however alike their gaze
+        elif self._is_new or not self.earlier or gaze_s + self._trials_s < _LEAST_S:
+            is_other = False
+        else:
+            gaze = added(self._scorer.matcher, gaze, self._trials)
+            is_other = self._scorer.sameness(gaze, self.earlier) <= self._scorer.levels.other_sitter
+        if is_other or (self.began_ms is None and gaze_s + self._trials_s >= _NAMED_S):
+            self.began_ms, self._is_new = now_ms, is_other
+        self._user = user if is_other or user is not None else self._user
 
-    def note_gap(self, step: Step) -> None:
-        self._changes.note_gap(step.start_ms, step.gap_ms, Reason.AFTER_GAP)
+    def end_stretch(self, sums: Summary, gaze_s: float, stretch_id: str, *, matched: bool) -> None:
+        """`matched`: it was shown to be from whoever gave `earlier`."""
+        matcher = self._scorer.matcher
+        if matched:
+            self._remember(added(matcher, self.earlier, sums), stretch_id)
+        elif gaze_s >= _ENOUGH_S or (self._is_new and gaze_s >= _LEAST_S):
+            self._remember(sums, stretch_id)
+        else:
+            self._trials, self._trials_s = (
+                added(matcher, self._trials, sums),
+                self._trials_s + gaze_s,
+            )
+            if self._trials_s >= _ENOUGH_S or self._is_new:
+                self._remember(self._trials, None)  # nothing shows that one person gave them all
 
-    def note_verified(self, user: str, since_ms: float, step: Step) -> None:
-        """Two names are two people, however alike their gaze."""
-        if self._user not in (None, user):
-            self.end(since_ms)
-            self.began_ms = step.tracker_ms
-        self._user = user
-
-    def weigh(self, step: Step) -> float | None:
-        """Take in fresh saccades. If they show a change of person, the moment of that change."""
-        change = self._changes.update(self._sameness)
-        if changed := change.log_odds > 0:
-            recent = self._window.moves_since(change.at_ms)
-            earlier = self._window.moves_since(self._changes.start_ms) - recent
-            changed = min(earlier, recent) >= _MIN_SACCADES
-        if changed:
-            # The moment is only roughly known, so what came soon after it is no reference either.
-            self.end(self._window.ago_ms(self._window.gaze_s(change.at_ms) / 2))
-        if self.began_ms is None and self._window.gaze_s(self._changes.start_ms) >= _MIN_GAZE_S:
-            self.began_ms = step.tracker_ms
-        return change.at_ms if changed else None
+    def _remember(self, gaze: Summary, stretch_id: str | None) -> None:
+        self.earlier, self.earlier_id = gaze, stretch_id
+        self._trials, self._trials_s, self._is_new = {}, 0.0, False

@@ -7,8 +7,8 @@ import msgspec
 _FREE_S = 180.0
 _MAX_PENALTY = 3.0
 _NEAR = -2.5  # gaze with this margin might have been verified, with some luck
-_LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a window are the luckiest, and cost more
-_CHECK_S = 30.0  # a failed check was a fresh draw, like the first 10 s of a window
+_LUCKY_S, _LUCK = 10.0, 3.0  # the first seconds of a stretch are the luckiest, and cost more
+_CHECK_S = 30.0  # a failed check was a fresh draw, like the first 10 s of a stretch
 _HALF_LIFE_S = 3600.0
 _MAX_S = _FREE_S * math.exp(_MAX_PENALTY)
 
@@ -27,6 +27,11 @@ class Tries(msgspec.Struct):
     def penalty(self) -> float:
         """n times the tries need n times the odds."""
         return math.log(self.unverified_s / _FREE_S) if self.unverified_s > _FREE_S else 0.0
+
+    @property
+    def check_penalty(self) -> float:
+        """In place of `penalty` for a check. Each is a fresh draw, so only the first is free."""
+        return min(math.log1p(self.unverified_s / _CHECK_S), _MAX_PENALTY)
 
     def spend(self, seconds: float, margin: float, gaze_s: float = math.inf) -> None:
         """Gaze that is plainly someone else's had no chance, and costs the owner nothing."""

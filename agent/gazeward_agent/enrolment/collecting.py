@@ -12,7 +12,7 @@ from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import SampleBlock, concatenate
 
 MIN_GAZE_S = 20.0
-SEQUEL_S = 15.0  # nearly every takeover is noticed sooner
+SEQUEL_S = 30.0  # most swaps without a gap are noticed sooner
 
 NOBODY_THERE = (State.ABSENT, State.OFFLINE)
 _MAX_UNJUDGED_S = 2.0  # a step or two; more means that the tracker's clock is stuck
@@ -22,17 +22,18 @@ class Excerpt(NamedTuple):
     user: str
     gaze: SampleBlock
     sequel: SampleBlock  # what came next: it shows that the person stayed, and is never stored
+    has_password: bool = False  # its stretch is of whoever unlocked the screen
 
 
 class Collector:
-    """Follows a verifier. One excerpt is from one sitting, with no doubt anywhere in it."""
+    """Follows a verifier. One excerpt is from one stretch, with no doubt anywhere in it."""
 
     def __init__(self, users: Collection[str]) -> None:
         self._users = users
         self._unjudged: list[SampleBlock] = []
         self._unjudged_s = 0.0
         self._steps: list[SampleBlock] = []
-        self._user, self._sitting = "", ""
+        self._user, self._stretch, self._has_password = "", "", False
 
     def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> list[Excerpt]:
         """A block, and the verdicts that it completed. Returns the excerpts that it completes."""
@@ -61,24 +62,24 @@ class Collector:
         return self._close()
 
     def _follow(self, verdict: Verdict, step: SampleBlock) -> list[Excerpt]:
-        if verdict.state in NOBODY_THERE:
-            return [] if verdict.sitting == self._sitting else self._close()
-        doubted = verdict.state is State.REJECTED or verdict.reason is Reason.GAZE_CHANGED
-        if doubted or verdict.sitting != self._sitting or verdict.user not in (None, self._user):
+        if verdict.state is State.REJECTED or verdict.reason is Reason.GAZE_CHANGED:
             self._steps = []  # nobody knows just when the change was
-        user, sitting = verdict.user, verdict.sitting
-        if not (user and user in self._users and sitting and len(step)):
-            return []
-        self._user, self._sitting = user, sitting
+        ended = self._close() if verdict.stretch != self._stretch else []
+        if verdict.user not in (None, self._user):
+            self._steps = []
+        user, stretch = verdict.user, verdict.stretch
+        if not (user and user in self._users and stretch and len(step)):
+            return ended
+        self._user, self._stretch, self._has_password = user, stretch, verdict.has_password
         self._steps.append(step)
-        return self._close() if len(self._steps) >= _in_steps(MAX_LATER_S + SEQUEL_S) else []
+        return self._close() if len(self._steps) >= _in_steps(MAX_LATER_S + SEQUEL_S) else ended
 
     def _close(self) -> list[Excerpt]:
         steps, self._steps = self._steps, []
         if (count := len(steps) - _in_steps(SEQUEL_S)) < _in_steps(MIN_GAZE_S):
             return []
         gaze = concatenate(steps[:count])[: int(MAX_LATER_S * steps[0].stream.rate_hz)]
-        return [Excerpt(self._user, gaze, concatenate(steps[count:]))]
+        return [Excerpt(self._user, gaze, concatenate(steps[count:]), self._has_password)]
 
 
 def _in_steps(seconds: float) -> int:

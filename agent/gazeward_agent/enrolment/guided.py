@@ -157,8 +157,9 @@ class GuidedRecording:
         recordings = list(self._parts.values())
         accepted_s(takes := list(map(self._scorer.take, recordings)))
         if self._check:
+            # With no cohort, in which this person may be already.
             self._checker = Verifier(
-                self._scorer, Expected.of({"": self._scorer.profile(takes)}, recordings)
+                self._scorer.at_site({}), Expected.of({"": self._scorer.profile(takes)}, recordings)
             )
         else:
             self._finish([], [])

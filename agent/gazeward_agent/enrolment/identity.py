@@ -8,7 +8,7 @@ from gazeward_agent.matchers.extraction import Encoded, Take
 from gazeward_agent.recordings import sitters
 from gazeward_agent.recordings.eyes import move_together, tracked_eyes
 from gazeward_agent.recordings.stretches import seen_s
-from gazeward_agent.scoring.identification import llr_of, margins, resembled
+from gazeward_agent.scoring.identification import evidence_of, llr_of, resembled
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 
@@ -40,11 +40,12 @@ def unrelated_eyes(labelled: Mapping[str, Take], held: Sequence[Take]) -> list[D
     return [Doubt(Kind.TWO_PEOPLE, text) for text in texts]
 
 
-def matches(scorer: Scorer, profile: Profile, gaze: Encoded) -> bool:
+def matches(scorer: Scorer, name: str, profile: Profile, gaze: Encoded) -> bool:
     """Whether the gaze matches in one eye, and contradicts the profile in neither."""
-    found = [margins(scorer, gaze.of_eye(eye), [profile]) for eye in tracked_eyes([gaze])]
-    contradicts = any(llr[0] <= sitters.threshold(0.0) for llr, _ in found)
-    return not contradicts and any(above[0] >= 0 for _, above in found)
+    by_eye = (evidence_of(scorer, gaze.of_eye(e), {name: profile}) for e in tracked_eyes([gaze]))
+    found = list(filter(None, by_eye))
+    contradicts = any(each.score <= sitters.threshold(0.0) for each in found)
+    return not contradicts and any(each.margin >= -scorer.levels.whole_relief for each in found)
 
 
 def mismatches(
@@ -58,7 +59,7 @@ def mismatches(
             f"{name}.",
         )
         for label, gaze in added.items()
-        if not matches(scorer, profile, gaze)
+        if not matches(scorer, name, profile, gaze)
     ]
 
 

@@ -12,7 +12,7 @@ class NewcomerCheck:
     """Whoever a shared seat would verify is no newcomer. `SiteDraft` judges the rest at the end."""
 
     def __init__(self, recogniser: Recogniser, *, allow_enrolled: bool = False) -> None:
-        scorer, store = recogniser.scorer, recogniser.store
+        scorer, store = recogniser.scorer.at_site({}), recogniser.store
         enrolled = {} if allow_enrolled else recogniser.profiles()
         colleagues = {
             str(number): scorer.profile([each])

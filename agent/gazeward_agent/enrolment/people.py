@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -11,8 +10,6 @@ from gazeward_agent.store.store import NotEnrolledError, Store
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
-
-MAX_SITE_PEOPLE = 32  # of the enrolled, and of the colleagues; more would only slow each start
 
 
 def profile_in(store: Store, scorer: Scorer, name: str, *, original: bool = False) -> Profile:
@@ -39,17 +36,17 @@ def colleagues_in(store: Store, scorer: Scorer) -> list[Profile]:
     """Those of the calibration, and then those who were recorded live since."""
 
     def derive(recordings: Sequence[SampleBlock]) -> list[bytes]:
-        return [scorer.profile([each]).to_bytes() for each in recordings[:MAX_SITE_PEOPLE]]
+        return [scorer.profile([each]).to_bytes() for each in recordings]
 
     found = store.derived_of_site(scorer.fingerprint, derive)
     try:
         found += store.derived_of_site(scorer.fingerprint, derive, gathered=True)
     except DamagedEnrolmentError as error:
         log.warning("Leaving out the colleagues who were recorded live. %s", error)
-    return list(map(Profile.from_bytes, found[:MAX_SITE_PEOPLE]))
+    return list(map(Profile.from_bytes, found))
 
 
 def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Scorer:
-    """With thresholds for whoever is known here: the enrolled, and the calibration's colleagues."""
+    """With everyone who is known here as its cohort: the enrolled, and the calibration's colleagues."""
     enrolled = profiles_in(store, scorer, set() if told is None else told)
-    return scorer.at_site(dict(islice(enrolled, MAX_SITE_PEOPLE)), colleagues_in(store, scorer))
+    return scorer.at_site(dict(enrolled), colleagues_in(store, scorer))

@@ -5,7 +5,7 @@ but has no say here, so no chain of look-alikes can lead away from the owner.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cache
@@ -15,15 +15,14 @@ import numpy as np
 
 from gazeward_agent.enrolment.collecting import Excerpt
 from gazeward_agent.matchers.extraction import (
-    EYES,
     Encoded,
     Extracted,
     Take,
     best_tables,
 )
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
-from gazeward_agent.recordings.stretches import Stretch, windows
-from gazeward_agent.scoring.identification import LEAD, llr_of, margins
+from gazeward_agent.recordings.sitters import second_person
+from gazeward_agent.scoring.identification import evidence_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
@@ -32,31 +31,11 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
 from gazeward_protocol.samples import Eye, SampleBlock, concatenate
 
-# All in nats.
-WIDE_MARGIN = 3.0  # over the threshold, for the gaze as a whole
-_LEAST_THRESHOLD = 4.0  # a lax `false_accept` lets people in for a while; this is for good
-_PART_SLACK = 2.0  # how far under the threshold any 10 s may score
+# Over the threshold, in nats. Being verified lets someone in for a while, and this is for good.
+WIDE_MARGIN = 2.0
 
 _SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of the task
 _SAME_UPRIGHT, _SAME_SIZE_RATIO = 0.15, 2.0
-
-
-class Anchor(NamedTuple):
-    """What later gaze is judged by."""
-
-    original: Profile
-    threshold: float
-    others: Sequence[Profile]  # the others whom the seat may verify
-
-    @classmethod
-    def of(
-        cls, scorer: Scorer, original: Profile, current: Profile, others: Sequence[Profile] = ()
-    ) -> "Anchor":
-        """The site knows a person by their current profile, and may have raised its threshold."""
-        reference = current.for_eyes(EYES)
-        own = scorer.threshold(reference) if reference else math.inf
-        threshold = max(own, scorer.site.usual, _LEAST_THRESHOLD) + math.log(1 + len(others))
-        return cls(original, threshold, others)
 
 
 class Task(NamedTuple):
@@ -87,11 +66,13 @@ class Offer(NamedTuple):
     samples: SampleBlock
     whole: Take
     sequel_ms: float
+    has_password: bool
 
     @classmethod
     def of(cls, scorer: Scorer, excerpt: Excerpt) -> "Offer":
         whole = scorer.take(concatenate([excerpt.gaze, excerpt.sequel]))
-        return cls(excerpt.gaze, whole, float(trace_of(whole.samples).time_ms[len(excerpt.gaze)]))
+        sequel_ms = float(trace_of(whole.samples).time_ms[len(excerpt.gaze)])
+        return cls(excerpt.gaze, whole, sequel_ms, excerpt.has_password)
 
     @property
     def gaze(self) -> Encoded:
@@ -99,14 +80,21 @@ class Offer(NamedTuple):
 
 
 def refreshed(
-    scorer: Scorer, enrolment: Enrolment, anchor: Anchor, excerpt: Excerpt, seen: datetime
+    scorer: Scorer,
+    enrolment: Enrolment,
+    people: Mapping[str, Profile],
+    excerpt: Excerpt,
+    seen: datetime,
 ) -> Enrolment:
-    """With the excerpt's gaze if it may join, and otherwise the very same enrolment."""
+    """With the excerpt's gaze if it may join, and otherwise the very same enrolment.
+
+    `people` are those whom the seat may verify, with the excerpt's user as they first enrolled.
+    """
     offer = Offer.of(scorer, excerpt)
     task, task_of = Task.of(offer.gaze), cache(lambda each: Task.of(scorer.extract(each)))
     if any(task.is_like(task_of(each)) for each in _of_day(enrolment, seen)):
         return enrolment
-    if not enrolment.consented or (gaze := vouched(scorer, anchor, offer)) is None:
+    if not enrolment.consented or (gaze := vouched(scorer, excerpt.user, people, offer)) is None:
         return enrolment
     later = [*enrolment.later, Later(seen, gaze)]
     if len(later) > MAX_LATER:
@@ -116,40 +104,33 @@ def refreshed(
     return replace(enrolment, later=later)
 
 
-def vouched(scorer: Scorer, anchor: Anchor, offer: Offer) -> SampleBlock | None:
-    """The eyes of the excerpt that are surely the owner's. One eye cannot speak for the other."""
-    whole, tracked = scorer.profile([offer.whole]), tracked_eyes([offer.gaze])
-    eyes = [eye for eye in tracked if _is_owners(scorer, anchor, offer, whole, eye)]
+def vouched(
+    scorer: Scorer, user: str, people: Mapping[str, Profile], offer: Offer
+) -> SampleBlock | None:
+    """The eyes of the excerpt that are surely the user's. One eye cannot speak for the other."""
+    eyes = [e for e in tracked_eyes([offer.gaze]) if _is_owners(scorer, user, people, offer, e)]
     if len(eyes) == 1:
         return one_eye(offer.samples, eyes[0])
     return offer.samples if eyes else None
 
 
-def _is_owners(scorer: Scorer, anchor: Anchor, offer: Offer, whole: Profile, eye: Eye) -> bool:
-    """A score that cannot be had is NaN, and fails its test."""
+def _is_owners(
+    scorer: Scorer, user: str, people: Mapping[str, Profile], offer: Offer, eye: Eye
+) -> bool:
+    def clears(gaze: Encoded, extra: float) -> bool:
+        evidence = evidence_of(scorer, gaze, people)
+        return evidence is not None and evidence.user == user and evidence.clears(extra)
+
     own = offer.whole.of_eye(eye)
-    llrs, above = margins(scorer, offer.gaze.of_eye(eye), [anchor.original, *anchor.others])
-    return bool(
-        not np.isnan(above[0])  # as it is for a poor signal
-        and llrs[0] >= anchor.threshold + WIDE_MARGIN
-        and not (llrs[1:] > llrs[0] - LEAD).any()
+    extra = -scorer.levels.password_relief if offer.has_password else WIDE_MARGIN
+    extra += max(scorer.usual_threshold - scorer.threshold, 0.0)  # no lax `false_accept` counts
+    return (
+        clears(offer.gaze.of_eye(eye), extra)
         # If someone took over within the gaze, the sequel is all theirs.
-        and llr_of(scorer, own.during(offer.sequel_ms), anchor.original) >= anchor.threshold
-        and all(_belongs(scorer, anchor, part, whole) for part in windows(own))
+        and clears(own.during(offer.sequel_ms), extra - WIDE_MARGIN)
+        # A short visit hardly lowers the whole, but is unlike the gaze around it.
+        and not second_person(scorer, {"": own})
     )
-
-
-def _belongs(scorer: Scorer, anchor: Anchor, part: Stretch, whole: Profile) -> bool:
-    """A look-alike's short visit hardly lowers the whole, but is unlike the gaze around it."""
-    to_original = llr_of(scorer, part.gaze, anchor.original)
-    if not to_original >= anchor.threshold - _PART_SLACK:
-        return False
-    (eye,) = part.whole.eyes
-    around = [part.whole.during(0.0, part.start_ms), part.whole.during(part.end_ms)]
-    summary = scorer.matcher.summary([each.eyes[eye] for each in around])
-    own = whole.eyes[eye]  # whose twins serve for any part of it
-    rest = Profile({eye: own._replace(template=own.template | summary)})
-    return (to_original + llr_of(scorer, part.gaze, rest)) / 2 >= anchor.threshold
 
 
 def _of_day(enrolment: Enrolment, seen: datetime) -> list[SampleBlock]:

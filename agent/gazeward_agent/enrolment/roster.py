@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from gazeward_agent.decision.tries import Tries
 from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.liveness import Enrolled
 from gazeward_agent.matchers.extraction import traces_of
@@ -9,6 +10,7 @@ from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store.archive import DamagedEnrolmentError
 from gazeward_agent.store.store import NotEnrolledError, Store
+from gazeward_agent.verifier import Expected
 from gazeward_protocol.errors import GazewardError
 
 MAX_ANYONE = 100  # the guard holds and searches every one's gaze
@@ -18,12 +20,18 @@ MAX_ANYONE = 100  # the guard holds and searches every one's gaze
 class Roster:
     profiles: dict[str, Profile]
     enrolled: Enrolled  # the gaze behind them all
+    learners: frozenset[str]  # those who agreed to have their enrolments kept fresh
     left_out: list[DamagedEnrolmentError] = field(default_factory=list)
+
+    def expected(self, tries: Tries) -> Expected:
+        return Expected(self.profiles, tries, self.learners, enrolled=self.enrolled)
 
 
 def one_user(store: Store, scorer: Scorer, name: str) -> Roster:
-    enrolled = Enrolled(traces_of(store.load(name).recordings))
-    return Roster({name: profile_in(store, scorer, name)}, enrolled)
+    enrolment = store.load(name)
+    enrolled = Enrolled(traces_of(enrolment.recordings))
+    learners = frozenset([name] if enrolment.consented else [])
+    return Roster({name: profile_in(store, scorer, name)}, enrolled, learners)
 
 
 def everyone(store: Store, scorer: Scorer) -> Roster:
@@ -37,7 +45,8 @@ def everyone(store: Store, scorer: Scorer) -> Roster:
         except NotEnrolledError:  # removed meanwhile
             continue
     profiles = {name: profile for each in people for name, profile in each.profiles.items()}
-    return Roster(profiles, Enrolled.joined([each.enrolled for each in people]), left_out)
+    learners = frozenset(name for each in people for name in each.learners)
+    return Roster(profiles, Enrolled.joined([each.enrolled for each in people]), learners, left_out)
 
 
 def names_for_anyone(store: Store) -> list[str]:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from gazeward_agent.enrolment.quality import assess
 from gazeward_agent.matchers.extraction import Take
-from gazeward_agent.scoring.identification import margins
+from gazeward_agent.scoring.cohort import MIN_PEOPLE
+from gazeward_agent.scoring.identification import resembled
+from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.scoring.site import MIN_PEOPLE
 from gazeward_protocol.errors import GazewardError
 
 
@@ -33,9 +34,11 @@ def shortfall(recordings: int, people: int) -> str | None:
 
 def distinct(scorer: Scorer, takes: Sequence[Take]) -> list[Take]:
     """Those that match none before them. A person who counted twice would pass for a look-alike."""
-    profiles = [scorer.profile([each]) for each in takes[:-1]]
-    return [
-        take
-        for index, take in enumerate(takes)
-        if not (margins(scorer, take, profiles[:index])[1] >= 0).any()
-    ]
+    alone = scorer.at_site({})
+    profiles: dict[str, Profile] = {}
+    found: list[Take] = []
+    for take in takes:
+        if not resembled(alone, [take], profiles):
+            profiles[str(len(found))] = scorer.profile([take])
+            found.append(take)
+    return found

@@ -8,6 +8,7 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent, State
 
 GRACE_S = 30.0
+UNSURE_S = 60.0  # outside reading, an owner often needs half of this to be verified
 RETRY_S = 2.0
 MAX_S = 86_400.0
 MAX_SNOOZE_MINUTES = 120
@@ -33,14 +34,17 @@ class LockPolicy:
     def of(
         cls,
         user: str | None = None,
-        after_s: float = GRACE_S,
+        after_s: float | None = None,
         own_s: Mapping[Cause, float] | None = None,
         every_s: float = GRACE_S,
         *,
         trust_unlock: bool = False,
     ) -> "LockPolicy":
-        """A cause with no time in `own_s` has `after_s`, except that a stranger has none."""
-        times_s = dict.fromkeys(Cause, after_s) | {Cause.STRANGER: 0.0} | dict(own_s or {})
+        """A cause with no time in `own_s` has `after_s` or its default. A stranger has none."""
+        times_s = dict.fromkeys(Cause, GRACE_S) | {Cause.UNSURE: UNSURE_S}
+        if after_s is not None:
+            times_s = dict.fromkeys(Cause, after_s)
+        times_s |= {Cause.STRANGER: 0.0} | dict(own_s or {})
         for cause, seconds in times_s.items():
             if not 0 <= seconds <= MAX_S:
                 raise GazewardError(f"Give --{cause}-after a delay of 0 to {MAX_S:.0f} s.")

@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
-from gazeward_agent.lock.suspicion import Suspicion
-from gazeward_protocol.events import IdentityEvent
+from gazeward_agent.lock.trust import Trust
+from gazeward_protocol.events import IdentityEvent, State
 
 WARNING_S = 10.0
 _ROUNDING_S = 1e-6
+_NO_GAZE = {State.ABSENT: Cause.ABSENT, State.OFFLINE: Cause.OFFLINE}
 
 
 class Due(NamedTuple):
@@ -20,7 +21,11 @@ class Due(NamedTuple):
 
 
 class LockRule:
-    """Each cause uses up one allowance at its own pace, so changing between them buys no time."""
+    """It only keeps time: the agent's events say who is there.
+
+    The lock is due once a cause has had its own time. Changing between causes buys no more than
+    the longest of their times.
+    """
 
     def __init__(self, policy: LockPolicy, now_s: float) -> None:
         self._policy = policy
@@ -32,13 +37,16 @@ class LockRule:
         Only logind's word is certain: a locker may have ended and left a child holding the screen.
         """
         self.is_locked = self._is_snoozed = False
-        self._suspicion = Suspicion(self._policy, now_s if password else None)
+        self._trust = Trust(now_s) if password and self._policy.trust_unlock else Trust()
+        # The agent needs some seconds of the owner's gaze to take back its word on a stranger.
+        self._is_stale = password
         self._retry_s = RETRY_S if is_certain else self._policy.every_s
         self._clear(now_s)
 
     def _clear(self, now_s: float) -> None:
         self._clear_s = self._seen_s = now_s
-        self._spent, self._is_warned, self._next_s = 0.0, False, -math.inf
+        self._spent_s: dict[Cause, float] = {}
+        self._is_warned, self._next_s = False, -math.inf
 
     def locked(self) -> None:
         self.is_locked = True
@@ -59,18 +67,14 @@ class LockRule:
     def see(self, event: IdentityEvent, now_s: float, *, snoozed: bool = False) -> Due | None:
         if self.is_locked:
             return None
-        if self._is_snoozed and not snoozed:
-            self._suspicion.excuse()
+        self._is_stale |= self._is_snoozed and not snoozed  # whoever was here was allowed to be
         self._is_snoozed = snoozed
-        cause = self._suspicion.cause(event, now_s)
+        cause = self._cause(event, now_s)
         if cause is None or snoozed:
             self._clear(now_s)
             return None
-        after_s = self._policy.after_s[cause]
-        # Time that nobody saw, such as a suspend, counts too.
-        self._spent += (now_s - self._seen_s) / after_s if after_s else 1.0
-        self._seen_s = now_s
-        left_s, lasted_s = (1 - self._spent) * after_s, now_s - self._clear_s
+        after_s, lasted_s = self._policy.after_s[cause], now_s - self._clear_s
+        left_s = self._left_s(cause, now_s)
         if left_s <= _ROUNDING_S:
             if now_s < self._next_s:
                 return None
@@ -80,3 +84,25 @@ class LockRule:
             self._is_warned = True
             return Due(cause, left_s, lasted_s)
         return None
+
+    def _cause(self, event: IdentityEvent, now_s: float) -> Cause | None:
+        is_trusted = self._trust.covers(event, now_s)
+        if event.state in _NO_GAZE:
+            return _NO_GAZE[event.state]
+        if event.state is State.UNSURE or self._policy.is_satisfied_by(event):
+            self._is_stale = False
+            return Cause.UNSURE if event.state is State.UNSURE and not is_trusted else None
+        if self._is_stale:
+            return Cause.UNSURE
+        self._trust.end()
+        return Cause.STRANGER
+
+    def _left_s(self, cause: Cause, now_s: float) -> float:
+        spent_s, after_s = self._spent_s, self._policy.after_s
+        if cause not in _NO_GAZE.values():  # pauses between trials do not add up to an empty chair
+            spent_s |= {each: 0.0 for each in _NO_GAZE.values() if each in spent_s}
+        # Time that nobody saw, such as a suspend, counts too.
+        spent_s[cause] = spent_s.get(cause, 0.0) + now_s - self._seen_s
+        self._seen_s = now_s
+        longest_s = max(after_s[each] for each in spent_s)
+        return min(after_s[cause] - spent_s[cause], longest_s - (now_s - self._clear_s))

@@ -15,6 +15,11 @@ from gazeward_agent.signal.trace import Trace
 # Plain arrays, so that a template is cached without pickling.
 Template: TypeAlias = dict[str, NDArray[np.float64]]
 Summariser: TypeAlias = Callable[[Tables], Template]
+# Gives `Matcher.measures` of a probe against templates that it knows.
+Comparer: TypeAlias = Callable[[Template], tuple[Floats, Floats]]
+
+_ROWS = "rows behind it"  # a key of a summary, which no plug-in's template will have
+_MOST_ROWS = 2000  # some five minutes of fixations and saccades
 
 
 class Extractor(Protocol):
@@ -43,7 +48,7 @@ class Matcher(ABC):
     features: ClassVar[Sequence[str]] = ()  # the names of the similarities that `measures` gives
     fusions: ClassVar[Sequence[FusionName]] = ("wm",)
     identity_columns: ClassVar[Columns] = Columns([1])
-    continuity_columns: ClassVar[Columns] = Columns([1, 2])
+    continuity_columns: ClassVar[Columns] = Columns([1])
     sameness_columns: ClassVar[Columns] = Columns([1])
     least_threshold: ClassVar[float] = -np.inf
 
@@ -80,10 +85,17 @@ class Matcher(ABC):
     def encoded(self, tables: Tables) -> Tables:
         return tables | {self.table(): self.encode(tables[self.table()])}
 
+    def sums(self, rows: Rows) -> Template:
+        """A template of encoded rows to which more can be added, with the amount of gaze in it."""
+        return self.template(rows) | with_rows(rows)
+
+    def added(self, summary: Template, sums: Template) -> Template:
+        """A summary, or sums, with more gaze in it."""
+        return self.sums(_bounded(np.vstack([summary[_ROWS], sums[_ROWS]])))
+
     def summary(self, recordings: Sequence[Tables]) -> Template:
-        """From encoded tables: a template, with the amount of gaze behind it."""
-        rows = stacked([each[self.table()] for each in recordings])
-        return self.template(rows) | {"amount": np.array([float(len(rows))])}
+        """From encoded tables: their sums, and anything of the matcher's that does not add up."""
+        return self.sums(stacked([each[self.table()] for each in recordings]))
 
     def summariser(self) -> Summariser:
         """`summary` for one stream's window as it rolls, which a matcher may make use of."""
@@ -102,17 +114,34 @@ class Matcher(ABC):
         scores = self.compare(probe, templates)
         return with_amounts(probe, templates, scores), np.empty((len(templates), 0))
 
-    def continuity(self, rows: Rows, moments_ms: Floats, template: Template | None) -> Floats:
-        """For each moment, in order, the gaze since against that before it and the enrolment.
+    def against(self, templates: Sequence[Template], *, quick: bool = False) -> Comparer:
+        """For many probes. If `quick`, measures that cost much and add little may be left out."""
+        return lambda probe: self.measures(probe, templates)
 
-        Without an enrolment, the gaze before stands in for one.
-        """
-        measures = np.empty((len(moments_ms), 3))
-        for row, cut in zip(measures, rows[:, 0].searchsorted(moments_ms), strict=True):
-            earlier, recent = self.template(rows[:cut]), self.template(rows[cut:])
-            row[0] = _joint(cut, len(rows) - cut)
-            row[1:] = self.compare(recent, [earlier, template] if template else [earlier])
-        return measures
+    def continuity(self, rows: Rows, moments_ms: Floats, before: Template | None) -> Floats:
+        """For each moment, in order, the measures of the rows since against all gaze up to then."""
+        found = []
+        for cut in rows[:, 0].searchsorted(moments_ms):
+            earlier, recent = self.sums(rows[:cut]), self.sums(rows[cut:])
+            found.append(
+                self.measures(recent, [self.added(before, earlier) if before else earlier])
+            )
+        return np.vstack([measures for measures, _ in found])
+
+    def strangeness(self, template: Template) -> float:
+        """How far an enrolment lies from the training people's; NaN if that cannot be told."""
+        return np.nan
+
+
+def with_rows(rows: Rows) -> Template:
+    """What lets any template be added to: the rows themselves."""
+    return {_ROWS: _bounded(rows), "amount": np.array([float(len(rows))])}
+
+
+def _bounded(rows: Rows) -> Rows:
+    """Of too many, the first and the last."""
+    half = _MOST_ROWS // 2
+    return rows if len(rows) <= _MOST_ROWS else np.vstack([rows[:half], rows[-half:]])
 
 
 def with_amounts(probe: Template, templates: Sequence[Template], scores: Floats) -> Floats:

@@ -1,28 +1,28 @@
 """The default matcher: the learned one, with CEM-B's rolling distributions as one more measure."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Columns, Summariser, Template
+from gazeward_agent.matchers.base import Columns, Comparer, Summariser, Template
 from gazeward_agent.matchers.cemb import CembMatcher
-from gazeward_agent.matchers.learned import MEASURES, LearnedMatcher, pooling
+from gazeward_agent.matchers.learned import LearnedMatcher
+from gazeward_agent.matchers.learned import measures as m
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.tables import EVENTS, Floats, Tables, stacked
 
-_LIKENESS = [pooling.COSINE, pooling.CENTRED_COSINE, pooling.NEARNESS]
-_TASK = [pooling.OTHER_TASK, pooling.SCATTER]
-_CONTEXT = [*_TASK, pooling.NEAREST_TWIN, pooling.OWN_NEAREST_TWIN, pooling.OWN_SIZE]
+_LIKENESS = [m.COSINE, m.NEARNESS, m.PLAIN_NEARNESS]
+_CONTEXT = [m.SCATTER, m.OVERLAP, m.COVER, m.LENGTH, m.OWN_LENGTH]
+_TWINS = [m.NEAREST_TWIN, m.OWN_NEAREST_TWIN]
 
 
 class FusedMatcher(LearnedMatcher):
     name = "fused"
     features = CembMatcher.features
-    identity_columns = Columns([*_LIKENESS, pooling.CROSS_TASK_COSINE, MEASURES], _CONTEXT)
-    continuity_columns = Columns([*_LIKENESS, *(MEASURES - 1 + c for c in _LIKENESS)], _CONTEXT)
-    sameness_columns = Columns([pooling.COSINE, pooling.NEARNESS], [*_TASK, pooling.OWN_SIZE])
+    identity_columns = Columns([*_LIKENESS, m.CENTRED_COSINE, m.SECOND_OPINION], _CONTEXT + _TWINS)
+    continuity_columns = Columns([*_LIKENESS, m.CENTRED_COSINE], _CONTEXT + _TWINS)
+    sameness_columns = Columns(_LIKENESS, _CONTEXT)
     # The network's false accepts come from a few look-alikes, and a small group may hold none.
     least_threshold = 2.5
 
@@ -38,14 +38,17 @@ class FusedMatcher(LearnedMatcher):
         return self._cemb.template(events) | super().summary(recordings)
 
     def summariser(self) -> Summariser:
-        cemb = self._cemb.summariser()
-        return lambda tables: cemb(tables) | LearnedMatcher.summary(self, [tables])
+        cemb = self._cemb.rolling()
+        return lambda tables: cemb(tables[EVENTS]) | self.sums(tables[self.table()])
 
-    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        measures = np.empty((len(templates), MEASURES + 1))
-        scores, similarities = self._cemb.fused(probe, templates)
-        for out, template, score in zip(measures, templates, scores.tolist(), strict=True):
-            self._measure(probe, template, out)
+    def against(self, templates: Sequence[Template], *, quick: bool = False) -> Comparer:
+        network = super().against(templates)
+
+        def both(probe: Template) -> tuple[Floats, Floats]:
+            measures = network(probe)[0]
+            scores, similarities = self._cemb.fused(probe, templates)
             # CEM-B needs more saccades than the network, and until then has no opinion.
-            out[MEASURES] = self._part.pooling.no_opinion if math.isnan(score) else score
-        return measures, similarities
+            np.copyto(measures[:, m.SECOND_OPINION], scores, where=~np.isnan(scores))
+            return measures, similarities
+
+        return network if quick else both

@@ -4,20 +4,24 @@ The gaze is cut into short pieces, and each run of them is scored against the ga
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gazeward_agent.decision.changes import Sameness
 from gazeward_agent.matchers.extraction import EYES, Encoded
 from gazeward_agent.recordings.eyes import take_turns
 from gazeward_agent.recordings.stretches import Stretch, cut, longest_run, seen_s, windows
-from gazeward_agent.scoring.identification import is_sound, margins
+from gazeward_agent.scoring.identification import is_sound, llr_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import Tables
 from gazeward_protocol.samples import Eye
+
+# For each moment, the LLR for no change of person there; NaN if there is none
+Sameness: TypeAlias = Callable[[Mapping[Eye, Tables], Sequence[float]], list[float]]
 
 _STRANGER = -2.0  # an LLR of 7 to 1 against one person...
 _USUAL_S = 120.0  # ...in up to this much gaze
@@ -54,9 +58,10 @@ def clearest_sign(scorer: Scorer, gaze: Encoded, profile: Profile) -> Sign | Non
 
 def _signs(scorer: Scorer, gaze: Encoded, profile: Profile) -> Iterator[Sign]:
     for window in windows(gaze):
-        (llr,), (margin,) = margins(scorer, window.gaze, [profile])
-        if not math.isnan(margin):  # or else the signal is too poor to say whose it is
-            yield Sign(float(llr) + _OTHER_DAY, window)
+        # A signal that is too poor resembles nobody.
+        sound = {eye: own for eye, own in window.gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
+        if not math.isnan(llr := llr_of(scorer, replace(window.gaze, eyes=sound), profile)):
+            yield Sign(llr + _OTHER_DAY, window)
     yield from _odd_runs(scorer, {"": gaze}, profile)
     # One eye, and later only the other: nothing can show that they are one person's.
     if take_turns(gaze):
@@ -75,9 +80,9 @@ def _odd_runs(
             # Those whose signal is too poor for a verdict resemble nobody.
             if seen_s(piece.gaze) < _BRIEF_S or is_sound(gaze.rate_hz, piece.gaze.eyes[eye])
         ]
-        sameness: Sameness = scorer.sameness
-        if profile and eye in profile.eyes:
-            sameness = partial(scorer.continuity, profile=profile)
+        sameness = partial(
+            scorer.continuity, profile=profile if profile and eye in profile.eyes else None
+        )
         if found := min(_runs(sameness, scorer.matcher.table(), eye, pieces), default=None):
             llr, start, stop = found
             yield Sign(llr, longest_run(pieces[start:stop]))

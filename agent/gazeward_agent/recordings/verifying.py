@@ -1,31 +1,48 @@
 """One answer for a whole recording, which is read a block at a time in bounded memory."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
+from gazeward_agent.decision.states import MIN_VERIFY_S
+from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
+from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import Encoded, joined
 from gazeward_agent.recordings.sitters import Sign, clearest_sign, threshold
 from gazeward_agent.recordings.stretches import seen_s
+from gazeward_agent.scoring.gallery import Evidence
+from gazeward_agent.scoring.identification import evidence_of, is_sound
+from gazeward_agent.scoring.profiles import Summary, added
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
-from gazeward_protocol.samples import Eye, SampleBlock
+from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 # Somebody else is looked for in this much at a time. A change of seats is well inside one of them.
 _SECTION_STEPS, _OVERLAP_STEPS = 480, 120  # four minutes and one, without the pauses
 _NOBODY = (State.ABSENT, State.OFFLINE)
 
 
+class Answer(StrEnum):
+    SAME = "same"
+    DIFFERENT = "different"  # in all of the recording, or in a part
+    UNDECIDED = "undecided"
+
+
 @dataclass(frozen=True)
 class Conclusion:
-    users: list[str]  # who was verified, the one for longest first
-    verified_share: float  # the first's, of the time for which somebody was there
-    rejection: Verdict | None  # the first
-    intruder: Sign | None
-    obstacle: Reason | None  # the usual reason for not being verified; None if there is none
+    answer: Answer
+    users: list[str] = field(default_factory=list)  # who was verified, the one for longest first
+    verified_share: float = 0.0  # the first's, of the time for which somebody was there
+    gaze_s: float = 0.0
+    locks: list[Lock] = field(default_factory=list)
+    rejection: Verdict | None = None  # the first
+    intruder: Sign | None = None
+    obstacle: Reason | None = None  # the usual reason for not being verified
     too_short: bool = False  # for a verdict
 
     def __bool__(self) -> bool:
@@ -33,8 +50,7 @@ class Conclusion:
 
     @property
     def verified(self) -> bool:
-        alone = len(self.users) == 1 and not self.rejection and not self.intruder
-        return alone and self.verified_share > 0.5
+        return self.answer is Answer.SAME
 
 
 class RecordingVerifier:
@@ -44,13 +60,16 @@ class RecordingVerifier:
     hindsight, the visit can be compared with the gaze on both sides of it.
     """
 
-    def __init__(self, scorer: Scorer, expected: Expected) -> None:
+    def __init__(self, scorer: Scorer, expected: Expected, lock: LockPolicy) -> None:
         self._scorer, self._profiles = scorer, expected.profiles
-        self._verifier = Verifier(scorer, expected, self._hold)
+        self._verifier = Verifier(scorer, expected, self._hold, self._show)
+        self._desktop = ImaginedDesktop(lock)
+        self._older: Summary = {}  # of the sections that are no longer held
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
         self._obstacles: Counter[Reason] = Counter()
         self._rejection: Verdict | None = None
+        self._is_alarmed = False
         self._signs: dict[str, Sign] = {}  # that somebody other than this user sat
         self._held: dict[Eye, list[Tables]] = {}  # from the start of the present section
         self._starts_ms: list[float] = []  # of its steps with samples
@@ -66,33 +85,69 @@ class RecordingVerifier:
                 self._obstacles[verdict.reason] += 1
             elif verdict.state is State.REJECTED:
                 self._rejection = self._rejection or verdict
+                self._is_alarmed |= verdict.reason is not Reason.MISMATCH
         self._rate_hz = block.stream.rate_hz
         while len(self._starts_ms) > _SECTION_STEPS:
             gaze, end_ms = self._gaze(), self._starts_ms[_SECTION_STEPS]
             self._search(gaze.during(0.0, end_ms))
             del self._starts_ms[: _SECTION_STEPS - _OVERLAP_STEPS]
-            self._seen_s += seen_s(gaze.during(0.0, self._starts_ms[0]))
+            self._put_by(gaze.during(0.0, self._starts_ms[0]))
             self._held = {eye: [own] for eye, own in gaze.during(self._starts_ms[0]).eyes.items()}
         return verdicts
 
     def conclude(self) -> Conclusion:
         """After the last block."""
         if not self._states:
-            return Conclusion([], 0.0, None, None, Reason.NO_SAMPLES, too_short=True)
-        users = [user for user, _ in self._users.most_common()]
-        sign, rest = None, self._gaze()
+            return Conclusion(Answer.UNDECIDED, obstacle=Reason.NO_SAMPLES, too_short=True)
+        rest = self._gaze()
+        whole = evidence_of(self._scorer, rest, self._profiles, self._older)
+        users, gaze_s = [user for user, _ in self._users.most_common()], self._seen_s + seen_s(rest)
+        if not users and self._matches(whole, gaze_s) and whole:
+            users = [whole.user]
+        sign = None
         if suspects := users or (list(self._profiles) if len(self._profiles) == 1 else []):
             self._search(rest)
             sign = self._signs.get(suspects[0])
         present = self._states.total() - sum(self._states[each] for each in _NOBODY)
         usual = next((reason for reason, _ in self._obstacles.most_common(1)), None)
-        return Conclusion(
+        found = Conclusion(
+            Answer.UNDECIDED,
             users,
             max(self._users.values(), default=0) / max(present, 1),
+            gaze_s,
+            self._desktop.locks,
             self._rejection,
-            sign if sign and sign.llr <= threshold(self._seen_s + seen_s(rest)) else None,
+            sign if sign and sign.llr <= threshold(gaze_s) else None,
             usual if present else Reason.NO_EYE,
         )
+        return replace(found, answer=self._answer(found, whole))
+
+    def _answer(self, found: Conclusion, whole: Evidence | None) -> Answer:
+        """A playback, or a signal that cannot be judged, is nobody's."""
+        if self._is_alarmed or Reason.UNSUPPORTED_RATE in self._obstacles:
+            return Answer.UNDECIDED
+        is_judged = whole is not None and not math.isnan(whole.margin)
+        is_unlike = whole and is_judged and whole.score <= self._scorer.levels.relent
+        if len(found.users) > 1 or found.intruder or is_unlike:
+            return Answer.DIFFERENT
+        if found.rejection:
+            return Answer.UNDECIDED
+        is_named = whole and [whole.user] == found.users and self._matches(whole, found.gaze_s)
+        return Answer.SAME if is_named else Answer.UNDECIDED
+
+    def _matches(self, whole: Evidence | None, gaze_s: float) -> bool:
+        relief = self._scorer.levels.whole_relief
+        return whole is not None and gaze_s >= MIN_VERIFY_S and whole.clears(-relief)
+
+    def _show(self, verdict: Verdict, stream: StreamInfo) -> None:
+        if self._desktop.see(verdict, stream):
+            self._verifier.note_password()
+
+    def _put_by(self, gaze: Encoded) -> None:
+        matcher, self._seen_s = self._scorer.matcher, self._seen_s + seen_s(gaze)
+        sound = {eye: own for eye, own in gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
+        sums = {eye: matcher.sums(own[matcher.table()]) for eye, own in sound.items()}
+        self._older = added(matcher, self._older, sums)
 
     def _hold(self, eye: Eye, tables: Tables) -> None:
         self._held.setdefault(eye, []).append(tables)
@@ -104,8 +159,7 @@ class RecordingVerifier:
         return Encoded(self._rate_hz, 0.0, {eye: joined(own) for eye, own in self._held.items()})
 
     def _search(self, section: Encoded) -> None:
-        # Nothing can save a rejected recording, and gaze at an unsupported rate is never verified.
-        if self._rejection or Reason.UNSUPPORTED_RATE in self._obstacles:
+        if self._is_alarmed or Reason.UNSUPPORTED_RATE in self._obstacles:
             return
         # Until somebody has been verified, the recording may turn out to be anyone's.
         for user in self._users or self._profiles:

@@ -8,7 +8,6 @@ import numpy as np
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.scoring.levels import Levels
-from gazeward_agent.scoring.site import SiteRule
 from gazeward_agent.signal.tables import Floats
 
 PART = "evidence"
@@ -27,21 +26,44 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    identity: Calibration  # is this window the enrolled person's?
-    continuity: Calibration  # is its end from the enrolled person who gave its start?
-    sameness: Calibration  # is its end from whoever gave its start?
-    threshold: float  # for REFERENCE_FALSE_ACCEPT, on the set-ups that it was fitted on
+    identity: Calibration  # is this gaze the enrolled person's?
+    continuity: Calibration  # is it from the verified person who gave the gaze before it?
+    sameness: Calibration  # is it from whoever gave the gaze before it?
+    threshold: float  # for REFERENCE_FALSE_ACCEPT
     tail: float  # how much higher it must be to admit e times fewer
-    margin: float  # added for a lab of which nothing is known
+    margin: float  # taken off the LLR on a set-up unlike the training people's...
+    # ...as an enrolment's strangeness goes from the first of these to the second; None: on any
+    strange: tuple[float, float] | None = None
+    stranger_llr: float = -4.0  # the mean, on the set-ups that it was fitted on
 
-    def least_threshold(self, false_accept: float) -> float:
+    def margin_for(self, strangeness: float) -> float:
+        if self.strange is None or math.isnan(strangeness):
+            return self.margin
+        return float(np.interp(strangeness, self.strange, (0.0, self.margin)))
+
+    def threshold_for(self, false_accept: float) -> float:
         return self.threshold + self.tail * math.log(REFERENCE_FALSE_ACCEPT / false_accept)
 
 
 # For a matcher that no model was trained with: its score as it is
 _RAW = Calibration(0.0, (0.0, 1.0), (0.0, 0.0))
-_NO_OPINION = Calibration(1.0, (0.0,) * 3, (0.0,) * 3)
+_NO_OPINION = Calibration(1.0, (0.0, 0.0), (0.0, 0.0))
 UNCALIBRATED = DecisionRule(_RAW, _NO_OPINION, _NO_OPINION, math.inf, 0.0, 0.0)
+
+
+class CohortRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How the people known at a site normalise a score. Amounts are in nats."""
+
+    weight: float = 0.6  # of the level at which they score, if they are many
+    half_people: float = 2.0  # so many have half that weight
+    margin_share: float = 0.45  # of the margin for a strange set-up, for which many stand in
+    max_relief: float = 1.5
+    luck: float = 1.0  # a look-alike's best moment lies this far above their whole recording
+    max_rise: float = 3.0  # two names may be one person, who must still be able to get in
+    rival: float = 1.0  # gaze that matches somebody else this much better is not verified
+
+    def share_of(self, people: int) -> float:
+        return people / (people + self.half_people)
 
 
 class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,7 +78,7 @@ class Lab(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rules: dict[str, DecisionRule]  # by the matcher's rule
     labs: dict[str, Lab] = {}
-    site: SiteRule = SiteRule()
+    cohort: CohortRule = CohortRule()
     levels: Levels = Levels()
     second_eye: float = 0.0  # the share by which an equal second eye adds to an LLR
 
@@ -64,13 +86,23 @@ class EvidencePart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Scale:
     """A Calibration, ready to apply."""
 
-    def __init__(self, calibration: Calibration) -> None:
-        self._half_amount = calibration.half_amount
+    def __init__(self, calibration: Calibration, second_eye: float = 0.0) -> None:
+        self._half_amount, self._second_eye = calibration.half_amount, second_eye
         self._weights = np.array([calibration.first, calibration.second])
 
     def __call__(self, measures: Floats) -> Floats:
         """An LLR for each row of (amount, measures...)."""
         return _apply(measures, self._half_amount, self._weights)
+
+    def over_eyes(self, llrs: Floats, amounts: Floats) -> Floats:
+        """From a row for each eye: little more than their mean, since two eyes share so much."""
+        if len(llrs) < 2:
+            return np.asarray(llrs[0]) if len(llrs) else np.full(llrs.shape[1], np.nan)
+        weights = np.where(np.isnan(llrs), 0.0, amounts)
+        with np.errstate(invalid="ignore"):
+            mean = np.nansum(llrs * weights, axis=0) / weights.sum(axis=0)
+            evenness = weights.min(axis=0) / weights.max(axis=0)
+            return np.asarray(mean * (1 + self._second_eye * evenness))
 
 
 @kernel

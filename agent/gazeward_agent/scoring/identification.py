@@ -1,6 +1,5 @@
-"""Which of many enrolled people a recording is from, if any."""
+"""Which of many enrolled people a whole recording is from, if any."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,13 +7,12 @@ import numpy as np
 
 from gazeward_agent.matchers.extraction import Extracted, usable_s
 from gazeward_agent.scoring.flaws import noise_flaw, rate_flaw
-from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.scorer import Scorer, comparable
-from gazeward_agent.signal.tables import STEPS, Floats, Tables
+from gazeward_agent.scoring.gallery import Evidence, Gallery
+from gazeward_agent.scoring.profiles import Profile, Summary, added
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import STEPS, Tables
 
 MIN_GAZE_S = 3.0  # in a recording that is to clear a threshold
-_MIN_PROBABILITY = 0.9  # below it, two enrolled people are too alike to name either
-LEAD = math.log(_MIN_PROBABILITY / (1 - _MIN_PROBABILITY))
 
 
 @dataclass(frozen=True)
@@ -28,20 +26,18 @@ class Candidate:
 def identify(
     scorer: Scorer, extracted: Extracted, profiles: Mapping[str, Profile]
 ) -> list[Candidate]:
-    """Best first. Each further person is another chance of a false match, so it takes more."""
-    if not profiles:
-        return []
-    llrs, above = margins(scorer, extracted, list(profiles.values()))
-    gallery = math.log(len(profiles))
-    weights = np.nan_to_num(llrs, nan=-np.inf) - gallery
+    """Best first."""
+    evidence = evidence_of(scorer, extracted, profiles)
+    scores = evidence.scores if evidence else np.full(len(profiles), np.nan)
+    weights = np.nan_to_num(scores, nan=-np.inf) - np.log(len(profiles) or 1)
     chances = np.exp(weights - np.logaddexp.reduce(np.append(weights, 0.0)))
-    names = list(profiles)
+    names, named = list(profiles), evidence.user if evidence and evidence.clears() else None
     return [
         Candidate(
             names[i],
-            None if np.isnan(llrs[i]) else float(llrs[i]),
+            None if np.isnan(scores[i]) else float(scores[i]),
             float(chances[i]),
-            bool(above[i] >= gallery and chances[i] >= _MIN_PROBABILITY),
+            names[i] == named,
         )
         for i in np.argsort(-weights, kind="stable")
     ]
@@ -50,28 +46,32 @@ def identify(
 def resembled(
     scorer: Scorer, probes: Sequence[Extracted], profiles: Mapping[str, Profile]
 ) -> list[str]:
-    """Everyone whose threshold a probe clears, best first. It rises with the number of tries."""
-    above = np.array([margins(scorer, each, list(profiles.values()))[1] for each in probes])
-    best = dict(zip(profiles, np.fmax.reduce(above).tolist(), strict=True))
-    found = (user for user in profiles if best[user] >= math.log(above.size))
-    return sorted(found, key=lambda user: -best[user])
+    """Everyone whose threshold a probe clears, best first, however many others it clears too."""
+    best = np.full(len(profiles), -np.inf)
+    for evidence in filter(None, (evidence_of(scorer, each, profiles) for each in probes)):
+        best = np.fmax(best, evidence.scores - evidence.score + evidence.margin)
+    names = list(profiles)
+    return [names[i] for i in np.argsort(-best) if best[i] >= np.log(len(probes))]
 
 
-def margins(
-    scorer: Scorer, extracted: Extracted, profiles: Sequence[Profile]
-) -> tuple[Floats, Floats]:
-    """A whole recording's LLR for each profile, and by how much it clears the threshold.
+def evidence_of(
+    scorer: Scorer,
+    extracted: Extracted,
+    profiles: Mapping[str, Profile],
+    older: Summary | None = None,
+) -> Evidence | None:
+    """Of a recording, and the sums of any `older` part of it. None if nobody can be compared.
 
-    Both are NaN where nothing can be said, and the margin also where the signal is too poor.
+    The margin is NaN if the signal is too poor to judge by.
     """
-    llrs, above = np.full((2, len(profiles)), np.nan)
+    scorer.require_thresholds()
     gaze = scorer.encoded(extracted)
     sound = {eye: own for eye, own in gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
-    found = comparable(gaze, profiles)
-    llrs[list(found)] = scorer.weigh(sound or gaze.eyes, list(found.values()))[0]
-    if sound:
-        above[list(found)] = llrs[list(found)] - list(map(scorer.threshold, found.values()))
-    return llrs, above
+    usable = {name: each.for_eyes(gaze.eyes) or each for name, each in profiles.items()}
+    summary = scorer.summary(sound or gaze.eyes)
+    earlier = {eye: sums for eye, sums in (older or {}).items() if eye in summary}
+    evidence = Gallery(scorer, usable).weigh(added(scorer.matcher, summary, earlier))
+    return evidence._replace(margin=np.nan) if evidence and not sound else evidence
 
 
 def is_sound(rate_hz: float, tables: Tables) -> bool:
@@ -81,4 +81,5 @@ def is_sound(rate_hz: float, tables: Tables) -> bool:
 
 
 def llr_of(scorer: Scorer, extracted: Extracted, profile: Profile) -> float:
-    return float(margins(scorer, extracted, [profile])[0][0])
+    """Of a whole recording, before any normalising. NaN if there is none."""
+    return float(scorer.window_scores(extracted, [profile], None)[1][0, 0])

@@ -1,32 +1,27 @@
-"""The levels at which evidence changes a state, in nats. A model's manifest holds them."""
+"""The levels at which evidence changes a state. A model's manifest holds them.
+
+Scores and margins are in nats. A margin is a score less the threshold.
+"""
 
 import msgspec
 
 
-class Priors(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Log odds of a change of person."""
-
-    lags_s: tuple[float, ...]  # how far back unbroken gaze is tried
-    unbroken: float
-    gap: float  # of the shortest, in which nobody could change seats
-    long_gap: float  # of one in which that is easy
-    suspect: float  # where gaze has once disagreed, so that a doubt does not flicker
-
-
 class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are also what models of formats 1 and 2, which lack these, were run with."""
-
     min_eye_s: float = 10.0  # of an enrolled eye that is to be verified
-    hold: float = -2.0  # `verified` stays down to this margin...
-    hold_s: float = 60.0  # ...for this long
-    reject: float = -4.5  # the LLR for `rejected`...
-    reject_s: float = 5.0  # ...of at least this much gaze
-    comeback: float = 2.0  # the margin that the latest gaze alone needs...
-    comeback_s: float = 8.0  # ...and how much of it is tried
-    changed: float = -6.0  # gaze that disagrees this much is not weighed with what came before
-    # A check with dots is short, and so gives an impostor few lucky moments. Its threshold is...
-    check_relief: float = 1.5  # ...this much lower...
-    check_least: float = 2.8  # ...down to this...
+    keep: float = -4.5  # a verified stretch stays so down to this margin...
+    join: float = -1.5  # ...and joins the reference if it ends above this one
+    reject: float = -4.5  # the score for `rejected`...
+    reject_s: float = 10.0  # ...of at least this much gaze
+    relent: float = -2.0  # the score at which `rejected` ends
+    # The log odds of a change of person: in unbroken gaze, and at a gap just too short for a swap
+    unbroken: float = -3.0
+    nearly_swap: float = 0.0
+    lags: tuple[float, ...] = (0.1, 0.2, 0.4, 0.65)  # where one is sought, as shares of the window
+    other_sitter: float = -3.0  # the LLR against the last stretch that begins a new sitting
+    # For someone who agreed to it, the password lowers the threshold...
+    password_relief: float = 1.5  # ...by this much...
+    password_s: float = 45.0  # ...once the stretch has this much gaze
+    # A check with dots is short, and so gives an impostor few lucky moments.
+    check_relief: float = 1.0  # Its threshold is this much lower...
     check_s: float = 15.0  # ...for this long
-    takeover: Priors = Priors((2.0, 3.5, 6.0, 10.0, 16.0, 24.0), -1.8, 0.1, 3.0, 2.5)
-    sitting: Priors = Priors((7.0, 11.0, 15.0, 19.0), -2.0, -3.5, -2.0, -99.0)
+    whole_relief: float = 1.0  # the same for a whole recording, which is judged only once

@@ -2,15 +2,22 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.matchers.extraction import EYES, Extracted, Take, usable_s
-from gazeward_agent.signal.tables import Floats
+from gazeward_agent.matchers.extraction import EYES, Extracted, Take, best_tables, usable_s
+from gazeward_agent.scoring.setups import Setup
+from gazeward_agent.signal.tables import STEPS, Floats
 from gazeward_protocol.samples import Eye
+
+Summary: TypeAlias = dict[Eye, Template]  # of some gaze, or only its sums
+
+
+def added(matcher: Matcher, gaze: Summary, more: Summary) -> Summary:
+    return more | {e: matcher.added(own, more[e]) if e in more else own for e, own in gaze.items()}
 
 
 class EyeProfile(NamedTuple):
@@ -18,15 +25,11 @@ class EyeProfile(NamedTuple):
     usable_s: float
     is_enough: bool  # to be verified by
 
-    @property
-    def key(self) -> tuple[float, float]:
-        """The same whenever it is made from the same gaze."""
-        return self.usable_s, float(self.template["amount"][0])
-
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     eyes: Mapping[Eye, EyeProfile]
+    setup: Setup
     is_one_eye_twice: bool = False  # as some sources give it
 
     @classmethod
@@ -38,20 +41,44 @@ class Profile:
                 encoded = [each.eyes[eye] for each in having if isinstance(each, Take)]
                 seconds = sum(map(usable_s, own))
                 eyes[eye] = EyeProfile(matcher.enrol(own, encoded), seconds, seconds >= min_eye_s)
-        return cls(eyes, all(each.is_one_eye_twice for each in recordings))
+        steps = [best_tables(each)[STEPS] for each in recordings]
+        setup = Setup.of(recordings[0].rate_hz, steps)
+        return cls(eyes, setup, all(each.is_one_eye_twice for each in recordings))
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Profile":
-        eyes, twice = msgspec.msgpack.decode(content, ext_hook=_unpack)
-        return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, twice)
+        eyes, setup, twice = msgspec.msgpack.decode(content, ext_hook=_unpack)
+        return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, Setup(*setup), twice)
 
     def to_bytes(self) -> bytes:
         """Not npz, which is too slow to open a thousand times over."""
-        return msgspec.msgpack.encode((self.eyes, self.is_one_eye_twice), enc_hook=_pack)
+        return msgspec.msgpack.encode(
+            (self.eyes, self.setup, self.is_one_eye_twice), enc_hook=_pack
+        )
 
     @property
     def is_enough(self) -> bool:
         return any(each.is_enough for each in self.eyes.values())
+
+    def summary(self, eyes: Collection[Eye]) -> Summary:
+        """Its gaze in these eyes, to be compared as if it had just been seen."""
+        return {eye: own.template for eye, own in self.eyes.items() if eye in eyes}
+
+    def plus(self, matcher: Matcher, sums: Summary) -> "Profile":
+        """With more of the same person's gaze."""
+        eyes = {
+            eye: own._replace(template=matcher.added(own.template, sums[eye]))
+            if eye in sums
+            else own
+            for eye, own in self.eyes.items()
+        }
+        return replace(self, eyes=eyes)
+
+    def for_both_eyes(self) -> "Profile":
+        """With the better eye standing in for one that has too little gaze, or none."""
+        best = max(self.eyes.values(), key=lambda own: own.usable_s)
+        enough = {eye: own for eye, own in self.eyes.items() if own.is_enough}
+        return replace(self, eyes=dict.fromkeys(EYES, best) | enough)
 
     def for_eyes(self, tracked: Collection[Eye]) -> "Profile | None":
         """The one rule for eyes: each that is both tracked and enrolled, and only against itself.

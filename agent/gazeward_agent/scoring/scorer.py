@@ -5,13 +5,12 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from gazeward_agent.matchers import registry
-from gazeward_agent.matchers.base import Summariser
 from gazeward_agent.matchers.extraction import (
-    EYES,
     Encoded,
     Extracted,
     Take,
@@ -21,8 +20,9 @@ from gazeward_agent.matchers.extraction import (
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.calibration import Scale
-from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.site import Site, adapted
+from gazeward_agent.scoring.cohort import COLLEAGUE, Cohort
+from gazeward_agent.scoring.panel import Panel
+from gazeward_agent.scoring.profiles import Profile, Summary, added
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.tables import Floats, Tables
 from gazeward_protocol.errors import GazewardError
@@ -57,17 +57,18 @@ class Scorer:
                 settings.fusion,
                 self.matcher.name,
             )
-        self.levels, self._site_rule = part.levels, part.site
+        self.levels, self.cohort_rule = part.levels, part.cohort
         self.is_calibrated = self.matcher.rule in rules
-        self._second_eye = part.second_eye if self.is_calibrated else 0.0
-        rule = rules.get(self.matcher.rule, calibration.UNCALIBRATED)
-        self._identity = Scale(rule.identity)
-        self._continuity = Scale(rule.continuity)
-        self._sameness = Scale(rule.sameness)
-        self._least = rule.least_threshold(settings.false_accept)
-        self.site = Site(self._least + rule.margin, self._least + rule.margin)
-        self._relief = 0.0
-        self._raised: dict[tuple[float, float], float] = {}
+        self._rule = rule = rules.get(self.matcher.rule, calibration.UNCALIBRATED)
+        self._identity, self._continuity, self._sameness = (
+            Scale(each, part.second_eye if self.is_calibrated else 0.0)
+            for each in (rule.identity, rule.continuity, rule.sameness)
+        )
+        self.threshold = rule.threshold_for(
+            settings.false_accept
+        )  # the score that `verified` takes
+        self.usual_threshold = rule.threshold
+        self.cohort = self._cohort_of({})
         # Nothing says when a plug-in's code has changed, so no cache may know it again.
         self.is_cacheable = self.matcher.name in registry.BUILT_IN
         code = "" if self.is_cacheable else secrets.token_hex()
@@ -85,46 +86,19 @@ class Scorer:
     def at_site(
         self, enrolled: Mapping[str, Profile], colleagues: Sequence[Profile] = ()
     ) -> "Scorer":
-        """The same scores, with thresholds for a site where these people are known."""
-        people = {**enrolled, **{f"colleague {n}": each for n, each in enumerate(colleagues, 1)}}
-        scores = self._among(list(people.values()))
-        # A colleague who has since enrolled is one person, and counts by the enrolment.
-        matched = np.nan_to_num(scores[len(enrolled) :, : len(enrolled)], nan=-np.inf)
-        for column in matched.T:
-            if column.max(initial=-np.inf) >= self.site.usual:
-                twice = len(enrolled) + column.argmax()
-                scores[twice] = scores[:, twice] = np.nan
+        """The same LLRs, for a site at which just these people are known."""
+        numbered = {f"{COLLEAGUE}{n}": each for n, each in enumerate(colleagues, 1)}
         local = copy.copy(self)
-        local.site = adapted(list(people), scores, self._least, self.site.usual, self._site_rule)
-        local._raised = {
-            own.key: threshold
-            for name, threshold in local.site.raised.items()
-            for own in people[name].eyes.values()
-        }
+        local.cohort = self._cohort_of({**enrolled, **numbered})
         return local
 
-    def _among(self, profiles: Sequence[Profile]) -> Floats:
-        """Each profile's LLR for each other one, by the eye on which they are most alike."""
-        scores = np.full((len(profiles), len(profiles)), np.nan)
-        for eye in EYES:
-            found = {i: p.eyes[eye].template for i, p in enumerate(profiles) if eye in p.eyes}
-            for row, probe in found.items():
-                llrs = self._identity(self.matcher.measures(probe, list(found.values()))[0])
-                scores[row, list(found)] = np.fmax(scores[row, list(found)], llrs)
-        np.fill_diagonal(scores, np.nan)
-        return scores
+    def _cohort_of(self, people: Mapping[str, Profile]) -> Cohort:
+        def strangeness(profile: Profile) -> float:
+            each = [self.matcher.strangeness(own.template) for own in profile.eyes.values()]
+            return float(np.mean(each))
 
-    def threshold(self, profile: Profile) -> float:
-        """The LLR that `verified` takes."""
-        self.require_thresholds()
-        raised = (self._raised.get(own.key, self.site.threshold) for own in profile.eyes.values())
-        return max(raised) - self._relief
-
-    def lowered(self, nats: float) -> "Scorer":
-        """The same scores, with every threshold this much lower."""
-        lower = copy.copy(self)
-        lower._relief = nats
-        return lower
+        quick, rules = partial(self.panel, quick=True), (self._rule, self.cohort_rule)
+        return Cohort(people, quick, strangeness, rules, self.threshold)
 
     def extract(self, recording: SampleBlock | Iterable[SampleBlock]) -> Extracted:
         return extract(self.extractors, recording)
@@ -146,71 +120,42 @@ class Scorer:
         extracted = [self.extract(e) if isinstance(e, SampleBlock) else e for e in recordings]
         return Profile.of(self.matcher, extracted, self.levels.min_eye_s)
 
-    def weigh(
-        self,
-        gaze: Mapping[Eye, Tables],
-        profiles: Sequence[Profile],
-        rolling: dict[Eye, Summariser] | None = None,
-    ) -> tuple[Floats, Floats]:
-        """Encoded tables against profiles from `for_eyes`: LLRs, and the features' similarities.
+    def summary(self, gaze: Mapping[Eye, Tables]) -> Summary:
+        """Of encoded tables."""
+        return {eye: self.matcher.summary([tables]) for eye, tables in gaze.items()}
 
-        Give the same `rolling` for each window of one stream, which differs little from the last.
-        """
-        rolling = {} if rolling is None else rolling
-        found = []
-        for eye, tables in gaze.items():
-            templates = [each.eyes[eye].template for each in profiles if eye in each.eyes]
-            if not templates:
-                continue
-            if eye not in rolling:
-                rolling[eye] = self.matcher.summariser()
-            measures, alike = self.matcher.measures(rolling[eye](tables), templates)
-            if len(gaze) == 1 and len(templates) == len(profiles):  # as in most streams
-                return self._identity(measures), alike
-            found.append((measures, alike, [eye in each.eyes for each in profiles]))
-        llrs, amounts = np.full((2, len(found), len(profiles)), np.nan)
-        similarities = np.full((len(profiles), len(self.matcher.features)), np.nan)
-        for row, (measures, alike, at) in enumerate(found):
-            llrs[row, at], amounts[row, at] = self._identity(measures), measures[:, 0]
-            similarities[at] = alike
-        return self._over_eyes(llrs, amounts), similarities
+    def panel(self, profiles: Sequence[Profile], *, quick: bool = False) -> Panel:
+        """For profiles from `for_eyes`."""
+        return Panel(self.matcher, self._identity, profiles, quick=quick)
 
     def continuity(
-        self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float], profile: Profile
+        self,
+        gaze: Mapping[Eye, Tables],
+        moments_ms: Sequence[float],
+        profile: Profile | None = None,
+        older: Summary | None = None,
     ) -> list[float]:
-        """For each moment: is the gaze since from the enrolled person, who gave that before it?"""
-        table, moments = self.matcher.table(), np.array(moments_ms)
-        found = [
-            self.matcher.continuity(tables[table], moments, profile.eyes[eye].template)
-            for eye, tables in gaze.items()
-            if eye in profile.eyes
+        """For each moment, the LLR for the gaze since being from whoever gave that before it.
+
+        `older` holds the sums of still earlier gaze, and `profile` that person's, if it is known.
+        """
+        table, moments, before = self.matcher.table(), np.array(moments_ms), older or {}
+        if profile:
+            gaze = {eye: own for eye, own in gaze.items() if eye in profile.eyes}
+            before = added(self.matcher, profile.summary(gaze), before)
+        by_eye = [
+            self.matcher.continuity(o[table], moments, before.get(e)) for e, o in gaze.items()
         ]
-        return self._scaled(self._continuity, found, len(moments_ms))
+        return _scaled(self._continuity if profile else self._sameness, by_eye, len(moments))
 
-    def sameness(self, gaze: Mapping[Eye, Tables], moments_ms: Sequence[float]) -> list[float]:
-        """The same, with no enrolment."""
-        table, moments = self.matcher.table(), np.array(moments_ms)
-        found = [self.matcher.continuity(own[table], moments, None) for own in gaze.values()]
-        return self._scaled(self._sameness, found, len(moments_ms))
-
-    def _scaled(self, scale: Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
-        if not by_eye:
-            return [np.nan] * count
-        each = list(map(scale, by_eye))
-        if len(each) > 1:
-            each = [self._over_eyes(np.array(each), np.array([own[:, 0] for own in by_eye]))]
-        llrs: list[float] = each[0].tolist()
-        return llrs
-
-    def _over_eyes(self, llrs: Floats, amounts: Floats) -> Floats:
-        """Little more than their mean, since a sum would count twice what two eyes share."""
-        if len(llrs) < 2:
-            return np.asarray(llrs[0]) if len(llrs) else np.full(llrs.shape[1], np.nan)
-        weights = np.where(np.isnan(llrs), 0.0, amounts)
-        with np.errstate(invalid="ignore"):
-            mean = np.nansum(llrs * weights, axis=0) / weights.sum(axis=0)
-            evenness = weights.min(axis=0) / weights.max(axis=0)
-            return np.asarray(mean * (1 + self._second_eye * evenness))
+    def sameness(self, gaze: Summary, earlier: Summary) -> float:
+        """The LLR for one person having given both, with no enrolment."""
+        by_eye = [
+            self.matcher.against([earlier[eye]], quick=True)(own)[0]
+            for eye, own in gaze.items()
+            if eye in earlier
+        ]
+        return _scaled(self._sameness, by_eye, 1)[0]
 
     def window_scores(
         self, extracted: Extracted, profiles: Sequence[Profile], seconds: float | None
@@ -230,10 +175,18 @@ class Scorer:
         starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
         scores = np.full((len(starts_s), len(profiles)), np.nan)
         found, gaze = comparable(extracted, profiles), self.encoded(extracted)
+        panel = self.panel(list(found.values()))
         for row, start_ms in zip(scores, starts_s * 1000, strict=True):
             window = gaze.during(start_ms, start_ms + length_ms)
-            row[list(found)] = self.weigh(window.eyes, list(found.values()))[0]
+            row[list(found)] = panel.weigh(self.summary(window.eyes))[0]
         return starts_s, scores
+
+
+def _scaled(scale: Scale, by_eye: Sequence[Floats], count: int) -> list[float]:
+    if len(by_eye) == 1:
+        return list(scale(by_eye[0]).tolist())
+    llrs = np.array([scale(each) for each in by_eye]).reshape(-1, count)
+    return list(scale.over_eyes(llrs, np.array([each[:, 0] for each in by_eye])).tolist())
 
 
 def comparable(extracted: Extracted, profiles: Sequence[Profile]) -> dict[int, Profile]:

@@ -22,11 +22,12 @@ class _Request(msgspec.Struct, frozen=True):
     expect: wire.Identifier | msgspec.UnsetType | None = msgspec.UNSET
     anyone: bool = False
     forgive: bool = False
+    unlocked: bool = False
 
     def __post_init__(self) -> None:
         named = self.expect is not msgspec.UNSET
-        if (named and self.anyone) or not (named or self.anyone or self.forgive):
-            raise ValueError("ask for a user or for anyone, or to forgive")
+        if (named and self.anyone) or not (named or self.anyone or self.forgive or self.unlocked):
+            raise ValueError("ask for a user or for anyone, or to forgive, or tell of an unlock")
 
     @property
     def choice(self) -> Choice | None:
@@ -59,6 +60,11 @@ def forgive(*, home: Home | None = None) -> None:
     _ask(_Request(forgive=True), home)
 
 
+def note_unlock(*, home: Home | None = None) -> None:
+    """Tell the agent that whoever is at the tracker has just given the desktop's password."""
+    _ask(_Request(unlocked=True), home)
+
+
 def _ask(request: _Request, home: Home | None) -> None:
     home = home or Home.locate()
     place = locate("control", None, home)
@@ -81,7 +87,12 @@ class Requests:
         self.socket = listener.socket
         self._listener = listener
 
-    def serve(self, on_expect: Callable[[Choice], None], on_forgive: Callable[[], None]) -> None:
+    def serve(
+        self,
+        on_expect: Callable[[Choice], None],
+        on_forgive: Callable[[], None],
+        on_unlock: Callable[[], None],
+    ) -> None:
         """Answer a request if one is waiting. An error goes back to whoever asked."""
         self._listener.tend()
         if not sockets.has_input(self.socket):
@@ -97,6 +108,8 @@ class Requests:
                 on_expect(request.choice)
             if request.forgive:
                 on_forgive()
+            if request.unlocked:
+                on_unlock()
         except (GazewardError, OSError) as error:
             answer = _Answer(str(error))
         self.socket.send(msgspec.msgpack.encode(answer))

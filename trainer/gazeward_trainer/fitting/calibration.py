@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import expit, logit
 
 from gazeward_agent.matchers.base import Columns
 from gazeward_agent.scoring.calibration import REFERENCE_FALSE_ACCEPT, Calibration
 from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
 
-_MAX_PAIRS = 400  # of each side of a sample
+_MAX_LOOKS = 1200  # of each side of a sample
 # The comparisons of a few people repeat each other, so they weigh as this many independent ones.
-_EFFECTIVE_ROWS = 3000
+_EFFECTIVE_ROWS = 10_000
 _MIN_WEIGHT = 0.02  # for one SD of a sign of likeness, whatever a few people suggest
 _HALF_AMOUNT_PERCENTILE = 20
-_PEAK_SHARPNESS = 2.0  # of the soft maximum over a pair's looks
 _DIGITS = 5
 _TAIL_SHARE = 0.025
 # Thresholds from so few people err either way, and only one way is safe.
@@ -38,31 +37,26 @@ class Sample(NamedTuple):
     shares: Shares = Shares()
 
 
-def fit_calibration(
-    samples: Sequence[Sample], columns: Columns, prior: float = 0.5, peak_share: float = 0.0
-) -> Calibration:
+def fit_calibration(samples: Sequence[Sample], columns: Columns, prior: float = 0.5) -> Calibration:
     """Logistic regression, on the amount in column 0 and on `columns`.
 
     The fit is best near the odds at which the share `prior` of pairs being genuine is overcome.
-    `peak_share` of the cost is that of each pair's best look, and the rest that of all its looks.
     """
     own, own_weights = _pooled([(each.genuine, each.shares.genuine) for each in samples])
     other, other_weights = _pooled([(each.impostor, each.shares.impostor) for each in samples])
     table, used = np.concatenate([own, other]), [*columns.likeness, *columns.context]
-    complete = np.isfinite(table).all(axis=2)
-    half_amount = float(np.percentile(table[complete, 0], _HALF_AMOUNT_PERCENTILE))
-    mean, sd = table[complete].mean(axis=0)[used], table[complete].std(axis=0)[used] + 1e-6
-    table[~complete] = 0.0  # no gaze, and so no evidence
-    g = table[..., :1] / (table[..., :1] + half_amount)
-    terms = np.concatenate([np.ones_like(g), (table[..., used] - mean) / sd], axis=2)
+    half_amount = float(np.percentile(table[:, 0], _HALF_AMOUNT_PERCENTILE))
+    mean, sd = table.mean(axis=0)[used], table.std(axis=0)[used] + 1e-6
+    g = table[:, :1] / (table[:, :1] + half_amount)
+    terms = np.hstack([np.ones_like(g), (table[:, used] - mean) / sd])
     # Weights for very little gaze and for plenty; in between, they mix.
-    design = np.concatenate([g * (1 - g) * terms, g * g * terms], axis=2)
+    design = np.hstack([g * (1 - g) * terms, g * g * terms])
     lowest = [None, *[_MIN_WEIGHT] * len(columns.likeness), *[None] * len(columns.context)] * 2
     signs = np.repeat([1.0, -1.0], [len(own), len(other)])
     shares = np.concatenate([prior * own_weights, (1 - prior) * other_weights])
-    little, plenty = _logistic(design, signs, shares, prior, peak_share, lowest).reshape(2, -1)
+    little, plenty = _logistic(design, signs, shares, prior, lowest).reshape(2, -1)
     standard = np.array([little, plenty - little])
-    weights = np.zeros((2, table.shape[2]))
+    weights = np.zeros((2, table.shape[1]))
     weights[:, used] = standard[:, 1:] / sd
     weights[:, 0] = standard[:, 0] - weights[:, used] @ mean
     first, second = weights.round(_DIGITS).tolist()
@@ -70,11 +64,11 @@ def fit_calibration(
 
 
 def _pooled(sides: Sequence[tuple[Floats, float]]) -> tuple[Floats, Floats]:
-    """Pairs with a complete look, and weights for them that add up to 1."""
+    """Complete looks, and weights for them that add up to 1."""
     random, tables, weights = np.random.default_rng(0), [], []
     for pairs, weight in sides:
-        usable = np.any(np.isfinite(pairs).all(axis=2), axis=1)
-        tables.append(random.permutation(pairs[usable])[:_MAX_PAIRS])
+        usable = np.argwhere(np.isfinite(pairs).all(axis=2))
+        tables.append(pairs[tuple(usable[random.permutation(len(usable))[:_MAX_LOOKS]].T)])
         weights.append(np.full(len(tables[-1]), weight / max(len(tables[-1]), 1)))
     if sum(map(len, tables)) < 2:
         raise GazewardError("Too few usable recordings to calibrate on: give more, or longer ones.")
@@ -86,23 +80,14 @@ def _logistic(
     signs: Floats,
     shares: Floats,
     prior: float,
-    peak_share: float,
     lowest: list[float | None],
 ) -> Floats:
     """The weights with the least cross-entropy. scikit-learn's regression takes no bounds."""
-    pairs, looks, _ = design.shape
-    rows, side = design.reshape(pairs * looks, -1), signs[:, None]
 
     def cost(weights: Floats) -> tuple[float, Floats]:
-        odds = (rows @ weights).reshape(pairs, looks) + logit(prior)
-        sharp = _PEAK_SHARPNESS * odds
-        peak = (logsumexp(sharp, axis=1, keepdims=True) - math.log(looks)) / _PEAK_SHARPNESS
-        losses = (1 - peak_share) * np.logaddexp(0, -side * odds)
-        losses += peak_share * np.logaddexp(0, -side * peak)
-        pulls = (1 - peak_share) * expit(-side * odds) / looks
-        pulls += peak_share * expit(-side * peak) * softmax(sharp, axis=1)
-        value = shares @ losses.mean(axis=1) + weights @ weights / _EFFECTIVE_ROWS
-        slope = (-side * shares[:, None] * pulls).ravel() @ rows + 2 * weights / _EFFECTIVE_ROWS
+        against = -signs * (design @ weights + logit(prior))
+        value = shares @ np.logaddexp(0, against) + weights @ weights / _EFFECTIVE_ROWS
+        slope = (-signs * shares * expit(against)) @ design + 2 * weights / _EFFECTIVE_ROWS
         return float(value), slope
 
     bounds = [(each, None) for each in lowest]
@@ -110,7 +95,7 @@ def _logistic(
 
 
 def fit_threshold(conditions: Sequence[Floats]) -> tuple[float, float]:
-    """A Rule's threshold and tail, from the highest ratio that each impostor's minute reached.
+    """A Rule's threshold and tail, from the highest ratio that each impostor's sitting reached.
 
     Conditions count alike. The highest few percent are taken to fall off exponentially, which is
     steadier than counting them.

@@ -1,33 +1,33 @@
-"""Labelled measures: owners and impostors, as a growing stream and a takeover would give them."""
+"""Labelled measures: owners and strangers, as a seat would compare them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.scoring.identification import MIN_GAZE_S
-from gazeward_agent.signal.meter import Step
-from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Rows, Tables, between, during
-from gazeward_trainer.datasets import Entry
-from gazeward_trainer.datasets.pairing import Block
+from gazeward_agent.signal.meter import USABLE_MS
+from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Tables, during
 
-Recordings = Mapping[Entry, Tables]
+# The gaze in a stretch as it grows. Pauses do not count.
+LOOKS_S = np.array([3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60, 80, 110, 150, 200.0])
+_WINDOW_S = 60.0
+_RECENT_S = LOOKS_S[LOOKS_S <= 40]  # in which a change of person is sought
+_EARLIER_S = (8.0, 25.0)  # what there is to compare those with, early in a stretch
+_STRETCH_S, _MOST_STRETCHES = 80.0, 6  # a long sitting is entered at several points
 
-# Windows that grow from the start of a minute, as a new stream's does. Pauses do not count.
-_GROWING_S = np.array([1, 2, 3, 3.5, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50, 60])
-DECIDING = _GROWING_S >= MIN_GAZE_S
-_EARLIER_MS = (4000.0, 15_000.0, 50_000.0)
-_RECENT_MS = (500.0, 1000.0, 2000.0, 3500.0, 6000.0, 10_000.0, 16_000.0, 24_000.0)
-_JOINT_MS = np.array([1e12])  # where a made-up stream passes from one recording to the next
-_IMPOSTORS_PER_JOINT = 4
-_SAMPLES = Step._fields.index("samples")
+
+class Group(NamedTuple):
+    """People who could sit at one seat. All tables are extracted, and of the same eye."""
+
+    enrolments: Sequence[tuple[str, Tables]]
+    sittings: Sequence[tuple[str, Tables]]
+    is_one_day: bool
 
 
 class Labelled(NamedTuple):
-    measures: Floats  # (pairs, looks at each pair, columns)
+    measures: Floats  # (pairs, looks at each pair, columns); NaN where the gaze has run out
     genuine: NDArray[np.bool_]  # (pairs,)
 
     @classmethod
@@ -35,108 +35,91 @@ class Labelled(NamedTuple):
         return cls(*(np.concatenate(each) for each in zip(*parts, strict=True)))
 
 
-class Joints(NamedTuple):
-    """Is the gaze after a joint from whoever gave that before it?"""
+class Compared(NamedTuple):
+    """One condition's trials."""
 
-    enrolled: Labelled  # knowing that person's enrolment
-    anonymous: Labelled
-
-    @classmethod
-    def joined(cls, parts: Sequence["Joints"]) -> "Joints":
-        return cls(*map(Labelled.joined, zip(*parts, strict=True)))
-
-
-class Comparisons:
-    """Among some recordings, each of which is encoded and enrolled at most once."""
-
-    def __init__(self, matcher: Matcher, recordings: Recordings) -> None:
-        self._matcher, self._entries = matcher, list(recordings)
-        self._encoded = cache(lambda entry: matcher.encoded(recordings[entry]))
-        self._template = cache(lambda entry: matcher.enrol([recordings[entry]]))
-        self._looks = cache(self._growing)
-
-    def identity(self, blocks: Sequence[Block]) -> Labelled:
-        parts = []
-        for block in blocks:
-            templates = list(map(self._template, block.gallery))
-            people = np.array([entry.person for entry in block.gallery])
-            for probe in block.probes:
-                looks = [self._matcher.measures(each, templates)[0] for each in self._looks(probe)]
-                parts.append(Labelled(np.stack(looks, axis=1), people == probe.person))
-        return Labelled.joined(parts)
-
-    def _growing(self, probe: Entry) -> list[Template]:
-        tables = self._encoded(probe)
-        ends_ms = tables[STEPS][tables[STEPS][:, _SAMPLES] > 0, 0] + STEP_MS
-        steps = np.minimum(_GROWING_S * 1000 // STEP_MS, len(ends_ms)).astype(np.intp)
-        return [
-            self._matcher.summary([during(tables, 0.0, end_ms)])
-            for end_ms in np.append(0.0, ends_ms)[steps]
-        ]
-
-    def across_sessions(self, blocks: Sequence[Block]) -> Joints:
-        """The owner's gaze, and then their own from another session, or someone else's.
-
-        Both kinds cross a joint between recordings, so noticing a joint earns nothing. The
-        enrolment is a third recording where there is one.
-        """
-        random = np.random.default_rng(0)
-        found: list[Joints] = []
-        for block in blocks:
-            later = [(probe.person, self._rows(probe)) for probe in block.probes]
-            for first in block.gallery:
-                own = [e for e in self._entries if e.person == first.person and e != first]
-                spare = [entry for entry in own if entry not in block.probes] or [first]
-                enrolled = spare[random.integers(len(spare))]
-                found += self._joints(enrolled, self._rows(first), later, random)
-        return Joints.joined(found)
-
-    def within_sessions(self, blocks: Sequence[Block]) -> Joints:
-        """The same for people with only two recordings: one enrols, and the other is halved."""
-        random = np.random.default_rng(0)
-        found: list[Joints] = []
-        for block in blocks:
-            halves = {e.person: np.array_split(self._rows(e), 2) for e in block.probes}
-            later = [(person, own[1]) for person, own in halves.items()]
-            for enrolled in (entry for entry in block.gallery if entry.person in halves):
-                found += self._joints(enrolled, halves[enrolled.person][0], later, random)
-        return Joints.joined(found)
-
-    def _rows(self, entry: Entry) -> Rows:
-        return self._encoded(entry)[self._matcher.table()]
-
-    def _joints(
-        self,
-        enrolled: Entry,
-        earlier: Rows,
-        later: Sequence[tuple[str, Rows]],
-        random: np.random.Generator,
-    ) -> Iterator[Joints]:
-        own = [each for each in later if each[0] == enrolled.person]
-        others = [each for each in later if each[0] != enrolled.person]
-        chosen = [others[i] for i in random.permutation(len(others))[:_IMPOSTORS_PER_JOINT]]
-        for person, rows in own * _IMPOSTORS_PER_JOINT + chosen if own else []:
-            windows = [_join(earlier, rows, ms, random) for ms in _RECENT_MS]
-            with_it, without = (
-                np.stack(
-                    [self._matcher.continuity(w, _JOINT_MS, template) for w in windows], axis=1
-                )
-                for template in (self._template(enrolled), None)
-            )
-            genuine = np.array([person == enrolled.person])
-            yield Joints(Labelled(with_it, genuine), Labelled(without, genuine))
+    enrolled: Labelled  # growing stretches against enrolments
+    sittings: NDArray[np.intp]  # for each of those pairs, a number for its sitting and enrolment
+    strangeness: Floats  # and the enrolment's
+    continued: Labelled  # the same against an enrolment and the sitting's earlier gaze
+    anonymous: Labelled  # and against a little earlier gaze alone
+    is_one_day: bool
 
 
-def _join(earlier: Rows, later: Rows, recent_ms: float, random: np.random.Generator) -> Rows:
-    recent = _stretch(later, recent_ms, random).copy()
-    recent[:, 0] = _JOINT_MS
-    return np.vstack([_stretch(earlier, float(random.choice(_EARLIER_MS)), random), recent])
+class _Sitting:
+    """Encoded gaze, on a clock that counts only time with an eye."""
+
+    def __init__(self, matcher: Matcher, person: str, tables: Tables) -> None:
+        self._matcher, self.person, self._tables = matcher, person, matcher.encoded(tables)
+        steps = tables[STEPS]
+        self._ends_ms = np.append(0.0, steps[:, 0] + STEP_MS)
+        self._gaze_s = np.append(0.0, steps[:, USABLE_MS].cumsum() / 1000)
+        self.length_s = float(self._gaze_s[-1])
+
+    def sums(self, from_s: float, to_s: float) -> Template:
+        return self._matcher.sums(self._part(from_s, to_s)[self._matcher.table()])
+
+    def looks(self, from_s: float, looks_s: Floats) -> Iterator[Template]:
+        """A stretch's summary as it grows, up to the first look that has all the gaze."""
+        for to_s in (from_s + looks_s)[: looks_s.searchsorted(self.length_s - from_s) + 1]:
+            start_s = max(from_s, to_s - _WINDOW_S)
+            summary = self._matcher.summary([self._part(start_s, to_s)])
+            older = start_s > from_s and self.sums(from_s, start_s)
+            yield self._matcher.added(summary, older) if older else summary
+
+    def _part(self, from_s: float, to_s: float) -> Tables:
+        places = np.minimum(self._gaze_s.searchsorted([from_s, to_s]), len(self._gaze_s) - 1)
+        return during(self._tables, *self._ends_ms[places])
 
 
-def _stretch(rows: Rows, length_ms: float, random: np.random.Generator) -> Rows:
-    """From one of the rows on, so that it does not fall into a pause."""
-    if not len(rows):
-        return rows
-    roomy = max(int(rows[:, 0].searchsorted(rows[-1, 0] - length_ms)), 1)
-    start_ms = rows[random.integers(roomy), 0]
-    return between(rows, start_ms, start_ms + length_ms)
+def compared(matcher: Matcher, groups: Sequence[Group]) -> Compared:
+    enrolled, continued, anonymous, pairs, strangeness = [], [], [], [], []
+    count = 0
+    for group in groups:
+        templates = [(person, matcher.enrol([own])) for person, own in group.enrolments]
+        own_strangeness = [matcher.strangeness(each) for _, each in templates]
+        sittings = [_Sitting(matcher, *each) for each in group.sittings]
+        for sitting in sittings:
+            stretches = int(np.clip(sitting.length_s // _STRETCH_S, 1, _MOST_STRETCHES))
+            starts = [(sitting, sitting.length_s * i / stretches) for i in range(stretches)]
+            enrolled.append(_against(matcher, templates, starts, LOOKS_S))
+            pairs.append(np.tile(count + np.arange(len(templates)), stretches))
+            strangeness.append(np.tile(own_strangeness, stretches))
+            count += len(templates)
+        for share in (1 / 3, 2 / 3):
+            starts = [(each, share * each.length_s) for each in sittings]
+            enrolments = dict(templates)
+            references = [
+                (each.person, matcher.added(enrolments[each.person], each.sums(0.0, at_s)))
+                for each, at_s in starts
+            ]
+            continued.append(_against(matcher, references, starts, _RECENT_S))
+            for earlier_s in _EARLIER_S:
+                earlier = [(e.person, e.sums(at_s - earlier_s, at_s)) for e, at_s in starts]
+                anonymous.append(_against(matcher, earlier, starts, _RECENT_S, quick=True))
+    return Compared(
+        Labelled.joined(enrolled),
+        np.concatenate(pairs),
+        np.concatenate(strangeness),
+        Labelled.joined(continued),
+        Labelled.joined(anonymous),
+        groups[0].is_one_day,
+    )
+
+
+def _against(
+    matcher: Matcher,
+    references: Sequence[tuple[str, Template]],
+    starts: Sequence[tuple[_Sitting, float]],
+    looks_s: Floats,
+    *,
+    quick: bool = False,
+) -> Labelled:
+    """A stretch from each start, against each reference."""
+    compare = matcher.against([template for _, template in references], quick=quick)
+    people, parts = np.array([person for person, _ in references]), []
+    for sitting, from_s in starts:
+        looks = [compare(each)[0] for each in sitting.looks(from_s, looks_s)]
+        looks += [np.full_like(looks[0], np.nan)] * (len(looks_s) - len(looks))
+        parts.append(Labelled(np.stack(looks, axis=1), people == sitting.person))
+    return Labelled.joined(parts)

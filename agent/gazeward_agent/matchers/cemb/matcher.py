@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from gazeward_agent.matchers import fusion as rules
-from gazeward_agent.matchers.base import Matcher, Summariser, Template, with_amounts
+from gazeward_agent.matchers.base import Matcher, Summariser, Template, with_amounts, with_rows
 from gazeward_agent.matchers.cemb.features import (
     FEATURES,
     LIVE,
@@ -69,11 +69,13 @@ class CembMatcher(Matcher):
     def template(self, rows: Rows) -> Template:
         return self._features.distributions(rows)
 
+    def rolling(self) -> RollingDistributions:
+        """`template`, for one stream's window as it rolls."""
+        return RollingDistributions(self._features)
+
     def summariser(self) -> Summariser:
-        rolling = RollingDistributions(self._features)
-        return lambda tables: (
-            rolling(tables[EVENTS]) | {"amount": np.array([len(tables[EVENTS])], float)}
-        )
+        rolling = self.rolling()
+        return lambda tables: rolling(tables[EVENTS]) | with_rows(tables[EVENTS])
 
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 18), in the order of FEATURES."""

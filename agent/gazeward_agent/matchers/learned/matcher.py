@@ -8,15 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.matchers.learned import pooling
+from gazeward_agent.matchers.base import Comparer, Matcher, Template
+from gazeward_agent.matchers.learned import measures, pooling
 from gazeward_agent.matchers.learned.pooling import (
+    ALL,
+    DIRECTION,
     EMBEDDING,
     LARGE,
     POWER,
+    SIZE,
     TASK_WEIGHT,
     UPRIGHT,
     WEIGHT,
+    place_among_types,
 )
 from gazeward_agent.matchers.learned.twins import Copy, copied, spread_over
 from gazeward_agent.matchers.learned.waveforms import (
@@ -43,14 +47,15 @@ class Twin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Pooling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are also what models of formats 1 and 2, which lack these, were run with."""
-
     small_deg: float = 2.0  # smaller saccades are mostly corrections, which say little of the task
     # Reading is a few percent vertical, and dots a third. Tasks differ from the first on, and
     # wholly at the second.
     task_tilts: tuple[float, float] = (0.08, 0.22)
     twin_saccades: int = 200  # about a minute of reading; more would only take longer
     no_opinion: float = 0.5  # about what CEM-B gives anyone's first three saccades
+    sizes_deg: tuple[float, float, float, float] = (0.5, 1.5, 4.0, 10.0)  # of the types of saccade
+    # The weight of one type at which a reference is half trusted for it; None ignores the types.
+    type_prior: float | None = 2.0
 
 
 class LearnedPart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -81,8 +86,10 @@ class LearnedMatcher(Matcher):
             raise ModelError("This model's network reads other waveforms: train it again.")
         self._network = Graph(model.file(NETWORK_FILE), OUTPUT)
         self._focus = np.array(self._part.focus)
-        self._metric = self._focus, self._part.pooling.task_tilts
-        self._nobody = {"embedding": np.empty(0), "twins": np.zeros((2, len(self._focus)))}
+        own = self._part.pooling
+        self._metric = self._focus, own.task_tilts, own.type_prior or np.inf, own.no_opinion
+        self._no_twins = np.zeros((2, len(self._focus)))
+        self._nothing = np.zeros((ALL + 1, EMBEDDING + len(self._focus)))
 
     def encode(self, rows: Rows) -> Rows:
         encoded = np.empty((len(rows), EMBEDDING + len(self._focus)))
@@ -91,22 +98,25 @@ class LearnedMatcher(Matcher):
             out = encoded[start : start + _BATCH]
             # Rows left over from fours are rounded otherwise, and no block size may matter.
             filled = batch.take(np.arange(len(batch) + -len(batch) % 4), axis=0, mode="clip")
-            _weigh(batch, self._network(filled), self._focus, self._part.pooling.small_deg, out)
+            own = self._part.pooling
+            _weigh(batch, self._network(filled), self._focus, own.small_deg, own.sizes_deg, out)
         return encoded
 
     def template(self, rows: Rows) -> Template:
-        return {"embedding": pooling.total(rows)}
+        return self.sums(rows)
 
-    def summary(self, recordings: Sequence[Tables]) -> Template:
-        template = self.template(stacked([each[self.table()] for each in recordings]))
-        return template | {"amount": template["embedding"][WEIGHT : WEIGHT + 1]}
+    def sums(self, rows: Rows) -> Template:
+        return _with_amount(pooling.sums_of(rows))
+
+    def added(self, summary: Template, sums: Template) -> Template:
+        return summary | _with_amount(summary["sums"] + sums["sums"])
 
     def enrol(self, recordings: Sequence[Tables], encoded: Sequence[Tables] = ()) -> Template:
         extracted = stacked([each[self.table()] for each in recordings])
         return super().enrol(recordings, encoded) | self.twins(extracted)
 
     def twins(self, extracted: Rows) -> Template:
-        """What an enrolment's template holds besides: see `pooling.compare`."""
+        """For an enrolment's template: the twins' centre, and each as a unit vector."""
         rows = spread_over(extracted, self._part.pooling.twin_saccades)
         sums = np.array(
             [pooling.total(self.encode(copied(rows, t.copy))) for t in self._part.twins]
@@ -117,29 +127,45 @@ class LearnedMatcher(Matcher):
         return {"twins": np.vstack([found.mean(axis=0), units])}
 
     def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
-        return self.measures(probe, templates)[0][:, pooling.CENTRED_COSINE]
+        return self.measures(probe, templates)[0][:, measures.CENTRED_COSINE]
 
     def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        measures = np.empty((len(templates), pooling.MEASURES))
-        for out, template in zip(measures, templates, strict=True):
-            self._measure(probe, template, out)
-        return measures, np.empty((len(templates), 0))
+        return self.against(templates)(probe)
 
-    def _measure(self, probe: Template, template: Template, out: Floats) -> None:
-        pooling.compare(
-            probe["embedding"], template["embedding"], template["twins"], *self._metric, out
+    def against(self, templates: Sequence[Template], *, quick: bool = False) -> Comparer:
+        sums = np.array([each["sums"] for each in templates])
+        twins = np.array([each.get("twins", self._no_twins) for each in templates])
+        alike = np.empty((len(templates), 0))
+        return lambda probe: (
+            measures.against_each(probe["sums"], sums, twins, self._metric),
+            alike,
         )
 
-    def continuity(self, rows: Rows, moments_ms: Floats, template: Template | None) -> Floats:
-        own = template or self._nobody
-        return pooling.across_moments(
-            rows, moments_ms, own["embedding"], own["twins"], *self._metric
-        )
+    def continuity(self, rows: Rows, moments_ms: Floats, before: Template | None) -> Floats:
+        sums = before["sums"] if before else self._nothing
+        twins = (before or {}).get("twins", self._no_twins)
+        return measures.across_moments(rows, moments_ms, sums, twins, self._metric)
+
+    def strangeness(self, template: Template) -> float:
+        """A set-up that shifts everybody's vectors lengthens the person's, and the twins' centre."""
+        everything, centre = template["sums"][ALL], template["twins"][0]
+        with np.errstate(all="ignore"):  # without a saccade, it is NaN
+            own = everything[EMBEDDING:] / everything[WEIGHT]
+            return float(np.log((own @ own) * (centre @ centre)) / 2)
+
+
+def _with_amount(sums: Floats) -> Template:
+    return {"sums": sums, "amount": sums[ALL, WEIGHT : WEIGHT + 1]}
 
 
 @kernel
 def _weigh(
-    rows: Rows, output: NDArray[np.float32], focus: Floats, small_deg: float, encoded: Rows
+    rows: Rows,
+    output: NDArray[np.float32],
+    focus: Floats,
+    small_deg: float,
+    sizes_deg: tuple[float, float, float, float],
+    encoded: Rows,
 ) -> None:
     for i in range(len(rows)):
         across_deg, up_deg = displacement_deg(rows[i])
@@ -148,6 +174,7 @@ def _weigh(
         encoded[i, TASK_WEIGHT] = size / (size + small_deg**2)
         encoded[i, UPRIGHT] = up_deg**2 / (size + small_deg**2)
         encoded[i, LARGE] = output[i, 0] * encoded[i, TASK_WEIGHT]
+        encoded[i, SIZE], encoded[i, DIRECTION] = place_among_types(across_deg, up_deg, sizes_deg)
         encoded[i, POWER] = 0.0
         for axis in range(len(focus)):
             value = output[i, 1 + axis]

@@ -1,4 +1,4 @@
-"""Recordings played to the agent's own judge, and what became of each stream."""
+"""Recordings played to the agent's own seat, and what became of each stream."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from gazeward_agent.decision.judge import Judge, by_step
+from gazeward_agent.decision.screening import by_step
+from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -44,9 +45,9 @@ class Stream:
         at_site: Scorer | None = None,
         tries: Tries | None = None,
     ) -> list[Verdict]:
-        judge = Judge(self._scorer, self.info, encoded=True)
-        judge.expect(at_site or self._scorer, profiles, tries or Tries())
-        return list(map(judge.judge, self.steps))
+        seat = Seat(self._scorer, self.info, encoded=True)
+        seat.expect(at_site or self._scorer, Candidates(profiles, tries or Tries()))
+        return list(map(seat.judge, self.steps))
 
 
 @dataclass(frozen=True)

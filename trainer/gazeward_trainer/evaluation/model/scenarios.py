@@ -41,7 +41,6 @@ class Sitting(NamedTuple):
     sitter: str
     enrolled: Sequence[str]
     joint_s: float = 0.0
-    is_first: bool = True  # it opens with the first session of the person whose turn it is
 
 
 def sittings_of(
@@ -54,8 +53,8 @@ def _alone(sitter: str, scenario: Scenario, sessions: Sessions, load: _Loader) -
     """A person's gaze, against their own enrolments and other people's."""
     own = list(map(load, sessions[sitter]))
     people = circle(list(sessions), sitter, scenario.max_impostors)
-    for place, recording in enumerate([joined(own)] if scenario.whole_day else own):
-        yield Sitting(recording, sitter, people, is_first=not place)
+    for recording in [joined(own)] if scenario.whole_day else own:
+        yield Sitting(recording, sitter, people)
 
 
 def _in_turns(

@@ -8,10 +8,9 @@ import msgspec
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.tables import STEP_MS
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
-from gazeward_trainer.datasets.alterations import PAUSE_S, TRIAL_S, Alteration, in_trials
+from gazeward_trainer.datasets.alterations import Alteration, in_trials
 from gazeward_trainer.datasets.pairing import Block, Condition, grouped
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model.held_out import Recipe
@@ -23,11 +22,9 @@ from gazeward_trainer.evaluation.model.outcomes import (
 )
 from gazeward_trainer.evaluation.model.playing import Played, Stream
 from gazeward_trainer.evaluation.model.scenarios import Scenario, Sessions, circle, sittings_of
-from gazeward_trainer.evaluation.model.sharing import SharedPlays
 
 MINUTE_S = 60.0
 _PEOPLE_IN_A_JOB = 5
-_OPENING_S = 57.0  # whole trials, and clear of the end of a minute
 
 _Profiles: TypeAlias = Mapping[str, Sequence[Profile]]  # by person
 
@@ -128,10 +125,9 @@ def _play(cast: _Cast, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
 
     found = [Outcomes() for _ in scenarios]
     for person in people:
-        plays = SharedPlays()
         for scenario, outcomes in zip(scenarios, found, strict=True):
             for sitting in sittings_of(person, scenario, sessions, first_minute):
-                recording, sitter, enrolled, joint_s, is_first = sitting
+                recording, sitter, enrolled, joint_s = sitting
                 stream = Stream(
                     recipe.scorer, in_trials(recording) if scenario.trials else recording
                 )
@@ -143,19 +139,11 @@ def _play(cast: _Cast, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
                     # An impostor's other eye is never compared, and would flatter the figure.
                     if who == sitter or stream.meets(profile)
                 ]
-                opening_steps = _opening_steps(scenario, scenarios) if is_first else 0
-                played = plays.verdicts(stream, opening_steps, met)
-                for (who, *_), verdicts in zip(met, played, strict=True):
+                for who, scorer, profile in met:
+                    verdicts = stream.verdicts({who: profile}, scorer)
                     side = outcomes.owners if who == sitter else outcomes.others
                     side.append(Played.of(who, sitter, verdicts, joint_s))
     return found
-
-
-def _opening_steps(scenario: Scenario, scenarios: Sequence[Scenario]) -> int:
-    """How much of a first session other streams will open with too."""
-    if not scenario.joints and (scenario.trials or not any(each.whole_day for each in scenarios)):
-        return 0
-    return round(_OPENING_S * (1 + scenario.trials * PAUSE_S / TRIAL_S) * 1000 / STEP_MS)
 
 
 def _by_person(entries: Iterable[Entry]) -> Sessions:

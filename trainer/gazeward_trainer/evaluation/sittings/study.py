@@ -3,19 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from gazeward_agent.matchers.extraction import Encoded
+from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import ONE_DAY
+from gazeward_trainer.datasets.visits import ENROLMENT_S, OTHER_DAY, Visits, visits_of
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model.held_out import Recipe, observe_all
 from gazeward_trainer.evaluation.model.outcomes import StreamFigures
 from gazeward_trainer.evaluation.model.scenarios import circle
 from gazeward_trainer.evaluation.model.streams import StreamResult
-from gazeward_trainer.evaluation.sittings.people import ENROLMENT_S, OTHER_DAY, Person, people_of
 from gazeward_trainer.evaluation.sittings.trials import Tally, Trials
 
 ALONE, WITH_COLLEAGUES = "no colleagues", "seven colleagues"
@@ -36,11 +40,22 @@ _SHARES = {
 }
 
 
+class Person(NamedTuple):
+    profile: Profile
+    sittings: dict[str, Encoded]
+
+    @classmethod
+    def of(cls, scorer: Scorer, visits: Visits) -> "Person":
+        sittings = {interval: scorer.encoded(own) for interval, own in visits.sittings.items()}
+        return cls(scorer.profile([visits.enrolment]), sittings)
+
+
 def sittings_study(
     recipe: Recipe, entries: Sequence[Entry], workers: Workers
 ) -> list[StreamResult]:
     """Of one data set: the rest of the enrolment's day, and another day if people came back."""
-    everyone = people_of(recipe.scorer, observe_all(entries, recipe, workers)[0])
+    visits = visits_of(observe_all(entries, recipe, workers)[0])
+    everyone = {name: Person.of(recipe.scorer, own) for name, own in visits.items()}
     results = []
     for interval in (ONE_DAY, OTHER_DAY):
         owners = [name for name, each in everyone.items() if interval in each.sittings]

@@ -11,8 +11,8 @@ from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import State
-from gazeward_trainer.evaluation.sittings.people import are_alike
-from gazeward_trainer.evaluation.sittings.splicing import end_ms, part, spliced
+from gazeward_trainer.datasets.splicing import end_ms, part, spliced
+from gazeward_trainer.datasets.visits import are_alike
 from gazeward_trainer.evaluation.sittings.workstation import Workstation
 
 SWAP_GAPS_S = (6.0, 30.0)
@@ -56,7 +56,7 @@ class Trials:
             self._after_verified(part(self._sitting, 0.0, until_s * 1000), strangers)
         owner = part(self._sitting, 0.0, _TRUSTED_S * 1000)
         seat = self._seat(trust=True)
-        seat.desktop.unlock(0.0)
+        seat.give_password()
         list(seat.play(owner))
         for gap_s in TRUSTED_GAPS_S if not seat.desktop.locks else ():
             for gaze in strangers:

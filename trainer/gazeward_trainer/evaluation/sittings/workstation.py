@@ -3,8 +3,8 @@
 import copy
 from collections.abc import Iterator, Mapping
 
-from gazeward_agent.decision.judge import Judge, by_step
-from gazeward_agent.decision.tries import Tries
+from gazeward_agent.decision.screening import by_step
+from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.lock.desktop import ImaginedDesktop
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import Encoded
@@ -16,25 +16,36 @@ from gazeward_protocol.samples import StreamInfo
 
 
 class Workstation:
-    """The judge and the default lock. The liveness guard, which only refuses, is out."""
+    """The seat and the default lock. The liveness guard, which only refuses, is out."""
 
     def __init__(
-        self, scorer: Scorer, profiles: Mapping[str, Profile], like: Encoded, *, trust: bool
+        self,
+        scorer: Scorer,
+        owner: Mapping[str, Profile],
+        like: Encoded,
+        *,
+        trust: bool,
+        learns: bool = False,
     ) -> None:
         eyes = "LR" if len(like.eyes) == 2 else next(iter(like.eyes))
         self._stream = StreamInfo(stream_id="", rate_hz=like.rate_hz, eyes=eyes, source=Source.LIVE)
-        self._judge = Judge(scorer, self._stream, encoded=True)
-        self._judge.expect(scorer, profiles, Tries())
-        user = next(iter(profiles)) if len(profiles) == 1 else None
-        self.desktop = ImaginedDesktop(LockPolicy.of(user, trust_unlock=trust))
-        self._shared = [scorer, *profiles.values()]
+        self._seat = Seat(scorer, self._stream, encoded=True)
+        self._seat.expect(scorer, Candidates(owner, learners=list(owner) if learns else ()))
+        self.desktop = ImaginedDesktop(LockPolicy.of(next(iter(owner)), trust_unlock=trust))
+        self._shared = [scorer, scorer.matcher, scorer.cohort, *owner.values()]
 
     def play(self, gaze: Encoded) -> Iterator[Verdict]:
         by_eye = (by_step(own, gaze.rate_hz) for own in gaze.eyes.values())
         for steps in zip(*by_eye, strict=True):
-            verdict = self._judge.judge(dict(zip(gaze.eyes, steps, strict=True)))
-            self.desktop.see(verdict, self._stream)
+            verdict = self._seat.judge(dict(zip(gaze.eyes, steps, strict=True)))
+            if self.desktop.see(verdict, self._stream):
+                self._seat.note_password()
             yield verdict
+
+    def give_password(self) -> None:
+        """Before any gaze."""
+        self.desktop.unlock(0.0)
+        self._seat.note_password()
 
     def copy(self) -> "Workstation":
         """In the same state, to go on with other gaze."""

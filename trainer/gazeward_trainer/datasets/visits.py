@@ -1,16 +1,13 @@
-"""Each person's enrolment, and the sittings that are played against it."""
+"""Long recordings as a seat would meet them: a short enrolment, and then whole sittings."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gazeward_agent.matchers.extraction import Encoded, Extracted
-from gazeward_agent.recordings.stretches import seen_s
-from gazeward_agent.scoring.profiles import Profile
-from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.matchers.extraction import Extracted, best_tables, usable_s
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import ONE_DAY, grouped, in_order
-from gazeward_trainer.evaluation.sittings.splicing import after_gaze_ms, part, spliced
+from gazeward_trainer.datasets.splicing import after_gaze_ms, part, spliced
 
 ENROLMENT_S = 90.0
 BETWEEN_RUNS_S = 6.0
@@ -18,13 +15,13 @@ OTHER_DAY = "another day"
 _LEAST_SITTING_S = 30.0
 
 
-class Person(NamedTuple):
-    profile: Profile
-    sittings: dict[str, Encoded]  # the rest of the enrolment's day, and another day
+class Visits(NamedTuple):
+    enrolment: Extracted
+    sittings: dict[str, Extracted]  # the rest of the enrolment's day, and another day
 
 
-def people_of(scorer: Scorer, extracted: Mapping[Entry, Extracted]) -> dict[str, Person]:
-    """Each enrols on the best attended day to which they came, and returns on the next best."""
+def visits_of(extracted: Mapping[Entry, Extracted]) -> dict[str, Visits]:
+    """Each person enrols on the best attended of their days, and returns on the next best."""
     attendance = Counter(day for _, day in {(entry.person, entry.day) for entry in extracted})
     people = {}
     for name, own in grouped(in_order(extracted), lambda entry: entry.person).items():
@@ -35,10 +32,9 @@ def people_of(scorer: Scorer, extracted: Mapping[Entry, Extracted]) -> dict[str,
         )
         cut_ms = after_gaze_ms(first, ENROLMENT_S)
         days = zip((ONE_DAY, OTHER_DAY), [part(first, cut_ms), *later], strict=False)
-        sittings = {interval: scorer.encoded(gaze) for interval, gaze in days}
-        people[name] = Person(
-            scorer.profile([part(first, 0.0, cut_ms)]),
-            {key: gaze for key, gaze in sittings.items() if seen_s(gaze) >= _LEAST_SITTING_S},
+        people[name] = Visits(
+            part(first, 0.0, cut_ms),
+            {key: gaze for key, gaze in days if usable_s(best_tables(gaze)) >= _LEAST_SITTING_S},
         )
     return dict(sorted(people.items()))
 

@@ -1,0 +1,109 @@
+"""Normalising scores by the people known at a site (S-norm), so that one threshold serves all.
+
+On some set-ups everybody scores alike. That shows on both sides of a comparison: in how the others
+score against the enrolment, and in how the gaze scores against the others.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gazeward_agent.scoring.calibration import CohortRule, DecisionRule
+from gazeward_agent.scoring.panel import Panel
+from gazeward_agent.scoring.profiles import Profile, Summary
+from gazeward_agent.signal.tables import Floats
+
+MIN_PEOPLE = 5  # fewer show little of a site
+COLLEAGUE = "colleague #"  # and a number; no user's name has that sign
+
+
+class Peers(NamedTuple):
+    """What a cohort shows of one enrolment. The arrays have a place for each of its people."""
+
+    llrs: Floats  # of each against the enrolment; NaN for the person themself
+    others: NDArray[np.intp]  # the places of everybody else
+    local: NDArray[np.intp]  # and of those among them who were recorded on the same set-up
+    level: float  # the mean LLR of `others`
+    local_level: float
+    closest: float  # the highest LLR
+    margin: float  # for a set-up that the model does not know
+
+
+class Normaliser(NamedTuple):
+    """What turns an LLR into a score."""
+
+    shift: float  # to be taken off
+    has_look_alike: bool  # who has made it larger
+
+
+class Cohort:
+    """Everyone known at a site, by name: the enrolled, and colleagues under numbers."""
+
+    def __init__(
+        self,
+        people: Mapping[str, Profile],
+        panel: Callable[[Sequence[Profile]], Panel],
+        strangeness: Callable[[Profile], float],
+        rules: tuple[DecisionRule, CohortRule],
+        threshold: float,
+    ) -> None:
+        # Strangers score no differently with their other eye, so that one will do.
+        self.people = {name: each.for_both_eyes() for name, each in people.items() if each.eyes}
+        self._panel_of, self._strangeness, self._threshold = panel, strangeness, threshold
+        self._panel = panel(list(self.people.values()))
+        self._decision, self._rule = rules
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def llrs(self, gaze: Summary) -> Floats:
+        """Of the gaze against each of the people."""
+        return self._panel.weigh(gaze)[0] if self.people else np.empty(0)
+
+    def peers(self, name: str, profile: Profile) -> Peers:
+        """For this enrolment. Whoever has its name in the cohort is the same person."""
+        panel = self._panel_of([profile])
+        llrs = np.array(
+            [
+                math.nan if other == name else panel.weigh(each.summary(profile.eyes))[0][0]
+                for other, each in self.people.items()
+            ]
+        )
+        others, people = np.flatnonzero(~np.isnan(llrs)), list(self.people.values())
+        local = others[[people[place].setup.is_like(profile.setup) for place in others]]
+        return Peers(
+            llrs,
+            others,
+            local,
+            _mean(llrs[others]),
+            _mean(llrs[local]),
+            float(llrs[others].max(initial=-math.inf)),
+            self._decision.margin_for(self._strangeness(profile)),
+        )
+
+    def normaliser(self, peers: Peers, known: Floats | None = None) -> Normaliser:
+        """`known` is `llrs` of the gaze. Without it, gaze is taken to score as the others do."""
+        rule, known = self._rule, peers.llrs if known is None else known
+        local = self._excess(peers.local_level, known[peers.local])
+        local -= rule.share_of(len(peers.local)) * rule.margin_share * peers.margin
+        shift = max(local, -rule.max_relief)
+        # People from another set-up score low for that reason alone, so they give no relief.
+        if len(peers.others) > len(peers.local):
+            anyone = self._excess(peers.level, known[peers.others])
+            shift = max(shift, anyone) if anyone > 0 else shift
+        shift += peers.margin
+        look_alike = peers.closest + rule.luck - self._threshold
+        return Normaliser(min(max(look_alike, shift), shift + rule.max_rise), look_alike > shift)
+
+    def _excess(self, enrolment_level: float, known: Floats) -> float:
+        """How much of an LLR is owed to these people scoring higher than strangers usually do."""
+        level = (enrolment_level + _mean(known)) / 2 - self._decision.stranger_llr
+        weight = self._rule.weight * self._rule.share_of(len(known))
+        return 0.0 if math.isnan(level) else weight * level
+
+
+def _mean(values: Floats) -> float:
+    return sum(values.tolist()) / len(values) if len(values) else math.nan

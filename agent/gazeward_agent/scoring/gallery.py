@@ -1,0 +1,83 @@
+"""The people who may be verified, and what some gaze says of them.
+
+Every question of who somebody is comes here, so the correction for many people is made once.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from gazeward_agent.scoring.cohort import Peers
+from gazeward_agent.scoring.profiles import Profile, Summary
+from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import Floats
+
+LEAD = math.log(9)  # with less over the next best, two people are too alike to name either
+
+
+class Evidence(NamedTuple):
+    """For the person whom the gaze matches best."""
+
+    user: str
+    score: float  # the LLR against a stranger, normalised for the site
+    margin: float  # over the threshold for `verified`
+    lead: float  # over what it takes to be told from everybody else who is known
+    has_look_alike: bool
+    similarities: Mapping[str, float]  # of each feature; none while there are too few events
+    scores: Floats  # of each of the gallery's people; NaN where there is none
+
+    def clears(self, extra: float = 0.0) -> bool:
+        """Whether it is enough to name the person, with the threshold this much higher."""
+        return self.margin >= extra and self.lead >= 0
+
+
+class Gallery:
+    """A person's reference is their profile, and any gaze that has been added to it here."""
+
+    def __init__(self, scorer: Scorer, profiles: Mapping[str, Profile]) -> None:
+        self._scorer, self._cohort, self._profiles = scorer, scorer.cohort, profiles
+        self._names = list(profiles)
+        self._peers: dict[str, Peers] = {}
+        self._rivals = np.flatnonzero([name not in profiles for name in self._cohort.people])
+        # Each further person is another chance of a false match.
+        self.log_size = math.log(len(profiles) or 1)
+        self._threshold = scorer.threshold + self.log_size
+        self.forget()
+
+    def forget(self) -> None:
+        """Go back to the profiles alone."""
+        self.references = dict(self._profiles)
+        self._panel = self._scorer.panel(list(self.references.values()))
+
+    def add(self, user: str, gaze: Summary) -> None:
+        self.references[user] = self.references[user].plus(self._scorer.matcher, gaze)
+        self._panel = self._scorer.panel(list(self.references.values()))
+
+    def weigh(self, gaze: Summary) -> Evidence | None:
+        """None if the gaze can be compared with nobody."""
+        llrs, similarities = self._panel.weigh(gaze)
+        ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
+        if not ranked:
+            return None
+        (llr, best), known = ranked[-1], self._cohort.llrs(gaze)
+        user = self._names[best]
+        if user not in self._peers:
+            self._peers[user] = self._cohort.peers(user, self._profiles[user])
+        shift, has_look_alike = self._cohort.normaliser(self._peers[user], known)
+        lead = llr - ranked[-2][0] - LEAD if len(ranked) > 1 else math.inf
+        if len(self._rivals):
+            rival = float(np.fmax.reduce(known[self._rivals], initial=-math.inf))
+            lead = min(lead, llr - rival + self._scorer.cohort_rule.rival)
+        alike, features = similarities[best].tolist(), self._scorer.matcher.features
+        named = {} if math.isnan(sum(alike)) else dict(zip(features, alike, strict=True))
+        margin = llr - shift - self._threshold
+        return Evidence(user, llr - shift, margin, lead, has_look_alike, named, llrs - shift)
+
+    def margin_with(self, evidence: Evidence, gaze: Summary, earlier: Summary) -> float:
+        """The margin that this gaze would have, were `earlier` known to be that person's too."""
+        reference = self.references[evidence.user]
+        panel = self._scorer.panel([reference, reference.plus(self._scorer.matcher, earlier)])
+        without, with_it = panel.weigh(gaze)[0].tolist()
+        return float(evidence.margin + with_it - without)
