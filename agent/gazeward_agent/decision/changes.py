@@ -1,6 +1,8 @@
 """The search for a swap that the tracker did not see, inside one stretch."""
 
-import math
+from collections.abc import Callable
+
+import numpy as np
 
 from gazeward_agent.decision.stretch import Stretch
 from gazeward_agent.scoring.profiles import Profile
@@ -11,28 +13,39 @@ _LEAST_SINCE_S = 3.0
 _MOST_GAPS = 3  # the longest are tried; between trials there are many
 
 
-def change_in(stretch: Stretch, scorer: Scorer, reference: Profile | None) -> float | None:
-    """The moment at which somebody else sat down, if that is likelier than not.
+def change_in(
+    stretch: Stretch, scorer: Scorer, reference: Profile | None, score_since: Callable[[float], float]
+) -> float | None:
+    """The moment since which the gaze is too unlike that before it to be taken for one person's.
 
-    Each moment has prior odds, which are small in unbroken gaze and grow with a gap's length.
-    The gaze since is weighed against the gaze before, and a verified person's `reference`.
+    `reference` is that of a verified person. Their latest gaze may be unlike their last, as with a
+    new task, if `score_since` a moment says that it is like their enrolment.
+    """
+    needed = _needed_llrs(stretch, scorer, is_verified=reference is not None)
+    if not needed:
+        return None
+    llrs = scorer.continuity(stretch.window(), list(needed), reference, stretch.older)
+    short = [(llr - needed[ms], ms) for ms, llr in zip(needed, llrs, strict=True) if llr < needed[ms]]
+    for _, at_ms in sorted(short):
+        if not (reference and score_since(at_ms) + scorer.levels.enrolment_credit >= needed[at_ms]):
+            return at_ms
+    return None
+
+
+def _needed_llrs(stretch: Stretch, scorer: Scorer, *, is_verified: bool) -> dict[float, float]:
+    """The moments to try, in order, each with the LLR that the gaze since must reach.
+
+    A few seconds must be plainly somebody else's to count, but much gaze must be like the person's.
+    A gap raises what is needed, the more so the nearer it is to being long enough for a swap.
     """
     levels, settings = scorer.levels, scorer.settings
-    priors = {stretch.ago_ms(lag * settings.window_s): levels.unbroken for lag in levels.lags}
-    for end_ms, length_ms in sorted(stretch.gaps_ms.items(), key=lambda e: e[::-1])[-_MOST_GAPS:]:
-        nearness = (length_ms / 1000 / settings.swap_s) ** 2
-        priors[end_ms] = levels.unbroken + nearness * (levels.nearly_swap - levels.unbroken)
-    latest_s = stretch.gaze_s - _LEAST_SINCE_S
-    moments_ms = sorted(
-        ms for ms in priors if _LEAST_EARLIER_S <= stretch.gaze_s_before(ms) <= latest_s
-    )
-    if not moments_ms:
-        return None
-    llrs = scorer.continuity(stretch.window(), moments_ms, reference, stretch.older)
-    odds = (
-        (priors[ms] - llr, ms)
-        for ms, llr in zip(moments_ms, llrs, strict=True)
-        if not math.isnan(llr)
-    )
-    log_odds, at_ms = max(odds, default=(-math.inf, 0.0))
-    return at_ms if log_odds > 0 else None
+    lags_s = [lag * settings.window_s for lag in levels.lags]
+    needed = {stretch.ago_ms(s): llr for s, llr in zip(lags_s, levels.hold, strict=True) if s + _LEAST_EARLIER_S <= stretch.gaze_s}
+    for end_ms in sorted(stretch.gaps_ms, key=lambda ms: (stretch.gaps_ms[ms], ms))[-_MOST_GAPS:]:
+        since_s = stretch.gaze_s - (before_s := stretch.gaze_s_before(end_ms))
+        if before_s >= _LEAST_EARLIER_S and since_s >= _LEAST_SINCE_S:
+            usual = float(np.interp(since_s, lags_s, levels.hold))
+            nearness = (stretch.gaps_ms[end_ms] / 1000 / settings.swap_s) ** 2
+            needed[end_ms] = usual + nearness * max(levels.nearly_swap - usual, 0.0)
+    most = np.inf if is_verified else levels.unverified_hold
+    return {ms: min(needed[ms], most) for ms in sorted(needed)}

@@ -58,6 +58,7 @@ class _Present:
     standing: Standing
     evidence: Evidence | None = None
     follows: str | None = None  # the earlier stretch that it has matched
+    doubted: str | None = None  # who was verified until the change that began it
     has_password: bool = False
     looked_s: float = 0.0  # its gaze at the last look
     verified_s: float = 0.0
@@ -129,7 +130,6 @@ class Seat:
         user, evidence = last.standing.user, last.evidence
         if self._gallery and user is not None and evidence:
             if evidence.margin >= self._scorer.levels.join + min(self._extra(last, user), 0.0):
-                # The moment of a change is only roughly known, so what came near it is left out.
                 self._gallery.add(user, last.gaze.older if rest else sums)
 
     def _follow_gap(self, gap_ms: float) -> None:
@@ -166,11 +166,14 @@ class Seat:
         present.gaze.take_in(self._encode)
         user = present.standing.user
         reference = gallery.references[user] if gallery and user is not None else None
-        if (at_ms := change_in(present.gaze, self._scorer, reference)) is not None:
+        if (at_ms := change_in(present.gaze, self._scorer, reference, self._score_since)) is not None:
             was_rejected = present.standing.phase is Phase.REJECTED
             standing = present.standing if was_rejected else Standing(reason=Reason.GAZE_CHANGED)
-            self._begin(standing, present.gaze.split(at_ms))
+            # The moment is only roughly known, so the gaze around it is nobody's.
+            fresh_ms = max(at_ms, present.gaze.ago_ms(self._scorer.levels.fresh_s))
+            self._begin(standing, present.gaze.split(at_ms, fresh_ms))
             present = self._present
+            present.doubted = user
         gaze, gaze_s = present.gaze.summary(), present.gaze.gaze_s
         present.evidence = evidence = gallery.weigh(gaze) if gallery else None
         if evidence:
@@ -181,13 +184,20 @@ class Seat:
         self._sitting.weigh(gaze, gaze_s, present.standing.user, tracker_ms)
         present.looked_s = gaze_s
 
+    def _score_since(self, time_ms: float) -> float:
+        """Of the latest gaze against the verified person's enrolment alone."""
+        gaze, user = self._present.gaze.summary_since(time_ms), self._present.standing.user
+        evidence = self._gallery.weigh(gaze, enrolled_only=True) if self._gallery else None
+        return evidence.score if evidence and evidence.user == user else -math.inf
+
     def _extra(self, present: _Present, user: str) -> float:
         """How much higher than usual the threshold is for this stretch."""
         candidates, levels = self._candidates, self._scorer.levels
         is_long = present.gaze.gaze_s >= levels.password_s
         if present.has_password and is_long and user in candidates.learners:
             return -levels.password_relief
-        return candidates.tries.penalty - candidates.relief
+        is_returning = user == present.doubted and present.gaze.gaze_s <= self._scorer.settings.window_s
+        return candidates.tries.penalty - candidates.relief - levels.return_relief * is_returning
 
     def _link(self, evidence: Evidence, gaze: Summary) -> None:
         """For a lock that trusts an earlier stretch: it takes as much to follow one as to verify."""

@@ -73,6 +73,10 @@ class Stretch:
                 found[eye] = self._matcher.added(found[eye], self.older[eye])
         return found
 
+    def summary_since(self, time_ms: float) -> Summary:
+        """The same, of the gaze since a moment in the window."""
+        return {e: self._matcher.summary([during(own, time_ms)]) for e, own in self.window().items()}
+
     def sums(self) -> Summary:
         """All of its gaze, to be added to other gaze."""
         return added(self._matcher, self.older, self._sums(np.inf))
@@ -86,15 +90,15 @@ class Stretch:
         place = bisect_left(self._starts_ms, time_ms)
         return self._before_s[place] if place < len(self._before_s) else self.gaze_s
 
-    def split(self, at_ms: float) -> "Stretch":
-        """End this one at a moment in the window, and return the rest as a new one."""
-        rest, before_s = Stretch(self._matcher, self._window_s, at_ms), self.gaze_s_before(at_ms)
+    def split(self, end_ms: float, start_ms: float) -> "Stretch":
+        """End this one at a moment in the window, and return a new one from the same or a later."""
+        rest, before_s = Stretch(self._matcher, self._window_s, start_ms), self.gaze_s_before(start_ms)
         rest._window, rest.gaps_ms = self._window, self.gaps_ms
         rest._starts_ms = list(self._starts_ms)
         rest._before_s = [each - before_s for each in self._before_s]
-        rest.gaze_s, self.gaze_s = self.gaze_s - before_s, before_s
-        rest._trim(at_ms)
-        self._window = {eye: during(own, 0.0, at_ms) for eye, own in self._window.items()}
+        rest.gaze_s, self.gaze_s = self.gaze_s - before_s, self.gaze_s_before(end_ms)
+        rest._trim(start_ms)
+        self._window = {eye: during(own, 0.0, end_ms) for eye, own in self._window.items()}
         return rest
 
     def _sums(self, until_ms: float) -> Summary:

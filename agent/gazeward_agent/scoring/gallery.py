@@ -44,20 +44,20 @@ class Gallery:
         # Each further person is another chance of a false match.
         self.log_size = math.log(len(profiles) or 1)
         self._threshold = scorer.threshold + self.log_size
+        self._enrolled = scorer.panel(list(profiles.values()))
         self.forget()
 
     def forget(self) -> None:
         """Go back to the profiles alone."""
-        self.references = dict(self._profiles)
-        self._panel = self._scorer.panel(list(self.references.values()))
+        self.references, self._panel = dict(self._profiles), self._enrolled
 
     def add(self, user: str, gaze: Summary) -> None:
         self.references[user] = self.references[user].plus(self._scorer.matcher, gaze)
         self._panel = self._scorer.panel(list(self.references.values()))
 
-    def weigh(self, gaze: Summary) -> Evidence | None:
+    def weigh(self, gaze: Summary, *, enrolled_only: bool = False) -> Evidence | None:
         """None if the gaze can be compared with nobody."""
-        llrs, similarities = self._panel.weigh(gaze)
+        llrs, similarities = (self._enrolled if enrolled_only else self._panel).weigh(gaze)
         ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
         if not ranked:
             return None
