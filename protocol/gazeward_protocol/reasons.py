@@ -50,7 +50,7 @@ _EXPLANATIONS = {
         "Use a tracker or, for a test, start the agent with --allow-replay.",
     ),
     Reason.OTHER_EYE: (
-        "The tracked eye is not the enrolled one.",
+        "The tracked eye is not the enrolled one, so verifying takes longer and fails more often.",
         "Track the enrolled eye, or add this one with `gazeward enroll NAME --add`.",
     ),
     Reason.UNSUPPORTED_RATE: (

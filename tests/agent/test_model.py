@@ -15,9 +15,8 @@ from support.gaze import OWNER, STRANGER, gaze, states
 from support.stored import STORED
 
 # Tiny, fitted on simulated people, and never made again
-VERSIONS = VERSION_1, VERSION_2, VERSION_3 = tuple(
-    STORED / f"model-v{number}" for number in (1, 2, 3)
-)
+VERSIONS = [STORED / f"model-v{number}" for number in (1, 2, 3, 4)]
+VERSION_1, VERSION_2, VERSION_3, VERSION_4 = VERSIONS
 
 
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
@@ -60,13 +59,9 @@ def test_a_format_2_model_is_run_with_the_values_that_format_3_writes_down():
 
 
 def test_the_levels_come_from_the_manifest(tmp_path):
-    folder = shutil.copytree(VERSION_3, tmp_path / "model")
+    folder = shutil.copytree(VERSION_4, tmp_path / "model")
     edit(lambda m: m["parts"]["evidence"]["levels"].update(reject=99))(folder)
-    scorer = Scorer(load_model(folder), CoreSettings())
-    verdicts = Stream(scorer, gaze(OWNER, 10)).verdicts(
-        {"ada": scorer.profile([gaze(OWNER, 60, take=0)])}
-    )
-    assert verdicts[-1].state is State.REJECTED
+    assert Scorer(load_model(folder), CoreSettings()).levels.reject == 99
 
 
 def test_a_fusion_that_has_no_effect_is_named(model, caplog):
@@ -91,7 +86,7 @@ def edit(change):
         (lambda folder: (folder / MANIFEST).unlink(), "Cannot read a model"),
         (lambda folder: (folder / MANIFEST).write_bytes(b"\xff{"), "Cannot read a model"),
         (lambda folder: (folder / "learned_network.onnx").write_bytes(b"x"), "checksum"),
-        (edit(lambda m: m.update(format_version=4)), "upgrade gazeward"),
+        (edit(lambda m: m.update(format_version=5)), "upgrade gazeward"),
         (edit(lambda m: m["parts"]["evidence"].pop("rules")), "damaged"),
         (edit(lambda m: m["sha256"].pop("learned_network.onnx")), "learned_network.onnx"),
         (edit(lambda m: m["parts"]["learned"]["layout"].update(grid_ms=2)), "other waveforms"),

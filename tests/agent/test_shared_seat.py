@@ -38,7 +38,7 @@ def test_each_enrolled_person_gets_their_own_name_and_a_stranger_none(seat):
 
 
 def test_a_new_name_is_a_new_sitting_even_if_the_gaze_seems_the_same(seat, scorer, monkeypatch):
-    monkeypatch.setattr(scorer, "sameness", lambda gaze, moments_ms: [9.0] * len(moments_ms))
+    monkeypatch.setattr(scorer, "sameness", lambda gaze, earlier: 9.0)
     verdicts = seat.push(joined([gaze(OWNER, 15), gaze(COLLEAGUE, 20)]))
     sittings = {each.user: each.sitting for each in verdicts if each.user}
     assert len(set(sittings.values())) == 2

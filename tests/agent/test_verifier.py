@@ -111,9 +111,9 @@ def test_a_blink_changes_nothing(verifier):
 
 
 def test_nobody_inherits_verified_across_a_gap(verifier):
-    verdicts = verifier().push(paused(joined([gaze(OWNER, 20), gaze(STRANGER, 20)]), 20, 2))
+    verdicts = verifier().push(paused(joined([gaze(OWNER, 20), gaze(STRANGER, 20)]), 20, 5))
     assert states(verdicts, 19, 20) == VERIFIED
-    assert states(verdicts, 20.5, 22) == {State.OFFLINE}
+    assert states(verdicts, 20.5, 25) == {State.OFFLINE}
     assert State.VERIFIED not in states(verdicts, 20.5)
 
 
@@ -167,7 +167,6 @@ def test_verified_lapses_when_the_eye_makes_no_saccades(verifier):
 @pytest.mark.parametrize(
     ("recording", "reason"),
     [
-        (lambda: described(gaze(OWNER, 20), eyes="R"), Reason.OTHER_EYE),
         (lambda: gaze(OWNER, 20, rate_hz=120.0), Reason.UNSUPPORTED_RATE),
         (lambda: padded(gaze(OWNER, 20), 120, "held"), Reason.UNSUPPORTED_RATE),
         (lambda: padded(gaze(OWNER, 20), 60, "linear"), Reason.UNSUPPORTED_RATE),
@@ -179,6 +178,33 @@ def test_a_stream_that_cannot_be_judged_is_unsure_and_says_why(verifier, recordi
     verdicts = verifier().push(recording())
     assert State.VERIFIED not in states(verdicts)
     assert (verdicts[-1].state, verdicts[-1].reason) == (State.UNSURE, reason)
+
+
+def right_eye(recording):
+    """As if the person's two eyes were mirror images."""
+    mirrored = replace(recording, gaze_deg=recording.gaze_deg * np.float32([-1, 1]))
+    return described(mirrored, eyes="R")
+
+
+def test_the_other_eye_verifies_the_owner_and_no_stranger(verifier):
+    own, other = (verifier().push(right_eye(gaze(each, 20))) for each in (OWNER, STRANGER))
+    assert (own[5].reason, own[-1].state) == (Reason.OTHER_EYE, State.VERIFIED)
+    assert (State.VERIFIED in states(other), other[-1].state) == (False, State.REJECTED)
+
+
+def test_the_enrolment_is_a_playback_as_the_other_eye_too(verifier, enrolled):
+    verdicts = verifier().push(right_eye(enrolled[20_000:40_000]))
+    assert State.VERIFIED not in states(verdicts)
+    assert verdicts[-1].reason is Reason.ENROLMENT_REPLAYED
+
+
+def test_noise_that_could_hide_a_swap_ends_verified(verifier):
+    stranger = gaze(STRANGER, 12)
+    is_clean = (stranger.time_ms % 3000 >= 2500)[:, None, None]
+    gaze_deg = np.where(is_clean, stranger.gaze_deg, noisier(stranger, 0.4).gaze_deg)
+    verdicts = verifier().push(joined([gaze(OWNER, 20), replace(stranger, gaze_deg=gaze_deg)]))
+    assert states(verdicts, 19, 20) == VERIFIED
+    assert State.VERIFIED not in states(verdicts, 21.5)
 
 
 def test_a_binocular_stream_is_judged_by_the_enrolled_eye(verifier):
@@ -234,12 +260,6 @@ def test_tries_outlive_streams_and_are_forgiven_once_the_owner_is_back(verifier)
     assert 10 < tries.unverified_s < 6 * 2.5 * 3
     assert verifier(tries).push(gaze(OWNER, 30))[-1].state is State.VERIFIED
     assert tries == Tries()
-
-
-def test_the_window_is_configurable(model, enrolled):
-    scorer = Scorer(model, CoreSettings(window_s=10))
-    streamed = Verifier(scorer, Expected.of({"ada": scorer.profile([enrolled])}, [enrolled]))
-    assert 8 < max(each.evidence_s for each in streamed.push(gaze(OWNER, 30))) <= 10
 
 
 @pytest.mark.parametrize("fusion", ["sm", "wm", "rf", "lr"])

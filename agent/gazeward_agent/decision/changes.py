@@ -14,7 +14,10 @@ _MOST_GAPS = 3  # the longest are tried; between trials there are many
 
 
 def change_in(
-    stretch: Stretch, scorer: Scorer, reference: Profile | None, score_since: Callable[[float], float]
+    stretch: Stretch,
+    scorer: Scorer,
+    reference: Profile | None,
+    score_since: Callable[[float], float],
 ) -> float | None:
     """The moment since which the gaze is too unlike that before it to be taken for one person's.
 
@@ -25,7 +28,9 @@ def change_in(
     if not needed:
         return None
     llrs = scorer.continuity(stretch.window(), list(needed), reference, stretch.older)
-    short = [(llr - needed[ms], ms) for ms, llr in zip(needed, llrs, strict=True) if llr < needed[ms]]
+    short = [
+        (llr - needed[ms], ms) for ms, llr in zip(needed, llrs, strict=True) if llr < needed[ms]
+    ]
     for _, at_ms in sorted(short):
         if not (reference and score_since(at_ms) + scorer.levels.enrolment_credit >= needed[at_ms]):
             return at_ms
@@ -40,7 +45,11 @@ def _needed_llrs(stretch: Stretch, scorer: Scorer, *, is_verified: bool) -> dict
     """
     levels, settings = scorer.levels, scorer.settings
     lags_s = [lag * settings.window_s for lag in levels.lags]
-    needed = {stretch.ago_ms(s): llr for s, llr in zip(lags_s, levels.hold, strict=True) if s + _LEAST_EARLIER_S <= stretch.gaze_s}
+    needed = {
+        stretch.ago_ms(s): llr
+        for s, llr in zip(lags_s, levels.hold, strict=True)
+        if s + _LEAST_EARLIER_S <= stretch.gaze_s
+    }
     for end_ms in sorted(stretch.gaps_ms, key=lambda ms: (stretch.gaps_ms[ms], ms))[-_MOST_GAPS:]:
         since_s = stretch.gaze_s - (before_s := stretch.gaze_s_before(end_ms))
         if before_s >= _LEAST_EARLIER_S and since_s >= _LEAST_SINCE_S:

@@ -58,7 +58,6 @@ class _Present:
     standing: Standing
     evidence: Evidence | None = None
     follows: str | None = None  # the earlier stretch that it has matched
-    doubted: str | None = None  # who was verified until the change that began it
     has_password: bool = False
     looked_s: float = 0.0  # its gaze at the last look
     verified_s: float = 0.0
@@ -83,16 +82,20 @@ class Seat:
         last = self._present
         self._begin(Standing())
         self._present.id, self._present.follows = last.id, last.follows
-        tracked = eyes_of(self._stream)
-        found = {name: each.for_eyes(tracked) for name, each in candidates.profiles.items()}
-        people = {name: own for name, own in found.items() if own and own.is_enough and not barred}
+        tracked, profiles = eyes_of(self._stream), candidates.profiles
+        people = {
+            name: each.for_verifying(tracked)
+            for name, each in profiles.items()
+            if each.is_enough and not barred
+        }
         self.eyes = [eye for eye in tracked if any(eye in own.eyes for own in people.values())]
         if people:
             scorer.require_thresholds()
         self._scorer, self._candidates = scorer, candidates
         self._gallery = Gallery(scorer, people) if people else None
-        unmet = None if people else Reason.OTHER_EYE if found else Reason.NO_USER
+        unmet = None if people else Reason.BAD_ENROLMENT if profiles else Reason.NO_USER
         self._obstacles = Obstacles(barred, unmet)
+        self._on_other_eye = {name for name in people if not profiles[name].has_enough_of(tracked)}
 
     def note_password(self) -> None:
         """Whoever is at the tracker, or is about to be, has just unlocked the screen."""
@@ -166,14 +169,15 @@ class Seat:
         present.gaze.take_in(self._encode)
         user = present.standing.user
         reference = gallery.references[user] if gallery and user is not None else None
-        if (at_ms := change_in(present.gaze, self._scorer, reference, self._score_since)) is not None:
+        if (
+            at_ms := change_in(present.gaze, self._scorer, reference, self._score_since)
+        ) is not None:
             was_rejected = present.standing.phase is Phase.REJECTED
             standing = present.standing if was_rejected else Standing(reason=Reason.GAZE_CHANGED)
             # The moment is only roughly known, so the gaze around it is nobody's.
             fresh_ms = max(at_ms, present.gaze.ago_ms(self._scorer.levels.fresh_s))
             self._begin(standing, present.gaze.split(at_ms, fresh_ms))
             present = self._present
-            present.doubted = user
         gaze, gaze_s = present.gaze.summary(), present.gaze.gaze_s
         present.evidence = evidence = gallery.weigh(gaze) if gallery else None
         if evidence:
@@ -196,8 +200,7 @@ class Seat:
         is_long = present.gaze.gaze_s >= levels.password_s
         if present.has_password and is_long and user in candidates.learners:
             return -levels.password_relief
-        is_returning = user == present.doubted and present.gaze.gaze_s <= self._scorer.settings.window_s
-        return candidates.tries.penalty - candidates.relief - levels.return_relief * is_returning
+        return candidates.tries.penalty - candidates.relief
 
     def _link(self, evidence: Evidence, gaze: Summary) -> None:
         """For a lock that trusts an earlier stretch: it takes as much to follow one as to verify."""
@@ -224,6 +227,7 @@ class Seat:
                 is_ambiguous=bool(evidence and evidence.margin >= 0 > evidence.lead),
                 has_many_tries=self._candidates.tries.penalty > 0,
                 has_look_alike=bool(evidence and evidence.has_look_alike),
+                is_other_eye=bool(evidence and evidence.user in self._on_other_eye),
             )
         state, reason, is_shown = state_of(now.signal, standing, obstacles)
         evidence = evidence if is_shown else None

@@ -65,6 +65,7 @@ class Obstacles(NamedTuple):
     is_ambiguous: bool = False
     has_many_tries: bool = False
     has_look_alike: bool = False
+    is_other_eye: bool = False
 
 
 class _Rule(NamedTuple):
@@ -89,6 +90,7 @@ _RULES = (
     _Rule(State.UNSURE, lambda s, p, o: o.is_ambiguous and Reason.AMBIGUOUS),
     _Rule(State.UNSURE, lambda s, p, o: o.has_many_tries and Reason.MANY_TRIES),
     _Rule(State.UNSURE, lambda s, p, o: o.has_look_alike and Reason.UNFAMILIAR_SETUP),
+    _Rule(State.UNSURE, lambda s, p, o: o.is_other_eye and Reason.OTHER_EYE),
 )
 
 

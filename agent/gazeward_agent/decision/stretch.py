@@ -75,7 +75,9 @@ class Stretch:
 
     def summary_since(self, time_ms: float) -> Summary:
         """The same, of the gaze since a moment in the window."""
-        return {e: self._matcher.summary([during(own, time_ms)]) for e, own in self.window().items()}
+        return {
+            e: self._matcher.summary([during(own, time_ms)]) for e, own in self.window().items()
+        }
 
     def sums(self) -> Summary:
         """All of its gaze, to be added to other gaze."""
@@ -92,7 +94,10 @@ class Stretch:
 
     def split(self, end_ms: float, start_ms: float) -> "Stretch":
         """End this one at a moment in the window, and return a new one from the same or a later."""
-        rest, before_s = Stretch(self._matcher, self._window_s, start_ms), self.gaze_s_before(start_ms)
+        rest, before_s = (
+            Stretch(self._matcher, self._window_s, start_ms),
+            self.gaze_s_before(start_ms),
+        )
         rest._window, rest.gaps_ms = self._window, self.gaps_ms
         rest._starts_ms = list(self._starts_ms)
         rest._before_s = [each - before_s for each in self._before_s]

@@ -13,6 +13,7 @@ _WATCHED = {
     Reason.AMBIGUOUS,
     Reason.MANY_TRIES,
     Reason.UNFAMILIAR_SETUP,
+    Reason.OTHER_EYE,
 }
 
 

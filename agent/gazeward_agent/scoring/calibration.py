@@ -56,8 +56,9 @@ class CohortRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     weight: float = 0.6  # of the level at which they score, if they are many
     half_people: float = 2.0  # so many have half that weight
-    margin_share: float = 0.45  # of the margin for a strange set-up, for which many stand in
-    max_relief: float = 1.5
+    margin_share: float = 1.0  # of the margin for a strange set-up, for which many stand in
+    # They also score low if they did another task, and a stranger at the owner's task does not.
+    max_relief: float = 0.5
     luck: float = 1.0  # a look-alike's best moment lies this far above their whole recording
     max_rise: float = 3.0  # two names may be one person, who must still be able to get in
     rival: float = 1.0  # gaze that matches somebody else this much better is not verified

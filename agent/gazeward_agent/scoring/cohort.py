@@ -87,14 +87,12 @@ class Cohort:
     def normaliser(self, peers: Peers, known: Floats | None = None) -> Normaliser:
         """`known` is `llrs` of the gaze. Without it, gaze is taken to score as the others do."""
         rule, known = self._rule, peers.llrs if known is None else known
-        local = self._excess(peers.local_level, known[peers.local])
-        local -= rule.share_of(len(peers.local)) * rule.margin_share * peers.margin
-        shift = max(local, -rule.max_relief)
+        margin = peers.margin * (1 - rule.margin_share * rule.share_of(len(peers.local)))
+        shift = max(self._excess(peers.local_level, known[peers.local]) + margin, -rule.max_relief)
         # People from another set-up score low for that reason alone, so they give no relief.
         if len(peers.others) > len(peers.local):
             anyone = self._excess(peers.level, known[peers.others])
-            shift = max(shift, anyone) if anyone > 0 else shift
-        shift += peers.margin
+            shift = max(shift, anyone + margin) if anyone > 0 else shift
         look_alike = peers.closest + rule.luck - self._threshold
         return Normaliser(min(max(look_alike, shift), shift + rule.max_rise), look_alike > shift)
 

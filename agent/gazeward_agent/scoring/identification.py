@@ -18,7 +18,7 @@ MIN_GAZE_S = 3.0  # in a recording that is to clear a threshold
 @dataclass(frozen=True)
 class Candidate:
     user: str
-    score: float | None  # None: too little gaze, or another eye than the enrolled one
+    score: float | None  # None: too little gaze
     probability: float  # if a stranger is as likely beforehand as all the enrolled together
     accepted: bool
 
@@ -67,7 +67,7 @@ def evidence_of(
     scorer.require_thresholds()
     gaze = scorer.encoded(extracted)
     sound = {eye: own for eye, own in gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
-    usable = {name: each.for_eyes(gaze.eyes) or each for name, each in profiles.items()}
+    usable = {name: each.for_verifying(gaze.eyes) for name, each in profiles.items()}
     summary = scorer.summary(sound or gaze.eyes)
     earlier = {eye: sums for eye, sums in (older or {}).items() if eye in summary}
     evidence = Gallery(scorer, usable).weigh(added(scorer.matcher, summary, earlier))

@@ -20,7 +20,6 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     unverified_hold: float = -1.0  # and the most, while nobody is verified
     enrolment_credit: float = 3.0  # a score against the enrolment counts as an LLR this much higher
     fresh_s: float = 8.0  # after a change, only this much of the latest gaze is kept
-    return_relief: float = 1.5  # off the threshold for whoever was verified until that change
     other_sitter: float = -3.0  # the LLR against the last stretch that begins a new sitting
     # For someone who agreed to it, the password lowers the threshold...
     password_relief: float = 1.5  # ...by this much...

@@ -58,7 +58,7 @@ class Profile:
 
     @property
     def is_enough(self) -> bool:
-        return any(each.is_enough for each in self.eyes.values())
+        return self.has_enough_of(EYES)
 
     def summary(self, eyes: Collection[Eye]) -> Summary:
         """Its gaze in these eyes, to be compared as if it had just been seen."""
@@ -81,7 +81,7 @@ class Profile:
         return replace(self, eyes=dict.fromkeys(EYES, best) | enough)
 
     def for_eyes(self, tracked: Collection[Eye]) -> "Profile | None":
-        """The one rule for eyes: each that is both tracked and enrolled, and only against itself.
+        """Each eye that is both tracked and enrolled, to be compared with itself.
 
         An eye with too little enrolled is used only if there is no better one.
         """
@@ -91,6 +91,18 @@ class Profile:
         return (
             replace(self, eyes=dict(kept[:1] if self.is_one_eye_twice else kept)) if kept else None
         )
+
+    def for_verifying(self, tracked: Collection[Eye]) -> "Profile":
+        """The same, but if no such eye has enough, the other eye stands in for one that is tracked.
+
+        A person's eyes are alike once one is mirrored. Strangers score no higher that way, so the
+        threshold holds, and the owner only takes longer.
+        """
+        is_lacking = self.is_enough and not self.has_enough_of(tracked)
+        return (self.for_both_eyes() if is_lacking else self).for_eyes(tracked) or self
+
+    def has_enough_of(self, eyes: Collection[Eye]) -> bool:
+        return any(own.is_enough for eye, own in self.eyes.items() if eye in eyes)
 
 
 def _pack(array: Floats) -> msgspec.msgpack.Ext:

@@ -6,6 +6,7 @@ import logging
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,15 +24,12 @@ from gazeward_agent.scoring.calibration import Scale
 from gazeward_agent.scoring.cohort import COLLEAGUE, Cohort
 from gazeward_agent.scoring.panel import Panel
 from gazeward_agent.scoring.profiles import Profile, Summary, added
+from gazeward_agent.scoring.windows import window_edges_ms
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.tables import Floats, Tables
-from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eye, SampleBlock
 
 log = logging.getLogger(__name__)
-
-MAX_WINDOWS = 100_000  # more than a day in seconds
-_WINDOW_SLACK_MS = 100.0  # a recording that is this much short of a window still fills it
 
 
 class Scorer:
@@ -64,9 +62,7 @@ class Scorer:
             Scale(each, part.second_eye if self.is_calibrated else 0.0)
             for each in (rule.identity, rule.continuity, rule.sameness)
         )
-        self.threshold = rule.threshold_for(
-            settings.false_accept
-        )  # the score that `verified` takes
+        self.threshold = rule.threshold_for(settings.false_accept)  # the score for `verified`
         self.usual_threshold = rule.threshold
         self.cohort = self._cohort_of({})
         # Nothing says when a plug-in's code has changed, so no cache may know it again.
@@ -160,26 +156,20 @@ class Scorer:
     def window_scores(
         self, extracted: Extracted, profiles: Sequence[Profile], seconds: float | None
     ) -> tuple[Floats, Floats]:
-        """The starts in seconds of consecutive windows, and their LLRs by window and profile.
+        """The starts in seconds of consecutive windows of gaze, and LLRs by window and profile.
 
         Without `seconds`, the whole recording is one window. No limit on quality applies. An LLR
         is NaN where there is too little gaze, or no eye in common.
         """
-        length_ms = np.inf if seconds is None else seconds * 1000
-        count = 1 if seconds is None else (extracted.duration_ms + _WINDOW_SLACK_MS) // length_ms
-        if count > MAX_WINDOWS:
-            raise GazewardError(
-                f"That is over {MAX_WINDOWS:,} windows in one recording: check its time stamps, "
-                "or give more --seconds."
-            )
-        starts_s = np.arange(count, dtype=np.float64) * (seconds or 0)
-        scores = np.full((len(starts_s), len(profiles)), np.nan)
+        edges_ms = (
+            np.array([0.0, np.inf]) if seconds is None else window_edges_ms(extracted, seconds)
+        )
+        scores = np.full((len(edges_ms) - 1, len(profiles)), np.nan)
         found, gaze = comparable(extracted, profiles), self.encoded(extracted)
         panel = self.panel(list(found.values()))
-        for row, start_ms in zip(scores, starts_s * 1000, strict=True):
-            window = gaze.during(start_ms, start_ms + length_ms)
-            row[list(found)] = panel.weigh(self.summary(window.eyes))[0]
-        return starts_s, scores
+        for row, span_ms in zip(scores, pairwise(edges_ms), strict=True):
+            row[list(found)] = panel.weigh(self.summary(gaze.during(*span_ms).eyes))[0]
+        return edges_ms[:-1] / 1000, scores
 
 
 def _scaled(scale: Scale, by_eye: Sequence[Floats], count: int) -> list[float]:

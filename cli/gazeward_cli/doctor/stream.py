@@ -111,7 +111,7 @@ def filter_level(gaze: SampleBlock, enrolled: Sequence[StreamInfo]) -> Finding:
 
 def eye(gaze: SampleBlock, enrolled: Sequence[StreamInfo]) -> Finding:
     if enrolled and not any(set(each.eyes) & set(gaze.stream.eyes) for each in enrolled):
-        return Finding("eye", "fail", *explain(Reason.OTHER_EYE))
+        return Finding("eye", "warn", *explain(Reason.OTHER_EYE))
     share = np.isfinite(gaze.gaze_deg).any(axis=(1, 2)).mean()
     if share == 0:
         return Finding("eye", "fail", *explain(Reason.NO_EYE))

@@ -8,13 +8,12 @@ import pytest
 
 from gazeward_agent.enrolment.identity import matches
 from gazeward_agent.enrolment.quality import assess
-from gazeward_agent.enrolment.site import check_site
 from gazeward_agent.scoring.calibration import Calibration, Scale
-from gazeward_agent.scoring.identification import identify, margins
+from gazeward_agent.scoring.identification import evidence_of, identify
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.datasets.alterations import noisier, padded
+from gazeward_trainer.datasets.alterations import in_trials, noisier, padded
 from gazeward_trainer.evaluation.model.playing import joined
 from support.gaze import OWNER, STRANGER, described, gaze, lost, paused
 
@@ -27,26 +26,41 @@ def test_a_calibration_follows_its_formula():
 
 def test_a_stricter_target_raises_the_threshold(model):
     usual, strict = (Scorer(model, CoreSettings(false_accept=each)) for each in (0.01, 0.001))
-    assert strict.site.threshold >= usual.site.threshold + math.log(10) - 1e-9
+    assert strict.threshold >= usual.threshold + math.log(10) - 1e-9
 
 
-def test_windows_are_consecutive_and_empty_without_gaze(scorer, profile):
-    extracted = scorer.extract(lost(gaze(OWNER, 17), 4.5, 10))
-    starts_s, scores = scorer.window_scores(extracted, [profile], 5)
-    assert starts_s.tolist() == [0, 5, 10]
-    assert np.isnan(scores[:, 0]).tolist() == [False, True, False]
+@pytest.mark.parametrize("spoil", [lost, paused])
+def test_windows_count_seconds_of_gaze(scorer, profile, spoil):
+    recording = lost(gaze(OWNER, 21), 7, 12) if spoil is lost else paused(gaze(OWNER, 16), 7, 5)
+    starts_s, scores = scorer.window_scores(scorer.extract(recording), [profile], 5)
+    assert starts_s == pytest.approx([0, 5, 15], abs=0.2)
+    assert np.isfinite(scores).all()
 
 
-def test_a_wild_time_stamp_is_refused_before_its_windows_fill_the_memory(scorer, profile):
-    with pytest.raises(GazewardError, match="time stamps"):
-        scorer.window_scores(scorer.extract(paused(gaze(OWNER, 10), 5, 1e11)), [profile], 5)
+def test_pauses_hardly_change_the_windows_scores(scorer, profile):
+    whole, broken = (
+        scorer.window_scores(scorer.extract(each), [profile], 10)[1]
+        for each in (gaze(OWNER, 31), in_trials(gaze(OWNER, 31)))
+    )
+    assert broken == pytest.approx(whole, abs=2)
+
+
+@pytest.mark.parametrize(("seconds", "count"), [(20, 1), (21, 0)])
+def test_a_poor_recording_is_scored_if_it_is_long_enough(scorer, profile, seconds, count):
+    extracted = scorer.extract(lost(gaze(OWNER, 20), 5, 15))
+    assert len(scorer.window_scores(extracted, [profile], seconds)[1]) == count
+
+
+def test_too_many_windows_are_refused_before_they_fill_the_memory(scorer, profile):
+    with pytest.raises(GazewardError, match="more --seconds"):
+        scorer.window_scores(scorer.extract(gaze(OWNER, 10)), [profile], 1e-6)
 
 
 def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
     right = described(gaze(STRANGER, 60, take=0), eyes="R")
     profile = scorer.profile([scorer.extract(enrolled), scorer.extract(right)])
-    assert matches(scorer, profile, scorer.encoded(gaze(OWNER, 20)))
-    assert not matches(scorer, profile, scorer.encoded(described(gaze(OWNER, 20), eyes="R")))
+    assert matches(scorer, "ada", profile, scorer.encoded(gaze(OWNER, 20)))
+    assert not matches(scorer, "ada", profile, scorer.encoded(described(gaze(OWNER, 20), eyes="R")))
 
 
 @pytest.mark.parametrize(
@@ -77,12 +91,6 @@ def test_samples_held_from_a_fast_enough_tracker_are_enrolled(scorer):
     assert assess([scorer.take(padded(gaze(OWNER, 30), 500, "held"))]).flaw is None
 
 
-def test_calibration_counts_people_not_files(scorer):
-    recordings = [gaze(person, 30, take=take) for person in (OWNER, STRANGER) for take in (1, 2, 3)]
-    with pytest.raises(GazewardError, match="only 2 different people"):
-        check_site(scorer, dict(enumerate(map(scorer.take, recordings))))
-
-
 def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):
     gallery = {"owner": profile, "other": scorer.profile([gaze(1, 60, take=0)])}
     ranked = identify(scorer, scorer.extract(gaze(OWNER, 20)), gallery)
@@ -97,7 +105,7 @@ def test_a_match_that_suffices_alone_does_not_among_many(model, scorer, profile)
     stranger = scorer.profile([gaze(STRANGER, 60, take=0)])
     probe = scorer.extract(gaze(OWNER, 20))
     # A target that the owner clears by 3, which is less than the log of 500
-    excess = (margins(scorer, probe, [profile])[1][0] - 3) / tail
+    excess = (evidence_of(scorer, probe, {"owner": profile}).margin - 3) / tail
     strict = Scorer(model, CoreSettings(false_accept=0.01 / math.exp(excess)))
     many = {"owner": profile} | {f"other{i}": stranger for i in range(500)}
     assert identify(strict, probe, {"owner": profile})[0].accepted

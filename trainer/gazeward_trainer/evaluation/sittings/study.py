@@ -30,13 +30,15 @@ _OWNERS_IN_A_JOB = 3
 
 _SHARES = {
     "time_verified": "owners_time_verified_share",
+    "learning_time_verified": "owners_time_verified_with_keep_fresh_share",
     "admitted": "strangers_admitted_share",
+    "locked_from_empty": "strangers_locked_in_65_s_share",
     "verified_after_gap": "strangers_verified_after_a_gap_of_6_or_30_s_share",
     "still_verified": "strangers_still_verified_45_s_after_a_quick_swap_share",
     "locked_after_gap": "strangers_locked_in_65_s_after_a_gap_share",
     "locked_after_trusted": "strangers_locked_in_65_s_after_a_trusted_owner_share",
     "locked_quick": "strangers_locked_in_65_s_after_a_quick_swap_share",
-    "locked_soon": "strangers_locked_in_30_s_share",
+    "locked_soon": "strangers_locked_in_30_s_after_a_gap_share",
 }
 
 
@@ -104,6 +106,7 @@ def _play(recipe: Recipe, interval: str, job: _Job) -> dict[str, Tally]:
             strangers = [each for each in sittings if enrolled[owner].for_eyes(each.eyes)]
             trials = Trials(scorer, enrolled, people[owner].sittings[interval])
             trials.play_owner()
+            trials.play_learning()
             trials.play_strangers(strangers)
             if key == list(found)[-1]:
                 trials.play_takeovers(strangers)
@@ -124,5 +127,6 @@ def _figures(parts: Iterable[Tally]) -> StreamFigures:
         "takeovers": len(tally["locked_soon"]),
         "false_locks_per_hour": sum(tally["false_locks"]) / hours,
         "false_locks_with_trust_unlock_per_hour": sum(tally["trusted_false_locks"]) / hours,
+        "false_locks_with_keep_fresh_per_hour": sum(tally["learning_false_locks"]) / hours,
         **{label: float(np.mean(tally[n])) if tally[n] else None for n, label in _SHARES.items()},
     }

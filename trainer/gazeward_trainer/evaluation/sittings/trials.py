@@ -35,18 +35,27 @@ class Trials:
         self._verified_s: list[float] = []
 
     def play_owner(self) -> None:
-        for trust, name in ((True, "trusted_false_locks"), (False, "false_locks")):
-            seat = self._seat(trust=trust)
-            present = [each for each in seat.play(self._sitting) if each.state not in _NOBODY]
-            self.tally[name].append(len(seat.desktop.locks))
-        self._verified_s = [each.stream_s for each in present if each.state is State.VERIFIED]
-        self.tally["time_verified"].append(len(self._verified_s) / max(len(present), 1))
         self.tally["hours"].append(end_ms(self._sitting) / 3_600_000)
+        self._play_owner("trusted_", self._seat(trust=True))
+        self._verified_s = self._play_owner("", self._seat(trust=False))
+
+    def _play_owner(self, kind: str, seat: Workstation) -> list[float]:
+        """Returns the times at which they were verified."""
+        present = [each for each in seat.play(self._sitting) if each.state not in _NOBODY]
+        verified_s = [each.stream_s for each in present if _is_verified(each)]
+        self.tally[f"{kind}false_locks"].append(len(seat.desktop.locks))
+        self.tally[f"{kind}time_verified"].append(len(verified_s) / max(len(present), 1))
+        return verified_s
+
+    def play_learning(self) -> None:
+        """With `--keep-fresh`. What the password teaches lasts for the sitting, as in the agent."""
+        self._play_owner("learning_", self._seat(trust=True, learns=True))
 
     def play_strangers(self, strangers: Sequence[Encoded]) -> None:
         for gaze in strangers:
             seat = self._seat(trust=False)
             self.tally["admitted"].append(any(map(_is_verified, seat.play(gaze))))
+            self.tally["locked_from_empty"].append(_locked_s(seat) <= LOCKED_S)
 
     def play_takeovers(self, strangers: Sequence[Encoded]) -> None:
         """After `play_owner`. Each stranger comes after each kind of gap."""
@@ -82,10 +91,16 @@ class Trials:
         left_s, locks = end_ms(owner) / 1000, len(seat.desktop.locks)
         rest = spliced([owner, stranger], gap_s).during(left_s * 1000)
         verified_s = list(_verified_s(seat.play(rest), left_s + gap_s))
-        locked_s = min((each.at_s for each in seat.desktop.locks[locks:]), default=math.inf)
-        self.tally[f"locked_{kind}"].append(locked_s - left_s - gap_s <= LOCKED_S)
-        self.tally["locked_soon"].append(locked_s - left_s - gap_s <= SOON_S)
+        locked_s = _locked_s(seat, locks) - left_s - gap_s
+        self.tally[f"locked_{kind}"].append(locked_s <= LOCKED_S)
+        if kind != "quick":
+            self.tally["locked_soon"].append(locked_s <= SOON_S)
         return verified_s
+
+
+def _locked_s(seat: Workstation, earlier: int = 0) -> float:
+    """The time of the first lock after so many earlier ones."""
+    return min((each.at_s for each in seat.desktop.locks[earlier:]), default=math.inf)
 
 
 def _opening(gaze: Encoded) -> Encoded:
