@@ -107,7 +107,7 @@ class Recogniser:
         return doubts + identity.duplicates(self.scorer, name, gaze, self.profiles())
 
     def verifiers(
-        self, name: str | None, *, trust_unlock: bool = False
+        self, name: str | None, lock: LockPolicy | None = None
     ) -> Callable[[], RecordingVerifier]:
         """Reads the enrolments once, and makes a fresh verifier for each recording."""
         scorer = self.scorer
@@ -118,7 +118,6 @@ class Recogniser:
         for error in people.left_out:
             if str(error) not in self._told:
                 log.warning("Not among those who can be verified: %s", error)
-        lock = LockPolicy.of(name and checked_name(name), trust_unlock=trust_unlock)
         return lambda: RecordingVerifier(scorer, people.expected(Tries()), lock)
 
     def blocks(self, recording: Recording) -> Iterable[SampleBlock]:

@@ -66,11 +66,13 @@ class FakeAgent:
         self._answer: CheckReason | None = None
         self._checking: dict[bytes, Iterator[Progress]] = {}
         self.checks: list[CheckRequest] = []  # that apps have asked for, with user and dots
+        self.unlocks = 0  # of the desktop, that a lock has told of
 
     def set(self, state: str, user: str | None = "ada", **fields: Any) -> None:
         """Be in this state from now on. `fields` replace others of the event.
 
-        With `anyone=True`, `user` is named only while verified, as the real agent does.
+        With `anyone=True`, `user` is named only while verified, as the real agent does. All gaze
+        is one stretch, unless you give another `stretch`, and perhaps the one that it `follows`.
         """
         self._announce(_event(State(state), user, fields))
 
@@ -169,11 +171,14 @@ class FakeAgent:
     def _repeat(self, outlet: Outlet, requests: Requests, done: threading.Event) -> None:
         while not done.wait(_REPEAT_S):
             self._send(outlet)
-            requests.serve(self._expect, lambda: None)
+            requests.serve(self._expect, lambda: None, self._note_unlock)
 
     def _expect(self, choice: Choice) -> None:
         reason = Reason.NO_USER if choice == NOBODY else Reason.GATHERING
         self.set("unsure", choice.user, anyone=choice.anyone, reason=reason)
+
+    def _note_unlock(self) -> None:
+        self.unlocks += 1
 
     def _check(self, request: CheckRequest) -> Iterator[Progress]:
         self.checks.append(request)
@@ -235,6 +240,7 @@ def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEv
         source=Source.SIMULATED if streaming else None,
         valid_for_s=_LEASE_S,
         sitting="scripted" if streaming else None,
+        stretch="scripted" if state not in (State.OFFLINE, State.ABSENT) else None,
     )
     # Through the decoder, so that an event which every app would drop fails the test instead.
     return wire.decode_event(msgspec.msgpack.encode(msgspec.structs.replace(event, **fields)))

@@ -57,13 +57,14 @@ class RecordingVerifier:
     """A Verifier for one stream, which also sums it up.
 
     The agent must answer at once, and after a short visit may only have been `unsure`. With
-    hindsight, the visit can be compared with the gaze on both sides of it.
+    hindsight, the visit can be compared with the gaze on both sides of it. With a `lock`, it also
+    finds when that would have locked the screen.
     """
 
-    def __init__(self, scorer: Scorer, expected: Expected, lock: LockPolicy) -> None:
+    def __init__(self, scorer: Scorer, expected: Expected, lock: LockPolicy | None = None) -> None:
         self._scorer, self._profiles = scorer, expected.profiles
         self._verifier = Verifier(scorer, expected, self._hold, self._show)
-        self._desktop = ImaginedDesktop(lock)
+        self._desktop = ImaginedDesktop(lock) if lock else None
         self._older: Summary = {}  # of the sections that are no longer held
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
@@ -115,7 +116,7 @@ class RecordingVerifier:
             users,
             max(self._users.values(), default=0) / max(present, 1),
             gaze_s,
-            self._desktop.locks,
+            self._desktop.locks if self._desktop else [],
             self._rejection,
             sign if sign and sign.llr <= threshold(gaze_s) else None,
             usual if present else Reason.NO_EYE,
@@ -140,7 +141,7 @@ class RecordingVerifier:
         return whole is not None and gaze_s >= MIN_VERIFY_S and whole.clears(-relief)
 
     def _show(self, verdict: Verdict, stream: StreamInfo) -> None:
-        if self._desktop.see(verdict, stream):
+        if self._desktop and self._desktop.see(verdict, stream):
             self._verifier.note_password()
 
     def _put_by(self, gaze: Encoded) -> None:

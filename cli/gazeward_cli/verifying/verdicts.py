@@ -10,12 +10,12 @@ import click
 import msgspec
 
 from gazeward_agent.recogniser import Recogniser
-from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
+from gazeward_agent.recordings.verifying import RecordingVerifier
 from gazeward_agent.store import checked_name
 from gazeward_agent.verdict import Narrator
+from gazeward_cli.verifying.summary import in_words
 from gazeward_protocol.choice import Choice
 from gazeward_protocol.events import IdentityEvent
-from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
 
@@ -33,33 +33,10 @@ def verify_files(
     for path in paths:
         file, verifier = click.format_filename(path), new_verifier()
         report(file, _events(verifier, name, recogniser.blocks(path)))
-        if (conclusion := verifier.conclude()).too_short:
-            click.echo(f"{file} is too short for a verdict.", err=True)
-        else:
-            click.echo(_summary(file, name, conclusion), err=as_json)
+        conclusion = verifier.conclude()
+        click.echo(in_words(file, name, conclusion), err=as_json or conclusion.too_short)
         passed &= conclusion.verified
     return passed
-
-
-def _summary(file: str, name: str | None, conclusion: Conclusion) -> str:
-    name = name or next(iter(conclusion.users), None)
-    share = f"{name} was verified for {conclusion.verified_share:.0%} of the time"
-    if name is None:
-        share = "nobody was verified"
-    if conclusion.verified:
-        return f"{file} passes: {share}."
-    if others := conclusion.users[1:]:
-        why = f"{' and '.join(others)} sat too."
-    elif rejection := conclusion.rejection:
-        why = f"it was rejected at {rejection.stream_s:.1f} s. {explain(rejection.reason).meaning}"
-    elif conclusion.intruder:
-        why = f"it looks as if another person sat {conclusion.intruder}."
-    else:
-        usual = explain(conclusion.obstacle).meaning if conclusion.obstacle else ""
-        if name is None:
-            return f"{file} fails: {share}. {usual}".strip()
-        why = f"it takes more than half. {usual}"
-    return f"{file} fails: {share}, and {why}".strip()
 
 
 def _events(

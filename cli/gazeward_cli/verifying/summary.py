@@ -1,0 +1,94 @@
+"""What a file comes to as a whole: whose it is, and when it would have locked the screen."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import msgspec
+
+from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recordings.verifying import Answer, Conclusion
+from gazeward_agent.store import checked_name
+from gazeward_protocol.events import Reason
+from gazeward_protocol.reasons import explain
+
+_LOCKS_SHOWN = 8
+# With these, the signal is sound and the gaze is merely not telling enough.
+_UNTELLING = (None, Reason.GATHERING, Reason.AFTER_GAP, Reason.GAZE_CHANGED, Reason.NO_MOVEMENT)
+
+
+def summarise_files(
+    recogniser: Recogniser,
+    name: str | None,
+    paths: Sequence[Path],
+    *,
+    trust_unlock: bool,
+    as_json: bool,
+) -> bool:
+    """Print one result a file, and return whether all of them are this person's."""
+    name = None if name is None else checked_name(name)
+    new_verifier = recogniser.verifiers(name, LockPolicy.of(name, trust_unlock=trust_unlock))
+    same = True
+    for path in paths:
+        file, verifier = click.format_filename(path), new_verifier()
+        for block in recogniser.blocks(path):
+            verifier.push(block)
+        found = verifier.conclude()
+        click.echo(_as_json(file, found) if as_json else _as_text(file, name, found))
+        same &= found.verified
+    return same
+
+
+def in_words(file: str, name: str | None, found: Conclusion) -> str:
+    if found.too_short:
+        return f"{file} is undecided: it is too short for a verdict."
+    whose = name or next(iter(found.users), None)
+    share = f"{whose} was verified for {found.verified_share:.0%} of the time"
+    share = share if whose else "nobody was verified"
+    if found.answer is Answer.SAME:
+        return f"{file} passes: it is the same person, and {share}."
+    if found.answer is Answer.DIFFERENT:
+        return f"{file} fails: {_difference(whose, found)}, and {share}."
+    return f"{file} is undecided: {share}. {_hindrance(found)}"
+
+
+def _difference(whose: str | None, found: Conclusion) -> str:
+    if others := found.users[1:]:
+        return f"a different person sat too ({', '.join(others)})"
+    if found.intruder and found.users:
+        return f"it looks as if a different person sat {found.intruder}"
+    return f"it is of a different person from {whose or 'any of the enrolled'}"
+
+
+def _hindrance(found: Conclusion) -> str:
+    if rejection := found.rejection:
+        when = f"It was rejected at {rejection.stream_s:.1f} s"
+        if rejection.reason is Reason.MISMATCH:
+            return f"{when}, but as a whole it is not clearly somebody else's."
+        return f"{when}. {explain(rejection.reason).meaning}"
+    if found.obstacle in _UNTELLING:
+        return (
+            f"Its {found.gaze_s:.0f} s of gaze say too little either way. Give a longer file, or "
+            "add this kind of task to the enrolment."
+        )
+    return explain(found.obstacle or Reason.GATHERING).meaning
+
+
+def _as_text(file: str, name: str | None, found: Conclusion) -> str:
+    locks = [f"{each.at_s:.0f} s ({each.cause})" for each in found.locks]
+    more = f" and {len(locks) - _LOCKS_SHOWN} more times" * (len(locks) > _LOCKS_SHOWN)
+    locked = f"lock at {', '.join(locks[:_LOCKS_SHOWN])}{more}" if locks else "not lock"
+    seen = f"In {found.gaze_s:.0f} s of gaze, the screen would {locked}."
+    return f"{in_words(file, name, found)}\n  {seen}"
+
+
+def _as_json(file: str, found: Conclusion) -> bytes:
+    result = {
+        "file": file,
+        "answer": found.answer,
+        "gaze_s": round(found.gaze_s, 1),
+        "verified_share": round(found.verified_share, 4),
+        "locks": [each._asdict() for each in found.locks],
+    }
+    return msgspec.json.encode(result)
