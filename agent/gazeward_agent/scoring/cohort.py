@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeward_agent.matchers.extraction import EYES
 from gazeward_agent.scoring.calibration import CohortRule, DecisionRule
 from gazeward_agent.scoring.panel import Panel
 from gazeward_agent.scoring.profiles import Profile, Summary
@@ -62,6 +63,15 @@ class Cohort:
     def llrs(self, gaze: Summary) -> Floats:
         """Of the gaze against each of the people."""
         return self._panel.weigh(gaze)[0] if self.people else np.empty(0)
+
+    def likeness(self) -> float:
+        """How much higher two people on one set-up score here than strangers usually do."""
+        people, llrs = list(self.people.values()), []
+        for place, each in enumerate(people):
+            alike = [i for i in range(place) if people[i].setup.is_like(each.setup)]
+            llrs += self.llrs(each.summary(EYES[:1]))[alike].tolist()
+        # The median, since a few of the pairs may be one person twice
+        return float(np.median(llrs)) - self._decision.stranger_llr if llrs else math.nan
 
     def peers(self, name: str, profile: Profile) -> Peers:
         """For this enrolment. Whoever has its name in the cohort is the same person."""
