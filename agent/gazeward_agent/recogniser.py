@@ -22,7 +22,7 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.tables import STEPS
 from gazeward_agent.store import Enrolment, Store, checked_name
-from gazeward_agent.store.archive import MAX_RECORDINGS
+from gazeward_agent.store.archive import PERSON
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock, concatenate
@@ -127,25 +127,25 @@ class Recogniser:
             raise GazewardError("To give files, take the Recogniser from `gazeward_trainer.api`.")
         return self._read(Path(recording))
 
-    def openings(
-        self, recordings: Sequence[Recording], limit_s: float = MAX_FILE_S
-    ) -> dict[str, SampleBlock]:
-        """The first `limit_s` of each one's samples, under what to call it."""
-        if (count := len(recordings)) > MAX_RECORDINGS:
-            raise GazewardError(f"That is {count} recordings: give at most {MAX_RECORDINGS}.")
+    def openings(self, recordings: Sequence[Recording]) -> dict[str, SampleBlock]:
+        """The first minutes of each one's samples, under what to call it."""
+        if (count := len(recordings)) > PERSON.recordings:
+            raise GazewardError(f"That is {count} recordings: give at most {PERSON.recordings}.")
         found = {}
         for place, each in enumerate(recordings, 1):
             label = f"recording {place}" if isinstance(each, SampleBlock) else str(each)
-            found[label] = _opening(label, self.blocks(each), limit_s)
+            found[label] = gaze = opening(self.blocks(each), MAX_FILE_S)
+            if len(gaze) == round(MAX_FILE_S * gaze.stream.rate_hz):
+                log.info("Using the first %.0f minutes of %s.", MAX_FILE_S / 60, label)
         return found
 
 
-def _opening(label: str, blocks: Iterable[SampleBlock], limit_s: float) -> SampleBlock:
+def opening(blocks: Iterable[SampleBlock], limit_s: float) -> SampleBlock:
+    """The first `limit_s` of the samples. The rest is never read."""
     kept, samples = [], 0
     for block in blocks:
         kept.append(block)
         samples += len(block)
         if samples > (limit := round(limit_s * block.stream.rate_hz)):
-            log.info("Using the first %.0f minutes of %s.", limit_s / 60, label)
             return concatenate(kept)[:limit]
     return concatenate(kept)

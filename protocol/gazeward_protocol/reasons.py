@@ -74,15 +74,15 @@ _EXPLANATIONS = {
         "Keep reading. This wears off within hours, or at once with `gazeward expect --forgive`.",
     ),
     Reason.AMBIGUOUS: (
-        "The eye movements match two enrolled people about equally.",
-        "Name one with `gazeward expect NAME`. If they are one person, remove one.",
+        "The eye movements match somebody else who is known here about as well.",
+        "`gazeward doctor` says who score alike, and what to do if they are one person.",
     ),
     Reason.AFTER_GAP: (
         "The eye was away, and somebody else may have sat down.",
         "Keep looking for a few seconds.",
     ),
     Reason.GAZE_CHANGED: (
-        "The last few seconds do not look like the enrolled person.",
+        "The latest gaze is unlike that before it, so somebody else may have sat down.",
         "If it is still them, keep looking.",
     ),
     Reason.NO_MOVEMENT: (

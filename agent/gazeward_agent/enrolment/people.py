@@ -33,20 +33,13 @@ def profiles_in(store: Store, scorer: Scorer, told: set[str]) -> Iterator[tuple[
 
 
 def colleagues_in(store: Store, scorer: Scorer) -> list[Profile]:
-    """Those of the calibration, and then those who were recorded live since."""
-
     def derive(recordings: Sequence[SampleBlock]) -> list[bytes]:
         return [scorer.profile([each]).to_bytes() for each in recordings]
 
-    found = store.derived_of_site(scorer.fingerprint, derive)
-    try:
-        found += store.derived_of_site(scorer.fingerprint, derive, gathered=True)
-    except DamagedEnrolmentError as error:
-        log.warning("Leaving out the colleagues who were recorded live. %s", error)
-    return list(map(Profile.from_bytes, found))
+    return list(map(Profile.from_bytes, store.derived_of_site(scorer.fingerprint, derive)))
 
 
 def at_site(store: Store, scorer: Scorer, told: set[str] | None = None) -> Scorer:
-    """With everyone who is known here as its cohort: the enrolled, and the calibration's colleagues."""
+    """With everyone who is known here as its cohort: the enrolled, and the colleagues."""
     enrolled = profiles_in(store, scorer, set() if told is None else told)
     return scorer.at_site(dict(enrolled), colleagues_in(store, scorer))

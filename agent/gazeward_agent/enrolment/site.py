@@ -1,44 +1,57 @@
-"""Whether recordings are good enough, and of enough people, to calibrate a site."""
+"""What the people known at a site mean for each of the enrolled."""
 
-from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from gazeward_agent.enrolment.quality import assess
-from gazeward_agent.matchers.extraction import Take
-from gazeward_agent.scoring.cohort import MIN_PEOPLE
-from gazeward_agent.scoring.identification import resembled
+import numpy as np
+
+from gazeward_agent.scoring.cohort import COLLEAGUE
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_protocol.errors import GazewardError
 
 
-def check_site(scorer: Scorer, labelled: Mapping[str, Take]) -> list[Take]:
-    """One recording of each person, to calibrate on. Refuses too few, or a poor one."""
-    for label, take in labelled.items():
-        if flaw := assess([take]).flaw:
-            raise GazewardError(f"{label}: {flaw}")
-    people = distinct(scorer, list(labelled.values()))
-    if too_few := shortfall(len(labelled), len(people)):
-        raise GazewardError(too_few)
-    return people
+class Demand(NamedTuple):
+    """The LLR that one person needs to be verified, and why it is that much."""
+
+    needed: float
+    alone: float  # if nobody else were known
+    local: int  # how many others were recorded on their set-up...
+    foreign: int  # ...and on another
+    look_alikes: list[str]  # by their names in the cohort, the closest first
+
+    @classmethod
+    def of(cls, scorer: Scorer, name: str, profile: Profile) -> "Demand":
+        cohort, nobody = scorer.cohort, scorer.at_site({}).cohort
+        peers = cohort.peers(name, profile)
+        return cls(
+            scorer.threshold + cohort.normaliser(peers).shift,
+            scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).shift,
+            len(peers.local),
+            len(peers.others) - len(peers.local),
+            _look_alikes(scorer, name, profile),
+        )
+
+    @property
+    def alike_colleagues(self) -> list[int]:
+        """The places in `Store.site` of those look-alikes who are not enrolled."""
+        colleagues = (each for each in self.look_alikes if each.startswith(COLLEAGUE))
+        return [int(each.removeprefix(COLLEAGUE)) - 1 for each in colleagues]
 
 
-def shortfall(recordings: int, people: int) -> str | None:
-    if people >= MIN_PEOPLE:
-        return None
-    alike = f", which look like only {people} different people" * (people < recordings)
-    return (
-        f"Calibration takes one recording each of {MIN_PEOPLE} other people or more, and there "
-        f"are {recordings}{alike}."
-    )
+def could_look_alike(scorer: Scorer) -> float:
+    """The least LLR at which somebody counts as a look-alike, with the kindest of cohorts."""
+    return scorer.threshold - scorer.cohort_rule.luck - scorer.cohort_rule.max_relief
 
 
-def distinct(scorer: Scorer, takes: Sequence[Take]) -> list[Take]:
-    """Those that match none before them. A person who counted twice would pass for a look-alike."""
-    alone = scorer.at_site({})
-    profiles: dict[str, Profile] = {}
-    found: list[Take] = []
-    for take in takes:
-        if not resembled(alone, [take], profiles):
-            profiles[str(len(found))] = scorer.profile([take])
-            found.append(take)
+def _look_alikes(scorer: Scorer, name: str, profile: Profile) -> list[str]:
+    """Each is judged by the cohort without them, or they would hide in the level they raise."""
+    people = dict(scorer.cohort.people)
+    llrs, names = scorer.cohort.peers(name, profile).llrs, list(people)
+    found = []
+    for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
+        del people[names[place]]
+        rest = scorer.at_site(people).cohort
+        needed = scorer.threshold + rest.normaliser(rest.peers(name, profile)).shift
+        if llrs[place] + scorer.cohort_rule.luck < needed:
+            break
+        found.append(names[place])
     return found

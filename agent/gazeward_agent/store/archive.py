@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
@@ -23,14 +23,11 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo
 # Only an enrolment that is kept fresh takes format 2. A reader of format 1 would take its later
 # gaze for the original.
 PLAIN_VERSION, FORMAT_VERSION = 1, 2
-MAX_RECORDINGS = 100
-MAX_GAZE_S = 3600.0
 MAX_LATER, MAX_LATER_S = 6, 60.0  # how many recordings the agent may add to those, and how long
 MIN_RATE_HZ, MAX_RATE_HZ = 20.0, 2500.0
 
 _MANIFEST = "manifest.json"
 _MAX_MANIFEST_BYTES = 1 << 20
-_MAX_FILE_BYTES = 1 << 28  # more than the longest binocular enrolment, uncompressed
 _COMPRESSIONS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 # What zipfile, zlib, msgspec and numpy raise between them when bytes are wrong.
 _DAMAGE = (
@@ -43,6 +40,15 @@ _DAMAGE = (
     ValueError,
     msgspec.DecodeError,
 )
+
+
+class Limits(NamedTuple):
+    recordings: int
+    gaze_s: float
+    file_bytes: int  # more than that much binocular gaze, uncompressed
+
+
+PERSON, SITE = Limits(100, 3600.0, 1 << 28), Limits(120, 14_400.0, 1 << 30)
 
 
 class DamagedEnrolmentError(GazewardError):
@@ -106,12 +112,16 @@ class Description(_Format, frozen=True, omit_defaults=True):
         return max([self.extended or self.created, *(each.seen for each in self.later)])
 
     @property
+    def limits(self) -> Limits:
+        return SITE if self.name is None else PERSON
+
+    @property
     def within_limits(self) -> bool:
         streams = [each.stream for each in (*self.recordings, *self.later)]
         return (
-            0 < len(self.recordings) <= MAX_RECORDINGS
+            0 < len(self.recordings) <= self.limits.recordings
             and all(MIN_RATE_HZ <= each.rate_hz <= MAX_RATE_HZ for each in streams)
-            and self.gaze_s <= MAX_GAZE_S
+            and self.gaze_s <= self.limits.gaze_s
             and len(self.later) <= (MAX_LATER if self.consented else 0)
             and all(each.samples <= MAX_LATER_S * each.stream.rate_hz for each in self.later)
         )
@@ -128,9 +138,10 @@ def encode(enrolment: Enrolment) -> bytes:
         [ListedLater(e.recording.stream, len(e.recording), e.seen) for e in enrolment.later],
     )
     if not manifest.within_limits or not all(enrolment.recordings):
+        what, most = "An enrolment" if enrolment.name else "A calibration", manifest.limits
         raise GazewardError(
-            f"An enrolment or calibration holds 1 to {MAX_RECORDINGS} recordings and at most "
-            f"{MAX_GAZE_S / 60:.0f} minutes of gaze: start afresh with fewer or shorter ones."
+            f"{what} holds 1 to {most.recordings} recordings and at most "
+            f"{most.gaze_s / 60:.0f} minutes of gaze: start afresh with fewer or shorter ones."
         )
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -142,12 +153,12 @@ def encode(enrolment: Enrolment) -> bytes:
     return content.getvalue()
 
 
-def read(path: Path, remedy: str) -> Enrolment:
+def read(path: Path, remedy: str, limits: Limits = PERSON) -> Enrolment:
     """Read and check a whole file. `remedy` ends the message if it is damaged.
 
     An OSError is never damage: the file may be sound, and readable a moment later.
     """
-    with _opened(path, remedy) as (archive, manifest):
+    with _opened(path, remedy, limits) as (archive, manifest):
         original = [_recording(archive, *each) for each in enumerate(manifest.recordings)]
         later = [
             Later(each.seen, _recording(archive, index, each))
@@ -158,16 +169,16 @@ def read(path: Path, remedy: str) -> Enrolment:
     )
 
 
-def read_manifest(path: Path, remedy: str) -> Description:
+def read_manifest(path: Path, remedy: str, limits: Limits = PERSON) -> Description:
     """What a file holds, without its gaze."""
-    with _opened(path, remedy) as (_, manifest):
+    with _opened(path, remedy, limits) as (_, manifest):
         return manifest
 
 
 @contextmanager
-def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Description]]:
+def _opened(path: Path, remedy: str, limits: Limits) -> Iterator[tuple[zipfile.ZipFile, Description]]:
     try:
-        with naming(path), zipfile.ZipFile(_content(path)) as archive:
+        with naming(path), zipfile.ZipFile(_content(path, limits)) as archive:
             if any(each.compress_type not in _COMPRESSIONS for each in archive.infolist()):
                 raise ValueError("it is packed in an unknown way")
             with archive.open(_MANIFEST) as member:
@@ -186,10 +197,10 @@ def _opened(path: Path, remedy: str) -> Iterator[tuple[zipfile.ZipFile, Descript
         raise DamagedEnrolmentError(f"{path} cannot be read ({error}): {remedy}") from error
 
 
-def _content(path: Path) -> io.BytesIO:
+def _content(path: Path, limits: Limits) -> io.BytesIO:
     """Read first, since zipfile mistakes a failed read for bad bytes, and bad bytes for one."""
     status = path.stat()
-    if not stat.S_ISREG(status.st_mode) or status.st_size > _MAX_FILE_BYTES:
+    if not stat.S_ISREG(status.st_mode) or status.st_size > limits.file_bytes:
         raise ValueError("it is too large, or no ordinary file")
     return io.BytesIO(path.read_bytes())
 

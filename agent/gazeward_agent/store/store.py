@@ -51,8 +51,9 @@ class Store:
         self._site = home.site / "calibration.gaze"
         self._earlier_site = home.site / "earlier.gaze"
         self._swapping = home.site / "swapping.gaze"
+        # Earlier releases kept the first few live colleagues apart. `calibrate` takes them in.
         self._gathered = home.site / "gathered.gaze"
-        self._listed = "", 0
+        self._listed = self._counted = "", 0
         self._note = AuditLog(home.logs, Tally(log), CHANGES_FILE_NAME).note
 
     def names(self) -> list[str]:
@@ -84,8 +85,7 @@ class Store:
     def stamps(self, names: Iterable[str]) -> str:
         """The same, for several enrolments at once."""
         own = (_stamp(self._path(name)) for name in names)
-        site = self._everyones_stamp(), _stamp(self._site), _stamp(self._gathered)
-        return "/".join(map(str, (*own, *site)))
+        return "/".join((*own, str(self._everyones_stamp()), self.site_stamp()))
 
     def _everyones_stamp(self) -> int:
         """The folder changes with any file in it, locks too, and only then is it listed."""
@@ -97,33 +97,32 @@ class Store:
     def derived(self, name: str, view: str, derive: Callable[[Enrolment], bytes]) -> bytes:
         """Something that is computed from an enrolment, cached under `view` if it can be."""
         folder = self._profiles / file_name(name)
-        return self._cached(self._path(name), folder, view, lambda: derive(self.load(name)))
+        return self._cached([self._path(name)], folder, view, lambda: derive(self.load(name)))
 
     def derived_of_site(
-        self,
-        view: str,
-        derive: Callable[[list[SampleBlock]], list[bytes]],
-        *,
-        gathered: bool = False,
+        self, view: str, derive: Callable[[list[SampleBlock]], list[bytes]]
     ) -> list[bytes]:
-        """The same for each colleague of `site`, or of `gathered`."""
-        source, read = (self._gathered, self.gathered) if gathered else (self._site, self.site)
-        folder, view = self._site_profiles, f"{view} {source.name}"
-        content = self._cached(source, folder, view, lambda: msgspec.msgpack.encode(derive(read())))
+        """The same for each colleague of `site`."""
+        sources, folder = [self._site, self._gathered], self._site_profiles
+        content = self._cached(
+            sources, folder, view, lambda: msgspec.msgpack.encode(derive(self.site()))
+        )
         return msgspec.msgpack.decode(content, type=list[bytes])
 
-    def _cached(self, source: Path, folder: Path, view: str, derive: Callable[[], bytes]) -> bytes:
-        stamp, path = _stamp(source), folder / cache.file_name(view)
-        if (content := cache.read(path, stamp)) is not None:
+    def _cached(
+        self, sources: Sequence[Path], folder: Path, view: str, derive: Callable[[], bytes]
+    ) -> bytes:
+        stamps, path = list(map(_stamp, sources)), folder / cache.file_name(view)
+        if (content := cache.read(path, key := "/".join(stamps))) is not None:
             return content
         content = derive()
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
-        if stamp != "none":
+        if set(stamps) != {"none"}:
             with suppress(OSError, BusyError), self._turn(wait_s=0.0):
-                if _stamp(source) == stamp:
+                if list(map(_stamp, sources)) == stamps:
                     private_folder(self._profiles)
                     private_folder(folder)
-                    cache.write(path, content, stamp)
+                    cache.write(path, content, key)
         return content
 
     def journal(self) -> Journal:
@@ -217,17 +216,29 @@ class Store:
             self._note("remove", user=checked_name(name))
 
     def site(self) -> list[SampleBlock]:
-        """The calibration's recordings, one for each person; none if there is no calibration."""
-        return _others(self._site, _SITE_REMEDY)
+        """The colleagues, one recording of each; none if there is no calibration."""
+        return _others(self._site, _SITE_REMEDY) + self._sound_gathered()
 
-    def gathered(self) -> list[SampleBlock]:
-        """Colleagues recorded so far, while they are too few for a calibration."""
-        return _others(self._gathered, _GATHERED_REMEDY)
+    def _sound_gathered(self) -> list[SampleBlock]:
+        try:
+            return _others(self._gathered, _GATHERED_REMEDY)
+        except DamagedEnrolmentError as error:
+            log.warning("Leaving out some colleagues who were recorded live. %s", error)
+            return []
 
-    def gather(self, recording: SampleBlock) -> None:
-        with self._turn():
-            write_private(self._gathered, _encode_others([*self.gathered(), recording]))
-            self._note("gather")
+    def colleague_count(self) -> int:
+        """Cheap when asked again, and without reading their gaze."""
+        if (stamp := self.site_stamp()) != self._counted[0]:
+            count = len(self._sound_gathered())
+            with suppress(FileNotFoundError):
+                listed = archive.read_manifest(self._site, _SITE_REMEDY, archive.SITE)
+                count += len(listed.recordings)
+            self._counted = stamp, count
+        return self._counted[1]
+
+    def site_stamp(self) -> str:
+        """Different once the colleagues have changed."""
+        return f"{_stamp(self._site)}/{_stamp(self._gathered)}"
 
     def would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
         """Whether calibrating on these would erase gaze that only the earlier calibration holds."""
@@ -235,29 +246,35 @@ class Store:
             return self._would_discard(recordings)
 
     def calibrate(
-        self, recordings: Sequence[SampleBlock], *, gathered: bool = False, discard: bool = False
+        self, recordings: Sequence[SampleBlock], *, discard: bool = False, stamp: str | None = None
     ) -> None:
-        """Set the calibration, keeping the one before for `undo_calibration`.
+        """Set the colleagues, keeping those before for `undo_calibration`.
 
-        `gathered` says that the colleagues who were waiting are among the recordings, and
-        `discard` that the user has agreed to what `would_discard` tells of.
+        `discard` says that the user has agreed to what `would_discard` tells of. With the `stamp`
+        of the site that these were chosen from, nobody who has come or gone since is overruled.
         """
-        content = _encode_others(recordings)
+        content = _encode_others(recordings) if recordings else None
         with self._turn():
+            if stamp not in (None, self.site_stamp()):
+                raise GazewardError("The colleagues were changed meanwhile: try again.")
             if not discard and self._would_discard(recordings):
                 raise GazewardError(
                     f"That would erase the gaze in {self._earlier_site}: calibrate again, and "
                     "agree to it."
                 )
             _erase(self._site_profiles)
-            if self.site():
-                write_private(self._earlier_site, self._site.read_bytes())
+            before, gathered = self.site(), self._sound_gathered()
+            if before:
+                earlier = _encode_others(before) if gathered else self._site.read_bytes()
+                write_private(self._earlier_site, earlier)
+            if content:
                 write_private(self._site, content)
             else:
-                write_private(self._site, content)
+                self._site.unlink(missing_ok=True)
+            if not before:
                 self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
-                self._gathered.unlink(missing_ok=True)
+                self._gathered.unlink()
             self._note("calibrate", colleagues=len(recordings))
 
     def undo_calibration(self) -> None:
@@ -351,7 +368,7 @@ def _stamp(path: Path) -> str:
 
 def _others(path: Path, remedy: str) -> list[SampleBlock]:
     try:
-        return list(archive.read(path, remedy).recordings)
+        return list(archive.read(path, remedy, archive.SITE).recordings)
     except FileNotFoundError:
         return []
 

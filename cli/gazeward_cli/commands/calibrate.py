@@ -15,11 +15,16 @@ from gazeward_protocol.home import Home
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", type=FILE_OR_FOLDER, nargs=-1)
+@click.argument("files", metavar="[FOLDER or FILE]...", type=FILE_OR_FOLDER, nargs=-1)
 @click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
-@click.option("--undo", is_flag=True, help="Swap back to the calibration before, or to none.")
+@click.option(
+    "--same",
+    metavar="NAME",
+    multiple=True,
+    help="The colleagues who score like this enrolled person are that person.",
+)
+@click.option("--undo", is_flag=True, help="Swap back to the colleagues before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
-@click.option("--allow-enrolled", is_flag=True, help="Keep gaze that matches an enrolled person.")
 @yes_option
 @passive_option
 @text_option
@@ -28,29 +33,33 @@ from gazeward_protocol.home import Home
 def command(
     files: tuple[Path, ...],
     live: bool,
+    same: tuple[str, ...],
     undo: bool,
     clear: bool,
-    allow_enrolled: bool,
     yes: bool,
     passive: bool,
     text: Path | None,
     allow_replay: bool,
     **overrides: object,
 ) -> None:
-    """Adapt to this site from a few other people's gaze.
+    """Adapt to this site from other people's gaze.
 
-    Until five people are known here, gazeward keeps a margin, and is slower to verify. Enrolled
-    people count, and so does one recording each of some colleagues. This is not the tracker's own
-    calibration.
+    Scores are judged against everyone known here: the enrolled, and colleagues. Give a folder of
+    old recordings from this tracker, in any layout, or record colleagues one by one. Files take
+    the place of earlier files. This is not the tracker's own calibration.
+
+    A colleague who scores like an enrolled person makes it harder to verify that person. If it is
+    their own recording, say so with --same.
 
     \b
     Examples:
-      gazeward calibrate colleagues/*.asc
+      gazeward calibrate old-studies/
+      gazeward calibrate --same ada
       gazeward calibrate --live
       gazeward calibrate --undo
     """
-    if bool(files) + live + undo + clear != 1:
-        raise click.UsageError("Give recordings, or one of --live, --undo and --clear.")
+    if bool(files or same) + live + undo + clear != 1:
+        raise click.UsageError("Give recordings, --same, or one of --live, --undo and --clear.")
 
     from gazeward_agent.store import Store
 
@@ -78,10 +87,9 @@ def command(
         click.echo(f"Undone: the site {now}. Nothing was erased: {way_back}.")
         return
 
-    from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, SiteDraft
     from gazeward_agent.enrolment.newcomer import NewcomerCheck
-    from gazeward_bridge.files import recordings_in
     from gazeward_cli.config import current_config
+    from gazeward_cli.enrolment.cohort import Change, on_terminal
     from gazeward_cli.enrolment.passages import pages_from
     from gazeward_cli.enrolment.terminal import sit
     from gazeward_cli.rig import recogniser_of
@@ -89,24 +97,28 @@ def command(
 
     config = current_config()
     recogniser = recogniser_of(config, **overrides)
-    notes: list[str] = []
+    for name in same:
+        store.describe(name)  # before a folder has been read in vain
+    change, notes = Change(recogniser), []
     if files:
-        labelled = recogniser.openings(recordings_in(files, config.bridge), MAX_COLLEAGUE_S)
-        draft = SiteDraft.of_all(recogniser, labelled, allow_enrolled=allow_enrolled)
-    else:
-        pages, scorer = pages_from(text), recogniser.scorer
+        change.read(files, config.bridge, on_terminal)
+    for name in same:
+        change.settle(name, must_match=not files)
+    if live:
+        change.draft.require_room()
         recorded = sit(
-            scorer,
+            recogniser.scorer,
             config,
-            pages,
+            pages_from(text),
             passive=passive,
             check=False,
             allow_replay=allow_replay,
-            newcomer=NewcomerCheck(recogniser, allow_enrolled=allow_enrolled),
+            newcomer=NewcomerCheck(recogniser),
         )
-        gaze, notes = concatenate(recorded.parts.values()), recorded.notes
-        draft = SiteDraft.of_one(recogniser, gaze, allow_enrolled=allow_enrolled)
+        change.record(concatenate(recorded.parts.values()))
         require_overruling(recorded.doubts, yes=yes)
-    if discard := draft.discards(store):
+        notes = recorded.notes
+    if discard := change.draft.discards():
         require_discarding(yes=yes)
-    click.echo("\n".join([draft.save(store, discard=discard), *notes]))
+    said = [*change.save(discard=discard), *notes, "`gazeward calibrate --undo` takes this back."]
+    click.echo("\n".join(said))

@@ -18,7 +18,7 @@ from gazeward_cli.doctor.finding import Finding
 from gazeward_cli.doctor.lock import lock_findings
 from gazeward_cli.doctor.permissions import permissions
 from gazeward_cli.doctor.services import service_findings
-from gazeward_cli.doctor.site import anyone_findings, site_findings
+from gazeward_cli.doctor.site import Survey, anyone_findings
 from gazeward_cli.event_text import headline
 from gazeward_cli.rig import recogniser_of
 from gazeward_cli.watching.mqtt import prepared_client
@@ -149,9 +149,9 @@ class _Checkup:
                 yield Finding("enrolment", "warn", *ageing)
 
     def _calibration(self) -> Iterator[Finding]:
-        recogniser = recogniser_of(self._config)
-        yield from site_findings(recogniser.scorer.site)
-        yield from anyone_findings(recogniser.scorer.site, len(recogniser.profiles()))
+        survey = Survey.of(recogniser_of(self._config))
+        yield from survey.findings()
+        yield from anyone_findings(survey.enrolled)
 
     def _tries(self) -> Iterator[Finding]:
         remedy = "With the agent running, clear the count with `gazeward expect --forgive`."

@@ -12,6 +12,10 @@ class Finding(msgspec.Struct, frozen=True):
     detail: str
     remedy: str = ""
 
+    @property
+    def text(self) -> str:
+        return f"{self.detail} {self.remedy}".strip()
+
     def __str__(self) -> str:
         head = f"{self.result.upper() if self.result == 'fail' else self.result:<6}{self.check:<15}"
         body = f"{self.detail}\n-> {self.remedy}" if self.remedy else self.detail

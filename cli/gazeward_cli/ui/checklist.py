@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from gazeward_agent.scoring.cohort import MIN_PEOPLE
+from gazeward_agent.store import Store
 from gazeward_bridge.eyelink import checked_route
 from gazeward_cli.config import Config
 from gazeward_cli.ui.wording import explanation
@@ -65,6 +67,18 @@ def _enrol(config: Config | str, users: Sequence[str]) -> Task:
         return Task(False, "not enrolled", "[Enrol a person](#enrol). It takes about two minutes.")
     count = "One person is" if len(users) == 1 else f"{len(users)} people are"
     return Task(True, "enrolled", f"{count} enrolled: see [People](#people).")
+
+
+def cohort_task(store: Store) -> Task:
+    try:
+        people = len(store.names()) + store.colleague_count()
+    except (GazewardError, OSError):
+        return Task(False, "damaged", "The colleagues cannot be read: see [Site](#site).")
+    if people >= MIN_PEOPLE:
+        gained = f"{people} people are known here. [Site](#site) says what that has gained."
+        return Task(True, "known", gained)
+    remedy = "Give a folder of old recordings, or record some colleagues, under [Site](#site)."
+    return Task(False, "too few", f"{people} of {MIN_PEOPLE} people are known here. {remedy}")
 
 
 def _agent(event: IdentityEvent) -> Task:

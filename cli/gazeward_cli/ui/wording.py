@@ -20,10 +20,7 @@ _REMEDIES = {
     Reason.OTHER_EYE: "Track the enrolled eye, or add a sitting under [People](#people).",
     Reason.UNFAMILIAR_SETUP: "Keep reading or looking around. [People](#people) marks who it is.",
     Reason.MANY_TRIES: "Keep reading. This wears off within hours, or you can forgive the tries.",
-    Reason.AMBIGUOUS: (
-        "Choose one as the [person to verify](#status). If they are one person, remove one under "
-        "[People](#people)."
-    ),
+    Reason.AMBIGUOUS: "[Site](#site) says who score alike, and what to do if they are one person.",
 }
 # The agent's messages are written for a terminal.
 _PHRASES = {
@@ -31,7 +28,9 @@ _PHRASES = {
     "start one with `gazeward agent`": "see [Set up](#setup)",
     "use --add or --replace": "add a sitting under [People](#people)",
     "use --replace, or another name": "use another name",
-    "; to keep this gaze all the same, pass --allow-enrolled": ", so ask another colleague",
+    " to `gazeward calibrate FOLDER`, or record a colleague with `gazeward calibrate --live`": (
+        ", or record a colleague, under [Site](#site)"
+    ),
     "pass --allow-replay": "start the page with `gazeward ui --allow-replay`",
     "see `gazeward users list`, or run `gazeward enroll`": "see [People](#people)",
     "run `gazeward users remove` and": "remove it under [People](#people) and",

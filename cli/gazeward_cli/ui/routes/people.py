@@ -10,6 +10,7 @@ from gazeward_agent.enrolment.ageing import aged
 from gazeward_agent.enrolment.fitness import Fitness, fitness_in
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.store import checked_name
+from gazeward_cli.doctor.site import Survey
 from gazeward_cli.enrolment import users
 from gazeward_cli.ui.backend import BACKEND, Backend
 from gazeward_cli.ui.downloads import free_download
@@ -29,11 +30,12 @@ class Row(msgspec.Struct, frozen=True):
 async def _list(request: web.Request) -> web.Response:
     backend = request.app[BACKEND]
     recogniser = await backend.recogniser()
-    rows = (_row(backend, recogniser, each) for each in users.summaries(backend.store))
+    survey = await asyncio.to_thread(Survey.of, recogniser)
+    rows = (_row(backend, recogniser, survey, each) for each in users.summaries(backend.store))
     return answer(await asyncio.to_thread(list, rows))
 
 
-def _row(backend: Backend, recogniser: Recogniser, summary: users.Summary) -> Row:
+def _row(backend: Backend, recogniser: Recogniser, survey: Survey, summary: users.Summary) -> Row:
     store, name, now = backend.store, summary.user, datetime.now(UTC)
     if summary.error:
         return Row(name, "Damaged", [backend.worded(summary.error)])
@@ -43,12 +45,10 @@ def _row(backend: Backend, recogniser: Recogniser, summary: users.Summary) -> Ro
         advice["Aged"] = "Eyes change, so verifying may be slow or fail. Add a sitting."
     if fitness.is_short:
         advice["Short"] = "With so little gaze, verifying is slower. Add a sitting."
-    site = recogniser.scorer.site
-    if name in site.raised:
-        other = next(pair.sitter for pair in site.pairs if pair.enrolled == name)
+    if (demand := survey.demands.get(name)) and demand.look_alikes:
         advice["Look-alike"] = (
-            f"The gaze of {other} is similar, so verifying takes more evidence. If they are one "
-            "person, remove one."
+            "Somebody else who is known here scores much the same, so verifying takes more "
+            "evidence. See [Site](#site)."
         )
     return Row(
         name,

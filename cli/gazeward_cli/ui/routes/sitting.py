@@ -9,12 +9,11 @@ from typing import Literal
 import msgspec
 from aiohttp import web
 
-from gazeward_agent.enrolment.colleagues import SiteDraft
 from gazeward_agent.enrolment.guided import GUIDED, GuidedRecording, Recorded, View
 from gazeward_agent.enrolment.newcomer import NewcomerCheck
 from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.recogniser import Recogniser
-from gazeward_cli.doctor.site import site_state
+from gazeward_cli.enrolment.cohort import Change, for_newly_enrolled
 from gazeward_cli.enrolment.consent import DISCARDING
 from gazeward_cli.enrolment.live import record
 from gazeward_cli.rig import screen_of
@@ -117,19 +116,22 @@ def _person(recogniser: Recogniser, sit: _Sit, request: Request) -> tuple[list[s
     recorded = sit(None)
     draft = recogniser.draft(request, recorded.parts, one_sitting=True)
     doubts = [*recorded.doubts, *(each.text for each in draft.doubts)]
-    return doubts, lambda: [draft.save(recogniser.store), *recorded.notes]
+
+    def save() -> list[str]:
+        saved = draft.save(recogniser.store)
+        return [saved, *recorded.notes, *for_newly_enrolled(recogniser, request.name)]
+
+    return doubts, save
 
 
 def _colleague(recogniser: Recogniser, sit: _Sit) -> tuple[list[str], _Save]:
+    change = Change(recogniser)
+    change.draft.require_room()
     recorded = sit(NewcomerCheck(recogniser))
-    draft = SiteDraft.of_one(recogniser, concatenate(recorded.parts.values()))
-    discard = draft.discards(recogniser.store)
-
-    def save() -> list[str]:
-        draft.save(recogniser.store, discard=discard)
-        return ["Kept this colleague's gaze.", site_state(recogniser.scorer.site), *recorded.notes]
-
-    return [*recorded.doubts, DISCARDING] if discard else recorded.doubts, save
+    change.record(concatenate(recorded.parts.values()))
+    discard = change.draft.discards()
+    doubts = [*recorded.doubts, DISCARDING] if discard else recorded.doubts
+    return doubts, lambda: [*change.save(discard=discard), *recorded.notes]
 
 
 ROUTES = [web.get("/sitting", _hold)]

@@ -10,7 +10,7 @@ from aiohttp import web
 from gazeward_cli.config import Config
 from gazeward_cli.services.manager import lock_status
 from gazeward_cli.ui.backend import BACKEND, Backend
-from gazeward_cli.ui.checklist import LockState, Task, checklist
+from gazeward_cli.ui.checklist import LockState, Task, checklist, cohort_task
 from gazeward_cli.ui.exchange import accept, answer, asked, tell
 from gazeward_cli.ui.wording import explanation
 from gazeward_cli.watching.lock.snooze import current_snooze
@@ -78,6 +78,7 @@ def _now(backend: Backend, lock: LockState) -> Status:
         name: msgspec.structs.replace(task, text=backend.worded(task.text))
         for name, task in checklist(config, source, users, event, lock).items()
     }
+    tasks["cohort"] = cohort_task(backend.store)
     return Status(
         sent,
         event,

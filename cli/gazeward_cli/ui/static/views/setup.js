@@ -2,7 +2,8 @@ import { byId, say } from "../dom.js";
 
 export function update(status) {
   if (!status) return;
-  const tasks = Object.entries(status.tasks);
+  const names = [...byId("steps").children].map(({ id }) => id.replace("-step", ""));
+  const tasks = names.map((name) => [name, status.tasks[name]]);
   const next = tasks.find(([, { done }]) => !done)?.[0];
   for (const [name, { done, text }] of tasks) {
     const step = byId(`${name}-step`);
