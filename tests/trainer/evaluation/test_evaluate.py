@@ -159,7 +159,6 @@ def test_with_nobody_unseen_the_papers_still_run(gazeward, lab, model_fitted_on,
         (["--seconds", "nan"], "windows of 1 s or more"),
         (["--day", "2024-01-10", "--study", "rigas"], "10 people or more"),
         (["--seconds", "100", "--study", "windows"], "as long as a window"),
-        (["--calibrate", "2", "--study", "windows"], "Calibration takes"),
     ],
 )
 def test_what_cannot_be_done_is_explained(gazeward, lab, options, message):

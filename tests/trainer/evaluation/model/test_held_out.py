@@ -7,11 +7,9 @@ from gazeward_trainer.datasets import discover
 from gazeward_trainer.evaluation.model import held_out
 
 
-def test_calibration_is_on_the_distinct_people_only(lab, monkeypatch):
-    site, _ = held_out.set_aside(discover([lab]), 6, seed=0)
-    monkeypatch.setattr(held_out, "check_site", lambda scorer, takes: [*takes.values()][1:])
-    scorer = held_out.Recipe(CoreSettings(), "distinct", BridgeSettings(), site).scorer
-    assert scorer.site.people == 5
+def test_those_who_are_set_aside_are_the_cohort(lab):
+    site, _ = held_out.set_aside(discover([lab]), 3, seed=0)
+    assert len(held_out.Recipe(CoreSettings(), "three", BridgeSettings(), site).scorer.cohort) == 3
 
 
 def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):

@@ -3,13 +3,11 @@
 import functools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from gazeward_agent.enrolment.quality import assess
-from gazeward_agent.enrolment.site import check_site
 from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.model import Model, load_model
 from gazeward_agent.scoring import calibration
@@ -44,15 +42,7 @@ class Recipe:
 def _build(recipe: Recipe) -> Scorer:
     scorer = Scorer(load_model(recipe.core.model), recipe.core, recipe.without_lab)
     # Raw scores have no threshold to adapt.
-    site = [scorer.take(entry.load(recipe.bridge)) for entry in recipe.site if scorer.is_calibrated]
-    if site:
-        try:
-            site = check_site(scorer, {f"Recording {n}": e for n, e in enumerate(site, 1)})
-        except GazewardError as error:
-            names = ", ".join(Path(entry.name).name for entry in recipe.site)
-            raise GazewardError(
-                f"{error} The calibration drew {names}; --calibrate and --seed change the draw."
-            ) from error
+    site = [entry.load(recipe.bridge) for entry in recipe.site if scorer.is_calibrated]
     return scorer.at_site({}, [scorer.profile([each]) for each in site])
 
 
