@@ -176,7 +176,9 @@ def read_manifest(path: Path, remedy: str, limits: Limits = PERSON) -> Descripti
 
 
 @contextmanager
-def _opened(path: Path, remedy: str, limits: Limits) -> Iterator[tuple[zipfile.ZipFile, Description]]:
+def _opened(
+    path: Path, remedy: str, limits: Limits
+) -> Iterator[tuple[zipfile.ZipFile, Description]]:
     try:
         with naming(path), zipfile.ZipFile(_content(path, limits)) as archive:
             if any(each.compress_type not in _COMPRESSIONS for each in archive.infolist()):
