@@ -73,6 +73,15 @@ class Cohort:
         # The median, since a few of the pairs may be one person twice
         return float(np.median(llrs)) - self._decision.stranger_llr if llrs else math.nan
 
+    def closest(self, gaze: Summary) -> tuple[str, float] | None:
+        """Whom the gaze matches best, and the LLR less what it owes to matching the rest too."""
+        llrs = self.llrs(gaze)
+        if np.isnan(llrs).all():
+            return None
+        best = int(np.nanargmax(llrs))
+        rest = np.delete(llrs, best)
+        return list(self.people)[best], llrs[best] - max(self._excess(_mean(rest), rest), 0.0)
+
     def peers(self, name: str, profile: Profile) -> Peers:
         """For this enrolment. Whoever has its name in the cohort is the same person."""
         panel = self._panel_of([profile])
