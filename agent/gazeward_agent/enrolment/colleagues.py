@@ -8,7 +8,6 @@ from gazeward_agent.enrolment.drafts import accepted_s
 from gazeward_agent.enrolment.people import colleagues_in
 from gazeward_agent.enrolment.site import Demand, could_look_alike
 from gazeward_agent.recogniser import Recogniser
-from gazeward_agent.scoring.identification import resembled
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.signal.tables import Floats
 from gazeward_agent.store import NotEnrolledError
@@ -103,11 +102,14 @@ class SiteDraft:
 
     def _weighed(self, gaze: SampleBlock) -> tuple[Colleague, int | None]:
         """And the place of the colleague whose gaze it seems to be, if any."""
-        accepted_s([take := self._scorer.take(gaze)])
-        new = self._colleague(gaze, self._scorer.profile([take]))
-        known = {str(n): each.profile.for_both_eyes() for n, each in enumerate(self.colleagues)}
-        alike = resembled(self._scorer.at_site(known), [take], known)
-        return new, int(alike[0]) if alike else None
+        scorer = self._scorer
+        accepted_s([take := scorer.take(gaze)])
+        new = self._colleague(gaze, scorer.profile([take]))
+        known = {str(place): each.profile for place, each in enumerate(self.colleagues)}
+        found = scorer.at_site(known).cohort.closest(new.profile.for_both_eyes().summary(take.eyes))
+        # With no margin: to take two people for one costs a colleague, and lets nobody in.
+        is_known = found and found[1] >= scorer.usual_threshold - scorer.levels.whole_relief
+        return new, int(found[0]) if found and is_known else None
 
     def _merge(self, new: Colleague, place: int) -> bool:
         """Keep one of two recordings of one person, unless each is somebody's look-alike."""

@@ -1,32 +1,94 @@
-"""How good the gaze in a stored enrolment is."""
+"""How good the gaze in a stored enrolment is, and whether it is too thin for a task."""
+
+from collections.abc import Iterable
+from itertools import product
 
 import msgspec
+import numpy as np
 
-from gazeward_agent.matchers.extraction import best_tables, usable_s
+from gazeward_agent.matchers.extraction import Extracted, best_tables, usable_s
+from gazeward_agent.matchers.learned.matcher import Pooling
+from gazeward_agent.matchers.learned.pooling import DIRECTIONS, TYPES, place_among_types
+from gazeward_agent.scoring.flaws import Flaw
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
 from gazeward_agent.signal.quality import usual_noise_deg
-from gazeward_agent.signal.tables import STEPS
+from gazeward_agent.signal.tables import EVENTS, STEPS
 from gazeward_agent.store import Enrolment, Store
 
 AMPLE_S = 50.0  # the advised minute, less its blinks
+# Beyond each of these three, a fifth or more of owners' minutes fell short, in eleven real sets.
+AMPLE_SACCADES, AMPLE_TYPES, MOST_UNCOVERED = 80, 9, 0.3
+_COVERING = 3  # saccades of one type
+
+_TYPE_NAMES = [
+    f"{size} {direction}"
+    for size, direction in product(
+        ("tiny", "small", "medium", "large"), ("rightward", "upward", "leftward", "downward")
+    )
+]
+_ADD = "with `gazeward enroll NAME --add`"
 
 
 class Fitness(msgspec.Struct, frozen=True):
-    """Of what the person enrolled, without any gaze that the agent has added."""
-
-    usable_s: float
-    noise_deg: float | None  # of the noisiest recording
+    usable_s: float  # of what the person enrolled, without any gaze that the agent has added
+    noise_deg: float | None  # of the noisiest of those recordings
+    saccades: list[int]  # of each type, in all of the gaze
 
     @property
-    def is_short(self) -> bool:
-        return self.usable_s < AMPLE_S
+    def shortage(self) -> Flaw | None:
+        """Too little for any task."""
+        count = sum(self.saccades)
+        if self.usable_s >= AMPLE_S and count >= AMPLE_SACCADES:
+            return None
+        return Flaw(
+            f"The enrolment is thin, with {count} saccades in {self.usable_s:.0f} s of gaze. "
+            f"Verifying is slow with under {AMPLE_SACCADES} saccades or {AMPLE_S:.0f} s.",
+            f"Add a few minutes of the usual work, or a guided sitting, {_ADD}.",
+        )
+
+    @property
+    def narrowness(self) -> Flaw | None:
+        """Enough, at best, for the task that it was recorded in."""
+        if (types := sum(each >= _COVERING for each in self.saccades)) >= AMPLE_TYPES:
+            return None
+        return Flaw(
+            f"Its saccades cover only {types} of {TYPES} types, by size and direction, so other "
+            "tasks will be verified slowly.",
+            f"Add a minute of each kind of work {_ADD}.",
+        )
+
+    def gap_for(self, task: list[int]) -> Flaw | None:
+        """`task` holds the `saccade_types` of some work."""
+        uncovered = np.where(np.array(self.saccades) < _COVERING, task, 0)
+        if (share := uncovered.sum() / max(sum(task), 1)) <= MOST_UNCOVERED:
+            return None
+        commonest = [_TYPE_NAMES[i] for i in np.argsort(-uncovered)[:2] if uncovered[i]]
+        return Flaw(
+            f"The enrolment is too thin for this task: {share:.0%} of its saccades are of types "
+            f"that were hardly enrolled, above all {' and '.join(commonest)} ones.",
+            "While the task goes on, run `gazeward enroll NAME --add --passive`.",
+        )
+
+
+def saccade_types(recordings: Iterable[Extracted]) -> list[int]:
+    """How many saccades are nearest to each of the types by which the matcher compares gaze."""
+    counts, sizes_deg = [0] * TYPES, Pooling().sizes_deg
+    for events in (best_tables(each)[EVENTS] for each in recordings):
+        for x_deg, y_deg in events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]]:
+            if x_deg or y_deg:
+                size, direction = map(round, place_among_types(x_deg, y_deg, sizes_deg))
+                counts[size * DIRECTIONS + direction % DIRECTIONS] += 1
+    return counts
 
 
 def fitness_in(store: Store, scorer: Scorer, name: str) -> Fitness:
     def derive(enrolment: Enrolment) -> bytes:
-        tables = [best_tables(scorer.extract(each)) for each in enrolment.original]
+        extracted = list(map(scorer.extract, enrolment.recordings))
+        tables = list(map(best_tables, extracted[: len(enrolment.original)]))
         noise_deg = [usual_noise_deg(each[STEPS]) for each in tables if usable_s(each)]
-        found = Fitness(float(sum(map(usable_s, tables))), max(noise_deg, default=None))
+        seconds = float(sum(map(usable_s, tables)))
+        found = Fitness(seconds, max(noise_deg, default=None), saccade_types(extracted))
         return msgspec.json.encode(found)
 
     content = store.derived(name, f"{scorer.fingerprint} fitness", derive)

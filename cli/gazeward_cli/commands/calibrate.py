@@ -23,6 +23,9 @@ from gazeward_protocol.home import Home
     multiple=True,
     help="The colleagues who score like this enrolled person are that person.",
 )
+@click.option(
+    "--without", metavar="TEXT", multiple=True, help="Leave out the files with this in their path."
+)
 @click.option("--undo", is_flag=True, help="Swap back to the colleagues before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
 @yes_option
@@ -34,6 +37,7 @@ def command(
     files: tuple[Path, ...],
     live: bool,
     same: tuple[str, ...],
+    without: tuple[str, ...],
     undo: bool,
     clear: bool,
     yes: bool,
@@ -49,17 +53,20 @@ def command(
     the place of earlier files. This is not the tracker's own calibration.
 
     A colleague who scores like an enrolled person makes it harder to verify that person. If it is
-    their own recording, say so with --same.
+    their own recording, say so with --same, or leave their files out with --without.
 
     \b
     Examples:
       gazeward calibrate old-studies/
       gazeward calibrate --same ada
+      gazeward calibrate old-studies/ --without sub-07
       gazeward calibrate --live
       gazeward calibrate --undo
     """
     if bool(files or same) + live + undo + clear != 1:
         raise click.UsageError("Give recordings, --same, or one of --live, --undo and --clear.")
+    if without and not files:
+        raise click.UsageError("--without goes with a folder.")
 
     from gazeward_agent.store import Store
 
@@ -101,7 +108,7 @@ def command(
         store.describe(name)  # before a folder has been read in vain
     change, notes = Change(recogniser), []
     if files:
-        change.read(files, config.bridge, on_terminal)
+        change.read(files, config.bridge, without, on_terminal)
     for name in same:
         change.settle(name, must_match=not files)
     if live:

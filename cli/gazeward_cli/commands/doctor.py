@@ -16,10 +16,11 @@ from gazeward_cli.options import json_option
     help="How long to wait for samples.",
 )
 @click.option("--lock", is_flag=True, help="Have the running lock lock the screen, to prove it.")
+@click.option("--task", is_flag=True, help="Watch 30 s of work: does the enrolment cover it?")
 @json_option
 @click.pass_context
 def command(
-    context: click.Context, user: str | None, listen: int, lock: bool, as_json: bool
+    context: click.Context, user: str | None, listen: int, lock: bool, task: bool, as_json: bool
 ) -> None:
     """Check the set-up, and say how to mend each fault.
 
@@ -30,6 +31,7 @@ def command(
     Examples:
       gazeward doctor
       gazeward doctor --user ada --listen 20
+      gazeward doctor --task
       gazeward doctor --lock
     """
     import msgspec
@@ -37,7 +39,7 @@ def command(
     from gazeward_cli.doctor.checkup import examine
 
     failed = False
-    for finding in examine(context.find_root().obj, user, listen, prove_lock=lock):
+    for finding in examine(context.find_root().obj, user, listen, prove_lock=lock, watch_task=task):
         click.echo(msgspec.json.encode(finding).decode() if as_json else str(finding))
         failed |= finding.result == "fail"
     sys.exit(1 if failed else 0)

@@ -88,7 +88,7 @@ def command(
     from gazeward_agent.enrolment.guided import Recorded
     from gazeward_agent.enrolment.requests import Request
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment.cohort import for_newly_enrolled
+    from gazeward_cli.enrolment.outlook import outlook
     from gazeward_cli.enrolment.passages import pages_from
     from gazeward_cli.enrolment.terminal import sit
     from gazeward_cli.rig import recogniser_of
@@ -116,7 +116,7 @@ def command(
     require_overruling(recorded.doubts, yes=yes)
     require_vouching(draft.doubts, one_person=one_person, allow_duplicate=allow_duplicate)
     click.echo("\n".join([draft.save(recogniser.store), *recorded.notes]))
-    for line in for_newly_enrolled(recogniser, request.name):
+    for line in outlook(recogniser, request.name):
         click.echo(line)
     if keep_fresh:
         click.echo(freshness.kept_fresh(name))

@@ -118,7 +118,7 @@ def import_user(
     from gazeward_agent.store import Store
     from gazeward_cli.config import current_config
     from gazeward_cli.enrolment import freshness
-    from gazeward_cli.enrolment.cohort import for_newly_enrolled
+    from gazeward_cli.enrolment.outlook import outlook
     from gazeward_cli.enrolment.users import read_export
     from gazeward_cli.rig import recogniser_of
 
@@ -135,7 +135,7 @@ def import_user(
     store.put(name, enrolment, replace=replace)
     click.echo(f"Imported {name}.")
     if store.has_colleagues():
-        for line in for_newly_enrolled(recogniser_of(current_config()), name):
+        for line in outlook(recogniser_of(current_config()), name):
             click.echo(line)
     if keep_fresh:
         click.echo(freshness.kept_fresh(name))

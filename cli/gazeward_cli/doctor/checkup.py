@@ -8,6 +8,7 @@ from pathlib import Path
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.ledger import stored_tries
 from gazeward_agent.enrolment.ageing import aged
+from gazeward_agent.enrolment.fitness import Fitness, fitness_in
 from gazeward_agent.enrolment.roster import names_for_anyone
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
@@ -19,6 +20,7 @@ from gazeward_cli.doctor.lock import lock_findings
 from gazeward_cli.doctor.permissions import permissions
 from gazeward_cli.doctor.services import service_findings
 from gazeward_cli.doctor.site import Survey, anyone_findings
+from gazeward_cli.doctor.thinness import TASK_S, task_findings, thinness_findings
 from gazeward_cli.event_text import headline
 from gazeward_cli.rig import recogniser_of
 from gazeward_cli.watching.mqtt import prepared_client
@@ -51,7 +53,12 @@ _REPLAYABLE = "Replays are allowed, so a recording can get somebody verified."
 
 
 def examine(
-    config_file: Path | None, user: str | None, listen_s: float, *, prove_lock: bool = False
+    config_file: Path | None,
+    user: str | None,
+    listen_s: float,
+    *,
+    prove_lock: bool = False,
+    watch_task: bool = False,
 ) -> Iterator[Finding]:
     home = Home.locate()
     file = config_file or home.config_file
@@ -64,25 +71,29 @@ def examine(
     found = str(file) if file.exists() else f"Defaults, since there is no {file}."
     yield Finding("configuration", "ok", found)
     user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
-    yield from _Checkup(home, config, user, listen_s).findings(prove_lock)
+    yield from _Checkup(home, config, user, listen_s).findings(prove_lock, watch_task)
 
 
 class _Checkup:
     def __init__(self, home: Home, config: Config, user: str | None, listen_s: float) -> None:
         self._home, self._config, self._user, self._listen_s = home, config, user, listen_s
         self._enrolled: list[StreamInfo] = []
+        self._sound: list[str] = []  # the names of the enrolments that were checked and opened
+        self._scorer: Scorer | None = None  # if the model loads
         self._choice = config.agent.choice  # until the stored choice or the agent says otherwise
 
-    def findings(self, prove_lock: bool) -> Iterator[Finding]:
+    def findings(self, prove_lock: bool, watch_task: bool) -> Iterator[Finding]:
         checks: dict[str, Callable[[], Iterable[Finding]]] = {
             "permissions": lambda: permissions(self._home, self._config),
             "model": self._model,
             "choice": self._kept_choice,
             "agent": self._agent,
             "enrolment": self._enrolment,
+            "saccades": lambda: thinness_findings(self._fitness()),
             "calibration": self._calibration,
             "tries": self._tries,
             "tracker": self._stream,
+            "task": self._task if watch_task else tuple,
             "mqtt": self._mqtt,
             "services": service_findings,
             "lock": lambda: lock_findings(self._home, prove=prove_lock),
@@ -95,7 +106,8 @@ class _Checkup:
 
     def _model(self) -> Iterator[Finding]:
         core = self._config.core
-        matcher = Scorer(load_model(core.model), core).matcher.name
+        self._scorer = Scorer(load_model(core.model), core)
+        matcher = self._scorer.matcher.name
         yield Finding("model", "ok", f"{core.model or 'The shipped model'} loads ({matcher}).")
 
     def _kept_choice(self) -> Iterator[Finding]:
@@ -141,12 +153,22 @@ class _Checkup:
             except (GazewardError, OSError) as error:  # one bad file hides no other
                 yield _failure("enrolment", error)
                 continue
+            self._sound.append(name)
             if len(names) == 1 or self._choice.anyone:
                 self._enrolled += [each.stream for each in recordings]
             gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
             yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
             if ageing:
                 yield Finding("enrolment", "warn", *ageing)
+
+    def _fitness(self) -> dict[str, Fitness]:
+        store, scorer = Store(self._home), self._scorer
+        return {name: fitness_in(store, scorer, name) for name in self._sound} if scorer else {}
+
+    def _task(self) -> Iterator[Finding]:
+        if self._scorer:
+            gaze = stream.listen(self._config.endpoints.samples, self._listen_s + TASK_S, TASK_S)
+            yield from task_findings(self._scorer, gaze, self._fitness())
 
     def _calibration(self) -> Iterator[Finding]:
         survey = Survey.of(recogniser_of(self._config))

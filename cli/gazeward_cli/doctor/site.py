@@ -12,7 +12,7 @@ from gazeward_cli.doctor.finding import Finding
 
 _CHECK = "calibration"
 _SHOWN = 5
-_ALIKE = 2.0  # nats above what strangers usually score
+_ALIKE = 1.5  # nats above what strangers usually score
 _MORE_PEOPLE = (
     "Give a folder of old recordings from this tracker to `gazeward calibrate FOLDER`, or record "
     "a colleague with `gazeward calibrate --live`."

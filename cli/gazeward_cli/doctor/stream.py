@@ -32,12 +32,12 @@ _MIN_DELIVERED_SHARE = 0.9
 _MEASURE = "Measure the picture and the eye's distance in millimetres, for [bridge.screen]."
 
 
-def listen(endpoint: str | None, seconds: float) -> SampleBlock | None:
+def listen(endpoint: str | None, seconds: float, enough_s: float = _ENOUGH_S) -> SampleBlock | None:
     """A little of the newest stream, or None if nothing comes in that time."""
     blocks: list[SampleBlock] = []
     heard_s, deadline_s = 0.0, clock.steady_s() + seconds
     with SampleReceiver(endpoint) as receiver:
-        while heard_s < _ENOUGH_S and (left_s := deadline_s - clock.steady_s()) > 0:
+        while heard_s < enough_s and (left_s := deadline_s - clock.steady_s()) > 0:
             if block := receiver.receive(left_s):
                 blocks.append(block)
                 heard_s += len(block) / block.stream.rate_hz

@@ -32,10 +32,20 @@ class Change:
         self._said: list[str] = []
 
     def read(
-        self, paths: Sequence[Path], settings: BridgeSettings, progress: Progress = nullcontext
+        self,
+        paths: Sequence[Path],
+        settings: BridgeSettings,
+        without: Sequence[str] = (),
+        progress: Progress = nullcontext,
     ) -> None:
         """In place of any earlier files. One that is poor is left out, unless it was named."""
         files, faults = recordings_in(paths, settings), []
+        for text in without:
+            kept = [file for file in files if text not in str(file)]
+            if len(kept) in (0, len(files)):
+                raise GazewardError(f"{text!r} is in {'none' if kept else 'all'} of the paths.")
+            self._said.append(f"Left out {len(files) - len(kept)} with {text!r} in the path.")
+            files = kept
         self.draft.drop_files()
         with progress(files) as reading:
             for file in reading:
@@ -84,7 +94,7 @@ class Change:
             if files := [file for each in self.draft.look_alikes(name) for file in each.files]:
                 alike.append(
                     f"The files like {name}: {listed(files)}. If only some are from {name}, "
-                    "calibrate again without those."
+                    "give the folder again, with `--without TEXT` for a part of their paths."
                 )
         found = [each.text for each in survey.findings(self._before)]
         return list(map(printable, [*self._said, *found, *alike]))
@@ -96,11 +106,3 @@ def on_terminal(files: list[Path]) -> AbstractContextManager[Iterable[Path]]:
 
 def _files(count: int) -> str:
     return "1 recording is" if count == 1 else f"{count} recordings are"
-
-
-def for_newly_enrolled(recogniser: Recogniser, name: str) -> list[str]:
-    """What the cohort holds against this person, who may well be one of the colleagues."""
-    try:
-        return [each.text for each in Survey.of(recogniser, [name]).troubles()]
-    except (GazewardError, OSError) as error:  # the enrolment is saved, and that must be said
-        return [f"It could not be compared with the colleagues. {error}"]

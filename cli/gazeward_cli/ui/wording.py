@@ -27,6 +27,7 @@ _PHRASES = {
     NO_SAMPLES: "Waiting for samples. If none come, press Esc and see Set up.",
     "start one with `gazeward agent`": "see [Set up](#setup)",
     "use --add or --replace": "add a sitting under [People](#people)",
+    "with `gazeward enroll NAME --add`": "under [People](#people)",
     "use --replace, or another name": "use another name",
     " to `gazeward calibrate FOLDER`, or record a colleague with `gazeward calibrate --live`": (
         ", or record a colleague, under [Site](#site)"

@@ -43,7 +43,7 @@ def _row(backend: Backend, recogniser: Recogniser, survey: Survey, summary: user
     advice = {}
     if aged(described, now):
         advice["Aged"] = "Eyes change, so verifying may be slow or fail. Add a sitting."
-    if fitness.is_short:
+    if fitness.shortage:
         advice["Short"] = "With so little gaze, verifying is slower. Add a sitting."
     if (demand := survey.demands.get(name)) and demand.look_alikes:
         advice["Look-alike"] = (

@@ -13,9 +13,10 @@ from gazeward_agent.enrolment.guided import GUIDED, GuidedRecording, Recorded, V
 from gazeward_agent.enrolment.newcomer import NewcomerCheck
 from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.recogniser import Recogniser
-from gazeward_cli.enrolment.cohort import Change, for_newly_enrolled
+from gazeward_cli.enrolment.cohort import Change
 from gazeward_cli.enrolment.consent import DISCARDING
 from gazeward_cli.enrolment.live import record
+from gazeward_cli.enrolment.outlook import outlook
 from gazeward_cli.rig import screen_of
 from gazeward_cli.ui.backend import BACKEND, Backend
 from gazeward_cli.ui.exchange import REFUSED, accept, hear, tell
@@ -119,7 +120,7 @@ def _person(recogniser: Recogniser, sit: _Sit, request: Request) -> tuple[list[s
 
     def save() -> list[str]:
         saved = draft.save(recogniser.store)
-        return [saved, *recorded.notes, *for_newly_enrolled(recogniser, request.name)]
+        return [saved, *recorded.notes, *outlook(recogniser, request.name)]
 
     return doubts, save
 
