@@ -9,6 +9,7 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
+from gazeward_agent.decision.seat import PASSWORD_WITHIN_S
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.choice import NOBODY, Choice
@@ -48,6 +49,7 @@ class Agent:
         self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0
         self._concluded_s = -math.inf
+        self._password_s = -math.inf  # of an unlock that no gaze has followed yet
         self.idle_until_s = -math.inf  # waking for each block would cost more than judging them
 
     def begin(self, configured: Choice, *, must_be_enrolled: bool) -> None:
@@ -84,7 +86,8 @@ class Agent:
         self._audit.note("forgive", user=self._subject.choice.user)
 
     def note_password(self) -> None:
-        self._subject.note_password()
+        """It is for the next gaze that comes, since people look at the keyboard as they type."""
+        self._password_s = clock.steady_s()
 
     def take(self, block: SampleBlock, sent_s: float) -> bool:
         """Returns whether the block completed a verdict."""
@@ -99,6 +102,7 @@ class Agent:
             return False
         if not verdicts or self._conclude(block, sent_s, verdicts):
             self._refresher.push(block, verdicts)
+            self._pass_on_password(sent_s - self._pace.lag_s, verdicts)
         if not self._pace.is_late:  # after the event, which must not wait for them
             self._checks.take(block, sent_s - self._pace.lag_s, unseen_s, verdicts)
         return bool(verdicts)
@@ -121,6 +125,13 @@ class Agent:
         for verdict in verdicts[first:]:
             self._announcer.announce(verdict, Arrival(block.stream, sent_s, self._eye_s, lag_s))
         return True
+
+    def _pass_on_password(self, seen_s: float, verdicts: list[Verdict]) -> None:
+        """By our own clock, since the tracker may have paused or begun a new stream meanwhile."""
+        has_eye = verdicts and verdicts[-1].stretch and self._eye_s >= seen_s
+        if has_eye and 0 <= seen_s - self._password_s <= PASSWORD_WITHIN_S:
+            self._password_s = -math.inf
+            self._subject.note_password()
 
     def repeat(self) -> None:
         if not self._follow_enrolment():

@@ -128,7 +128,12 @@ class Checks:
             self._faults.add("checks of nobody", error)
             self._answer(topic, request, CheckResult.of(CheckReason.NOT_ENROLLED), 0)
             return
-        start_s, own = clock.steady_s(), replace(expected, tries=Tries(expected.tries.unverified_s))
+        start_s, tries = clock.steady_s(), Tries(expected.tries.unverified_s)
+        # A check that is still running is a try too, or several at once would all be the first.
+        for each in others:
+            if each.user == request.user:
+                tries.fail_check()
+        own = replace(expected, tries=tries)
         check = Check(self._subject.scorer, own, start_s, dots=request.dots)
         self._running[topic] = _Running(request, check, expected.tries, stamp, start_s)
 

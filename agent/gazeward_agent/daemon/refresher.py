@@ -111,4 +111,4 @@ class Refresher:
         people = {**profiles, user: profile_in(self._store, scorer, user, original=True)}
         after = refreshed(scorer, before, people, waiting.excerpt, waiting.seen)
         if after is not before and self._store.refresh(user, after.later, consents[user]):
-            self._audit.note("refresh", user=user)
+            self._audit.note("refresh", user=user, password=waiting.excerpt.has_password)
