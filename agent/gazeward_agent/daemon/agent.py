@@ -10,6 +10,7 @@ from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.decision.seat import PASSWORD_WITHIN_S
+from gazeward_agent.enrolment.collecting import NOBODY_THERE
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.choice import NOBODY, Choice
@@ -102,7 +103,7 @@ class Agent:
             return False
         if not verdicts or self._conclude(block, sent_s, verdicts):
             self._refresher.push(block, verdicts)
-            self._pass_on_password(sent_s - self._pace.lag_s, verdicts)
+            self._pass_on_password(sent_s, verdicts)
         if not self._pace.is_late:  # after the event, which must not wait for them
             self._checks.take(block, sent_s - self._pace.lag_s, unseen_s, verdicts)
         return bool(verdicts)
@@ -126,10 +127,10 @@ class Agent:
             self._announcer.announce(verdict, Arrival(block.stream, sent_s, self._eye_s, lag_s))
         return True
 
-    def _pass_on_password(self, seen_s: float, verdicts: list[Verdict]) -> None:
+    def _pass_on_password(self, sent_s: float, verdicts: list[Verdict]) -> None:
         """By our own clock, since the tracker may have paused or begun a new stream meanwhile."""
-        has_eye = verdicts and verdicts[-1].stretch and self._eye_s >= seen_s
-        if has_eye and 0 <= seen_s - self._password_s <= PASSWORD_WITHIN_S:
+        has_eye = verdicts and verdicts[-1].stretch and verdicts[-1].state not in NOBODY_THERE
+        if has_eye and 0 <= sent_s - self._password_s <= PASSWORD_WITHIN_S:
             self._password_s = -math.inf
             self._subject.note_password()
 

@@ -17,7 +17,7 @@ from gazeward_agent.signal.tables import EVENTS, STEPS
 from gazeward_agent.store import Enrolment, Store
 
 AMPLE_S = 50.0  # the advised minute, less its blinks
-# Beyond each of these three, a fifth or more of owners' minutes fell short, in eleven real sets.
+# Past each of these, markedly fewer owners' minutes clear the threshold in real recordings.
 AMPLE_SACCADES, AMPLE_TYPES, MOST_UNCOVERED = 80, 9, 0.3
 _COVERING = 3  # saccades of one type
 

@@ -14,7 +14,7 @@ _LEAST_SACCADES = 15
 def thinness_findings(enrolled: Mapping[str, Fitness]) -> Iterator[Finding]:
     for name, fitness in enrolled.items():
         if flaw := fitness.shortage:
-            yield Finding("saccades", "warn", f"{name}: {flaw.problem}", flaw.remedy)
+            yield Finding("saccades", "warn", f"{name}: {flaw.problem}", flaw.advice)
         elif flaw := fitness.narrowness:
             detail = f"{name}: {flaw.problem} `gazeward doctor --task` compares it with the work."
             yield Finding("saccades", "ok", detail)
@@ -30,6 +30,6 @@ def task_findings(
         return
     for name, fitness in enrolled.items():
         if flaw := fitness.gap_for(task):
-            yield Finding("task", "warn", f"{name}: {flaw.problem}", flaw.remedy)
+            yield Finding("task", "warn", f"{name}: {flaw.problem}", flaw.advice)
         else:
             yield Finding("task", "ok", f"{name}: the enrolment has this task's types of saccade.")
