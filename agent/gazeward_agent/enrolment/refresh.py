@@ -129,7 +129,7 @@ def _is_owners(
         # If someone took over within the gaze, the sequel is all theirs.
         and clears(own.during(offer.sequel_ms), extra - WIDE_MARGIN)
         # A short visit hardly lowers the whole, but is unlike the gaze around it.
-        and not second_person(scorer, {"": own})
+        and not second_person(scorer, {"": own}, wary=True)
     )
 
 

@@ -9,7 +9,7 @@ from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import Encoded, joined
-from gazeward_agent.recordings.sitters import Sign, clearest_sign, threshold
+from gazeward_agent.recordings.sitters import Sign, clearest_sign, is_confirmed, threshold
 from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.gallery import Evidence
 from gazeward_agent.scoring.identification import evidence_of, is_sound
@@ -41,7 +41,7 @@ class Conclusion:
     gaze_s: float = 0.0
     locks: list[Lock] = field(default_factory=list)
     rejection: Verdict | None = None  # the first
-    intruder: Sign | None = None
+    odd_part: Sign | None = None  # which may be somebody else's
     obstacle: Reason | None = None  # the usual reason for not being verified
     too_short: bool = False  # for a verdict
 
@@ -129,12 +129,16 @@ class RecordingVerifier:
             return Answer.UNDECIDED
         is_judged = whole is not None and not math.isnan(whole.margin)
         is_unlike = whole and is_judged and whole.score <= self._scorer.levels.relent
-        if len(found.users) > 1 or found.intruder or is_unlike:
+        if len(found.users) > 1 or is_unlike or self._is_intruder(found):
             return Answer.DIFFERENT
-        if found.rejection:
+        if found.rejection or found.odd_part:
             return Answer.UNDECIDED
         is_named = whole and [whole.user] == found.users and self._matches(whole, found.gaze_s)
         return Answer.SAME if is_named else Answer.UNDECIDED
+
+    def _is_intruder(self, found: Conclusion) -> bool:
+        profile = self._profiles[next(iter(found.users or self._profiles))]
+        return found.odd_part is not None and is_confirmed(self._scorer, found.odd_part, profile)
 
     def _matches(self, whole: Evidence | None, gaze_s: float) -> bool:
         relief = self._scorer.levels.whole_relief

@@ -56,8 +56,8 @@ def in_words(file: str, name: str | None, found: Conclusion) -> str:
 def _difference(whose: str | None, found: Conclusion) -> str:
     if others := found.users[1:]:
         return f"a different person sat too ({', '.join(others)})"
-    if found.intruder and found.users:
-        return f"it looks as if a different person sat {found.intruder}"
+    if found.odd_part and found.users:
+        return f"it looks as if a different person sat {found.odd_part}"
     return f"it is of a different person from {whose or 'any of the enrolled'}"
 
 
@@ -67,6 +67,8 @@ def _hindrance(found: Conclusion) -> str:
         if rejection.reason is Reason.MISMATCH:
             return f"{when}, but as a whole it is not clearly somebody else's."
         return f"{when}. {explain(rejection.reason).meaning}"
+    if found.odd_part:
+        return f"The gaze {found.odd_part} is unlike the rest: another task, or another person."
     if found.obstacle in _UNTELLING:
         return (
             f"Its {found.gaze_s:.0f} s of gaze say too little either way. Give a longer file, or "
