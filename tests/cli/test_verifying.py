@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gazeward_agent.scoring.gallery import Evidence
 from gazeward_bridge.playback import joined
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import IdentityEvent
+from support.gaze import lost
 
 
 def lines_of(result):
@@ -50,15 +52,48 @@ def test_verify_finds_a_visit_anywhere_in_a_long_file(gazeward, tmp_path, store,
     assert (result.exit_code, int(said_s)) == (1, pytest.approx(visit_s, abs=15))
 
 
-@pytest.mark.parametrize(("noisy_s", "said"), [(15, "passes"), (40, "more than half")])
-def test_verify_goes_by_most_of_the_time(gazeward, tmp_path, ada, noisy_s, said):
+@pytest.mark.parametrize(("noisy_s", "said"), [(15, "passes"), (60, "is undecided")])
+def test_noise_is_never_taken_for_another_person(gazeward, tmp_path, ada, noisy_s, said):
     own = simulate(1, 60, take=1)
     noisy = own.gaze_deg[: 1000 * noisy_s]
     noisy += np.random.default_rng(0).normal(0, 0.5, noisy.shape)
     record([own], tmp_path / "noisy.csv")
     result = gazeward("verify", "ada", tmp_path / "noisy.csv")
-    assert (" s  verified " in result.stdout, said in result.stdout) == (True, True)
-    assert result.exit_code == (0 if said == "passes" else 1)
+    assert (said in result.stdout, result.exit_code) == (True, 0 if said == "passes" else 1)
+
+
+def test_a_summary_has_one_result_a_file_in_the_order_given(gazeward, gaze_file, ada):
+    files = gaze_file(2), gaze_file(1, take=1), gaze_file(1, take=1, seconds=0.2), gaze_file(1)
+    result = gazeward("verify", "ada", *files, "--summary", "--json")
+    other, owner, brief, copy = found = lines_of(result)
+    assert [each["file"] for each in found] == list(map(str, files))
+    assert [each["answer"] for each in found] == ["different", "same", "undecided", "undecided"]
+    assert list(owner) == ["file", "answer", "gaze_s", "verified_share", "locks"]
+    assert (owner["locks"], brief["locks"], result.exit_code) == ([], [], 1)
+    assert 50 < owner["gaze_s"] <= 60
+    assert owner["verified_share"] > 0.5 > other["verified_share"] == 0
+    for each in (other, copy):
+        assert each["locks"][0] == {"at_s": pytest.approx(15, abs=15), "cause": "stranger"}
+    told = gazeward("verify", "ada", *files[:3], "--summary").stdout.splitlines()
+    assert [re.search(r"csv ([a-z ]+):", each)[1] for each in told[::2]] == [
+        "fails",
+        "passes",
+        "is undecided",
+    ]
+    assert gazeward("verify", "--anyone", files[1], "--summary").exit_code == 0
+
+
+def test_a_summary_gives_the_password_after_each_lock(gazeward, tmp_path, ada, monkeypatch):
+    monkeypatch.setattr(Evidence, "clears", lambda self, extra=0.0: False)  # as on a bad day
+    record([lost(simulate(1, 180, take=1, rate_hz=250), 140, 180)], file := tmp_path / "day.csv")
+
+    def locks(*options):
+        [found] = lines_of(gazeward("verify", "ada", file, "--summary", "--json", *options))
+        return [(pytest.approx(each["at_s"], abs=2.5), each["cause"]) for each in found["locks"]]
+
+    assert locks() == [(60, "unsure"), (125, "unsure"), (171, "absent")]
+    assert locks("--trust-unlock") == [(60, "unsure"), (171, "absent")]
+    assert gazeward("verify", "ada", file, "--trust-unlock").exit_code == 2
 
 
 def test_a_file_too_short_for_a_verdict_is_not_verified(gazeward, gaze_file, ada):

@@ -4,7 +4,6 @@ from contextlib import nullcontext
 
 import pytest
 
-from gazeward_agent.enrolment.colleagues import SiteDraft
 from gazeward_agent.enrolment.drafts import Draft
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
 from gazeward_agent.enrolment.newcomer import NewcomerCheck
@@ -12,7 +11,6 @@ from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.recogniser import Recogniser
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
-from gazeward_protocol.samples import concatenate
 from support.gaze import gaze
 from support.sitter import TO_DEG, Sitter
 
@@ -100,15 +98,10 @@ def test_replayed_gaze_is_not_enrolled(recogniser):
         start(recogniser).push(Sitter(1, Source.REPLAY).look())
 
 
-@pytest.mark.parametrize(
-    ("person", "allow_enrolled", "refusal"),
-    [(1, False, "matches ada"), (2, False, "sat already"), (1, True, None), (4, False, None)],
-)
-def test_a_known_colleague_is_refused_early(
-    recogniser, store, ada, person, allow_enrolled, refusal
-):
-    store.gather(gaze(2, 60, take=0))
-    newcomer = NewcomerCheck(recogniser, allow_enrolled=allow_enrolled)
+@pytest.mark.parametrize(("person", "refusal"), [(1, None), (2, "sat already"), (4, None)])
+def test_only_a_colleague_who_has_sat_is_refused_early(recogniser, store, ada, person, refusal):
+    store.calibrate([gaze(2, 60, take=0)])
+    newcomer = NewcomerCheck(recogniser)
     sitting = GuidedRecording(
         recogniser.scorer, GUIDED, check=False, allow_replay=False, newcomer=newcomer
     )
@@ -133,21 +126,3 @@ def test_passive_enrolment_adds_up_trials_and_compares_blocks(recogniser, after_
     trials(sitting, sitter, until=lambda view: False)
     assert list(sitting.recorded.parts) == ["part 1", "part 2"]
     assert len(doubts_about(recogniser, sitting)) == doubts
-
-
-@pytest.mark.full
-def test_colleagues_are_gathered_until_there_are_enough(recogniser, store, ada):
-    def gather(person):
-        sitting = start(recogniser, check=False)
-        sit(sitting, Sitter(person))
-        return SiteDraft.of_one(recogniser, concatenate(sitting.recorded.parts.values())).save(
-            store
-        )
-
-    assert "counts from now on" in gather(2)
-    for person, refusal in ((1, "matches ada"), (2, "sat already")):
-        with pytest.raises(GazewardError, match=refusal):
-            gather(person)
-    assert (len(store.gathered()), store.site()) == (1, [])
-    last = next(person for person in range(3, 12) if gather(person).startswith("Calibrated"))
-    assert (len(store.site()), store.gathered()) == (last - 1, [])

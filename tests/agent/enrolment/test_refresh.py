@@ -9,33 +9,33 @@ import numpy as np
 import pytest
 
 from gazeward_agent.enrolment import refresh
-from gazeward_agent.enrolment.collecting import Excerpt
-from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Anchor, Offer, Task, refreshed
+from gazeward_agent.enrolment.collecting import SEQUEL_S, Excerpt
+from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Offer, Task, refreshed
 from gazeward_agent.model import load_model
-from gazeward_agent.scoring.identification import llr_of
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.samples import concatenate
+from support.thresholds import leaving_margin
 
 ENROLLED = datetime(2026, 1, 5, 12, tzinfo=UTC)
 
 
 @cache
-def gaze(person, take, seconds=45, task="reading"):
+def gaze(person, take, seconds=60, task="reading"):
     return simulate(person, seconds, take=take, rate_hz=250.0, task=task)
 
 
-def excerpt(*parts):
-    whole = concatenate(parts)
+def excerpt(*parts, password=False):
+    whole, sequel = concatenate(parts), round(250 * SEQUEL_S)
     whole = replace(whole, time_ms=4.0 * np.arange(len(whole)))
-    return Excerpt("ada", whole[: -15 * 250], whole[-15 * 250 :])
+    return Excerpt("ada", whole[:-sequel], whole[-sequel:], password)
 
 
-def vouched(scorer, anchor, excerpt):
-    return refresh.vouched(scorer, anchor, Offer.of(scorer, excerpt))
+def vouched(scorer, people, excerpt):
+    return refresh.vouched(scorer, "ada", people, Offer.of(scorer, excerpt))
 
 
 def day(number):
@@ -58,8 +58,8 @@ def profile(scorer):
 
 
 @pytest.fixture(scope="module")
-def anchor(scorer, profile):
-    return Anchor.of(scorer, *[profile(gaze(1, 0, 60))] * 2)
+def people(profile):
+    return {"ada": profile(gaze(1, 0, 60))}
 
 
 @pytest.fixture
@@ -67,56 +67,62 @@ def enrolment():
     return Enrolment("ada", ENROLLED, [gaze(1, 0, 60)], consented=ENROLLED)
 
 
-def test_each_day_and_task_is_added_once(scorer, anchor, enrolment):
+def test_each_day_and_task_is_added_once(scorer, people, enrolment):
     counts = []
     for take, number in enumerate([0, 1, 1, 2], 1):
-        enrolment = refreshed(scorer, enrolment, anchor, excerpt(gaze(1, take)), day(number))
+        enrolment = refreshed(scorer, enrolment, people, excerpt(gaze(1, take)), day(number))
         counts.append(len(enrolment.later))
     assert counts == [0, 1, 1, 2]
 
 
-def test_another_task_is_added_on_the_same_day_but_never_without_consent(scorer, anchor, enrolment):
+def test_another_task_is_added_on_the_same_day_but_never_without_consent(scorer, people, enrolment):
     dotted = replace(enrolment, original=[gaze(1, 0, task="dots")])
-    assert refreshed(scorer, dotted, anchor, excerpt(gaze(1, 1)), day(0)).later
+    assert refreshed(scorer, dotted, people, excerpt(gaze(1, 1)), day(0)).later
     unasked = replace(dotted, consented=None)
-    assert refreshed(scorer, unasked, anchor, excerpt(gaze(1, 1)), day(0)) is unasked
+    assert refreshed(scorer, unasked, people, excerpt(gaze(1, 1)), day(0)) is unasked
 
 
-def test_the_oldest_of_the_commonest_task_makes_room(scorer, anchor, enrolment):
+def test_the_oldest_of_the_commonest_task_makes_room(scorer, people, enrolment):
     later = [Later(day(n), gaze(1, 9, task="reading" if n else "dots")) for n in range(MAX_LATER)]
-    after = refreshed(scorer, replace(enrolment, later=later), anchor, excerpt(gaze(1, 1)), day(9))
+    after = refreshed(scorer, replace(enrolment, later=later), people, excerpt(gaze(1, 1)), day(9))
     assert [each.seen for each in after.later] == [day(0), *map(day, range(2, MAX_LATER)), day(9)]
     assert after.original == enrolment.original
 
 
 @pytest.mark.parametrize("where", ["throughout", "first", "between", "last"])
-def test_nobody_elses_gaze_gets_in(scorer, anchor, where):
-    own, other = gaze(1, 1, 75), gaze(2, 1, 10)
-    assert vouched(scorer, anchor, excerpt(own)) is not None
+def test_nobody_elses_gaze_gets_in(scorer, people, where):
+    own, other = gaze(1, 1, 90), gaze(2, 1, 10)
+    assert vouched(scorer, people, excerpt(own)) is not None
     parts = {
         "throughout": [gaze(2, 1)],
         "first": [other, own[:15_000]],
         "between": [own[:7500], other, own[7500:15_000]],
-        "last": [own[:12_500], gaze(2, 1, 18)],
+        "last": [own[:12_500], gaze(2, 1, 33)],
     }
-    assert vouched(scorer, anchor, excerpt(*parts[where])) is None
+    assert vouched(scorer, people, excerpt(*parts[where], password=True)) is None
 
 
-def test_being_verified_is_not_enough(scorer, anchor):
+def test_being_verified_is_enough_only_after_the_password(scorer, people):
+    def is_added(margin, password):
+        own = excerpt(gaze(1, 1), password=password)
+        return vouched(leaving_margin(scorer, people, own.gaze, margin), people, own) is not None
+
+    least = -scorer.levels.password_relief
+    assert [is_added(WIDE_MARGIN + by, False) for by in (-0.1, 0.1)] == [False, True]
+    assert [is_added(least + by, True) for by in (-0.1, 0.1)] == [False, True]
+
+
+def test_gaze_that_somebody_else_matches_as_well_is_nobodys(scorer, people, profile):
+    own = excerpt(gaze(1, 1), password=True)
+    assert vouched(scorer, people | {"bob": profile(gaze(2, 0))}, own) is not None
+    assert vouched(scorer, people | {"bob": people["ada"]}, own) is None
+
+
+def test_a_lax_false_accept_does_not_reach_the_enrolment(scorer, people):
     own = excerpt(gaze(1, 1))
-    narrow = llr_of(scorer, scorer.encoded(own.gaze), anchor.original) - WIDE_MARGIN + 0.1
-    assert vouched(scorer, anchor._replace(threshold=narrow), own) is None
-
-
-def test_gaze_that_another_user_matches_as_well_is_nobodys(scorer, anchor, profile):
-    own = excerpt(gaze(1, 1))
-    assert vouched(scorer, anchor._replace(others=[profile(gaze(2, 0))]), own) is not None
-    assert vouched(scorer, anchor._replace(others=[anchor.original]), own) is None
-
-
-def test_a_lax_false_accept_does_not_reach_the_enrolment(anchor):
-    lax = Scorer(load_model(), CoreSettings(false_accept=0.2))
-    assert Anchor.of(lax, anchor.original, anchor.original).threshold > lax.site.usual
+    lax = leaving_margin(scorer, people, own.gaze, WIDE_MARGIN - 0.1)
+    lax.threshold -= 1.0
+    assert vouched(lax, people, own) is None
 
 
 @pytest.mark.parametrize(
@@ -126,7 +132,7 @@ def test_each_eye_needs_the_original_to_vouch_for_it(scorer, profile, enrolled, 
     original = gaze(1, 0, 60)
     own = profile(binocular(original, original) if enrolled == "LR" else original)
     both = excerpt(binocular(gaze(1, 1), gaze(right, 1)))
-    assert vouched(scorer, Anchor.of(scorer, own, own), both).stream.eyes == kept
+    assert vouched(scorer, {"ada": own}, both).stream.eyes == kept
 
 
 @pytest.mark.parametrize("person", [9, 13, 15])

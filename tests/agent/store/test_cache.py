@@ -76,24 +76,22 @@ def test_removal_leaves_nothing_even_while_a_profile_is_being_made(store, home):
         cached(store)
 
 
-@pytest.mark.parametrize("gathered", [False, True])
 @pytest.mark.parametrize("change", ["clear", "undo", "calibrate"])
-def test_colleagues_profiles_are_cached_and_go_with_their_gaze(store, home, change, gathered):
+def test_colleagues_profiles_are_cached_and_go_with_their_gaze(store, home, change):
     derive = Mock(wraps=lambda recordings: [b"profile"] * len(recordings))
     store.calibrate([noise(1)])
-    store.gather(noise(2))
     for _ in range(2):
-        assert store.derived_of_site("a", derive, gathered=gathered) == [b"profile"]
+        assert store.derived_of_site("a", derive) == [b"profile"]
     assert (derive.call_count, len(files_in(home / "cache"))) == (1, 1)
     {
         "clear": store.clear_calibration,
         "undo": store.undo_calibration,
-        "calibrate": lambda: store.calibrate([noise(3)], gathered=True),
+        "calibrate": lambda: store.calibrate([noise(3)]),
     }[change]()
     assert files_in(home / "cache") == []
 
 
 def test_a_colleague_who_sits_later_is_not_hidden_by_the_cache(store):
     for count in (1, 2):
-        store.gather(noise(count))
-        assert len(store.derived_of_site("a", lambda own: [b""] * len(own), gathered=True)) == count
+        store.calibrate([noise(seed) for seed in range(count)])
+        assert len(store.derived_of_site("a", lambda own: [b""] * len(own))) == count

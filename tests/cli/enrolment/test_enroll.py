@@ -1,4 +1,4 @@
-"""Enrolling from files and calibrating, on simulated people: plumbing, not accuracy."""
+"""Enrolling from files, on simulated people: plumbing, not accuracy."""
 
 import re
 
@@ -86,43 +86,22 @@ def test_replace_needs_a_yes_and_good_gaze(gazeward, gaze_file, store, ada):
     assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 1
 
 
-def test_only_the_opening_of_a_long_file_is_kept(gaze_file):
-    [recording] = recogniser_of(Config()).openings([gaze_file(1)], limit_s=20).values()
+def test_only_the_opening_of_a_long_file_is_kept(gaze_file, monkeypatch):
+    monkeypatch.setattr("gazeward_agent.recogniser.MAX_FILE_S", 20.0)
+    [recording] = recogniser_of(Config()).openings([gaze_file(1)]).values()
     assert len(recording) == 20_000
 
 
-def test_calibrate_leaves_the_owner_out_and_can_be_undone(gazeward, gaze_file, store, ada, caplog):
-    colleagues = [gaze_file(person) for person in range(2, 8)]
-    assert gazeward("calibrate", *colleagues, gaze_file(1), gaze_file(1, take=1)).exit_code == 0
-    assert (len(store.site()), caplog.text.count("it matches ada")) == (6, 2)
-    assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0
-    assert gazeward("verify", "ada", gaze_file(2, take=1)).exit_code == 1
-    assert gazeward("calibrate", "--undo").exit_code == 0
-    assert store.site() == []
-
-
-def test_the_enrolled_make_up_the_number_only_on_request(gazeward, gaze_file, store, ada):
-    everyone = [gaze_file(person) for person in range(1, 6)]
-    assert (gazeward("calibrate", *everyone).exit_code, store.site()) == (2, [])
-    assert gazeward("calibrate", *everyone, "--allow-enrolled").exit_code == 0
-    assert len(store.site()) == 5
-
-
-def test_calibrate_refuses_too_few_distinct_people(gazeward, gaze_file, store):
-    assert gazeward("calibrate", *(gaze_file(2, take) for take in range(6))).exit_code == 2
-    assert store.site() == []
-
-
-def test_calibrate_names_the_file_that_it_refuses(gazeward, gaze_file):
-    short = gaze_file(1, seconds=4)
-    result = gazeward("calibrate", gaze_file(2), short)
-    assert (result.exit_code, f"{short}: There is" in result.stderr) == (2, True)
-
-
-def test_a_damaged_calibration_stops_verifying_until_undone(gazeward, gaze_file, home, ada):
-    (home / "site" / "calibration.gaze").write_bytes(b"junk")
-    result = gazeward("verify", "ada", gaze_file(1, take=1))
-    assert (result.exit_code, "calibrate --undo" in result.stderr) == (2, True)
-    undone = gazeward("calibrate", "--undo")
-    assert (undone.exit_code, "swaps back" in undone.stdout) == (0, False)
-    assert gazeward("verify", "ada", gaze_file(1, take=1)).exit_code == 0
+@pytest.mark.parametrize(
+    ("recording", "said"),
+    [
+        (lambda: [simulate(1, 30)], "is thin, with"),
+        (lambda: [simulate(1, 60)], "of 16 types"),
+        (lambda: [simulate(1, 60), simulate(1, 60, take=1, task="dots")], None),
+    ],
+    ids=["short", "reading alone", "reading and dots"],
+)
+def test_a_thin_enrolment_is_saved_and_told_of(gazeward, tmp_path, recording, said):
+    record(joined([each] for each in recording()), tmp_path / "own.csv")
+    _, *advice = gazeward("enroll", "ada", tmp_path / "own.csv", "--one-person").stdout.splitlines()
+    assert [said in each and "--add" in each for each in advice] == [True] * bool(said)
