@@ -9,7 +9,7 @@ from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import Encoded, joined
-from gazeward_agent.recordings.sitters import Sign, clearest_sign, threshold
+from gazeward_agent.recordings.sitters import Sign, clearest_sign, is_confirmed, threshold
 from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.gallery import Evidence
 from gazeward_agent.scoring.identification import evidence_of, is_sound
@@ -41,7 +41,7 @@ class Conclusion:
     gaze_s: float = 0.0
     locks: list[Lock] = field(default_factory=list)
     rejection: Verdict | None = None  # the first
-    intruder: Sign | None = None
+    odd_part: Sign | None = None  # which may be somebody else's
     obstacle: Reason | None = None  # the usual reason for not being verified
     too_short: bool = False  # for a verdict
 
@@ -57,13 +57,14 @@ class RecordingVerifier:
     """A Verifier for one stream, which also sums it up.
 
     The agent must answer at once, and after a short visit may only have been `unsure`. With
-    hindsight, the visit can be compared with the gaze on both sides of it.
+    hindsight, the visit can be compared with the gaze on both sides of it. With a `lock`, it also
+    finds when that would have locked the screen.
     """
 
-    def __init__(self, scorer: Scorer, expected: Expected, lock: LockPolicy) -> None:
+    def __init__(self, scorer: Scorer, expected: Expected, lock: LockPolicy | None = None) -> None:
         self._scorer, self._profiles = scorer, expected.profiles
         self._verifier = Verifier(scorer, expected, self._hold, self._show)
-        self._desktop = ImaginedDesktop(lock)
+        self._desktop = ImaginedDesktop(lock) if lock else None
         self._older: Summary = {}  # of the sections that are no longer held
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
@@ -115,7 +116,7 @@ class RecordingVerifier:
             users,
             max(self._users.values(), default=0) / max(present, 1),
             gaze_s,
-            self._desktop.locks,
+            self._desktop.locks if self._desktop else [],
             self._rejection,
             sign if sign and sign.llr <= threshold(gaze_s) else None,
             usual if present else Reason.NO_EYE,
@@ -128,19 +129,23 @@ class RecordingVerifier:
             return Answer.UNDECIDED
         is_judged = whole is not None and not math.isnan(whole.margin)
         is_unlike = whole and is_judged and whole.score <= self._scorer.levels.relent
-        if len(found.users) > 1 or found.intruder or is_unlike:
+        if len(found.users) > 1 or is_unlike or self._is_intruder(found):
             return Answer.DIFFERENT
-        if found.rejection:
+        if found.rejection or found.odd_part:
             return Answer.UNDECIDED
         is_named = whole and [whole.user] == found.users and self._matches(whole, found.gaze_s)
         return Answer.SAME if is_named else Answer.UNDECIDED
+
+    def _is_intruder(self, found: Conclusion) -> bool:
+        profile = self._profiles[next(iter(found.users or self._profiles))]
+        return found.odd_part is not None and is_confirmed(self._scorer, found.odd_part, profile)
 
     def _matches(self, whole: Evidence | None, gaze_s: float) -> bool:
         relief = self._scorer.levels.whole_relief
         return whole is not None and gaze_s >= MIN_VERIFY_S and whole.clears(-relief)
 
     def _show(self, verdict: Verdict, stream: StreamInfo) -> None:
-        if self._desktop.see(verdict, stream):
+        if self._desktop and self._desktop.see(verdict, stream):
             self._verifier.note_password()
 
     def _put_by(self, gaze: Encoded) -> None:
