@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeward_agent.scoring.cohort import Peers
+from gazeward_agent.scoring.panel import Panel
 from gazeward_agent.scoring.profiles import Profile, Summary
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
@@ -21,7 +22,8 @@ class Evidence(NamedTuple):
     """For the person whom the gaze matches best."""
 
     user: str
-    score: float  # the LLR against a stranger, normalised for the site
+    llr: float  # against a stranger
+    score: float  # the same, normalised for the site
     margin: float  # over the threshold for `verified`
     lead: float  # over what it takes to be told from everybody else who is known
     has_look_alike: bool
@@ -49,15 +51,18 @@ class Gallery:
 
     def forget(self) -> None:
         """Go back to the profiles alone."""
-        self.references, self._panel = dict(self._profiles), self._enrolled
+        self.references = dict(self._profiles)
+        self._grown: Panel | None = None
 
     def add(self, user: str, gaze: Summary) -> None:
         self.references[user] = self.references[user].plus(self._scorer.matcher, gaze)
-        self._panel = self._scorer.panel(list(self.references.values()))
+        self._grown = self._scorer.panel(list(self.references.values()), quick=True)
 
     def weigh(self, gaze: Summary, *, enrolled_only: bool = False) -> Evidence | None:
         """None if the gaze can be compared with nobody."""
-        llrs, similarities = (self._enrolled if enrolled_only else self._panel).weigh(gaze)
+        llrs, similarities = self._enrolled.weigh(gaze)
+        if self._grown and not enrolled_only:
+            llrs = self._helped(llrs, self._grown.weigh(gaze)[0])
         ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
         if not ranked:
             return None
@@ -73,11 +78,20 @@ class Gallery:
         alike, features = similarities[best].tolist(), self._scorer.matcher.features
         named = {} if math.isnan(sum(alike)) else dict(zip(features, alike, strict=True))
         margin = llr - shift - self._threshold
-        return Evidence(user, llr - shift, margin, lead, has_look_alike, named, llrs - shift)
+        return Evidence(user, llr, llr - shift, margin, lead, has_look_alike, named, llrs - shift)
 
     def margin_with(self, evidence: Evidence, gaze: Summary, earlier: Summary) -> float:
         """The margin that this gaze would have, were `earlier` known to be that person's too."""
-        reference = self.references[evidence.user]
-        panel = self._scorer.panel([reference, reference.plus(self._scorer.matcher, earlier)])
-        without, with_it = panel.weigh(gaze)[0].tolist()
-        return float(evidence.margin + with_it - without)
+        own = self._profiles[evidence.user]
+        grown = self.references[evidence.user].plus(self._scorer.matcher, earlier)
+        alone, with_it = self._scorer.panel([own, grown], quick=True).weigh(gaze)[0][:, None]
+        return float(evidence.margin + self._helped(alone, with_it)[0] - evidence.llr)
+
+    def _helped(self, enrolled: Floats, grown: Floats) -> Floats:
+        """LLRs, from those against the enrolments and those against the references.
+
+        Strangers at one task are alike, and the cohort shows that only for the task that it did.
+        So added gaze counts for less than its LLR says.
+        """
+        gain = np.fmax(grown - enrolled, 0.0)
+        return np.asarray(enrolled + self._scorer.levels.added_share * gain)

@@ -10,6 +10,7 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_eye_s: float = 10.0  # of an enrolled eye that is to be verified
     keep: float = -4.5  # a verified stretch stays so down to this margin...
     join: float = -1.5  # ...and joins the reference if it ends above this one
+    added_share: float = 0.35  # of what the added stretches raise an LLR by; the rest may be the task
     reject: float = -4.5  # the score for `rejected`...
     reject_s: float = 10.0  # ...of at least this much gaze
     relent: float = -2.0  # the score at which `rejected` ends
@@ -17,7 +18,7 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lags: tuple[float, ...] = (0.1, 0.2, 0.4, 0.65)
     hold: tuple[float, ...] = (-5.0, -3.5, 0.0, 3.3)
     nearly_swap: float = -1.0  # the least of those, since a gap just too short for a swap
-    unverified_hold: float = -1.0  # and the most, while nobody is verified
+    unverified_hold: float = -3.0  # and the most, while nobody is verified
     enrolment_credit: float = 3.0  # a score against the enrolment counts as an LLR this much higher
     fresh_s: float = 8.0  # after a change, only this much of the latest gaze is kept
     other_sitter: float = -3.0  # the LLR against the last stretch that begins a new sitting
