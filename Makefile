@@ -3,7 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 GAZEWARD_DATA ?= ../shared/data
 export GAZEWARD_DATA
-TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") --labs "$(GAZEWARD_DATA)/labs"
+# The labs' other two sets are excerpts of the sittings.
+LABS := lookatpoint-dots marseille-pursuit mathot-saccades nantes-video stanford-depth zhejiang-phone
+TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") \
+	$(foreach set,$(LABS),--labs "$(GAZEWARD_DATA)/labs/$(set)") --labs build/sittings
+FOLDS := $(foreach fold,1 2 3 4,build/fold$(fold))
 BENCHMARKS := first_command cemb_speed core_speed reading verify_memory agent_live identify audit_speed evaluate wheels
 
 .PHONY: demo test test-full lint model accuracy bench
@@ -24,20 +28,21 @@ lint: .venv/full.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-model: .venv/neural.installed
+model: .venv/neural.installed build/sittings
 	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --out agent/gazeward_agent/shipped_model
 
-accuracy: .venv/neural.installed $(foreach fold,1 2 3 4,build/fold$(fold)/manifest.json)
-	$(BIN)/python benchmarks/accuracy.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/seat.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/lock.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/keep_fresh.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/check.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/check_labs.py
-	$(BIN)/python benchmarks/audit.py build/fold1 build/fold2 build/fold3 build/fold4
-	$(BIN)/python benchmarks/tricks.py build/fold1 build/fold2 build/fold3 build/fold4
+accuracy: .venv/neural.installed build/sittings $(FOLDS:=/manifest.json)
+	$(BIN)/python benchmarks/sittings.py
+	$(BIN)/python benchmarks/sittings.py luebeck-twodays ohio-saccades
+	$(BIN)/python benchmarks/labs.py
+	$(BIN)/python benchmarks/keep_fresh.py
+	set -e; for name in accuracy seat check audit tricks; do $(BIN)/python benchmarks/$$name.py $(FOLDS); done
 
-build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed
+build/sittings: | .venv/neural.installed
+	$(BIN)/python "$(GAZEWARD_DATA)/sittings/unpack" $@.part
+	mv $@.part $@
+
+build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed build/sittings
 	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --hold-out $*/4 --out $(@D)
 
 bench: .venv/bench.installed

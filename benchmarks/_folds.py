@@ -6,7 +6,7 @@ from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_trainer.datasets import discover
-from gazeward_trainer.evaluation.model.held_out import Recipe, unseen
+from gazeward_trainer.evaluation.model.held_out import Recipe, lab_among, unseen
 
 
 def folds_of(models, matcher=None):
@@ -19,3 +19,10 @@ def folds_of(models, matcher=None):
         recipe = Recipe(core, model.fingerprint, BridgeSettings())
         folds.append((recipe, unseen(everyone, set(model.manifest.fitted_on))))
     return folds
+
+
+def lab_recipe(entries, **settings):
+    """For another lab's recordings, with the rules that were fitted without that lab."""
+    core = CoreSettings(**settings)
+    model = load_model(core.model)
+    return Recipe(core, model.fingerprint, BridgeSettings(), (), lab_among(entries, model))

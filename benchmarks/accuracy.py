@@ -10,14 +10,13 @@ from _data import DATA
 from _folds import folds_of
 from _setups import SETUPS
 
-from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
 from gazeward_trainer import metrics
 from gazeward_trainer.api import EvaluationSettings, as_text, discover, evaluate
-from gazeward_trainer.datasets.pairing import Block, Condition, grouped, window_conditions
+from gazeward_trainer.datasets.pairing import Block, Condition, window_conditions
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model import streams
-from gazeward_trainer.evaluation.model.held_out import Recipe, lab_among, observe_all
+from gazeward_trainer.evaluation.model.held_out import observe_all
 from gazeward_trainer.evaluation.model.scenarios import USUAL, Scenario
 from gazeward_trainer.evaluation.model.windows import Reliability, score_block
 from gazeward_trainer.evaluation.scores import pooled
@@ -104,14 +103,6 @@ def labs(matcher, workers):
     print(as_text(evaluate(discover([DATA / "labs"]), settings, workers).figures))
 
 
-def lab_takeovers(matcher, workers):
-    model, core = load_model(), CoreSettings(matcher=matcher)
-    for name, own in grouped(discover([DATA / "labs"]), lambda entry: entry.dataset).items():
-        recipe = Recipe(core, model.fingerprint, workers.settings, (), lab_among(own, model))
-        scenario = Scenario(name, joints=True, max_impostors=12)
-        played([(recipe, own)], workers, [scenario], lambda own: window_conditions(own)[0])
-
-
 def shown(name, value):
     if value is None:
         return "-"
@@ -124,7 +115,7 @@ def main():
     parser.add_argument(
         "--study",
         action="append",
-        choices=["windows", "streams", "setups", "tasks", "labs", "takeovers"],
+        choices=["windows", "streams", "setups", "tasks", "labs"],
     )
     parser.add_argument("--matcher")
     parser.add_argument("--jobs", type=int, default=-1)
@@ -141,7 +132,6 @@ def main():
         "setups": partial(played, gazebase, workers, SETUPS, named(ANOTHER_DAY)),
         "tasks": partial(tasks, folds, workers),
         "labs": partial(labs, options.matcher, workers),
-        "takeovers": partial(lab_takeovers, options.matcher, workers),
     }
     for name in options.study or studies:
         studies[name]()

@@ -10,7 +10,9 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_eye_s: float = 10.0  # of an enrolled eye that is to be verified
     keep: float = -4.5  # a verified stretch stays so down to this margin...
     join: float = -1.5  # ...and joins the reference if it ends above this one
-    added_share: float = 0.35  # of what the added stretches raise an LLR by; the rest may be the task
+    added_share: float = (
+        0.35  # of what the added stretches raise an LLR by; the rest may be the task
+    )
     reject: float = -4.5  # the score for `rejected`...
     reject_s: float = 10.0  # ...of at least this much gaze
     relent: float = -2.0  # the score at which `rejected` ends

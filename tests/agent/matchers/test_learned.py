@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeward_agent.matchers.learned import LearnedMatcher, pooling
+from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.matchers.learned.twins import Copy, copied
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
@@ -60,29 +60,6 @@ def test_block_sizes_never_change_a_row(cuts):
     edges = [0, *sorted(cuts), len(trace)]
     rows = np.vstack([extractor.push(trace[piece]) for piece in map(slice, edges, edges[1:])])
     np.testing.assert_array_equal(rows, WaveformExtractor(1000.0).push(trace))
-
-
-def sums(weight, embedding, upright=0.0, scatter=1.0, large=0.5):
-    power = weight * (np.dot(embedding, embedding) + scatter)
-    embedding = weight * np.array(embedding)
-    return np.array([0, weight, 1, upright, weight * large, power, *embedding], np.float64)
-
-
-def measures(probe, own, centre):
-    out, twins = np.empty(pooling.MEASURES), np.array([centre, [1, 0], [0, -1]], np.float64)
-    pooling.compare(probe, own, twins, np.ones(2), (0.08, 0.22), out)
-    return out
-
-
-def test_the_measures_of_a_worked_case():
-    probe, own = sums(3, [3, 4], 0.3, scatter=4), sums(6, [4, 3], 0.15, scatter=7, large=0.25)
-    expected = [2, 24 / 25, 4 / 5, -np.log(2), 12 / 25, np.log(6), 0.5, 3 / 5, 4 / 5, 0.25]
-    assert measures(probe, own, [2, 2]) == pytest.approx(expected, abs=1e-5)
-
-
-def test_a_shift_of_everyone_passes_for_likeness_until_the_twins_centre_takes_it_out():
-    shifted = measures(sums(1, [11, 10]), sums(1, [10, 11]), [10, 10])
-    assert shifted[[pooling.COSINE, pooling.CENTRED_COSINE]] == pytest.approx([220 / 221, 0])
 
 
 def test_a_twin_is_the_saccade_mirrored_and_stretched_at_the_same_size():

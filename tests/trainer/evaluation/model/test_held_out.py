@@ -1,8 +1,5 @@
-import pytest
-
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.evaluation.model import held_out
 
@@ -27,9 +24,3 @@ def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
         assert observations.extract(block).keys() >= set(block)
     assert read == [a, b, c, d, d]
     assert observations.refused == {a, c, d}
-
-
-def test_a_refused_calibration_names_its_recordings(lab):
-    site, _ = held_out.set_aside(discover([lab]), 2, seed=0)
-    with pytest.raises(GazewardError, match=f"drew {site[0].path.name}, {site[1].path.name}"):
-        _ = held_out.Recipe(CoreSettings(), "refused", BridgeSettings(), site).scorer

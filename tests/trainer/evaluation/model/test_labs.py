@@ -32,7 +32,7 @@ def test_a_lab_of_the_calibration_is_tested_by_rules_fitted_without_it(data):
     assert lab_among(entries, model) == "marseille"
     assert lab_among([Entry(dataset="x", person="x", path=data)], model) is None
     usual, without = (
-        Recipe(CoreSettings(), model.fingerprint, BridgeSettings(), (), lab).scorer.site.usual
+        Recipe(CoreSettings(), model.fingerprint, BridgeSettings(), (), lab).scorer.threshold
         for lab in (None, "marseille")
     )
     assert usual != without

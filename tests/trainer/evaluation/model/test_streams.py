@@ -48,9 +48,9 @@ def test_a_takeover_is_caught_when_it_is_never_verified_again(letters, at_joint,
     assert (outcome.verified_at_joint, outcome.caught_s) == (at_joint, caught_s)
 
 
-def test_thirty_seconds_without_verified_is_one_lock():
-    outcome = played("u" * 59 + "v" + "u" * 130 + "v", 0.0)
-    assert (outcome.locks, outcome.first_verified_s, outcome.verified_s) == (1, 30.0, 1.0)
+def test_a_minute_without_verified_is_one_lock():
+    outcome = played("u" * 119 + "v" + "u" * 250 + "v", 0.0)
+    assert (outcome.locks, outcome.first_verified_s, outcome.verified_s) == (1, 60.0, 1.0)
 
 
 def test_stream_tables_say_what_they_count():

@@ -9,6 +9,7 @@ import numpy as np
 from gazeward_agent.decision.screening import by_step
 from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.decision.tries import Tries
+from gazeward_agent.lock.policy import UNSURE_S
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import STEP_MS
@@ -16,7 +17,6 @@ from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import State
 from gazeward_protocol.samples import SampleBlock, concatenate
 
-LOCK_S = 30.0  # without `verified`, as in the usual screen lock
 _STEP_S = STEP_MS / 1000
 
 
@@ -45,8 +45,11 @@ class Stream:
         at_site: Scorer | None = None,
         tries: Tries | None = None,
     ) -> list[Verdict]:
+        return self.judged(Candidates(profiles, tries or Tries()), at_site)
+
+    def judged(self, candidates: Candidates, at_site: Scorer | None = None) -> list[Verdict]:
         seat = Seat(self._scorer, self.info, encoded=True)
-        seat.expect(at_site or self._scorer, Candidates(profiles, tries or Tries()))
+        seat.expect(at_site or self._scorer, candidates)
         return list(map(seat.judge, self.steps))
 
 
@@ -88,7 +91,7 @@ class Played:
             len(when) * _STEP_S,
             any(each.state is State.REJECTED for each in verdicts),
             max((each.confidence for each in verdicts), default=0.0),
-            sum(not on and len(list(run)) * _STEP_S >= LOCK_S for on, run in runs),
+            sum(not on and len(list(run)) * _STEP_S >= UNSURE_S for on, run in runs),
             bool(joint and verified[joint - 1]),
             None if verified[-1:].any() else max(0, when.max(initial=-1) + 2 - joint) * _STEP_S,
             next((steps * _STEP_S for steps in after), None),
