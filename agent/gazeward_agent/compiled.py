@@ -11,12 +11,15 @@ import logging
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.extending import register_jitable
+
+from gazeward_protocol.home import require_writable
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -24,7 +27,27 @@ _R = TypeVar("_R")
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _ProbingOnce:
+    """numba's own probe uses tempfile, which on Windows never gives up on a read-only folder."""
+
+    get_cache_path: Callable[[], str]
+
+    def ensure_cache_path(self) -> None:
+        folder = Path(self.get_cache_path())
+        folder.mkdir(parents=True, exist_ok=True)
+        require_writable(folder)
+
+
+class _Storage(CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = tuple(
+        type(each.__name__, (_ProbingOnce, each), {})
+        for each in CompileResultCacheImpl._locator_classes
+    )
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _Storage
+
     def load_overload(self, signature: object, context: object) -> object:
         try:
             return super().load_overload(signature, context)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
+import secrets
 import sys
-import tempfile
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -113,21 +114,64 @@ def private_folder(folder: Path) -> Path:
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """Replace `path` with a file of mode 0600, wholly or not at all.
+    """Replace `path` with a file of mode 0600, wholly or not at all."""
+    with replacing(path) as file:
+        file.write(content)
 
-    A writer that is killed leaves a file named `.NAME.*.partial` beside it.
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file of mode 0600, which takes the place of `path` if the block ends well.
+
+    Where the system allows, it has no name until it is whole. Elsewhere, a writer that is killed
+    leaves a file named `.NAME.*.partial` beside `path`.
     """
+    # Not by tempfile, which on Windows tries two billion names in a folder that is read-only.
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     with naming(path):
-        descriptor, name = tempfile.mkstemp(".partial", f".{path.name}.", path.parent)
-        partial = Path(name)
+        unnamed = _open_unnamed(path.parent)
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
+            with unnamed or open(partial, "xb", opener=_private) as file:
+                yield file
                 file.flush()
-                os.fsync(descriptor)
+                os.fsync(file.fileno())
+                if unnamed:
+                    _give_name(unnamed, partial)
             partial.replace(path)
         finally:
-            partial.unlink(missing_ok=True)
+            with suppress(FileNotFoundError, NotADirectoryError):
+                partial.unlink()
+
+
+def _open_unnamed(folder: Path) -> BinaryIO | None:
+    if sys.platform == "linux":
+        with suppress(OSError):  # not every file system can
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600), "w+b")
+    return None
+
+
+def _give_name(unnamed: BinaryIO, path: Path) -> None:
+    try:
+        # Without some `src_dir_fd`, which is not used, Python would link the link itself.
+        os.link(f"/proc/self/fd/{unnamed.fileno()}", path, src_dir_fd=unnamed.fileno())
+    except OSError:  # a sandbox may forbid links
+        with open(path, "xb", opener=_private) as file:
+            unnamed.seek(0)
+            file.writelines(unnamed)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def require_writable(folder: Path) -> None:
+    """Raise OSError unless a file can be made there. On Windows, only trying tells."""
+    probe = folder / f".{secrets.token_hex(4)}.probe"
+    with naming(folder):
+        probe.touch(0o600, exist_ok=False)
+        probe.unlink()
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 import os
+import runpy
 import subprocess
 import sys
+import tempfile
 from unittest.mock import Mock
 
 import pytest
 
 from gazeward_cli import main
+from gazeward_protocol.home import write_private
 
 DOUBLING = "from gazeward_agent.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
@@ -53,3 +56,13 @@ def test_a_cache_that_was_cut_short_is_made_again(tmp_path, pattern, kept):
     (file,) = tmp_path.rglob(pattern)
     os.truncate(file, kept)
     assert [run(), run()] == [[b"8", b"0"], [b"8", b"1"]]
+
+
+def test_no_folder_is_probed_by_tempfile(tmp_path, monkeypatch):
+    """On Windows it takes a refusal for a name that is in use, and tries two billion others."""
+    monkeypatch.setattr(tempfile, "_get_candidate_names", Mock(side_effect=AssertionError))
+    monkeypatch.setattr(tempfile, "_O_TMPFILE_WORKS", False)
+    (tmp_path / "doubling.py").write_text(DOUBLING)
+    double = runpy.run_path(str(tmp_path / "doubling.py"))["double"]
+    assert double.stats.cache_path == str(tmp_path / "__pycache__")
+    write_private(tmp_path / "file", b"")

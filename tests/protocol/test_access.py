@@ -1,6 +1,9 @@
+import asyncio
 import json
 import os
 import stat
+import subprocess
+import sys
 
 import pytest
 import zmq
@@ -9,6 +12,7 @@ from gazeward_protocol import GazewardError, Publisher, Subscriber
 from gazeward_protocol.home import BusyError, Home, write_private
 from gazeward_protocol.keys import Keyring
 from gazeward_protocol.receiver import SampleReceiver
+from gazeward_protocol.transport.access import Doorkeeper
 from gazeward_protocol.transport.endpoints import locate
 from support.peers import PATIENCE_S, block, eventually, free_endpoint, repeating, verifying_agent
 
@@ -232,3 +236,41 @@ def test_a_deleted_lock_is_taken_again(home):
         eventually(lock.exists)
         with pytest.raises(GazewardError, match="already running"):
             Publisher()
+
+
+def test_admission_needs_no_event_loop_and_outlasts_a_fault(monkeypatch):
+    """Windows' usual loop cannot wait for a ZeroMQ socket."""
+    monkeypatch.delattr(asyncio, "new_event_loop")
+    allows, faults = Doorkeeper._allows, [RuntimeError("once")]
+
+    def failing_once(self, key):
+        if faults:
+            raise faults.pop()
+        return allows(self, key)
+
+    monkeypatch.setattr(Doorkeeper, "_allows", failing_once)
+    endpoint = free_endpoint()
+    with verifying_agent(endpoint), Subscriber(endpoint) as subscriber:
+        eventually(lambda: subscriber.is_verified("ada"))
+    assert not faults
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs files without a name")
+def test_a_writer_that_is_killed_leaves_nothing(tmp_path):
+    program = (
+        "import os, pathlib, sys; from gazeward_protocol.home import write_private\n"
+        "os.fsync = lambda _: os._exit(9)\n"
+        "write_private(pathlib.Path(sys.argv[1]), b'gaze')"
+    )
+    assert subprocess.run([sys.executable, "-c", program, tmp_path / "ada.gaze"]).returncode == 9
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_private_file_is_written_where_links_are_forbidden(tmp_path, monkeypatch):
+    def forbidden(*arguments, **options):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "link", forbidden)
+    write_private(file := tmp_path / "ada.gaze", b"ga\nze")
+    assert (list(tmp_path.iterdir()), file.read_bytes()) == ([file], b"ga\nze")
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.keys import Keyring, from_z85
+from gazeward_protocol.keys import Keyring
 from gazeward_protocol.transport.endpoints import THIS_MACHINE, Channel
 
 
@@ -32,7 +32,7 @@ class Pairing(NamedTuple):
 
 
 class Doorkeeper:
-    """Admits subscribers to one channel. ZeroMQ's authenticator calls it from its own thread."""
+    """Admits subscribers to one channel. `admits` is called from another thread."""
 
     def __init__(self, channel: Channel, keyring: Keyring) -> None:
         self._channel = channel
@@ -41,8 +41,7 @@ class Doorkeeper:
         self._admitted: set[str] = set()
         keyring.peers()  # a damaged list is an error now, not a puzzle later
 
-    def callback(self, domain: str, z85_key: bytes) -> bool:
-        key = from_z85(z85_key)
+    def admits(self, key: str) -> bool:
         if allowed := self._allows(key):
             self._admitted.add(key)
         return allowed

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from socket import gethostbyname
 from typing import TypeAlias
@@ -28,6 +29,7 @@ _LAST_WORDS_MS = 200  # how long a closing publisher tries to deliver what it ha
 _RECONNECT_MS = 200
 _UNACKNOWLEDGED_MS = 10_000  # a machine that vanishes closes no connection, so give up on it
 _PORT_FREE_S = 0.05  # ZeroMQ closes a port in its own thread
+_ZAP = "inproc://zeromq.zap.01"
 LOOK_EVERY_S = 1.0
 
 log = logging.getLogger(__name__)
@@ -110,7 +112,8 @@ def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iter
         socket = stack.enter_context(_socket(context, kind, _LAST_WORDS_MS))
         doorkeeper = None
         if isinstance(place, Tcp):
-            doorkeeper = stack.enter_context(_admitting(socket, channel, Keyring(home)))
+            doorkeeper = Doorkeeper(channel, Keyring(home))
+            _admit_by(doorkeeper, socket, channel)
         yield Listener(socket, channel, place, lock, doorkeeper)
 
 
@@ -121,7 +124,8 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
         socket.reconnect_ivl = _RECONNECT_MS
         if isinstance(place, Tcp):
             pair(socket, Pairing.of(place.host, Keyring(home)))
-            socket.tcp_maxrt = _UNACKNOWLEDGED_MS
+            if place.host not in THIS_MACHINE:  # which cannot vanish; and Wine lacks the option
+                socket.tcp_maxrt = _UNACKNOWLEDGED_MS
         yield socket
 
 
@@ -158,18 +162,27 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
     return socket
 
 
-@contextmanager
-def _admitting(socket: Socket, channel: Channel, keyring: Keyring) -> Iterator[Doorkeeper]:
-    from zmq.auth.thread import ThreadAuthenticator  # brings in asyncio, which ipc can do without
-
+def _admit_by(doorkeeper: Doorkeeper, socket: Socket, channel: Channel) -> None:
+    """Until the socket's context ends. pyzmq's own authenticator fails in Windows' event loop."""
     socket.curve_server = True
     socket.zap_domain = channel.encode()
     socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody
-    authenticator = ThreadAuthenticator(socket.context)
-    doorkeeper = Doorkeeper(channel, keyring)
-    authenticator.configure_curve_callback(channel, doorkeeper)
-    authenticator.start()
-    try:
-        yield doorkeeper
-    finally:
-        authenticator.stop()
+    requests = _socket(socket.context, zmq.REP, linger_ms=0)
+    requests.bind(_ZAP)
+    answering = doorkeeper, requests
+    threading.Thread(target=_answer, args=answering, name="gazeward-door", daemon=True).start()
+
+
+def _answer(doorkeeper: Doorkeeper, requests: Socket) -> None:
+    """Speaks the ZeroMQ Authentication Protocol, as in its RFC 27."""
+    faults = Tally(log)
+    with requests, suppress(zmq.ContextTerminated):
+        while True:
+            version, number, _, _, _, mechanism, *keys = requests.recv_multipart()
+            is_admitted = False
+            try:
+                is_admitted = mechanism == b"CURVE" and doorkeeper.admits(keys[0].hex())
+            except Exception as error:  # or one fault would shut everybody out for good
+                faults.add("failed admissions", repr(error))
+            status = b"200" if is_admitted else b"400"
+            requests.send_multipart([version, number, status, b"", b"", b""])

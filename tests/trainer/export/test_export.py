@@ -109,3 +109,16 @@ def test_one_path_needs_no_list(tmp_path, monkeypatch):
     (tmp_path / "study").mkdir()
     record([simulate(1, 4)], tmp_path / "study/a.csv")
     assert api.export("study", "out").skipped == {}
+
+
+def test_a_kill_would_find_no_file_to_leave_behind(both_eyes, tmp_path, monkeypatch):
+    def looking(*arguments):
+        write(*arguments)
+        seen.append(list((tmp_path / "out").rglob("*")))
+
+    write, seen = files._write, []
+    monkeypatch.setattr(files, "_write", looking)
+    record([both_eyes], tmp_path / "gaze.csv")
+    files.export(tmp_path / "gaze.csv", tmp_path / "out")
+    assert seen
+    assert not any(seen)

@@ -3,10 +3,11 @@
 import csv
 import logging
 import os
+import shutil
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import NamedTuple, TextIO
 
 import numpy as np
@@ -17,6 +18,7 @@ from gazeward_agent.spreadsheet import inert
 from gazeward_bridge.files import read_blocks, recordings_in
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import replacing, require_writable
 from gazeward_trainer.export.tables import TABLES, Table, Tabulator
 
 log = logging.getLogger(__name__)
@@ -43,20 +45,20 @@ def export(
     tabulator, skipped = Tabulator(load_model(core.model)), {}
     written = [folder / f"{name}.csv" for name in tabulator.names]
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    with TemporaryDirectory(".partial", ".export.", folder) as staging:
-        with ExitStack() as stack:
-            outs = {
-                each.stem: stack.enter_context(_open(Path(staging, each.name))) for each in written
-            }
-            for path in recordings:
-                if cause := _append(tabulator, path, files, outs):
-                    log.warning("Skipped %s", cause)
-                    skipped[path] = cause
+    require_writable(folder)
+    with ExitStack() as stack:
+        # These have no names, so the system erases them however this process ends.
+        outs = {each.stem: stack.enter_context(_unnamed(folder)) for each in written}
+        for path in recordings:
+            if cause := _append(tabulator, path, files, outs):
+                log.warning("Skipped %s", cause)
+                skipped[path] = cause
         if len(skipped) == len(recordings):
             raise GazewardError("No recording could be read, so nothing was written.")
         _refuse_replacing(folder)
-        for each in written:
-            Path(staging, each.name).replace(each)
+        for each in written:  # all take their places at the end, or none
+            outs[each.stem].seek(0)
+            shutil.copyfileobj(outs[each.stem].buffer, stack.enter_context(replacing(each)))
     return Exported(written, skipped)
 
 
@@ -66,9 +68,8 @@ def _refuse_replacing(folder: Path) -> None:
             raise GazewardError(f"{path} exists: move it, or pick another --out.")
 
 
-def _open(path: Path) -> TextIO:
-    path.touch(0o600)
-    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+def _unnamed(folder: Path) -> TextIO:
+    return TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="", dir=folder)
 
 
 def _append(
