@@ -58,7 +58,7 @@ class Forwarder:
         client.will_set(topic, _OFFLINE, qos=1, retain=True)
         client.on_connect = lambda client, data, flags, answer, more: self._connected(answer)
         client.on_disconnect = lambda *_: self._failed("the connection ended")
-        client.on_connect_fail = lambda *_: self._failed(str(sys.exception()))
+        client.on_connect_fail = lambda *_: self._failed(_in_words(sys.exception()))
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
         report = Payload(event.state, event.reason, event.user, event.source, sitting=event.sitting)
@@ -137,6 +137,19 @@ def prepared_client(settings: MqttSettings, topic: str = "") -> "Client":
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=settings.ca_file)
+    if settings.ca_file:
+        # From 3.13 on Python wants extensions that a lab's own authority often lacks. The chain,
+        # the dates and the host's name are checked all the same.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if settings.cert_file:
         context.load_cert_chain(settings.cert_file, settings.key_file, password="")
     return context
+
+
+def _in_words(error: BaseException | None) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f"{error}: ca_file must hold the authority that signed the broker's certificate, and "
+            "host must be a name that the certificate lists"
+        )
+    return str(error)

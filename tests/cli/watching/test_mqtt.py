@@ -7,25 +7,28 @@ import queue
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from gazeward_cli.mqtt_settings import MqttSettings
+from gazeward_cli.watching import mqtt
 from support.peers import PATIENCE_S, eventually, free_endpoint
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
 TOPIC = "lab/booth 1"
 
 
-def certify(folder, name, valid_for="IP:127.0.0.1"):
-    """A self-signed certificate, which is its own authority."""
+def certify(folder, name, valid_for="IP:127.0.0.1", signing=""):
+    """Without `signing`, a self-signed certificate, which is its own authority."""
     options = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
     files = f"-keyout {name}.key -out {name}.pem -subj /CN={name}"
-    command = f"openssl {options} {files} -addext subjectAltName={valid_for}"
+    command = f"openssl {options} {files} {signing} -addext subjectAltName={valid_for}"
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
 
 
@@ -151,7 +154,7 @@ def test_a_broker_that_crashes_restores_no_verified_and_gets_no_old_one(broker, 
 @pytest.mark.parametrize(
     ("fault", "said"),
     [
-        ("authority", "CERTIFICATE_VERIFY_FAILED"),
+        ("authority", "ca_file must hold the authority"),
         ("name", "mismatch"),
         ("password", "Not authorized"),
         ("no broker", "refused"),
@@ -197,3 +200,32 @@ def test_a_missing_library_names_the_extra(home, gazeward, monkeypatch):
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     (home / "config.toml").write_text('[mqtt]\nhost = "127.0.0.1"')
     assert "'.[mqtt]'" in gazeward("watch", "--mqtt").stderr
+
+
+def test_a_labs_own_authority_needs_no_extensions_but_is_still_checked(home, monkeypatch):
+    def as_in_python_3_13(**options):
+        context = usual(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    def shake_hands(host):
+        server = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        server.load_cert_chain(home / "broker.pem", home / "broker.key")
+        client = mqtt._tls_context(MqttSettings(ca_file=home / "lab.pem"))
+        up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+        ours, theirs = client.wrap_bio(down, up, False, host), server.wrap_bio(up, down, True)
+        for end in (ours, theirs):
+            with suppress(ssl.SSLWantReadError):
+                end.do_handshake()
+        ours.do_handshake()
+
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    usual = ssl.create_default_context
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    certify(home, "lab")
+    certify(home, "broker", signing="-CA lab.pem -CAkey lab.key")
+    shake_hands("127.0.0.1")
+    with pytest.raises(ssl.SSLCertVerificationError) as refusal:
+        shake_hands("127.0.0.2")
+    assert "host must be a name that the certificate lists" in mqtt._in_words(refusal.value)
