@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from gazeward_cli import commands
+from gazeward_cli.printable import PrintableFormatter, printable_lines
 from gazeward_protocol.errors import GazewardError
 
 EXIT_ERROR = 2
@@ -35,7 +36,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (GazewardError, OSError) as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {printable_lines(error)}", err=True)
         except EOFError as error:  # which click would take for the user's "no", and exit 1
             raise RuntimeError("a file ended early") from error
         except (click.Abort, KeyboardInterrupt):
@@ -74,7 +75,9 @@ def main() -> None:
     gc.set_threshold(20_000)  # the default spends a tenth of importing and compiling on collections
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the console's code page
         sys.stdout.reconfigure(errors="backslashreplace")
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrintableFormatter())
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
     logging.getLogger("matplotlib").setLevel(logging.WARNING)  # it announces its font cache
     try:
         cli(prog_name="gazeward")

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, with_overrides
+from gazeward_cli.printable import printable
 
 
 @click.command()
@@ -37,6 +38,6 @@ def command(paths: tuple[Path, ...], out: Path, model: Path | None) -> None:
 
     config = current_config()
     written, skipped = export(paths, out, with_overrides(config.core, model=model), config.bridge)
-    names = ", ".join(map(click.format_filename, written))
+    names = ", ".join(map(printable, written))
     click.echo(f"Wrote {names}. They are biometric data, and not encrypted.")
     sys.exit(2 if skipped else 0)

@@ -12,6 +12,7 @@ from gazeward_cli.enrolment.consent import (
     yes_option,
 )
 from gazeward_cli.options import FILE, json_option
+from gazeward_cli.printable import printable
 from gazeward_protocol.home import Home
 
 
@@ -89,7 +90,7 @@ def export(name: str, file: Path, force: bool) -> None:
     from gazeward_cli.enrolment import users
 
     users.export(Store(Home.locate()), name, file, overwrite=force)
-    click.echo(f"Wrote {click.format_filename(file)}. It is biometric data, and not encrypted.")
+    click.echo(f"Wrote {printable(file)}. It is biometric data, and not encrypted.")
 
 
 @command.command("import")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from gazeward_agent.enrolment.doubts import Doubt, Kind
+from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 
 DISCARDING = "This erases the earlier calibration, which `gazeward calibrate --undo` would restore."
@@ -36,7 +37,7 @@ def require(question: str, *, yes: bool, flag: str = "--yes") -> None:
 
 def require_overruling(doubts: Sequence[str], *, yes: bool) -> None:
     if doubts:
-        click.echo("\n".join(doubts), err=True)
+        click.echo("\n".join(map(printable, doubts)), err=True)
         require("Save it all the same?", yes=yes)
 
 
@@ -49,7 +50,7 @@ def require_vouching(
         (Kind.DUPLICATE, "Enrol a separate user?", "--allow-duplicate", allow_duplicate),
     ):
         if texts := [each.text for each in doubts if each.kind is kind]:
-            click.echo("\n".join(texts), err=True)
+            click.echo("\n".join(map(printable, texts)), err=True)
             require(question, yes=given, flag=flag)
 
 

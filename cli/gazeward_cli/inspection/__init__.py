@@ -10,6 +10,7 @@ from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.inspection.plot import draw
 from gazeward_cli.inspection.survey import MAX_PRECISION_DEG, MIN_RATE_HZ, Report, survey
+from gazeward_cli.printable import printable, printable_lines
 from gazeward_protocol.errors import GazewardError
 
 _EYES = {"L": "left eye", "R": "right eye", "LR": "both eyes"}
@@ -30,7 +31,7 @@ def show(
         try:
             findings = survey(path, settings)
         except GazewardError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {printable_lines(error)}", err=True)
             all_read = False
             continue
         findings.report.file = click.format_filename(path)
@@ -59,4 +60,5 @@ def as_text(report: Report) -> str:
         limits = f"{MIN_RATE_HZ:g} Hz or more, precision {MAX_PRECISION_DEG:g} deg or better"
         lines["quality"] = f"{'within' if report.within_limits else 'OUTSIDE'} the limits: {limits}"
     rows = [*lines.items(), *(("note", note) for note in report.notes)]
-    return "\n".join([report.file, *(f"  {name:<10} {text}" for name, text in rows)])
+    shown = [report.file, *(f"  {name:<10} {text}" for name, text in rows)]
+    return "\n".join(map(printable, shown))
