@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import BusyError, locked, private_folder
+from gazeward_protocol.home import BusyError, Home, locked, private_folder
 from gazeward_protocol.tally import Tally
 
 FILE_NAME = "audit.jsonl"
@@ -24,6 +24,13 @@ class AuditLog:
 
     def __init__(self, folder: Path, faults: Tally, name: str = FILE_NAME) -> None:
         self._path, self._faults = folder / name, faults
+
+    @classmethod
+    def of(cls, home: Home, faults: Tally, name: str = FILE_NAME) -> "AuditLog":
+        """The home's log. Unlike `home.logs`, this does not fail if the folder is unusable."""
+        with suppress(GazewardError, OSError):
+            return cls(home.logs, faults, name)
+        return cls(home.data_root / "logs", faults, name)
 
     def note(self, what: str, **details: object) -> None:
         line = msgspec.json.encode({"time": datetime.now(UTC), "what": what, **details}) + b"\n"
@@ -61,4 +68,4 @@ def _shift(paths: list[Path]) -> None:
 
 
 def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0), 0o600)  # a pipe would hang us

@@ -12,6 +12,7 @@ OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # told by spans alon
 _OF_THE_AGENT = {*OF_STATES, "start", "stop"}
 _MAX_SILENCE_S = 1.5 * ALIVE_S
 _ONE_EVENT_S = 0.25
+_SET_BACK_S = 1.0  # less does not show in times that are given to the second
 _LONG_GAP_S = 30.0  # without an eye, after which the agent too takes it for a new sitting
 _NOT_LIVING = (Reason.STILL_EYE, Reason.LOOPED_GAZE, Reason.ENROLMENT_REPLAYED)
 
@@ -34,6 +35,7 @@ class Span:
     source: str | None
     sitting: int  # another number wherever someone else may have sat down
     verified_s: float = 0.0
+    era: int = 0  # how often the clock had been set back before it
 
 
 class Spanner:
@@ -45,6 +47,7 @@ class Spanner:
         self._sitting = 0
         self._eye_time = 0.0
         self._shows_life = False  # which the agent did not up to release 0.3
+        self.setbacks: list[tuple[float, float]] = []  # of the clock: from when, to when
         self.took_on_trust = False  # a long silence of such an agent
 
     def spans(self, notes: Iterable[Note]) -> Iterator[Span]:
@@ -82,6 +85,8 @@ class Spanner:
         yield self._span(start, seen_until)
         if self._standing[0] not in (Seat.EMPTY, Seat.UNWATCHED):
             self._eye_time = seen_until
+        if end < seen_until - _SET_BACK_S and note.what != DAMAGE:
+            self.setbacks.append((seen_until, end))
         if seen_until != end or note.what == DAMAGE:
             self._lose_sight()
             if seen_until < end:
@@ -106,7 +111,7 @@ class Spanner:
 
     def _span(self, start: float, end: float) -> Span:
         verified_s = end - start if self._standing[0] is Seat.VERIFIED else 0.0
-        return Span(start, end, *self._standing, self._sitting, verified_s)
+        return Span(start, end, *self._standing, self._sitting, verified_s, len(self.setbacks))
 
 
 _Standing = tuple[Seat, str | None, str | None]  # with the user and the source

@@ -11,12 +11,17 @@ from gazeward_agent.logbook.spans import OF_STATES, Seat, Span, Spanner
 
 MAX_FLICKER_S = 60.0  # a longer doubt stands by itself, under nobody's name
 _SETTLING_S = 10.0  # a sitting is told from the last only after some gaze
+SET_BACK = "clock_set_back"  # a moment, after which the times of earlier rows come again
+_SWAP_S = 5.0  # of an empty chair, in which somebody else may sit down
+_CARRIED_S = 30.0
+_REJECTED = (Seat.STRANGER, Seat.FAKE)
 _NO_EYE = {Seat.EMPTY, Seat.UNWATCHED}
 # What may come between two spans of each kind without ending the interval, in order of rank.
 _FLICKERS = {
     Seat.VERIFIED: {Seat.UNKNOWN, *_NO_EYE},
-    Seat.STRANGER: {Seat.UNKNOWN, *_NO_EYE},
-    Seat.FAKE: {Seat.UNKNOWN, *_NO_EYE},
+    # Across a lost eye, only `verified` shows that it is still the same person.
+    Seat.STRANGER: {Seat.UNKNOWN},
+    Seat.FAKE: {Seat.UNKNOWN},
     Seat.UNKNOWN: _NO_EYE,
 }
 _OLD_LOG = (
@@ -43,7 +48,7 @@ class Moment(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    rows: list[Interval | Moment]  # by their starts
+    rows: list[Interval | Moment]  # by their starts, and anew after the clock was set back
     warnings: list[str]
 
 
@@ -55,22 +60,48 @@ def read_timeline(folder: Path, now: float, since: float = 0.0) -> Timeline:
 
 def timeline(notes: Iterable[Note], now: float, since: float = 0.0) -> Timeline:
     """It touches no file and no clock, and holds only what it returns."""
-    moments, spanner = [], Spanner()
+    moments: list[tuple[int, Moment]] = []
+    spanner = Spanner()
 
     def passing() -> Iterator[Note]:
         for note in notes:
-            if note.what not in OF_STATES and note.time >= since:
-                moments.append(Moment(*note))
             yield note
+            if note.what not in OF_STATES and note.time >= since:
+                moments.append((len(spanner.setbacks), Moment(*note)))
 
-    spans = _since(chain(spanner.spans(passing()), spanner.rest(now)), since)
+    spans = _since(_not_carried_over(chain(spanner.spans(passing()), spanner.rest(now))), since)
     for seat, flickers in _FLICKERS.items():
         spans = _bridged(spans, seat, flickers)
-    intervals = [_interval(span) for span in _joined(spans)]
-    rows: list[Interval | Moment] = [*moments, *intervals]
-    rows.sort(key=lambda row: row.start)
-    has_old_run = any(m.what == "start" and "alive_s" not in m.details for m in moments)
+    intervals = [(span.era, _interval(span)) for span in _joined(spans)]
+    setbacks = [
+        (era, Moment(after, SET_BACK, {"seconds": round(before - after, 3)}))
+        for era, (before, after) in enumerate(spanner.setbacks, 1)
+        if before >= since
+    ]
+    dated: list[tuple[int, Interval | Moment]] = [*setbacks, *moments, *intervals]
+    rows = [row for _, row in sorted(dated, key=lambda each: (each[0], each[1].start))]
+    has_old_run = any(m.what == "start" and "alive_s" not in m.details for _, m in moments)
     return Timeline(rows, [_OLD_LOG] if has_old_run or spanner.took_on_trust else [])
+
+
+def _not_carried_over(spans: Iterable[Span]) -> Iterator[Span]:
+    """Up to release 0.4, the agent's rejection of one person returned with the next one's eye.
+
+    If such a rejection soon gives way, nobody knows whose that time was.
+    """
+    held: list[Span] = []
+    is_after_gap = False
+    for span in spans:
+        if span.seat in _REJECTED and (held or is_after_gap):
+            held.append(span)
+        else:
+            gives_way = span.seat in (Seat.UNKNOWN, Seat.VERIFIED)
+            if held and gives_way and span.start - held[0].start <= _CARRIED_S:
+                held = [replace(each, seat=Seat.UNKNOWN) for each in held]
+            yield from (*held, span)
+            held = []
+        is_after_gap = span.seat is Seat.EMPTY and span.end - span.start >= _SWAP_S
+    yield from held
 
 
 def _since(spans: Iterable[Span], since: float) -> Iterator[Span]:

@@ -54,7 +54,7 @@ class Store:
         # Earlier releases kept the first few live colleagues apart. `calibrate` takes them in.
         self._gathered = home.site / "gathered.gaze"
         self._listed = self._counted = "", 0
-        self._note = AuditLog(home.logs, Tally(log), CHANGES_FILE_NAME).note
+        self._note = AuditLog.of(home, Tally(log), CHANGES_FILE_NAME).note
 
     def names(self) -> list[str]:
         return sorted(filter(None, (name_in(path.name) for path in self._enrolments.iterdir())))

@@ -1,7 +1,7 @@
 """A timeline's rows as lines for people, and as records for CSV and JSON."""
 
 import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
@@ -10,9 +10,10 @@ from typing import IO, Any
 import msgspec
 
 from gazeward_agent.logbook.spans import Seat
-from gazeward_agent.logbook.timeline import Interval, Moment
+from gazeward_agent.logbook.timeline import SET_BACK, Interval, Moment
 from gazeward_agent.spreadsheet import inert
 from gazeward_cli.printable import printable
+from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.events import Source
 
 _SEATS = {
@@ -38,8 +39,34 @@ _MOMENTS = {
     "calibrate": "Calibrated on {colleagues} colleagues",
     "undo_calibration": "Undid the calibration",
     "clear_calibration": "Erased the calibration",
-    "lock": "The screen locked ({cause})",
     "unlock": "The screen was unlocked",
+    "reopen": "The screen's lock ended, by the password or by a crash",
+    "locker_crashed": "The screen locker crashed, and left the screen open",
+    "lock_service_failed": "The lock's service failed, and asked for the screen to lock",
+}
+_LOCKS = {
+    "lock": "The screen locked",
+    "lock_failed": "The screen failed to lock",
+    "lock_unconfirmed": "The lock command ran, and nothing confirmed a lock",
+}
+_CAUSES = {
+    "stranger": "a stranger",
+    "absent": "an empty chair",
+    "unsure": "nobody was verified",
+    "offline": "the tracker or agent was off",
+    "doctor": "a test",
+    "desktop": "not at gazeward's request",
+    "failure": "the lock's service failed",
+}
+_FAILED_CHECKS = {
+    CheckReason.NO_MATCH: "the gaze did not match",
+    CheckReason.NOT_LIVE: "the gaze was not shown to be live",
+    CheckReason.TOO_LITTLE_GAZE: "too little usable gaze",
+    CheckReason.NO_TRACKER: "no gaze came",
+    CheckReason.NOT_ENROLLED: "no usable enrolment",
+    CheckReason.BUSY: "other checks were under way",
+    CheckReason.NO_AGENT: "no agent answered",
+    CheckReason.CANCELLED: "it was stopped",
 }
 
 
@@ -139,9 +166,20 @@ def _of_known(what: str, details: dict[str, Any]) -> str:
     if what == "snooze":
         return "The snooze was ended"
     if what == "check":
-        outcome = "passed" if details["passed"] else f"failed ({details['reason']})"
+        outcome = "passed"
+        if not details["passed"]:
+            outcome = f"failed ({_worded(details['reason'], _FAILED_CHECKS)})"
         return f"A check of {user}{' with dots' if details.get('dots') else ''} {outcome}"
+    if what in _LOCKS:
+        return f"{_LOCKS[what]} ({_worded(details['cause'], _CAUSES)})"
+    if what == SET_BACK:
+        return f"The clock was set back by {_length(details['seconds'])}, so times repeat from here"
     return _MOMENTS[what].format_map(details)
+
+
+def _worded(code: Any, words: Mapping[Any, str]) -> str:
+    """A later release's code has only its own words."""
+    return words.get(code) or str(code).replace("_", " ")
 
 
 def _length(seconds: float) -> str:

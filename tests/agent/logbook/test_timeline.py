@@ -113,15 +113,35 @@ def test_a_running_agent_leaves_no_gap_at_the_end(rig):
     assert rig.read() == [(0, 5, "unknown"), (5, 5, "ada")]
 
 
-def test_a_clock_that_is_set_back_gives_no_negative_time(rig):
-    rig.time = 1000
-    rig.play("verified", 40)
-    rig.time = 500
-    rig.play("verified", 10, "absent", 1)
-    assert [row for row in rig.read() if row[2] == "ada"] == [
-        (500, 510, "ada"),
-        (1000, 1039, "ada"),
+def test_a_clock_that_is_set_back_is_marked_and_mixes_no_rows(rig):
+    rig.play("verified", 40, "absent", 40)
+    rig.time = 20
+    rig.play("verified", 10, user="bob")
+    rig.note("unlock")
+    rig.play("absent", 5, "offline", 1)
+    rows = timeline(rig.notes, rig.time).rows
+    assert [(row.start, getattr(row, "what", None) or row.user or row.seat) for row in rows] == [
+        (0, "start"),
+        (0, "ada"),
+        (40, "empty"),
+        (20, "clock_set_back"),
+        (20, "bob"),
+        (30, "unlock"),
+        (30, "empty"),
+        (35, "unwatched"),
     ]
+    assert (rows[2].end, rows[3].details) == (79, {"seconds": 59})
+
+
+@pytest.mark.parametrize("returning", ["rejected", "unsure"])
+def test_a_stranger_gets_neither_the_empty_chair_nor_the_next_persons_time(rig, returning):
+    rig.play("rejected", 6, "absent", 20, returning, 8, "verified", 10, "offline", 1)
+    assert rig.read()[:3] == [(0, 6, "stranger"), (6, 26, "empty"), (26, 34, "unknown")]
+
+
+def test_a_stranger_who_looks_away_and_stays_is_still_one(rig):
+    rig.play("rejected", 6, "absent", 3, "rejected", 100, "unsure", 5, "offline", 1)
+    assert rig.read()[:3] == [(0, 6, "stranger"), (6, 9, "empty"), (9, 109, "stranger")]
 
 
 def test_lost_entries_are_a_gap(rig):

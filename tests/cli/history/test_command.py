@@ -1,6 +1,7 @@
 import csv
 import json
 import logging
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +9,9 @@ import pytest
 
 from gazeward_agent.logbook import AuditLog
 from gazeward_bridge.simulator import simulate
+from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.tally import Tally
+from support.stored import STORED
 
 OLD_LOG = """\
 {"time":"2026-01-05T09:00:00Z","what":"start","run_id":"a","allow_replay":true}
@@ -36,7 +39,6 @@ def test_every_change_to_people_and_calibration_is_a_moment(gazeward, store, tmp
         gazeward("users", "export", "ada", file)
     for _ in range(2):
         gazeward("users", "import", file, "--as", "bob", "--allow-duplicate")
-    store.gather(gaze[0])
     store.calibrate(gaze * 5)
     store.undo_calibration()
     store.clear_calibration()
@@ -49,7 +51,6 @@ def test_every_change_to_people_and_calibration_is_a_moment(gazeward, store, tmp
         "Replaced the enrolment of ada",
         "Exported ada",
         "Imported bob from the export of ada",
-        "Recorded a colleague for the calibration",
         "Calibrated on 5 colleagues",
         "Undid the calibration",
         "Erased the calibration",
@@ -66,7 +67,7 @@ def test_locks_checks_and_unknown_kinds_are_shown_as_text(gazeward, log):
     log.note("lock")
     table = list(csv.DictReader(gazeward("history", "--csv").stdout.splitlines()))
     assert [row["text"] for row in table] == [
-        "The screen locked (stranger)",
+        "The screen locked (a stranger)",
         "ada snoozed the lock for 10 min 0 s",
         "The snooze was ended",
         "A check of ada with dots failed (mismatch)",
@@ -109,3 +110,25 @@ def test_the_csv_is_utf_8_whatever_the_code_page(log, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [sys.executable, "-m", "gazeward_cli", "history", "--csv"]
     assert "李" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
+
+
+@pytest.mark.parametrize("reason", CheckReason)
+def test_a_failed_check_is_told_in_words(gazeward, log, reason):
+    log.note("check", user="ada", dots=False, passed=False, reason=reason, source="live")
+    (record,) = records(gazeward)
+    assert "_" not in record["text"]
+    assert record["details"]["reason"] == reason
+
+
+def test_a_stored_log_of_locks_reads(gazeward, home):
+    (home / "logs").mkdir()
+    shutil.copy(STORED / "audit-0.5.jsonl", home / "logs/audit.jsonl")
+    assert [each["text"] for each in records(gazeward)] == [
+        "The lock command ran, and nothing confirmed a lock (an empty chair)",
+        "The screen failed to lock (nobody was verified)",
+        "The lock's service failed, and asked for the screen to lock",
+        "The screen locked (the lock's service failed)",
+        "The screen locker crashed, and left the screen open",
+        "The screen locked (not at gazeward's request)",
+        "The screen's lock ended, by the password or by a crash",
+    ]
