@@ -31,16 +31,13 @@ class LockRule:
         self._policy = policy
         self.afresh(now_s, password=False)
 
-    def afresh(self, now_s: float, *, password: bool, is_certain: bool = True) -> None:
-        """The desktop is open. `password`: it was seen to be unlocked.
-
-        Only logind's word is certain: a locker may have ended and left a child holding the screen.
-        """
+    def afresh(self, now_s: float, *, password: bool) -> None:
+        """The desktop is open. `password`: it was seen to be unlocked."""
         self.is_locked = self._is_snoozed = False
         self._trust = Trust(now_s) if password and self._policy.trust_unlock else Trust()
         # The agent needs some seconds of the owner's gaze to take back its word on a stranger.
         self._is_stale = password
-        self._retry_s = RETRY_S if is_certain else self._policy.every_s
+        self._retry_s = RETRY_S
         self._clear(now_s)
 
     def _clear(self, now_s: float) -> None:
@@ -80,6 +77,8 @@ class LockRule:
                 return None
             self._next_s = math.inf  # until the caller says what became of it
             return Due(cause, 0.0, lasted_s)
+        # A change of cause may have put off the lock that was warned of.
+        self._is_warned &= left_s <= WARNING_S + _ROUNDING_S
         if left_s <= min(WARNING_S, after_s / 2) + _ROUNDING_S and not self._is_warned:
             self._is_warned = True
             return Due(cause, left_s, lasted_s)

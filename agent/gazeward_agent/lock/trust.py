@@ -40,4 +40,4 @@ class Trust:
         return event.state is State.UNSURE and event.reason in _WATCHED
 
     def end(self) -> None:
-        self._stretch, self._seen_s = None, -math.inf
+        self._stretch, self._seen_s, self._until_s = None, -math.inf, -math.inf
