@@ -11,22 +11,24 @@ import zmq
 from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
-from gazeward_protocol.transport import sockets, wire
+from gazeward_protocol.transport import clock, sockets, wire
 from gazeward_protocol.transport.endpoints import locate
 
 _CONNECT_MS = 1000
 _ANSWER_MS = 120_000  # an agent that has only just started may still be compiling
+_UNLOCK_FRESH_S = 3.0  # by the time that a busy agent hears of it, somebody else may have sat down
 
 
 class _Request(msgspec.Struct, frozen=True):
     expect: wire.Identifier | msgspec.UnsetType | None = msgspec.UNSET
     anyone: bool = False
     forgive: bool = False
-    unlocked: bool = False
+    unlocked_s: float | None = None  # on the steady clock
 
     def __post_init__(self) -> None:
         named = self.expect is not msgspec.UNSET
-        if (named and self.anyone) or not (named or self.anyone or self.forgive or self.unlocked):
+        is_asked = named or self.anyone or self.forgive or self.unlocked_s is not None
+        if (named and self.anyone) or not is_asked:
             raise ValueError("ask for a user or for anyone, or to forgive, or tell of an unlock")
 
     @property
@@ -34,6 +36,13 @@ class _Request(msgspec.Struct, frozen=True):
         if self.expect is msgspec.UNSET:
             return ANYONE if self.anyone else None
         return Choice(self.expect)
+
+    @property
+    def is_fresh_unlock(self) -> bool:
+        return (
+            self.unlocked_s is not None
+            and 0 <= clock.steady_s() - self.unlocked_s <= _UNLOCK_FRESH_S
+        )
 
 
 class _Answer(msgspec.Struct, frozen=True):
@@ -62,7 +71,7 @@ def forgive(*, home: Home | None = None) -> None:
 
 def note_unlock(*, home: Home | None = None) -> None:
     """Tell the agent that whoever is at the tracker has just given the desktop's password."""
-    _ask(_Request(unlocked=True), home)
+    _ask(_Request(unlocked_s=clock.steady_s()), home)
 
 
 def _ask(request: _Request, home: Home | None) -> None:
@@ -108,7 +117,7 @@ class Requests:
                 on_expect(request.choice)
             if request.forgive:
                 on_forgive()
-            if request.unlocked:
+            if request.is_fresh_unlock:
                 on_unlock()
         except (GazewardError, OSError) as error:
             answer = _Answer(str(error))
