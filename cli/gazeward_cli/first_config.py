@@ -2,12 +2,15 @@
 
 import json
 import shlex
+import subprocess
+import sys
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 
 from gazeward_cli.config import parse_config
 from gazeward_cli.doctor.stream import geometry
+from gazeward_cli.services import has_services, locking_command
 from gazeward_protocol.home import write_private
 
 
@@ -48,11 +51,20 @@ def save(text: str, file: Path) -> Path | None:
 
 def next_steps(route: str, user: str | None) -> str:
     bridge = route if route in ("lsl", "none") else "eyelink"
+    starting = [f"service install --bridge {bridge} --lock"]
+    until = ", until you have enrolled"
+    if not has_services():
+        starting = [f"{each}  # in another terminal" for each in ("agent", locking_command())]
+        until = ""
     steps = [
-        f"enroll {shlex.quote(user or 'NAME')}  # from live gaze; or add a recording's file",
-        f"service install --bridge {bridge} --lock-after 30",
+        f"enroll {_quoted(user or 'NAME')}  # from live gaze; or add a recording's file",
+        *starting,
         "doctor --lock  # locks the screen once",
     ]
     if bridge != "none":
-        steps.insert(0, f"bridge {bridge}  # in another terminal, until you have enrolled")
+        steps.insert(0, f"bridge {bridge}  # in another terminal{until}")
     return "\n  gazeward ".join(["Next:", *steps])
+
+
+def _quoted(name: str) -> str:
+    return subprocess.list2cmdline([name]) if sys.platform == "win32" else shlex.quote(name)

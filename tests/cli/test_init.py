@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from gazeward_bridge.eyelink import checked_route
@@ -62,3 +64,10 @@ def test_a_configuration_is_replaced_only_on_a_yes_and_is_kept(gazeward, home):
     assert gazeward("init", *ALL, "--user", "bob", "--yes").exit_code == 0
     assert load_config(real).agent.user == "bob"
     assert (home / "mine.toml.old1").read_text() == "[broken"
+
+
+def test_on_windows_it_recommends_no_service(gazeward, monkeypatch):
+    monkeypatch.setattr("gazeward_cli.services.sys", SimpleNamespace(platform="win32"))
+    said = gazeward("init", *ALL).stdout
+    assert "service" not in said
+    assert "watch -- rundll32.exe user32.dll,LockWorkStation" in said

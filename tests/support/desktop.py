@@ -18,7 +18,7 @@ def systemctl(tmp_path, monkeypatch):
         (programs / name).write_text(
             f'#!/bin/sh\necho "$*" >> "{log}"\n'
             f'[ "$2" != show-environment ] || cat "{tmp_path}/environment"\n'
-            '[ "$1" != show-session ] || echo "$LOCKED_HINT"\n'
+            '[ "$1" != show-user ] || echo 2 9\n'
             '[ "$2" != "$FAILING" ] || [ -z "$FAILING" ] || { echo "it broke" >&2; exit 1; }\n'
         )
         (programs / name).chmod(0o755)

@@ -3,6 +3,7 @@
 import gc
 import logging
 import math
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -53,7 +54,7 @@ def run(
         requests = stack.enter_context(open_requests(home))
         outlet = stack.enter_context(open_outlet("events", events, home))
         _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
-        audit = AuditLog(home.logs, faults)
+        audit = AuditLog.of(home, faults)
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         history = SavedHistory(store.journal(), faults)
         subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
@@ -116,6 +117,8 @@ def _on_stop_signals(react: Callable[[int], None]) -> None:
 
 
 def _log_ready(choice: Choice, settings: AgentSettings) -> None:
-    log.info("Ready, expecting %s. Follow it with `gazeward watch`.", choice)
+    is_named = choice.user is not None and "JOURNAL_STREAM" in os.environ
+    whom = "its user" if is_named else choice  # `users remove` cannot reach the journal
+    log.info("Ready, expecting %s. Follow it with `gazeward watch`.", whom)
     if settings.allow_replay:
         log.warning("Replayed and simulated gaze can be verified: use this for tests only.")

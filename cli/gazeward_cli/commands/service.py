@@ -10,7 +10,7 @@ def command() -> None:
 
     \b
     Examples:
-      gazeward service install --bridge eyelink-own --lock-after 30
+      gazeward service install --bridge eyelink-own --lock
       gazeward service remove lock
     """
 
@@ -29,14 +29,15 @@ def command() -> None:
 @click.option(
     "--headless",
     is_flag=True,
-    help="Take the tracker even if you are not logged in at this computer's own screen.",
+    help="Run the bridge even while you do not have this computer's own screen.",
 )
 @click.option("--agent/--no-agent", default=True, help="--no-agent: it runs on another computer.")
+@click.option("--lock", is_flag=True, help="Lock the screen unless whom [agent] names is verified.")
 @click.option(
     "--lock-after",
     type=float,
     metavar="SECONDS",
-    help="Lock the screen after this long without verifying whom [agent] names.",
+    help="As --lock, with this one time for every cause but a stranger.",
 )
 @lock_options
 @click.option("--any-user", is_flag=True, help="Whoever the agent verifies keeps it unlocked.")
@@ -50,6 +51,7 @@ def install(
     bridge: str,
     headless: bool,
     agent: bool,
+    lock: bool,
     lock_after: float | None,
     trust_unlock: bool,
     any_user: bool,
@@ -64,15 +66,14 @@ def install(
     \b
     Examples:
       gazeward service install --bridge eyelink-listen --no-agent
-      gazeward service install --bridge eyelink-own --lock-after 30
-      gazeward service install --lock-after 30 --offline-after 300 --trust-unlock
-      gazeward service install --bridge lsl --lock-after 60 -- swaylock
+      gazeward service install --bridge eyelink-own --lock
+      gazeward service install --lock --offline-after 300 --trust-unlock
+      gazeward service install --bridge lsl --lock -- swaylock
     """
     cause_after_s = given_times(times)
-    if lock_after is None and (lock_command or any_user or trust_unlock or cause_after_s):
-        raise click.UsageError(
-            "A lock command and the lock's options go with --lock-after SECONDS."
-        )
+    lock = lock or lock_after is not None
+    if not lock and (lock_command or any_user or trust_unlock or cause_after_s):
+        raise click.UsageError("A lock command and the lock's options go with --lock.")
     from gazeward_cli.config import current_config
     from gazeward_cli.services import manager
     from gazeward_cli.services.plan import plan
@@ -84,6 +85,7 @@ def install(
         bridge=bridge,
         headless=headless,
         agent=agent,
+        lock=lock,
         lock_after_s=lock_after,
         cause_after_s=cause_after_s,
         trust_unlock=trust_unlock,
@@ -97,15 +99,26 @@ def install(
 
 @command.command("at-desk", hidden=True, context_settings={"allow_interspersed_args": False})
 @click.argument("arguments", nargs=-1, required=True)
+@click.option("--or-away", is_flag=True, help="Also while the user is not logged in here at all.")
 @click.pass_context
-def at_desk(context: click.Context, arguments: tuple[str, ...]) -> None:
-    """For a unit: run a gazeward command only while its user is logged in at this computer."""
+def at_desk(context: click.Context, arguments: tuple[str, ...], or_away: bool) -> None:
+    """For a unit: run a gazeward command only while its user has this computer's screen."""
     from gazeward_cli.services.at_desk import at_desk
 
     root = context.find_root()
     config = ["--config", str(root.obj)] if root.obj else []
-    with at_desk():
+    with at_desk(or_away=or_away):
         root.command.main([*config, *arguments], root.info_name)
+
+
+@command.command(hidden=True, context_settings={"allow_interspersed_args": False})
+@click.argument("lock_command", nargs=-1, required=True)
+def failed(lock_command: tuple[str, ...]) -> None:
+    """For the lock's unit: lock the screen, since the watcher has failed."""
+    from gazeward_cli.watching.lock.failure import lock_after_failure
+    from gazeward_protocol.home import Home
+
+    lock_after_failure(Home.locate(), lock_command)
 
 
 @command.command()

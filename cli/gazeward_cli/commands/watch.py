@@ -2,7 +2,7 @@ import click
 
 from gazeward_cli.options import json_option
 from gazeward_cli.watching.lock.options import given_times, lock_options
-from gazeward_cli.watching.rule import UNVERIFIED, Rule
+from gazeward_cli.watching.rule import UNVERIFIED, Rule, lock_policy
 from gazeward_protocol.events import State
 
 
@@ -20,7 +20,8 @@ from gazeward_protocol.events import State
     "--after",
     type=float,
     metavar="SECONDS",
-    help="How long it must last.  [default: 30 if unverified, else 0]",
+    help="How long it must last.  [default: each cause's own for the lock, else 30 if unverified, "
+    "else 0]",
 )
 @click.option(
     "--every",
@@ -57,14 +58,14 @@ def command(
     Examples:
       gazeward watch
       gazeward watch --json > session.jsonl
-      gazeward watch --user ada --after 30 -- loginctl lock-session
+      gazeward watch --user ada -- loginctl lock-session
       gazeward watch --absent-after 15 --trust-unlock -- swaylock
       gazeward watch --when rejected --once -- notify-send "Somebody else"
       gazeward watch --mqtt
     """
-    after_s = given_times(times)
+    own_s = given_times(times)
     is_lock = bool(action) and not once and set(when) <= {UNVERIFIED}
-    if (after_s or trust_unlock) and not is_lock:
+    if (own_s or trust_unlock) and not is_lock:
         raise click.UsageError(
             "--trust-unlock and a time for each cause are for the screen lock: add -- COMMAND, "
             "and leave out --when and --once."
@@ -76,6 +77,9 @@ def command(
     from gazeward_cli.config import current_config
     from gazeward_cli.watching.follow import follow
 
-    rule = Rule.of(when, user, after, every, once=once)
-    policy = rule.as_lock(after_s, trust_unlock=trust_unlock) if is_lock else None
-    follow(current_config(), policy or rule, action, mqtt=mqtt, as_json=as_json)
+    rule = (
+        lock_policy(user, after, own_s, every, trust_unlock=trust_unlock)
+        if is_lock
+        else Rule.of(when, user, after, every, once=once)
+    )
+    follow(current_config(), rule, action, mqtt=mqtt, as_json=as_json)

@@ -1,23 +1,35 @@
 """Whether the screen lock can do its work, and on request whether it does."""
 
 import math
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+
+import click
 
 from gazeward_cli.doctor.finding import Finding
-from gazeward_cli.services import manager, units
-from gazeward_cli.watching.desktop import NO_LOGIN, BusError, current_login, notification_server
+from gazeward_cli.services import locking_command, manager, units
+from gazeward_cli.watching.bus import BusError
+from gazeward_cli.watching.desktop import NO_LOGIN, current_login
 from gazeward_cli.watching.lock.proof import ProofFiles
 from gazeward_cli.watching.lock.snooze import current_snooze
+from gazeward_cli.watching.notifications import notification_server
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import clock
 
 _CHECK = "lock"
+_REMEDY = (
+    "See the lock's messages; a service's are in `journalctl --user -u gazeward-lock`. If your "
+    "desktop has no lock of its own, give a locker, as with `-- swaylock` or `-- i3lock -n`."
+)
 
 
 def lock_findings(home: Home, *, prove: bool) -> Iterator[Finding]:
     status = manager.lock_status()
-    if status != "none":
+    if "lock" in manager.installed():
         yield from _desktop()
+    if status == "failing" and not prove:
+        yield Finding(_CHECK, "fail", "Its last try did not lock the screen.", _REMEDY)
     if snooze := current_snooze(home):
         minutes = math.ceil((snooze.until_s - clock.steady_s()) / 60)
         detail = f"{snooze.user} has paused it for another {minutes} min."
@@ -58,12 +70,18 @@ def _desktop() -> Iterator[Finding]:
 def _proof(home: Home) -> Finding:
     proof = ProofFiles(home).ask()
     if proof is None:
-        remedy = "Start one with `gazeward service install --lock-after 30`, also after an upgrade."
+        remedy = f"Start one with `gazeward {locking_command()}`, also after an upgrade."
         return Finding(_CHECK, "fail", "No running lock answered.", remedy)
     if proof.has_locked:
         return Finding(_CHECK, "ok", proof.detail)
-    remedy = (
-        "See `journalctl --user -u gazeward-lock`. Unless your desktop tells logind of its lock, "
-        "install a locker that stays in the foreground, as with `-- swaylock` or `-- i3lock -n`."
-    )
-    return Finding(_CHECK, "fail", proof.detail, remedy)
+    if not proof.is_certain and _was_seen():
+        detail = "It locks, but gazeward cannot see that, so it repeats the lock and trusts nobody."
+        return Finding(_CHECK, "warn", detail, "docs/guide.md lists the locks that it can see.")
+    return Finding(_CHECK, "fail", proof.detail, _REMEDY)
+
+
+def _was_seen() -> bool:
+    """Asks the person. No answer, as in a script, is a no."""
+    with suppress(click.Abort):
+        return sys.stdin.isatty() and click.confirm("Did the screen just lock?", err=True)
+    return False

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gazeward_cli.doctor.finding import Finding
-from gazeward_cli.services import manager
+from gazeward_cli.services import has_services, manager
 
 
 def service_findings() -> Iterator[Finding]:
@@ -15,9 +15,9 @@ def service_findings() -> Iterator[Finding]:
         else:
             remedy = f"See `journalctl --user -u {unit}`, then `systemctl --user start {unit}`."
             yield Finding("services", "fail", f"{unit} is installed, but not running.", remedy)
-    if "lock" not in names:
+    if "lock" not in names and has_services():
         remedy = (
-            "For one, run `gazeward service install --lock-after 30`. Without an EyeLink route, "
+            "For one, run `gazeward service install --lock`. Without an EyeLink route, "
             "add --bridge lsl or --bridge none."
         )
         yield Finding("services", "skip", "No service locks the screen.", remedy)

@@ -16,6 +16,7 @@ from gazeward_agent.store import (
     archive,
     checked_name,
 )
+from gazeward_cli.services import manager
 from gazeward_cli.watching.lock.snooze import forget_snooze
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
@@ -73,6 +74,7 @@ def remove(home: Home, name: str) -> list[str]:
     for _, (path, *older) in groupby(holders, lambda path: str(path).rstrip(".0123456789")):
         more = f" So do {len(older)} older file(s) of that log." if older else ""
         traces.append(f"{path} holds the name, and no gaze.{more}")
+    traces += manager.traces_of(name)
     if store.has_colleagues():
         traces.append(
             f"{home.site} holds colleagues' gaze, without names. If {name} was one of them, "

@@ -1,7 +1,7 @@
-"""Keeps a service to the time in which its user is logged in at the computer itself.
+"""Keeps a service to the time in which its user has the computer's own screen.
 
-The user's systemd also runs for a login over SSH, and `graphical-session.target` is no way out,
-since some desktops never start it.
+The user's systemd also runs for a login over SSH and behind another user's desktop, and
+`graphical-session.target` is no way out, since some desktops never start it.
 """
 
 import logging
@@ -18,19 +18,28 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def at_desk() -> Iterator[None]:
-    """Waits for such a login. At the logout this process gets SIGTERM, to be started again."""
-    with Logind() as logind:
-        if logind.login in (None, NO_LOGIN):
-            log.info("Leaving the tracker alone until you log in at this computer's own screen.")
-        while logind.login in (None, NO_LOGIN):
+def at_desk(*, or_away: bool = False) -> Iterator[None]:
+    """Waits for that time. At its end this process gets SIGTERM, to be started again.
+
+    With `or_away` it also runs while the user has no login here, as an account of its own does.
+    """
+
+    def may_run() -> bool | None:
+        """None if logind does not say."""
+        login = logind.login
+        return None if login is None else login.is_active or (or_away and login == NO_LOGIN)
+
+    def stop_in_time() -> None:
+        while may_run() is not False:
             time.sleep(POLL_S)
-        threading.Thread(target=_stop_at_logout, args=(logind,), daemon=True).start()
+        log.info("You no longer have this computer's own screen, so the tracker is let go.")
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    with Logind() as logind:
+        ready = (True, None) if or_away else (True,)
+        if may_run() not in ready:
+            log.info("Leaving the tracker alone until you have this computer's own screen.")
+        while may_run() not in ready:
+            time.sleep(POLL_S)
+        threading.Thread(target=stop_in_time, daemon=True).start()
         yield
-
-
-def _stop_at_logout(logind: Logind) -> None:
-    while logind.login != NO_LOGIN:
-        time.sleep(POLL_S)
-    log.info("You have logged out at this computer's own screen, so the tracker is let go.")
-    os.kill(os.getpid(), signal.SIGTERM)

@@ -10,15 +10,18 @@ from typing import TYPE_CHECKING, Literal
 
 import platformdirs
 
-from gazeward_cli.services import NAMES
+from gazeward_cli.services import NAMES, has_services
 from gazeward_cli.services.units import MARK
+from gazeward_cli.watching.lock.processes import environment_of
+from gazeward_cli.watching.lock.pulse import Pulse
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import write_private
+from gazeward_protocol.home import Home, write_private
 
 if TYPE_CHECKING:
     from gazeward_cli.watching.desktop import Login
 
 _DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
+_NO_SYSTEMD = "This computer has no systemd: docs/guide.md has other ways to start."
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +42,10 @@ def is_running(name: str) -> bool:
     return True
 
 
-def lock_status() -> Literal["none", "stopped", "running"]:
-    """Of the lock's service. It costs one call of systemctl, and none if there is no such unit."""
+def lock_status() -> Literal["none", "stopped", "failing", "running"]:
+    """Of the lock, be it the service or `watch -- COMMAND`. It calls systemctl at most once."""
+    if state := Pulse(Home.locate()).state():
+        return state
     if "lock" not in installed():
         return "none"
     return "running" if is_running("lock") else "stopped"
@@ -48,6 +53,9 @@ def lock_status() -> Literal["none", "stopped", "running"]:
 
 def display_of(login: "Login | None") -> dict[str, str]:
     """The variables by which a locker finds the desktop, as the desktop last gave them."""
+    if login and login.id and login.others and (own := environment_of(login.id)):
+        # The manager has one set for all of them, from whichever desktop started last.
+        return {name: own[name] for name in _DISPLAY if name in own}
     found = {"DISPLAY": login.display} if login and login.display else {}
     with suppress(GazewardError, subprocess.TimeoutExpired):
         lines = _systemctl("show-environment", patience_s=2.0).splitlines()
@@ -58,6 +66,8 @@ def display_of(login: "Login | None") -> dict[str, str]:
 
 def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
     """Yields what it has done. Units that are not named stay as they are."""
+    if not has_services():
+        raise GazewardError(_NO_SYSTEMD)
     _require_ours(texts)
     if start:
         _systemctl("daemon-reload")  # so that nothing is written where there is no manager
@@ -81,7 +91,7 @@ def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
         if name not in texts:
             yield f"Kept {unit_file(name).name}; `gazeward service remove {name}` removes it."
     if "lock" not in installed():
-        yield "Nothing locks the screen yet: add --lock-after 30 for that."
+        yield "Nothing locks the screen yet: add --lock for that."
     elif start and "lock" in texts:
         yield "`gazeward doctor --lock` locks the screen once, to prove that it works."
 
@@ -101,6 +111,19 @@ def remove(names: Iterable[str]) -> Iterator[str]:
         yield "The lock is still on, and locks whenever nobody is verified."
 
 
+def traces_of(user: str) -> list[str]:
+    """Where the services may have left a person's name, for `users remove`."""
+    traces = []
+    if "lock" in installed() and f"--user={user}" in unit_file("lock").read_text("utf-8"):
+        traces.append(f"{unit_file('lock')} holds the name, and no gaze.")
+    if installed():
+        traces.append(
+            "The system's journal may hold the name, in the services' command lines and errors, "
+            "until its entries expire."
+        )
+    return traces
+
+
 def _require_ours(names: Iterable[str]) -> None:
     for file in map(unit_file, names):
         if file.exists() and not file.read_bytes().startswith(MARK.encode()):
@@ -109,7 +132,7 @@ def _require_ours(names: Iterable[str]) -> None:
 
 def _systemctl(*arguments: str, patience_s: float | None = None) -> str:
     if shutil.which("systemctl") is None:
-        raise GazewardError("This computer has no systemd: docs/guide.md has other ways to start.")
+        raise GazewardError(_NO_SYSTEMD)
     command = ["systemctl", "--user", *arguments]
     done = subprocess.run(
         command, capture_output=True, text=True, errors="replace", timeout=patience_s

@@ -15,7 +15,7 @@ from gazeward_cli.services import units
 from gazeward_cli.services.units import LOCK_SESSION
 from gazeward_cli.watching.action import resolved
 from gazeward_cli.watching.mqtt import prepared_client
-from gazeward_cli.watching.rule import Rule
+from gazeward_cli.watching.rule import lock_policy
 from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home
@@ -40,6 +40,7 @@ def plan(
     bridge: str,
     headless: bool,
     agent: bool,
+    lock: bool,
     lock_after_s: float | None,
     cause_after_s: Mapping[Cause, float],
     trust_unlock: bool,
@@ -53,24 +54,26 @@ def plan(
         _check_endpoint(config, "samples", dialled=False)
         route = _ROUTES.get(bridge) or config.bridge.eyelink.route
         takes_tracker = bridge != "lsl" and route != "listen"
-        texts["bridge"] = units.bridge(launch, source, at_desk=takes_tracker and not headless)
+        gate = ["service", "at-desk", *([] if takes_tracker else ["--or-away"])]
+        texts["bridge"] = units.bridge(launch, source, gate=[] if headless else gate)
     if agent:
         _check_agent(config)
         network = _is_tcp(config.endpoints.samples) or _is_tcp(config.endpoints.events)
         texts["agent"] = units.agent(launch, network=network)
-    if config.mqtt.host or lock_after_s is not None:
+    if config.mqtt.host or lock:
         _check_endpoint(config, "events", dialled=True)
     if config.mqtt.host:
         prepared_client(config.mqtt)
         texts["mqtt"] = units.forwarder(launch)
-    if lock_after_s is not None:
-        rule = Rule.of(user=None if any_user else _owner(config), after_s=lock_after_s)
-        policy = rule.as_lock(cause_after_s, trust_unlock=trust_unlock)
+    if lock:
+        user = None if any_user else _owner(config)
+        policy = lock_policy(user, lock_after_s, cause_after_s, trust_unlock=trust_unlock)
         _check_lock(config, policy, agent_is_here=agent)
         texts["lock"] = units.lock(
             launch,
             policy,
             resolved(lock_command or LOCK_SESSION),
+            after_s=lock_after_s,
             network=_is_tcp(config.endpoints.events),
             # Another locker may need a setuid helper to check the password.
             sandboxed=tuple(lock_command) in ((), LOCK_SESSION),
@@ -147,7 +150,7 @@ def _check_people(config: Config, owner: str | None) -> None:
     store, kept = Store(home), Choices(home, config.agent).standing()
     if owner:
         store.load(owner)
-        if kept not in (None, ANYONE, Choice(owner)):
+        if locks_out(owner, kept):
             raise GazewardError(
                 f"The agent was last told to expect {kept}, so the screen would keep locking for "
                 f"{owner}: run `gazeward expect` with that name, or give --any-user."
@@ -156,6 +159,11 @@ def _check_people(config: Config, owner: str | None) -> None:
         raise GazewardError(
             "Nobody is enrolled, so the screen would keep locking: run `gazeward enroll NAME`."
         )
+
+
+def locks_out(owner: str, kept: Choice | None) -> bool:
+    """Whether the agent's kept choice means that it would never verify the lock's owner."""
+    return kept not in (None, ANYONE, Choice(owner))
 
 
 def _is_tcp(endpoint: str | None) -> bool:

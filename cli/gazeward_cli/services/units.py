@@ -11,10 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazeward_agent.lock.policy import Cause, LockPolicy
-from gazeward_cli.watching.lock.locker import locker_file
+from gazeward_agent.lock.policy import LockPolicy
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import Home
 
 MARK = "# Written by `gazeward service install`. Change it with `systemctl --user edit`."
 # What decides where the home is. The user's manager does not read the shell's profile.
@@ -32,13 +30,15 @@ _SANDBOX = (
 _SUPERVISED = ("Type=notify", "WatchdogSec=30")
 _RESTART = "RestartSec=2"
 LOCK_SESSION = ("loginctl", "lock-session")
-# A constant script, with the locker's file as $0 and the command as its arguments. In the
-# background, or systemd would end a locker that stays in the foreground.
+# A constant script, whose arguments are gazeward's own way to lock, and then the lock command. If
+# not even gazeward starts, the shell locks, and pauses. It does so in the background, or systemd
+# would end a locker that stays in the foreground, and under flock, so that there is only one.
 _IF_FAILED = (
-    '[ "$SERVICE_RESULT" = success ] && exit; '
-    '{ read pid rest < "$0" && kill -0 "$pid"; } 2>/dev/null && exit; '
-    '[ "$(timeout 2 loginctl show-session auto -p LockedHint --value)" = yes ] && exit; '
-    '"$@" & cat /proc/$!/stat > "$0"; true'
+    '[ "$SERVICE_RESULT" = success ] || "$@" && exit; '
+    'while [ "$1" != -- ]; do shift; done; shift; '
+    '[ "$#$2" != 2lock-session ] || '
+    'set -- "$@" $(loginctl show-user $(id -u) -p Sessions --value); '
+    'flock -n "$0" "$@" & sleep 30'
 )
 
 
@@ -59,10 +59,10 @@ class Launch:
         return cls(program, {name: str(at.expanduser().absolute()) for name, at in places.items()})
 
 
-def bridge(launch: Launch, source: Sequence[str], *, at_desk: bool) -> str:
+def bridge(launch: Launch, source: Sequence[str], *, gate: Sequence[str]) -> str:
+    """`gate` is the command, if any, that decides when the bridge may run."""
     # pylink exits if it may not call sched_setscheduler, so the filter must allow @resources.
     own = ["Type=exec", _RESTART, *_sandbox(network=True)]
-    gate = ["service", "at-desk"] if at_desk else []
     return _unit("gaze from the tracker", launch, [*gate, "bridge", *source], own)
 
 
@@ -78,14 +78,22 @@ def forwarder(launch: Launch) -> str:
 
 
 def lock(
-    launch: Launch, policy: LockPolicy, command: Sequence[str], *, network: bool, sandboxed: bool
+    launch: Launch,
+    policy: LockPolicy,
+    command: Sequence[str],
+    *,
+    after_s: float | None,
+    network: bool,
+    sandboxed: bool,
 ) -> str:
-    """It neither needs nor waits for the agent, whose absence is a reason to lock."""
-    usual_s = policy.after_s[Cause.UNSURE]
-    defaults_s = LockPolicy.of(after_s=usual_s).after_s
+    """It neither needs nor waits for the agent, whose absence is a reason to lock.
+
+    `after_s` is the one time that was given for all causes, if any. Defaults are left to `watch`.
+    """
+    defaults_s = LockPolicy.of(after_s=after_s).after_s
     options = [
         *([f"--user={policy.user}"] if policy.user else []),
-        f"--after={usual_s:g}",
+        *([] if after_s is None else [f"--after={after_s:g}"]),
         *(
             f"--{cause}-after={s:g}"
             for cause, s in policy.after_s.items()
@@ -93,12 +101,12 @@ def lock(
         ),
         *(["--trust-unlock"] if policy.trust_unlock else []),
     ]
-    if_failed = ["/bin/sh", "-c", _IF_FAILED, str(locker_file(Home.locate(), command)), *command]
+    own_way = command_line([*launch.program, "service", "failed", "--", *command])
     own = [
         *_SUPERVISED,
-        "# If the watcher itself fails, lock, and leave time to put it right.",
-        f"ExecStopPost={command_line(if_failed)}",
-        f"RestartSec={policy.every_s:g}",
+        "# If the watcher itself fails, lock.",
+        f"ExecStopPost={command_line(['/bin/sh', '-c', _IF_FAILED])} %t/gazeward-locker {own_way}",
+        _RESTART,
         "# Ending a screen locker would unlock the screen.",
         "KillMode=process",
         *(_sandbox(network=network) if sandboxed else ()),

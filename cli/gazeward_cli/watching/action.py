@@ -8,9 +8,10 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gazeward_agent.lock.policy import RETRY_S
-from gazeward_cli.event_text import headline, json_line
+from gazeward_cli.event_text import json_line
 from gazeward_cli.watching.rule import Rule, Spell, Timer
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent
@@ -42,7 +43,9 @@ class Action:
         self._timer = Timer(rule, now_s)
         self._running: dict[subprocess.Popen[bytes], Spell] = {}
         self._faults = Tally(log)
-        log.info("Will run %s %s.", shlex.join(command), rule)
+        # No name, since a service's messages go to the system's journal.
+        unnamed = replace(rule, user=rule.user and "its user")
+        log.info("Will run %s %s.", shlex.join(command), unnamed)
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
         self._reap(now_s)
@@ -56,12 +59,12 @@ class Action:
             return
         lasted_s = now_s - spell.since_s
         try:
-            process = launch(self._command, event, lasted_s, {})
+            process = launch(self._command, environment_for(event, lasted_s))
         except OSError as error:
             self._retry(spell, now_s, error)
             return
         self._running[process], spell.due_s = spell, math.inf
-        log.info("Ran the command after %.0f s: %s (%s).", lasted_s, headline(event), event.reason)
+        log.info("Ran the command after %.0f s: %s (%s).", lasted_s, event.state, event.reason)
 
     def _reap(self, now_s: float) -> None:
         for process in [each for each in self._running if each.poll() is not None]:
@@ -76,21 +79,20 @@ class Action:
         self._faults.add("failed actions", f"{cause}; trying again while the state lasts")
 
 
-def launch(
-    command: Sequence[str], event: IdentityEvent, lasted_s: float, more: dict[str, str]
-) -> subprocess.Popen[bytes]:
-    """With the event, and `more`, in its environment."""
+def launch(command: Sequence[str], more: dict[str, str]) -> subprocess.Popen[bytes]:
+    """With `more` added to its environment."""
+    inherited = {name: value for name, value in os.environ.items() if name not in _OURS_ALONE}
     return subprocess.Popen(
         command,
-        env=_environment(event, lasted_s) | more,
+        env=inherited | more,
         stdin=subprocess.DEVNULL,
         stdout=sys.__stderr__,  # ours may be a stream of JSON
         start_new_session=True,  # out of reach of our Ctrl-C
     )
 
 
-def _environment(event: IdentityEvent, lasted_s: float) -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _OURS_ALONE} | {
+def environment_for(event: IdentityEvent, lasted_s: float) -> dict[str, str]:
+    return {
         "GAZEWARD_STATE": str(event.state),
         "GAZEWARD_REASON": str(event.reason),
         "GAZEWARD_USER": event.user or "",

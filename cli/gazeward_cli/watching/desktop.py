@@ -1,4 +1,4 @@
-"""What gazeward asks of the desktop over D-Bus: logind's sessions, and notifications."""
+"""This user's login at the computer's own screen, as logind or Windows describes it."""
 
 import logging
 import os
@@ -9,70 +9,80 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from jeepney import DBusAddress, DBusErrorResponse, Properties, new_method_call
-from jeepney.io.blocking import open_dbus_connection
-from jeepney.wrappers import unwrap_msg
+from jeepney import DBusAddress, Properties, new_method_call
 
-from gazeward_protocol.errors import GazewardError
+from gazeward_cli.watching.bus import PATIENCE_S, Ask, BusError, open_bus
 
 POLL_S = 0.25
-_PATIENCE_S = 5.0
 _LOGIND = "org.freedesktop.login1"
 _MANAGER = DBusAddress("/org/freedesktop/login1", _LOGIND, f"{_LOGIND}.Manager")
-_NOTIFICATIONS = DBusAddress(
-    "/org/freedesktop/Notifications", *["org.freedesktop.Notifications"] * 2
-)
 _GRAPHICAL = ("x11", "wayland")
 
 log = logging.getLogger(__name__)
 
 
-class BusError(GazewardError):
-    """A bus, or a service on it, does not answer."""
-
-
 @dataclass(frozen=True)
 class Login:
-    """This user's session at the computer's own screen, as against one over SSH."""
+    """A session at the computer's own screen, as against one over SSH."""
 
     id: str | None  # None: there is none
     is_locked: bool = False  # as far as the desktop tells logind; some never do
     display: str = ""  # X11's
+    is_active: bool = True  # it has the screen, and not another session
+    is_x11: bool = False  # or may be; a lock is then a program, which can die
+    others: tuple[str, ...] = ()  # the ids of this user's other such sessions
 
 
-NO_LOGIN = Login(None)
+NO_LOGIN = Login(None, is_active=False)
 
 
-@contextmanager
-def _bus(name: str) -> Iterator[Callable[[Any], Any]]:
-    """A function from a message to the body of its answer."""
-    if sys.platform != "linux":
-        raise BusError("it needs Linux")
-    try:
-        with open_dbus_connection(name) as bus:
-            yield lambda message: unwrap_msg(bus.send_and_get_reply(message, timeout=_PATIENCE_S))
-    # The last three are jeepney's words for a missing or unusable address, and for a refusal.
-    except (OSError, DBusErrorResponse, KeyError, RuntimeError, ValueError) as error:
-        raise BusError(f"{name.lower()} bus: {error!r}") from error
-
-
-def _login(ask: Callable[[Any], Any]) -> Login:
-    found = []
+def _login(ask: Ask) -> Login:
+    """The one that has the screen, or else the one that most needs locking."""
+    sessions: dict[str, dict[str, Any]] = {}
     for name, uid, _, seat, path in ask(new_method_call(_MANAGER, "ListSessions"))[0]:
         if uid != os.getuid() or not seat:
             continue
         session = Properties(DBusAddress(path, _LOGIND, f"{_LOGIND}.Session"))
         facts = {key: value for key, (_, value) in ask(session.get_all())[0].items()}
         if not facts["Remote"] and facts["State"] != "closing":
-            # A desktop that was started from a text console may still have the type "tty".
-            rank = facts["Type"] in _GRAPHICAL, facts["Active"], name
-            found.append((rank, Login(name, bool(facts["LockedHint"]), facts["Display"])))
-    return max(found)[1] if found else NO_LOGIN
+            sessions[name] = facts
+    if not sessions:
+        return NO_LOGIN
+
+    def rank(name: str) -> tuple[bool, bool, bool, str]:
+        # A desktop that was started from a text console may still have the type "tty".
+        facts = sessions[name]
+        return facts["Active"], facts["Type"] in _GRAPHICAL, not facts["LockedHint"], name
+
+    first, *others = sorted(sessions, key=rank, reverse=True)
+    facts = sessions[first]
+    return Login(
+        first,
+        bool(facts["LockedHint"]),
+        facts["Display"],
+        is_active=bool(facts["Active"]),
+        is_x11=facts["Type"] != "wayland",
+        others=tuple(others),
+    )
+
+
+@contextmanager
+def _asking() -> Iterator[Callable[[], Login]]:
+    if sys.platform == "win32":
+        from gazeward_cli.watching import windows
+
+        try:
+            yield lambda: Login(*windows.session())
+        except OSError as error:
+            raise BusError(f"Windows: {error}") from error
+    else:
+        with open_bus("SYSTEM") as ask:
+            yield lambda: _login(ask)
 
 
 def current_login() -> Login:
-    with _bus("SYSTEM") as ask:
-        return _login(ask)
+    with _asking() as login:
+        return login()
 
 
 class Logind:
@@ -84,36 +94,30 @@ class Logind:
 
     def __enter__(self) -> "Logind":
         threading.Thread(target=self._follow, name="gazeward-logind", daemon=True).start()
-        self._asked.wait(_PATIENCE_S)
+        self._asked.wait(PATIENCE_S)
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._done.set()
 
     def _follow(self) -> None:
+        failures = 0  # in a row
         while not self._done.is_set():
             try:
-                with _bus("SYSTEM") as ask:
+                with _asking() as login:
                     while not self._done.is_set():
-                        self.login = _login(ask)
+                        self.login, failures = login(), 0
                         self._asked.set()
                         self._done.wait(POLL_S)
             except BusError as error:
+                failures += 1
+                if failures == 1 and self.login:
+                    continue  # as when a session ends between two questions
                 if self.login or not self._asked.is_set():
-                    log.warning("logind does not say who is logged in, or locked (%s).", error)
-            finally:
-                self.login = None
-                self._asked.set()
+                    log.warning("The system does not say who is logged in, or locked (%s).", error)
+            except BaseException:
+                self.login = None  # so that its last word does not stand for ever
+                raise
+            self.login = None
+            self._asked.set()
             self._done.wait(4 * POLL_S)
-
-
-def notify(summary: str, body: str, shown_s: float) -> None:
-    hints, shown_ms = {"transient": ("b", True)}, round(1000 * shown_s)
-    arguments = "gazeward", 0, "system-lock-screen", summary, body, list[str](), hints, shown_ms
-    with _bus("SESSION") as ask:
-        ask(new_method_call(_NOTIFICATIONS, "Notify", "susssasa{sv}i", arguments))
-
-
-def notification_server() -> str:
-    with _bus("SESSION") as ask:
-        return str(ask(new_method_call(_NOTIFICATIONS, "GetServerInformation"))[0])

@@ -47,13 +47,22 @@ def follow(
         events = stack.enter_context(Subscriber(config.endpoints.events, every_event=True))
         reacting = pool.submit(_react, events, reactions)
         try:
-            _show(events, as_json)
+            if as_json or not (reactions and _is_journal()):
+                _show(events, as_json)
         except OSError:  # a closed pipe or a full disk
             if not reactions:
                 raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         reacting.result()
         raise ConnectionError("The subscription to the agent failed: start `watch` again.")
+
+
+def _is_journal() -> bool:
+    """Whether our output goes to the system's journal, from which no name can be erased."""
+    with suppress(OSError):
+        output = os.fstat(1)
+        return os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
+    return False
 
 
 def _react(events: Subscriber, reactions: Sequence[Reaction]) -> None:

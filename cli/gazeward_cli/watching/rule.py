@@ -45,14 +45,6 @@ class Rule:
         user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
         return cls(frozenset(states), user, after_s, math.inf if once else every_s)
 
-    def as_lock(
-        self, own_s: Mapping[Cause, float] | None = None, *, trust_unlock: bool = False
-    ) -> LockPolicy:
-        """The screen lock that it asks for, with these causes' own times."""
-        return LockPolicy.of(
-            self.user, self.after_s, own_s, self.every_s, trust_unlock=trust_unlock
-        )
-
     @property
     def is_guard(self) -> bool:
         """Whether only `verified` holds the action off."""
@@ -67,6 +59,19 @@ class Rule:
         if self.is_guard:
             return f"after {self.after_s:g} s without verifying {whom}"
         return f"after {self.after_s:g} s of {' or '.join(sorted(self.states))}, for {whom}"
+
+
+def lock_policy(
+    user: str | None,
+    after_s: float | None,
+    own_s: Mapping[Cause, float],
+    every_s: float | None = None,
+    *,
+    trust_unlock: bool,
+) -> LockPolicy:
+    """The screen lock that these options ask for. With no `after_s`, each cause has its default."""
+    rule = Rule.of(user=user, after_s=after_s, every_s=every_s)
+    return LockPolicy.of(rule.user, after_s, own_s, rule.every_s, trust_unlock=trust_unlock)
 
 
 @dataclass

@@ -25,7 +25,10 @@ def steady_s() -> float:
 
 @functools.cache
 def local_clock() -> str:
-    """A name shared by the processes whose `steady_s` agree: one boot, one time namespace."""
+    """A name shared by the processes whose `steady_s` agree: one boot, one time namespace.
+
+    Only Linux names its boots, so elsewhere this cannot date anything that is stored.
+    """
     sources = Path("/proc/sys/kernel/random/boot_id"), Path("/proc/self/timens_offsets")
     facts = b"".join(source.read_bytes() for source in sources if source.exists())
     return hashlib.sha256(facts).hexdigest()[:16]

@@ -1,3 +1,8 @@
+import io
+import sys
+
+import pytest
+
 from gazeward_cli.doctor.lock import lock_findings
 from gazeward_cli.doctor.services import service_findings
 from gazeward_cli.watching.lock import proof
@@ -12,6 +17,7 @@ def told(prove=False):
 
 
 def test_a_sound_lock_passes_but_is_not_called_proven(ada, gazeward, desktop):
+    desktop.show_notifications()
     gazeward(*INSTALL)
     assert [line.split()[0] for line in told().splitlines()] == ["ok", "skip"]
 
@@ -39,4 +45,17 @@ def test_with_no_lock_nothing_is_proven_and_no_request_is_left(monkeypatch):
 
 def test_the_advice_to_install_a_lock_leaves_the_configured_route_alone():
     [finding] = service_findings()
-    assert "`gazeward service install --lock-after 30`" in finding.remedy
+    assert "`gazeward service install --lock`" in finding.remedy
+
+
+@pytest.mark.parametrize(
+    ("is_certain", "answer", "result"),
+    [(False, "y\n", "warn"), (False, "n\n", "fail"), (False, "", "fail"), (True, "y\n", "fail")],
+)
+def test_the_person_may_vouch_for_a_lock_that_nothing_confirms(
+    monkeypatch, is_certain, answer, result
+):
+    monkeypatch.setattr(proof.ProofFiles, "ask", lambda _: proof.Proof(False, "", is_certain))
+    monkeypatch.setattr(sys, "stdin", terminal := io.StringIO(answer))
+    terminal.isatty = lambda: True
+    assert told(prove=True).split()[0] == result

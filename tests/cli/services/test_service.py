@@ -1,7 +1,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -9,13 +8,14 @@ import pytest
 
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.settings import AgentSettings
+from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_cli.services import NAMES, manager, plan
-from gazeward_cli.watching.lock.locker import Locker, locker_file
+from gazeward_cli.watching import follow
 from gazeward_protocol.choice import ANYONE, NOBODY
 from gazeward_protocol.home import Home
 from support.peers import eventually
 
-LOCK = "--bridge", "none", "--lock-after", 30
+LOCK = "--bridge", "none", "--lock"
 AWKWARD = ["50%h", "$HOME ${HOME}", 'a "b" \\n', "it's", ";", "", "x #é", "end\\"]
 
 
@@ -89,52 +89,80 @@ def test_systemd_reads_awkward_text_as_it_was_given(ada, gazeward, tmp_path, mon
         assert words.splitlines()[-len(given) :] == given
 
 
-def after_the_watcher(unit, result, hint="no", **options):
+def after_the_watcher(unit, result, folder):
     line = re.search("^ExecStopPost=(.*)", unit, re.M)[1].replace("$$", r"\$")
-    env = os.environ | {"SERVICE_RESULT": result, "LOCKED_HINT": hint}
-    subprocess.run(line, shell=True, env=env, check=True, **options)
+    env = os.environ | {"SERVICE_RESULT": result}
+    line = line.replace("%t", str(folder))
+    subprocess.run(line, shell=True, env=env, check=True, capture_output=True)  # waits for a locker
 
 
 @pytest.mark.parametrize(
-    ("result", "hint", "locks"), [("success", "no", 0), ("signal", "no", 1), ("signal", "yes", 0)]
+    ("result", "hint", "locks"), [("success", False, 0), ("signal", False, 1), ("signal", True, 0)]
 )
-def test_a_watcher_that_fails_locks_an_open_screen(ada, gazeward, systemctl, result, hint, locks):
+def test_a_watcher_that_fails_locks_an_open_screen(
+    ada, gazeward, systemctl, desktop, tmp_path, result, hint, locks
+):
+    desktop.log_in_over_ssh()
+    desktop.change(LockedHint=hint)
     unit = gazeward("service", "install", *LOCK, "--dry-run").stdout
-    after_the_watcher(unit, result, hint, capture_output=True)  # which waits for the locker
-    assert systemctl().count("lock-session") == locks
+    after_the_watcher(unit, result, tmp_path)
+    assert [line for line in systemctl() if "lock" in line] == ["lock-session 2"] * locks
+    assert gazeward("history").stdout.count("The lock's service failed") == locks
+    assert re.findall("^RestartSec=(.*)", unit, re.M)[-1] == "2"
     assert manager.installed() == []
 
 
-def test_a_watcher_that_keeps_failing_starts_one_locker_which_the_next_one_knows(ada, gazeward):
-    unit = gazeward("service", "install", *LOCK, "--dry-run", "--", "sleep", 60).stdout
-    locker = Locker(Home.locate(), ["sleep", "60"])
-    pids = set()
-    try:
-        for _ in range(2):
-            after_the_watcher(unit, "signal")
-            pids.add(int(locker_file(Home.locate(), locker.command).read_text().split()[0]))
-        locker.poll(0)
-        assert (len(pids), locker.is_holding) == (1, True)
-    finally:
-        for pid in pids:
-            os.kill(pid, signal.SIGKILL)
-    eventually(lambda: not (locker.poll(0) or locker.is_holding))
+def test_if_gazeward_cannot_start_at_all_the_shell_locks_every_session(
+    ada, gazeward, systemctl, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sys, "executable", "/bin/false")
+    (tmp_path / "bin/sleep").symlink_to("/bin/true")
+    unit = gazeward("service", "install", *LOCK, "--dry-run").stdout
+    after_the_watcher(unit, "exit-code", tmp_path)
+    assert systemctl()[-1] == "lock-session 2 9"
 
 
-def test_the_locks_options_reach_the_unit(ada, gazeward):
-    options = "--unsure-after", 60, "--stranger-after", 2, "--trust-unlock", "--dry-run"
-    unit = gazeward("service", "install", *LOCK, *options).stdout
-    times = "--after=60 --stranger-after=2 --absent-after=30 --offline-after=30"
-    assert f"watch --user=ada {times} --trust-unlock -- " in unit
+def test_removing_a_person_tells_of_the_services_traces(ada, gazeward):
+    gazeward("service", "install", *LOCK)
+    said = gazeward("users", "remove", "ada", "--yes").stdout
+    assert "gazeward-lock.service holds the name" in said
+    assert "journal" in said
 
 
 @pytest.mark.parametrize(
-    ("arguments", "waits"),
-    [(["eyelink-own"], True), (["eyelink-own", "--headless"], False), (["eyelink"], False)],
+    ("options", "policy"),
+    [
+        ("--lock", LockPolicy.of("ada")),  # as `verify --summary` and the evaluation imagine it
+        ("--lock-after 30", LockPolicy.of("ada", 30)),
+        ("--lock-after 60", LockPolicy.of("ada", 60, every_s=60)),
+        ("--lock --unsure-after 30", LockPolicy.of("ada", 30)),
+        (
+            "--lock --stranger-after 2 --offline-after 300 --trust-unlock",
+            LockPolicy.of("ada", None, {Cause.STRANGER: 2, Cause.OFFLINE: 300}, trust_unlock=True),
+        ),
+    ],
 )
-def test_a_bridge_that_takes_the_tracker_waits_for_the_desk(everything, gazeward, arguments, waits):
+def test_the_units_watch_has_the_lock_that_was_asked_for(
+    ada, gazeward, monkeypatch, options, policy
+):
+    followed = []
+    monkeypatch.setattr(follow, "follow", lambda _, rule, *more, **__: followed.append(rule))
+    unit = gazeward("service", "install", "--bridge=none", *options.split(), "--dry-run").stdout
+    gazeward(*re.search("^ExecStart=.* (watch .*)", unit, re.M)[1].split())
+    assert followed == [policy]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "gate"),
+    [
+        (["eyelink-own"], "service at-desk "),
+        (["eyelink-own", "--headless"], ""),
+        (["eyelink"], "service at-desk --or-away "),  # which only listens
+    ],
+)
+def test_a_bridge_is_kept_to_its_users_time_at_the_desk(everything, gazeward, arguments, gate):
     unit = gazeward("service", "install", "--no-agent", "--dry-run", "--bridge", *arguments).stdout
-    assert ("service at-desk bridge eyelink" in unit) == waits
+    assert f"gazeward_cli {gate}bridge eyelink" in unit
 
 
 def test_the_locks_status(ada, gazeward, systemctl, monkeypatch):
@@ -146,7 +174,7 @@ def test_the_locks_status(ada, gazeward, systemctl, monkeypatch):
 
 
 def test_the_locks_own_command_line_locks(ada, gazeward, systemctl):
-    unit = gazeward("service", "install", *LOCK[:-1], 5, "--dry-run").stdout
+    unit = gazeward("service", "install", *LOCK, "--lock-after", 5, "--dry-run").stdout
     line = re.findall("^ExecStart=(.*)", unit, re.M)[-1]
     with subprocess.Popen(f"exec {line}", shell=True) as watch:
         try:
@@ -178,16 +206,16 @@ def test_a_given_configuration_and_its_network_reach_the_service(gazeward, tmp_p
         ("", LOCK, "nobody to verify"),
         ('[agent]\nuser = "bob"', LOCK, "Nobody is enrolled as bob"),
         ('[agent]\nuser = "ada"\nallow_replay = true', LOCK, "allow_replay"),
-        ("", [*LOCK[:-1], 1, "--any-user"], "glance"),
+        ("", [*LOCK[:-1], "--lock-after", 1, "--any-user"], "glance"),
         ("", [*LOCK, "--any-user", "--absent-after", 1], "glance"),
-        ("", ["--trust-unlock"], "--lock-after"),
+        ("", ["--trust-unlock"], "go with --lock"),
         ("", [*LOCK, "--any-user", "--", "no-such-locker"], "no program"),
         ("", [*LOCK, "--any-user", "--", "echo", "a\nExecStart=b"], "cannot go in a unit"),
         ('[agent]\nuser = "../ada"', LOCK[:2], "user's name"),
         ('[core]\nmodel = "nowhere"', LOCK[:2], "Cannot read a model"),
         ('[endpoints]\nevents = "booth:5000"', LOCK[:2], "no endpoint"),
         ('[endpoints]\nevents = "tcp://booth:5000"', [*LOCK, "--any-user", "--no-agent"], "No key"),
-        ("", ["--", "true"], "--lock-after"),
+        ("", ["--", "true"], "go with --lock"),
         ("", ["--bridge", "none", "--no-agent"], "nothing to install"),
     ],
 )
@@ -237,9 +265,7 @@ def test_a_unit_of_the_users_own_is_left_alone(ada, gazeward):
 
 def test_under_anyone_the_lock_names_nobody_and_needs_somebody_enrolled(ada, home, gazeward):
     (home / "config.toml").write_text("[agent]\nanyone = true")
-    assert "watch --after=30" in gazeward("service", "install", *LOCK, "--dry-run").stdout.replace(
-        '"', ""
-    )
+    assert "watch -- " in gazeward("service", "install", *LOCK, "--dry-run").stdout
     gazeward("users", "remove", "ada", "--yes")
     assert "Nobody is enrolled" in gazeward("service", "install", *LOCK).stderr
 

@@ -1,22 +1,31 @@
-"""Against a private D-Bus daemon, with stand-ins for logind and the agent."""
+"""Against a private D-Bus daemon, with python-dbusmock's logind and a stand-in agent."""
 
 import json
 import os
 import subprocess
 import sys
+import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
-from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Login, current_login
+from gazeward_cli.services import at_desk
+from gazeward_cli.watching import notifications
+from gazeward_cli.watching.bus import BusError
+from gazeward_cli.watching.desktop import NO_LOGIN, Login, current_login
+from gazeward_cli.watching.lock.holders import HELD_S
+from gazeward_cli.watching.lock.screensaver import is_screensaver_on
 from support.peers import PATIENCE_S, eventually
 
 # As `loginctl lock-session` and a desktop together do.
 LOCKER = """
 from jeepney import DBusAddress, new_method_call
 from jeepney.io.blocking import open_dbus_connection
-logind = DBusAddress("/org/freedesktop/login1", "org.freedesktop.login1", "a.Manager")
+name = "org.freedesktop.login1"
+session = DBusAddress("/org/freedesktop/login1/session/2", name, f"{name}.Session")
 open_dbus_connection("SYSTEM", auth_timeout=30).send_and_get_reply(
-    new_method_call(logind, "LockSession")
+    new_method_call(session, "SetLockedHint", "b", (True,))
 )
 """
 
@@ -36,21 +45,56 @@ def locker(tmp_path):
     ], lambda: notes.read_text().split()
 
 
-def let_it_look(desktop, times):
-    asked = desktop.asked
-    eventually(lambda: desktop.asked >= asked + times)
-
-
-def test_the_login_is_this_users_own_at_the_screen(desktop):
-    desktop.sessions.clear()
+def test_the_login_is_this_users_own_that_has_the_screen(desktop):
+    desktop.log_out()
     desktop.log_in_over_ssh()
     desktop.log_in("3", uid=os.getuid() + 1)
     desktop.log_in("4", State="closing")
     assert current_login() == NO_LOGIN
-    desktop.log_in("7", Type="tty")
-    assert current_login() == Login("7")
+    desktop.log_in("7", Type="tty")  # as under startx
     desktop.log_in("5", Type="x11", Display=":0", LockedHint=True, Active=False)
-    assert current_login() == Login("5", True, ":0")
+    assert current_login() == Login("7", is_x11=True, others=("5",))
+    desktop.change("7", Active=False)
+    assert current_login() == Login("5", True, ":0", is_active=False, is_x11=True, others=("7",))
+
+
+def test_a_warning_is_critical_and_is_taken_down(desktop):
+    desktop.show_notifications()
+    notifications.notify("Soon", "Look here.", 0.01)
+    assert eventually(lambda: desktop.notifications("CloseNotification")) == [[1]]
+    assert desktop.notifications()[0][6]["urgency"] == ("y", 2)
+
+
+def test_macos_is_warned_too(tmp_path, monkeypatch):
+    (tmp_path / "bin/osascript").write_text(f'#!/bin/sh\nshift 2; echo "$@" > {tmp_path}/shown')
+    (tmp_path / "bin/osascript").chmod(0o755)
+    (shown := tmp_path / "shown").touch()
+    monkeypatch.setattr(notifications, "sys", SimpleNamespace(platform="darwin"))
+    notifications.notify("Soon", "Look here.", 9.6)
+    assert eventually(shown.read_text) == "Soon Look here. 10\n"
+
+
+def test_a_screen_saver_that_sets_no_hint_is_asked(desktop):
+    assert not is_screensaver_on()
+    desktop.run_screensaver("org.cinnamon.ScreenSaver")
+    assert not is_screensaver_on()
+    desktop.set_screensaver("org.cinnamon.ScreenSaver", True)
+    assert is_screensaver_on()
+
+
+@pytest.mark.parametrize("or_away", [False, True])
+def test_a_switch_of_user_ends_the_bridge(desktop, monkeypatch, or_away):
+    ended = threading.Event()
+    monkeypatch.setattr(at_desk, "os", SimpleNamespace(getpid=int, kill=lambda *_: ended.set()))
+    with at_desk.at_desk(or_away=or_away):
+        desktop.change(Active=False)
+        assert ended.wait(PATIENCE_S)
+
+
+def test_a_bridge_that_only_listens_needs_no_login(desktop):
+    desktop.log_out()
+    with at_desk.at_desk(or_away=True):
+        assert current_login() == NO_LOGIN
 
 
 @pytest.mark.parametrize("address", ["unix:path={home}/nothing", "nonsense", "autolaunch:scope=x"])
@@ -65,33 +109,36 @@ def test_a_badly_matched_owner_is_warned_locked_out_once_and_then_trusted(
     spawn, agent, desktop, locker, home
 ):
     command, causes = locker
+    desktop.show_notifications()
     agent.set("unsure")
     options = "--unsure-after", 3, "--offline-after", 600, "--every", 20, "--trust-unlock"
     watch = spawn("watch", *options, "--", *command, stderr=subprocess.PIPE)
     eventually(lambda: current_login().is_locked)
-    ((summary, body),) = eventually(lambda: desktop.notifications)
+    summary, body = eventually(desktop.notifications)[0][3:5]
     assert summary.startswith("The screen locks in") and "Keep reading" in body
-    let_it_look(desktop, 4)
-    assert causes() == ["unsure"]
-    desktop.set_locked(False)
-    assert any("was unlocked" in line for line in watch.stderr)
-    let_it_look(desktop, 20)  # 5 s or more
-    assert causes() == ["unsure"]
-    agent.set("unsure", sitting="another")
-    eventually(lambda: current_login().is_locked)
     log = home / "logs" / "audit.jsonl"
+    eventually(log.exists)
+    time.sleep(HELD_S + 1)  # as a password takes
+    assert causes() == ["unsure"]
+    desktop.change(LockedHint=False)
+    assert any("was unlocked" in line for line in watch.stderr)
+    time.sleep(5)  # in which an untrusted person would be locked out
+    assert (causes(), agent.unlocks) == (["unsure"], 1)
+    agent.set("unsure", stretch="another")
+    eventually(lambda: current_login().is_locked)
     eventually(lambda: log.read_text().count("\n") == 3)
     entries = map(json.loads, log.read_text().splitlines())
-    assert [each.get("cause", each["what"]) for each in entries] == ["unsure", "unlock", "stranger"]
+    assert [each.get("cause", each["what"]) for each in entries] == ["unsure", "unlock", "unsure"]
 
 
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("command", "result", "said"),
     [
-        (None, "ok", "logind says that the screen locked"),
+        (None, "ok", "the system says that the screen locked"),
         (["false"], "fail", "exited with 1"),
         (["true"], "fail", "nothing says that the screen locked"),
+        (["sleep", "12"], "fail", "is still running"),
     ],
 )
 def test_doctor_has_the_running_lock_prove_itself(
@@ -109,12 +156,13 @@ def test_doctor_has_the_running_lock_prove_itself(
 
 @pytest.mark.full
 def test_a_login_over_ssh_starts_no_bridge_and_a_logout_ends_it(spawn, desktop, home):
-    desktop.sessions.clear()
+    desktop.log_out()
     desktop.log_in_over_ssh()
-    bridge = spawn("service", "at-desk", "bridge", "simulate", "--patience", 0)
-    let_it_look(desktop, 12)
+    arguments = "service", "at-desk", "bridge", "simulate", "--patience", 0
+    bridge = spawn(*arguments, stderr=subprocess.PIPE)
+    assert "Leaving the tracker alone" in bridge.stderr.readline()
     assert not (home / "sockets" / "samples").exists()
     desktop.log_in()
     eventually((home / "sockets" / "samples").exists)
-    del desktop.sessions["2"]
+    desktop.log_out()
     assert bridge.wait(PATIENCE_S) == 0

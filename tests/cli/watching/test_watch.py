@@ -72,3 +72,21 @@ def test_it_tells_of_a_new_sitting_and_names_only_the_verified(spawn, agent):
     agent.set("unsure", anyone=True, sitting="second")
     assert "A new sitting" in next(line for line in lines if "offline" not in line)
     assert "unsure [simulated]" in next(lines)
+
+
+@pytest.mark.parametrize("kind", [[], ["--once", "--after", 0]], ids=["the lock", "an action"])
+def test_no_name_goes_to_the_journal(spawn, agent, recorder, home, kind):
+    command, notes = recorder
+    agent.set("verified", "bob")
+    with (home / "journal").open("w") as journal:
+        file = os.fstat(journal.fileno())
+        env = os.environ | {"JOURNAL_STREAM": f"{file.st_dev}:{file.st_ino}"}
+        arguments = "--user", "grace", *kind, "--", *command
+        watch = spawn("watch", *arguments, env=env, stdout=journal, stderr=journal)
+    eventually(notes)
+    watch.terminate()
+    watch.wait(PATIENCE_S)
+    said = (home / "journal").read_text()
+    assert "Will run" in said
+    assert "bob" not in said
+    assert "grace" not in said

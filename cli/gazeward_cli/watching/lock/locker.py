@@ -1,90 +1,62 @@
-"""The program that locks the screen. It is never killed, since that would unlock it."""
+"""The command that locks the screen. It is never killed, since that would unlock it."""
 
-import hashlib
-import os
-import shlex
 import subprocess
+from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
-from enum import Enum, auto
 from pathlib import Path
 
-from gazeward_cli.watching.action import launch, resolved
-from gazeward_protocol.events import IdentityEvent
-from gazeward_protocol.home import Home
-
-HELD_S = 2.0  # one that runs this long is a locker in the foreground, which ends with the password
-
-
-class Ending(Enum):
-    WORKED = auto()  # at once, leaving the locking to the desktop or to a child
-    UNLOCKED = auto()
-    FAILED = auto()
-
-
-def locker_file(home: Home, command: Sequence[str]) -> Path:
-    """Holds /proc/PID/stat of a running locker, which may outlive whoever started it."""
-    digest = hashlib.sha256(os.fsencode(shlex.join(command))).hexdigest()[:16]
-    return home.sockets / f"locker-{digest}"
+from gazeward_cli.services.manager import display_of
+from gazeward_cli.services.units import LOCK_SESSION
+from gazeward_cli.watching.action import MAX_RUNNING, launch, resolved
+from gazeward_cli.watching.desktop import Login
 
 
 class Locker:
-    def __init__(self, home: Home, command: Sequence[str]) -> None:
+    def __init__(self, command: Sequence[str], *, is_service: bool) -> None:
         self.command = resolved(command)
-        self.fault = ""  # of the last run that failed
-        self.is_holding = False  # as of the last `poll`
-        self._file = locker_file(home, self.command)
-        self._process: subprocess.Popen[bytes] | None = None
-        self._started_s = 0.0
-        self._unstarted = False
+        self._is_service = is_service
+        self._latest: subprocess.Popen[bytes] | None = None
+        self._running: list[subprocess.Popen[bytes]] = []
+        self._runs: deque[tuple[int, str | None]] = deque(maxlen=MAX_RUNNING)  # with their logins
 
-    def start(
-        self, event: IdentityEvent, lasted_s: float, more: dict[str, str], now_s: float
-    ) -> None:
-        """Unless one is running. `poll` tells what becomes of either."""
-        if self._process:
-            return
-        try:
-            self._process, self._started_s = launch(self.command, event, lasted_s, more), now_s
-        except OSError as error:
-            self.fault, self._unstarted = str(error), True
-            return
-        with suppress(OSError):
-            self._file.write_bytes(Path(f"/proc/{self._process.pid}/stat").read_bytes())
+    def start(self, login: Login | None, environment: dict[str, str]) -> None:
+        """Runs the command for this login. Raises OSError if it cannot."""
+        self._latest = None
+        if len(self._running) >= MAX_RUNNING:
+            raise OSError(f"{MAX_RUNNING} earlier runs of {self.command[0]} have not ended")
+        command = self.command
+        if self._is_service:  # which starts before the desktop has a display, and may outlive it
+            environment = environment | display_of(login)
+        if login and login.id:
+            environment = environment | {"XDG_SESSION_ID": login.id}
+            if (Path(command[0]).name, *command[1:]) == LOCK_SESSION:
+                # By itself logind picks one session, which may be one over SSH.
+                command = [*command, login.id, *login.others]
+        self._latest = launch(command, environment)
+        self._running.append(self._latest)
+        self._runs.append((self._latest.pid, login.id if login else None))
 
-    def poll(self, now_s: float) -> Ending | None:
-        if self._unstarted:
-            self._unstarted = False
-            return Ending.FAILED
-        if self._process is None:
-            self.is_holding = self._is_left_running()
-            return None
-        code = self._process.poll()
-        if code is None:
-            self.is_holding = now_s - self._started_s >= HELD_S
-            return None
-        held, self.is_holding, self._process = self.is_holding, False, None
-        if code:
-            self.fault = f"{self.command[0]} exited with {code}"
-            return Ending.FAILED
-        return Ending.UNLOCKED if held else Ending.WORKED
+    def pids(self, login: Login | None) -> set[int]:
+        """Of the latest runs for this login, ended or not."""
+        return {pid for pid, name in self._runs if login is None or name in (None, login.id)}
 
-    def _is_left_running(self) -> bool:
-        with suppress(OSError, IndexError, ValueError):
-            noted = self._file.read_bytes()
-            if (born := _birth(noted)) and born == _birth(_stat(int(noted.split()[0]))):
-                return True
-            self._file.unlink()
-        return False
+    def poll(self) -> None:
+        self._running = [each for each in self._running if each.poll() is None]
 
+    def forget_latest(self) -> None:
+        """It is no longer what the screen's state depends on."""
+        self._latest = None
 
-def _stat(pid: int) -> bytes:
-    with suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_bytes()
-    return b""
+    @property
+    def pid(self) -> int | None:
+        """Of the latest run."""
+        return self._latest.pid if self._latest else None
 
+    @property
+    def exit_code(self) -> int | None:
+        """Of the latest run, as of the last `poll`."""
+        return self._latest.returncode if self._latest else None
 
-def _birth(stat: bytes) -> bytes | None:
-    """When a living process began, which tells it from a later one with the same id."""
-    fields = stat.rpartition(b")")[2].split()
-    return fields[19] if fields and fields[0] != b"Z" else None
+    @property
+    def is_running(self) -> bool:
+        return self._latest in self._running

@@ -5,15 +5,15 @@ from typing import Any, TypeVar
 
 import click
 
-from gazeward_agent.lock.policy import Cause
+from gazeward_agent.lock.policy import Cause, LockPolicy
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _HELP = {
-    Cause.STRANGER: "Time for somebody else at the tracker.  [default: 0]",
-    Cause.ABSENT: "A time of its own for an empty chair.",
-    Cause.UNSURE: "A time of its own for gaze that is not verified.",
-    Cause.OFFLINE: "A time of its own for a tracker or agent that is off.",
+    Cause.STRANGER: "Time for somebody else at the tracker.",
+    Cause.ABSENT: "Time for an empty chair.",
+    Cause.UNSURE: "Time for gaze that is not verified.",
+    Cause.OFFLINE: "Time for a tracker or agent that is off.",
 }
 
 
@@ -22,11 +22,12 @@ def lock_options(command: _Command) -> _Command:
     command = click.option(
         "--trust-unlock",
         is_flag=True,
-        help="After the password, being unsure does not lock again while the same person stays.",
+        help="After the password, being unsure does not lock again while that person stays.",
     )(command)
     for cause in reversed(Cause):
+        told = f"{_HELP[cause]}  [default: {LockPolicy.of().after_s[cause]:g}]"
         option = click.option(
-            f"--{cause}-after", str(cause), type=float, metavar="SECONDS", help=_HELP[cause]
+            f"--{cause}-after", str(cause), type=float, metavar="SECONDS", help=told
         )
         command = option(command)
     return command

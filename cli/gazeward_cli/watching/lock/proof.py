@@ -5,22 +5,24 @@ from contextlib import suppress
 
 import msgspec
 
+from gazeward_cli.watching.lock.runtime import runtime_file
+from gazeward_cli.watching.lock.signs import SIGN_WITHIN_S
 from gazeward_protocol.home import Home, write_private
 from gazeward_protocol.transport import clock
 
-SIGN_WITHIN_S = 8.0  # for the screen to show as locked
 _PATIENCE_S = SIGN_WITHIN_S + 7.0
 
 
 class Proof(msgspec.Struct, frozen=True):
     has_locked: bool
     detail: str
+    is_certain: bool = True  # False: the command ended well, and nothing says what it did
 
 
 class ProofFiles:
     def __init__(self, home: Home) -> None:
-        self._request = home.sockets / "proof-request"
-        self._answer = home.sockets / "proof.json"
+        self._request = runtime_file(home, "proof-request")
+        self._answer = runtime_file(home, "proof.json")
 
     def ask(self) -> Proof | None:
         """None if no lock answers."""
