@@ -61,7 +61,8 @@ class PageServer:
         for name in self.store.names():
             self.store.remove(name)
         choices = self.folder.rglob("choice.json")
-        for file in (self.folder / "config.toml", self.lock_unit, self.running, *choices):
+        pulses = self.folder.glob("sockets/lock-*")
+        for file in (self.folder / "config.toml", self.lock_unit, self.running, *choices, *pulses):
             file.unlink(missing_ok=True)
 
 

@@ -9,12 +9,13 @@ from gazeward_agent.scoring.cohort import MIN_PEOPLE
 from gazeward_agent.store import Store
 from gazeward_bridge.eyelink import checked_route
 from gazeward_cli.config import Config
+from gazeward_cli.services import has_services, locking_command
+from gazeward_cli.services.plan import locks_out
 from gazeward_cli.ui.wording import explanation
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source
+from gazeward_protocol.choice import Choice
 
-LockState = Literal["none", "stopped", "paused", "running"]
-
-_LOCK_AFTER = "--lock-after 30"
+LockState = Literal["none", "stopped", "failing", "paused", "running"]
 
 
 class Task(msgspec.Struct, frozen=True):
@@ -29,14 +30,15 @@ def checklist(
     users: Sequence[str],
     event: IdentityEvent,
     lock: LockState,
+    kept: Choice | None = None,
 ) -> dict[str, Task]:
-    """`config` is the error's text if the configuration cannot be read."""
+    """`config` is the error's text if it cannot be read. `kept` is the choice made by `expect`."""
     tasks = {
         "tracker": _tracker(config, source),
         "enrol": _enrol(config, users),
         "agent": _agent(event),
     }
-    return tasks | {"lock": _lock(config, users, lock)}
+    return tasks | {"lock": _lock(config, users, lock, kept)}
 
 
 def _tracker(config: Config | str, source: Source | None) -> Task:
@@ -93,18 +95,21 @@ def _agent(event: IdentityEvent) -> Task:
     return Task(True, "running", f"It is running, and expects {whom}: see [Status](#status).")
 
 
-def _lock(config: Config | str, users: Sequence[str], lock: LockState) -> Task:
+def _lock(config: Config | str, users: Sequence[str], lock: LockState, kept: Choice | None) -> Task:
     if lock == "running":
         return Task(True, "on", "`gazeward doctor --lock` proves it, by locking the screen once.")
     if lock == "paused":
         return Task(False, "paused", "It is paused for a while. `gazeward snooze 0` ends that.")
+    if lock == "failing":
+        remedy = "Its last try did not lock the screen. `gazeward doctor --lock` says why."
+        return Task(False, "failing", remedy)
     if lock == "stopped":
         remedy = "It is installed, but not running. Run `systemctl --user start gazeward-lock`."
         return Task(False, "stopped", remedy)
-    return Task(False, "off", _installing(config, users))
+    return Task(False, "off", _installing(config, users, kept))
 
 
-def _installing(config: Config | str, users: Sequence[str]) -> str:
+def _installing(config: Config | str, users: Sequence[str], kept: Choice | None) -> str:
     """The command comes only once nothing known here would make it refuse."""
     if isinstance(config, str):
         return "First correct the configuration."
@@ -117,15 +122,23 @@ def _installing(config: Config | str, users: Sequence[str]) -> str:
         )
     if config.agent.allow_replay:
         return "The lock needs live gaze, and replays are allowed here: turn allow_replay off."
+    if choice.user and locks_out(choice.user, kept):
+        return (
+            f"The lock would be for {choice.user}, whom the agent no longer expects. First choose "
+            f"{choice.user} as the [person to verify](#status), or change the user with "
+            "`gazeward init`."
+        )
+    if not has_services():
+        return f"Once verifying works, run `gazeward {locking_command()}` and leave it running."
     if _has_route(config):
         return (
             "Once verifying works, stop the bridge and the agent with Ctrl-C. Then run "
-            f"`gazeward service install {_LOCK_AFTER}`, which starts all three at each login."
+            "`gazeward service install --lock`, which starts all three at each login."
         )
     return (
         "Once verifying works, stop the agent and any bridge with Ctrl-C. Then run "
-        f"`gazeward service install --bridge lsl {_LOCK_AFTER}`, or if an experiment publishes "
-        f"the gaze, `gazeward service install --bridge none {_LOCK_AFTER}`."
+        "`gazeward service install --bridge lsl --lock`, or if an experiment publishes "
+        "the gaze, `gazeward service install --bridge none --lock`."
     )
 
 

@@ -74,7 +74,7 @@ def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn
     expect(page.locator("#agent-advice")).to_contain_text("gazeward agent")
     agent = spawn("agent")
     gaze_until(page, tracker, sitter, "#lock-step[aria-current]")
-    expect(page.locator("#lock-advice")).to_contain_text("gazeward service install --lock-after")
+    expect(page.locator("#lock-advice")).to_contain_text("gazeward service install --lock")
     picture(page, "setup-lock")
     ui.lock_unit.touch()
     expect(page.locator("#lock-state")).to_have_text("stopped")
@@ -197,7 +197,8 @@ def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
     sit_ignoring_the_dots()
     visit(page, "Status")
     page.keyboard.press("Escape")
-    start_enrolling(page, "grace")
+    visit(page, "People")
+    press(page, "Export ada")
     expect(page.locator(heading("Not saved yet"))).to_be_focused()
     visit(page, "Site")
     picture(page, "doubtful")
@@ -217,6 +218,78 @@ def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
     assert not store.has_colleagues()
 
 
+def test_a_waiting_sitting_names_what_it_would_do_and_the_form_cannot_change(page, tracker, ada):
+    visit(page, "Enrol")
+    page.get_by_label("Name", exact=True).fill("ada")
+    page.get_by_label("Replace the enrolment").check()
+    page.get_by_label("I understand").check()
+    press(page, "Start enrolling")
+    gaze_until(page, tracker, Sitter(1), heading("Not saved yet"), follows_dots=False)
+    expect(page.locator("#notice")).to_contain_text("replaces the enrolment of ada")
+    expect(page.locator("#notice-save")).to_have_text("Replace ada all the same")
+    picture(page, "waiting-to-replace")
+    adding = page.locator("[value=add]")
+    adding.click(force=True)
+    expect(adding).not_to_be_checked()
+    press(page, "Discard")
+    adding.check()
+
+
+def test_a_double_click_exports_one_person_and_moves_nothing(page, ui, store):
+    for file in ui.downloads.iterdir():
+        file.unlink()
+    for person, name in enumerate(("ada", "bob", "cy", "di"), 1):
+        store.create(name, [gaze(person, 60, take=0)])
+    visit(page, "People")
+    expect(page.locator("#people td .badge", has_text="Measuring")).to_have_count(0)
+    button = page.get_by_role("button", name="Export di")
+    place = button.bounding_box()
+    page.mouse.move(place["x"] + 9, place["y"] + 9)
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        expect(page.locator("#notice")).to_contain_text("di.gaze")
+    assert button.bounding_box() == place
+    press(page, "Export ada")  # which the server answers after any second export
+    expect(page.locator("#notice")).to_contain_text("ada.gaze")
+    picture(page, "exported")
+    assert sorted(file.name for file in ui.downloads.iterdir()) == ["ada.gaze", "di.gaze"]
+    for file in ui.downloads.iterdir():
+        file.unlink()
+
+
+def test_keys_choose_a_person_only_with_enter(page, agent, store, ada):
+    for name in ("bob", "cy"):
+        store.create(name, [block(2000)])
+    agent.set("verified")
+    asked = []
+    page.on("request", lambda sent: sent.url.endswith("/expect") and asked.append(sent.post_data))
+    visit(page, "Status")
+    choice = page.get_by_label("Person to verify")
+    expect(choice.locator("option")).to_have_count(5)
+    expect(choice).to_have_value("ada")
+    choice.press("ArrowDown")
+    choice.press("Escape")
+    expect(choice).to_have_value("ada")
+    for key in ("ArrowDown", "ArrowDown"):
+        choice.press(key)
+    picture(page, "choosing")
+    choice.press("Enter")
+    expect(page.locator("#headline")).to_contain_text("cy")
+    assert asked == ['{"user":"cy","anyone":false}']
+
+
+def test_the_strip_stays_in_sight_and_knows_a_lock_in_a_terminal(page, spawn):
+    spawn("watch", "--after", 600, "--", "true")
+    visit(page, "Enrol")
+    expect(page.locator("#lock-state")).to_have_text("on")
+    expect(page.locator("#enrol-hindrances")).to_contain_text("The lock is on")
+    page.set_viewport_size({"width": 420, "height": 300})
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    expect(page.locator("nav")).not_to_be_in_viewport()
+    expect(page.locator("#health")).to_be_in_viewport(ratio=1)
+
+
 def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada):
     start_a_colleague(page)
     gaze_until(page, tracker, Sitter(1), "#notice, #dot >> visible=true")
@@ -227,7 +300,7 @@ def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada
 
 def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada, monkeypatch):
     serve, refuse = Requests.serve, Mock(side_effect=GazewardError("The disk is full."))
-    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, refuse, refuse))
+    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, *[refuse] * 3))
     agent.set("unsure", reason="many_tries")
     visit(page, "Status")
     press(page, "Forgive the tries")

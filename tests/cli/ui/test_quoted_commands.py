@@ -5,18 +5,23 @@ import re
 import shlex
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from gazeward_agent.daemon.choices import Choices
 from gazeward_cli.config import load_config
 from gazeward_cli.services import manager, plan
 from gazeward_protocol import IdentityEvent, Reason, Source
+from gazeward_protocol.choice import Choice
+from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
 from support.desktop import systemctl  # noqa: F401 (a fixture)
 from support.peers import block, event_fields
 
 pytest.importorskip("aiohttp")
 from gazeward_cli.ui.checklist import checklist
+from gazeward_cli.ui.routes import status
 from gazeward_cli.ui.wording import explanation, for_page
 
 ROOT = Path(__file__).parents[3]
@@ -35,7 +40,9 @@ MESSAGES = [
     ROOT / "cli/gazeward_cli/enrolment/users.py",
 ]
 # Of those, what only a terminal is ever told.
-TERMINAL_ONLY = re.compile(r"takes it back|no calibration to undo|made by `gazeward users export`")
+TERMINAL_ONLY = re.compile(
+    r"While the task goes on|takes it back|no calibration to undo|made by `gazeward users export`"
+)
 SCREEN = "[bridge.screen]\nwidth_mm = 531\nheight_mm = 299\ndistance_mm = 700\n"
 CONFIGS = {
     "none": "",
@@ -122,7 +129,7 @@ def test_the_checklists_commands_run_in_the_home_that_they_are_shown_for(runs, h
     file.write_text(config)
     commands = {
         command
-        for lock in ("none", "stopped", "paused", "running")
+        for lock in ("none", "stopped", "failing", "paused", "running")
         for source in (None, Source.REPLAY)
         for task in checklist(load_config(), source, store.names(), event, lock).values()
         for command in quoted(task.text)
@@ -130,6 +137,22 @@ def test_the_checklists_commands_run_in_the_home_that_they_are_shown_for(runs, h
     assert "gazeward agent" in commands
     for command in commands:
         file.write_text(config)
+        runs(command)
+
+
+@pytest.mark.parametrize(("chosen", "is_offered"), [("ada", True), ("grace", False)])
+def test_no_lock_is_offered_that_a_switch_of_person_would_refuse(
+    runs, home, store, chosen, is_offered
+):
+    (home / "config.toml").write_text(CONFIGS["own"])
+    Choices(Home.locate(), load_config().agent).keep(Choice(chosen))
+    event = IdentityEvent(**event_fields(run_id="", seq=0))
+    agent = SimpleNamespace(current=lambda: event, similarities=dict)
+    given = {"home": Home.locate(), "store": store, "agent": agent, "read_config": load_config}
+    backend = SimpleNamespace(**given, source=None, worded=str, is_compiling=False)
+    advice = status._now(backend, "none").tasks["lock"].text
+    assert ("service install" in advice) == is_offered
+    for command in quoted(advice):
         runs(command)
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 import msgspec
 from aiohttp import web
 
+from gazeward_agent.daemon.choices import Choices
 from gazeward_cli.config import Config
 from gazeward_cli.services.manager import lock_status
 from gazeward_cli.ui.backend import BACKEND, Backend
@@ -68,15 +69,18 @@ def _lock_state(backend: Backend) -> LockState:
 def _now(backend: Backend, lock: LockState) -> Status:
     sent, event, users = time.time(), backend.agent.current(), backend.store.names()
     config: Config | str
+    kept = None
     try:
         config = backend.read_config()
+        with suppress(GazewardError, OSError):  # which `service install` explains
+            kept = Choices(backend.home, config.agent).standing()
     except (GazewardError, OSError) as error:
         config = str(error)
     # An agent on another computer has samples that do not come here.
     source = backend.source or (None if event.state is State.OFFLINE else event.source)
     tasks = {
         name: msgspec.structs.replace(task, text=backend.worded(task.text))
-        for name, task in checklist(config, source, users, event, lock).items()
+        for name, task in checklist(config, source, users, event, lock, kept).items()
     }
     tasks["cohort"] = cohort_task(backend.store)
     return Status(

@@ -4,7 +4,7 @@ import { LOST } from "./server.js";
 export const COMPILING =
   "Compiling, which happens once after an install or an upgrade. It takes up to a minute.";
 
-/** The strip and the banners above every view. */
+/** The strip, which stays in sight, and the banners above every view. */
 export function showHealth(status) {
   for (const part of ["tracker", "agent", "lock"]) {
     const task = status?.tasks[part];

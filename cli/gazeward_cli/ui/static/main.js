@@ -43,6 +43,18 @@ addEventListener("hashchange", () => {
   if (from === document.activeElement && !from.closest("nav")) byId("views").focus();
 });
 
+// A first click may change what is under the pointer, so the second of a double click is dropped.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1 && event.target.closest("button:not(#next-page), a")) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  },
+  { capture: true },
+);
+
 followStatus((now) => {
   const isFirst = latest === undefined;
   latest = now;

@@ -1,20 +1,23 @@
-import { byId, paragraphs, say } from "./dom.js";
+import { byId, paragraphs, say, verbatim } from "./dom.js";
 import { ask } from "./server.js";
 
-// The card above the views, which tells what came of the latest action.
+// The card below the views, which tells what came of the latest action.
 
 const card = byId("notice");
 let waiting = false; // for a choice, which no other notice and no change of view may displace
 
-/** With `choices.save` and `choices.discard`, the card stays until one of them is pressed. */
+/** With `choices.save`, its `verb` and `choices.discard`, the card stays until one is pressed. */
 export function notify(state, title, lines, choices = {}) {
   card.hidden = false;
   card.dataset.state = state;
-  say("notice-title", title);
+  say("notice-title", title, verbatim);
   byId("notice-lines").replaceChildren(...paragraphs(lines));
   waiting = Boolean(choices.save);
+  // What waits was settled when its sitting began, so no form may seem to change it.
+  for (const form of document.forms) form.inert = waiting;
   byId("notice-choices").hidden = !waiting;
   byId("notice-close").hidden = waiting;
+  say("notice-save", choices.verb ?? "", verbatim);
   byId("notice-save").onclick = choices.save;
   byId("notice-discard").onclick = choices.discard;
   byId("notice-title").focus();

@@ -3,6 +3,14 @@ import { COMPILING } from "./health.js";
 import { dismissNotice, isSettled, notify } from "./notice.js";
 import { connect, LOST } from "./server.js";
 
+// For each mode, the words of the button that saves a doubtful sitting, and what it would do.
+const SAVING = {
+  new: (name) => [`Enrol ${name} all the same`, `Saving enrols ${name} as a new person.`],
+  add: (name) => [`Add to ${name} all the same`, `Saving adds this sitting to the enrolment of ${name}.`],
+  replace: (name) => [`Replace ${name} all the same`, `Saving replaces the enrolment of ${name}, for good.`],
+  colleague: () => ["Keep it all the same", "Saving keeps this colleague's gaze, without a name."],
+};
+
 const stage = byId("stage");
 let advice = ""; // the sitting's own
 let busy = false;
@@ -60,7 +68,8 @@ function conduct(request, settle) {
       showRecording(message);
     } else if (outcome === "ready") {
       setStage(false);
-      if (lines.length) notify("unsure", "Not saved yet", lines, { save, discard });
+      const [verb, effect] = SAVING[request.mode](request.name);
+      if (lines.length) notify("unsure", "Not saved yet", [effect, ...lines], { save, verb, discard });
       else save();
     } else if (outcome === "saved") {
       end("verified", "Saved", isSetUp ? lines : [...lines, "[Set up](#setup) shows what is next."]);
@@ -117,7 +126,7 @@ export function showOnStage(status) {
 
 export function setStage(open) {
   stage.hidden = !open;
-  for (const behind of document.querySelectorAll("header, main")) behind.hidden = open;
+  for (const behind of document.querySelectorAll("header, #health, main")) behind.hidden = open;
   if (open) {
     byId("passage").hidden = byId("dot").hidden = byId("next-page").hidden = true;
     byId("progress").value = 0;
@@ -144,7 +153,7 @@ export function hindrances(status) {
   const { tracker, lock } = status?.tasks ?? {};
   return [
     tracker?.state === "no gaze" && "No gaze is arriving yet: see [Set up](#setup).",
-    lock?.done &&
+    (lock?.done || lock?.state === "failing") &&
       "The lock is on, and a new person would set it off. While you are verified, pause it " +
         "with `gazeward snooze`.",
   ]

@@ -14,7 +14,10 @@ let offered = "";
 let users = [];
 let circumstances = ""; // an error lasts only as long as those in which it arose
 
-export const enter = () => say("status-error", "");
+export function enter() {
+  say("status-error", "");
+  offered = ""; // which drops a choice that was not applied
+}
 
 export const follow = (status) => plot((status ?? SILENT).event);
 
@@ -85,6 +88,7 @@ function offerUsers(users, { user, anyone, run_id }) {
   const offer = JSON.stringify([users, chosen]);
   if (offer === offered) return; // an open list must not close under the pointer
   offered = offer;
+  byId("expect").hidden = true;
   const names = new Set(user && !anyone ? [...users, user] : users);
   select.replaceChildren(
     new Option("Nobody", ""),
@@ -100,8 +104,29 @@ async function tellAgent(path, content) {
   offered = "";
 }
 
-byId("expected").addEventListener("change", ({ target }) => {
-  const anyone = target.value === ANYONE;
-  tellAgent("expect", { user: (!anyone && target.value) || null, anyone });
+function applyChoice() {
+  const { value } = byId("expected");
+  const anyone = value === ANYONE;
+  byId("expected").focus();
+  byId("expect").hidden = true;
+  tellAgent("expect", { user: (!anyone && value) || null, anyone });
+}
+
+// On a closed list each key makes a change, and every choice drops the agent's evidence.
+let isTyping = false;
+byId("expected").addEventListener("keydown", (event) => {
+  isTyping = true;
+  setTimeout(() => (isTyping = false));
+  if (byId("expect").hidden) return;
+  if (event.key === "Escape") offered = "";
+  if (event.key === "Enter") {
+    event.preventDefault();
+    applyChoice();
+  }
 });
+byId("expected").addEventListener("change", () => {
+  if (isTyping) byId("expect").hidden = false;
+  else applyChoice();
+});
+byId("expect").addEventListener("click", applyChoice);
 byId("forgive").addEventListener("click", () => tellAgent("forgive", {}));
