@@ -6,7 +6,7 @@ export GAZEWARD_DATA
 TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") --labs "$(GAZEWARD_DATA)/labs"
 BENCHMARKS := first_command cemb_speed core_speed reading verify_memory agent_live identify audit_speed evaluate wheels
 
-.PHONY: demo test test-full lint model accuracy bench
+.PHONY: demo test test-full test-desktop test-windows lint model accuracy bench
 
 demo: .venv/base.installed
 	$(BIN)/gazeward demo
@@ -14,9 +14,17 @@ demo: .venv/base.installed
 test: .venv/test.installed
 	$(BIN)/pytest -n 2 --dist worksteal -m "not full"
 
-# Also needs chromium, dbus-daemon, mosquitto, node and systemd-analyze; a test skips where its program is missing.
+# Also needs chromium, dbus-daemon, python3-dbusmock, mosquitto, node and systemd-analyze; a test skips where its program is missing.
 test-full: .venv/full.installed
 	$(BIN)/pytest -n 2 -m full
+
+# The lock under real systemd, logind and i3lock, in qemu. tests/desktop/run.sh says what it needs.
+test-desktop:
+	PYTHON=$(PYTHON) tests/desktop/run.sh
+
+# Windows CPython under Wine. tests/windows/run.sh says what it needs.
+test-windows:
+	PYTHON=$(PYTHON) tests/windows/run.sh
 
 lint: .venv/full.installed
 	$(BIN)/ruff check .
