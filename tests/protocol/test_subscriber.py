@@ -17,6 +17,7 @@ from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.transport import clock, outlet, wire
 from gazeward_protocol.transport.clock import MAX_DRIFT, RemoteClock
+from gazeward_protocol.transport.control import note_unlock
 from gazeward_protocol.transport.outlet import open_outlet
 from support.peers import (
     PATIENCE_S,
@@ -48,6 +49,18 @@ def tell(agent, subscriber, **changes):
         return event.time == fields["time"] and event
 
     return serve_until(agent, held)
+
+
+def test_the_stand_in_has_stretches_and_hears_of_unlocks(agent):
+    with Subscriber() as app:
+        agent.set("unsure")
+        first = eventually(lambda: app.current().stretch)
+        agent.set("unsure", stretch="next", follows=first)
+        eventually(lambda: (app.current().stretch, app.current().follows) == ("next", first))
+        agent.set("absent")
+        eventually(lambda: app.current().state == "absent" and not app.current().stretch)
+    note_unlock()
+    assert agent.unlocks == 1
 
 
 def test_importing_the_package_loads_no_numpy():

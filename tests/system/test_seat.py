@@ -163,7 +163,7 @@ def test_verify_anyone_passes_files_that_are_one_enrolled_persons(seat, gazeward
         (str(files[name]), name, "verified") for name in ("ada", "bob")
     }
     assert len({each["sitting"] for each in lines} - {None}) == 2
-    for name, said in ("stranger", "nobody was verified"), ("both", "bob sat too"):
+    for name, said in ("stranger", "nobody was verified"), ("both", "different person sat too"):
         result = gazeward("verify", "--anyone", files[name])
         assert (result.exit_code, said in result.stdout) == (1, True)
 

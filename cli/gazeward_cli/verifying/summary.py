@@ -10,6 +10,7 @@ from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.recordings.verifying import Answer, Conclusion
 from gazeward_agent.store import checked_name
+from gazeward_cli.printable import printable
 from gazeward_protocol.events import Reason
 from gazeward_protocol.reasons import explain
 
@@ -41,6 +42,7 @@ def summarise_files(
 
 
 def in_words(file: str, name: str | None, found: Conclusion) -> str:
+    file = printable(file)
     if found.too_short:
         return f"{file} is undecided: it is too short for a verdict."
     whose = name or next(iter(found.users), None)

@@ -12,6 +12,7 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.store import Store
 from gazeward_bridge.settings import ScreenSettings
+from gazeward_bridge.simulator import simulate
 from gazeward_cli.doctor import stream
 from gazeward_protocol import Publisher, Source
 from gazeward_protocol.choice import ANYONE
@@ -68,6 +69,23 @@ def test_a_sound_set_up_passes(ada, agent, doctor):
     assert code == 0, told
     for check in ("permissions", "model", "agent", "enrolment", "tracker", "geometry", "rate"):
         assert told[check].startswith("ok")
+
+
+@pytest.mark.parametrize(
+    ("task", "said"), [("reading", "ok ada"), ("dots", "warn ada: The enrolment is too thin")]
+)
+def test_the_present_task_is_compared_with_the_enrolment(ada, doctor, monkeypatch, task, said):
+    monkeypatch.setattr(stream, "listen", lambda *_: simulate(1, 30, take=1, task=task))
+    assert doctor("--task")[1]["task"].startswith(said)
+    assert "task" not in doctor()[1]
+
+
+def test_a_short_enrolment_is_a_warning_and_a_task_needs_saccades(store, doctor, monkeypatch):
+    store.create("ada", [simulate(1, 25)])
+    monkeypatch.setattr(stream, "listen", lambda *_: None)
+    told = doctor("--task")[1]
+    assert told["saccades"].startswith("warn ada: The enrolment is thin")
+    assert told["task"].startswith("skip")
 
 
 def test_several_faults_are_all_reported(ada, agent, home, doctor, gazeward, monkeypatch):
@@ -172,7 +190,7 @@ def test_geometry_in_the_wrong_units_is_noticed(sizes_mm, offset_deg, result, sa
     assert said in finding.detail
 
 
-@pytest.mark.parametrize(("reason", "said"), [("many_tries", "--forgive"), ("ambiguous", "two")])
+@pytest.mark.parametrize(("reason", "said"), [("many_tries", "--forgive"), ("ambiguous", "alike")])
 def test_a_raised_threshold_and_a_tie_are_explained(agent, doctor, gazeward, reason, said):
     agent.set("unsure", reason=reason, anyone=True)
     told = doctor()[1]["agent"]

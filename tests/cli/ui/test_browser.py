@@ -8,6 +8,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from gazeward_bridge.recorder import record
 from gazeward_cli.enrolment.passages import pages_from
 from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
@@ -71,6 +72,8 @@ def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn
     assert store.names() == [ADA]
 
     page.locator("#notice").get_by_role("link", name="Set up").click()
+    expect(next_step).to_contain_text("1 of 5 people")
+    store.calibrate([gaze(person, 30) for person in (11, 12, 13, 14)])
     expect(page.locator("#agent-advice")).to_contain_text("gazeward agent")
     agent = spawn("agent")
     gaze_until(page, tracker, sitter, "#lock-step[aria-current]")
@@ -79,7 +82,7 @@ def test_from_an_empty_home_to_a_lock_by_the_checklist(page, ui, gazeward, spawn
     ui.lock_unit.touch()
     expect(page.locator("#lock-state")).to_have_text("stopped")
     ui.running.touch()
-    gaze_until(page, tracker, sitter, "#setup-count:text-is('4 of 4 done')")
+    gaze_until(page, tracker, sitter, "#setup-count:text-is('5 of 5 done')")
 
     visit(page, "Status")
     gaze_until(page, tracker, sitter, "#features meter")
@@ -190,9 +193,9 @@ def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
     store.calibrate([gaze(person, 30) for person in (11, 12, 13)])
     sit_ignoring_the_dots()
     press(page, "Discard")
-    expect(page.locator("#site-state")).to_contain_text("4 of 5 people")
+    expect(page.locator("#site-state")).to_contain_text("1 enrolled, and 3 colleagues")
     picture(page, "site")
-    assert (store.gathered(), len(store.site())) == ([], 3)
+    assert len(store.site()) == 3
 
     sit_ignoring_the_dots()
     visit(page, "Status")
@@ -208,26 +211,45 @@ def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
       return document.getElementById("notice-discard").checkVisibility(); }""")
     assert not offered
     expect(page.locator("#notice")).to_contain_text("Kept this colleague")
-    expect(page.locator("#site-state")).to_contain_text("In effect, on 5 people")
+    expect(page.locator("#site-state")).to_contain_text("1 enrolled, and 4 colleagues")
     picture(page, "site-in-effect")
 
     press(page, "Erase the colleagues")
     press(page, "Erase")
-    expect(page.locator("#site-state")).to_contain_text("1 of 5 people")
+    expect(page.locator("#site-state")).to_contain_text("no colleagues")
     assert not store.has_colleagues()
 
 
-def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada):
+def test_a_colleague_who_has_sat_is_refused_while_still_reading(page, tracker, store):
+    store.calibrate([gaze(1, 60, take=0)])
     start_a_colleague(page)
     gaze_until(page, tracker, Sitter(1), "#notice, #dot >> visible=true")
-    expect(page.locator("#notice")).to_contain_text("matches ada, who is enrolled")
-    assert "--" not in page.inner_text("#notice")
+    expect(page.locator("#notice")).to_contain_text("sat already")
     picture(page, "failed")
+
+
+def test_a_folder_that_holds_the_owner_is_read_and_settled(page, store, ada, tmp_path):
+    for person in range(1, 6):
+        record([gaze(person, 30)], tmp_path / f"{person}.csv")
+    visit(page, "Site")
+    for path, said in (("old", "no such folder"), (tmp_path, "5 recordings are of 5 colleagues")):
+        page.get_by_label("Full path").fill(str(path))
+        press(page, "Read the folder")
+        expect(page.locator("#notice")).to_contain_text(said)
+    expect(page.locator("#site-state")).to_contain_text("1 scores like ada")
+    expect(page.locator("#site-card")).to_have_attribute("data-state", "unsure")
+    picture(page, "site-look-alike")
+    press(page, "That gaze is from ada")
+    press(page, "Yes, the same")
+    expect(page.locator("#site-state")).to_contain_text("1 enrolled, and 4 colleagues")
+    expect(page.locator("#site-state")).not_to_contain_text("like ada")
+    picture(page, "site-settled")
+    assert len(store.site()) == 4
 
 
 def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada, monkeypatch):
     serve, refuse = Requests.serve, Mock(side_effect=GazewardError("The disk is full."))
-    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, refuse, refuse))
+    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, refuse, refuse, refuse))
     agent.set("unsure", reason="many_tries")
     visit(page, "Status")
     press(page, "Forgive the tries")

@@ -36,7 +36,17 @@ def test_only_this_runs_address_gets_anything(url):
     assert get(url, home, Host=f"localhost:{port}").status == 200
     for path in ("/", "/main.js", "/status", home[:-2] + "/", "/%C3%A9/", "/x" + home):
         assert get(url, path).status == 403, path
-    for path in ("", "status", "sitting", "people", "people/export", "site/clear", "history"):
+    for path in (
+        "",
+        "status",
+        "sitting",
+        "people",
+        "people/export",
+        "site/clear",
+        "site/folder",
+        "site/same",
+        "history",
+    ):
         assert get(url, home + path, Host=f"other.example:{port}").status == 403
         assert get(url, home + path, Origin=f"http://127.0.0.1:{port + 1}").status == 403
     assert {get(url, home + up + "../server.py").status for up in ("", "views/../")} == {404}
