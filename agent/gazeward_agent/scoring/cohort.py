@@ -80,7 +80,7 @@ class Cohort:
             return None
         best = int(np.nanargmax(llrs))
         rest = np.delete(llrs, best)
-        return list(self.people)[best], llrs[best] - max(self._excess(_mean(rest), rest), 0.0)
+        return list(self.people)[best], llrs[best] - max(self._excess(self._level(rest), rest), 0.0)
 
     def peers(self, name: str, profile: Profile) -> Peers:
         """For this enrolment. Whoever has its name in the cohort is the same person."""
@@ -97,8 +97,8 @@ class Cohort:
             llrs,
             others,
             local,
-            _mean(llrs[others]),
-            _mean(llrs[local]),
+            self._level(llrs[others]),
+            self._level(llrs[local]),
             float(llrs[others].max(initial=-math.inf)),
             self._decision.margin_for(self._strangeness(profile)),
         )
@@ -117,10 +117,11 @@ class Cohort:
 
     def _excess(self, enrolment_level: float, known: Floats) -> float:
         """How much of an LLR is owed to these people scoring higher than strangers usually do."""
-        level = (enrolment_level + _mean(known)) / 2 - self._decision.stranger_llr
+        level = (enrolment_level + self._level(known)) / 2 - self._decision.stranger_llr
         weight = self._rule.weight * self._rule.share_of(len(known))
         return 0.0 if math.isnan(level) else weight * level
 
-
-def _mean(values: Floats) -> float:
-    return sum(values.tolist()) / len(values) if len(values) else math.nan
+    def _level(self, llrs: Floats) -> float:
+        """Their mean. A look-alike may be the person, and is allowed for apart, up to a limit."""
+        capped = np.minimum(llrs, self._threshold).tolist()
+        return float(sum(capped) / len(capped)) if capped else math.nan
