@@ -67,7 +67,7 @@ class Fitness(msgspec.Struct, frozen=True):
         return Flaw(
             f"The enrolment is too thin for this task: {share:.0%} of its saccades are of types "
             f"that were hardly enrolled, above all {' and '.join(commonest)} ones.",
-            "While the task goes on, run `gazeward enroll NAME --add --passive`.",
+            f"Add some of this task {_ADD}: give a file, or --passive while it goes on.",
         )
 
 

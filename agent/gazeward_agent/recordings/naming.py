@@ -25,7 +25,7 @@ def rank(scorer: Scorer, gaze: Encoded, profiles: Mapping[str, Profile]) -> Rank
     candidates = identify(scorer, gaze, profiles)
     if not candidates or not (best := candidates[0]).accepted:
         return Ranking(candidates, second_person(scorer, {"": gaze}))
-    sign = clearest_sign(scorer, gaze, profiles[best.user])
+    sign = clearest_sign(scorer, gaze, profiles[best.user].for_verifying(gaze.eyes))
     if not sign or sign.llr > threshold(seen_s(gaze)):
         sign = _another_enrolled(scorer, gaze, profiles, best.user)
     return Ranking([replace(best, accepted=not sign), *candidates[1:]], sign)

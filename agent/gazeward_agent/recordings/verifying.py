@@ -138,6 +138,7 @@ class RecordingVerifier:
 
     def _is_intruder(self, found: Conclusion) -> bool:
         profile = self._profiles[next(iter(found.users or self._profiles))]
+        profile = profile.for_verifying(self._held)
         return found.odd_part is not None and is_confirmed(self._scorer, found.odd_part, profile)
 
     def _matches(self, whole: Evidence | None, gaze_s: float) -> bool:
@@ -168,6 +169,7 @@ class RecordingVerifier:
             return
         # Until somebody has been verified, the recording may turn out to be anyone's.
         for user in self._users or self._profiles:
-            sign = clearest_sign(self._scorer, section, self._profiles[user])
+            profile = self._profiles[user].for_verifying(section.eyes)
+            sign = clearest_sign(self._scorer, section, profile)
             if sign and not (user in self._signs and self._signs[user].llr <= sign.llr):
                 self._signs[user] = sign

@@ -22,8 +22,8 @@ def require_consent(name: str, *, consent: bool) -> None:
         f"without asking each time: up to {MAX_LATER} recordings of {MAX_LATER_S:.0f} s with their "
         "dates, newer ones replacing older. That is biometric data from everyday work, and can "
         "show what was being done. After the screen is unlocked with the password, a looser match "
-        f"is enough to be verified and added as {name}. So somebody with similar gaze who knows the "
-        "password could be.",
+        f"is enough to be verified and added as {name}. So somebody with similar gaze who knows "
+        "the password could be.",
         err=True,
     )
     require(f"Does {name} agree to that?", yes=consent, flag="--consent")

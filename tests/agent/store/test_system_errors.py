@@ -59,7 +59,7 @@ def test_a_failed_read_hides_nobody_and_advises_no_removal(store, gazeward, monk
 def test_a_full_disk_names_the_file_and_loses_nothing(store, gazeward, tmp_path):
     for file, write in {
         "user-ada.gaze": lambda: store.create("ada", [block(30)], replace=True),
-        "calibration.gaze": lambda: store.calibrate([block()]),
+        "earlier.gaze": lambda: store.calibrate([block()]),
         "saved.csv": lambda: record([block()], tmp_path / "saved.csv"),
     }.items():
         with pytest.raises(OSError) as caught, none_left(resource.RLIMIT_FSIZE):
