@@ -1,19 +1,17 @@
 """How good the gaze in a stored enrolment is, and whether it is too thin for a task."""
 
-from collections.abc import Iterable
 from itertools import product
 
 import msgspec
 import numpy as np
 
-from gazeward_agent.matchers.extraction import Extracted, best_tables, usable_s
-from gazeward_agent.matchers.learned.matcher import Pooling
-from gazeward_agent.matchers.learned.pooling import DIRECTIONS, TYPES, place_among_types
+from gazeward_agent.matchers.extraction import best_tables, usable_s
+from gazeward_agent.matchers.learned.pooling import TYPES
+from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.scoring.flaws import Flaw
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
 from gazeward_agent.signal.quality import usual_noise_deg
-from gazeward_agent.signal.tables import EVENTS, STEPS
+from gazeward_agent.signal.tables import STEPS
 from gazeward_agent.store import Enrolment, Store
 
 AMPLE_S = 50.0  # the advised minute, less its blinks
@@ -69,17 +67,6 @@ class Fitness(msgspec.Struct, frozen=True):
             f"that were hardly enrolled, above all {' and '.join(commonest)} ones.",
             f"Add some of this task {_ADD}: give a file, or --passive while it goes on.",
         )
-
-
-def saccade_types(recordings: Iterable[Extracted]) -> list[int]:
-    """How many saccades are nearest to each of the types by which the matcher compares gaze."""
-    counts, sizes_deg = [0] * TYPES, Pooling().sizes_deg
-    for events in (best_tables(each)[EVENTS] for each in recordings):
-        for x_deg, y_deg in events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]]:
-            if x_deg or y_deg:
-                size, direction = map(round, place_among_types(x_deg, y_deg, sizes_deg))
-                counts[size * DIRECTIONS + direction % DIRECTIONS] += 1
-    return counts
 
 
 def fitness_in(store: Store, scorer: Scorer, name: str) -> Fitness:

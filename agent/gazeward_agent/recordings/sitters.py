@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,11 +14,11 @@ import numpy as np
 from gazeward_agent.matchers.extraction import EYES, Encoded
 from gazeward_agent.recordings.eyes import take_turns
 from gazeward_agent.recordings.stretches import Stretch, cut, longest_run, seen_s, windows
+from gazeward_agent.recordings.tasks import overlap, saccade_types
 from gazeward_agent.scoring.identification import is_sound, llr_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.meter import Step
-from gazeward_agent.signal.tables import STEPS, Tables
+from gazeward_agent.signal.tables import Floats, Tables
 from gazeward_protocol.samples import Eye
 
 # For each moment, the LLR for no change of person there; NaN if there is none
@@ -29,11 +28,10 @@ _STRANGER = -2.0  # an LLR of 7 to 1 against one person...
 _USUAL_S = 120.0  # ...in up to this much gaze
 _BRIEF_S = 4.0  # a shorter trial gets no verdict, however good it is, but many of them add up
 _OTHER_DAY = 2.0  # against an enrolment, an owner has more poor moments than in one sitting
-# People change seats only while the eye is lost. A change in unbroken gaze is nearly always one of
-# task, so it takes this much more.
-_UNBROKEN, _BREAK_MS = 2.0, 2000.0
+# A change of task is no change of person. As the overlap of a run's types of saccade with the
+# rest's falls from the second of these to the first, up to this much is forgiven.
+_OTHER_TASK_OVERLAPS, _OTHER_TASK = (0.75, 0.9), 3.0
 _RUNS = (24, 16, 12, 8, 6, 4, 3, 2)  # in pieces; more would cost time, and add little
-_GAP = Step._fields.index("gap_ms")
 
 
 class Sign(NamedTuple):
@@ -56,9 +54,9 @@ def second_person(
 ) -> Sign | None:
     """The clearest sign of two people in these recordings, if it is clear enough.
 
-    Where a false alarm costs little, be `wary` of a change in unbroken gaze as of any other.
+    Where a false alarm costs little, be `wary` of a change of task too.
     """
-    signs = _odd_runs(scorer, labelled, None, 0.0 if wary else _UNBROKEN)
+    signs = _odd_runs(scorer, labelled, None, 0.0 if wary else _OTHER_TASK)
     sign = min(signs, key=lambda each: each.llr, default=None)
     return sign if sign and sign.llr <= threshold(sum(map(seen_s, labelled.values()))) else None
 
@@ -79,14 +77,14 @@ def _signs(scorer: Scorer, gaze: Encoded, profile: Profile) -> Iterator[Sign]:
         sound = {eye: own for eye, own in window.gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
         if not math.isnan(llr := llr_of(scorer, replace(window.gaze, eyes=sound), profile)):
             yield Sign(llr + _OTHER_DAY, window)
-    yield from _odd_runs(scorer, {"": gaze}, profile, _UNBROKEN)
+    yield from _odd_runs(scorer, {"": gaze}, profile, _OTHER_TASK)
     # One eye, and later only the other: nothing can show that they are one person's.
     if take_turns(gaze):
         yield Sign(-math.inf, longest_run(cut("", min(map(gaze.of_eye, EYES), key=seen_s))))
 
 
 def _odd_runs(
-    scorer: Scorer, labelled: Mapping[str, Encoded], profile: Profile | None, unbroken: float
+    scorer: Scorer, labelled: Mapping[str, Encoded], profile: Profile | None, forgiven: float
 ) -> Iterator[Sign]:
     """For each eye, the run that is least like the gaze around it, and like any enrolment."""
     for eye in EYES:
@@ -100,22 +98,21 @@ def _odd_runs(
         sameness = partial(
             scorer.continuity, profile=profile if profile and eye in profile.eyes else None
         )
-        breaks = [True, *(_has_break(eye, *pair) for pair in pairwise(pieces)), True]
+        types = np.array([saccade_types([each.gaze]) for each in pieces], np.float64)
         runs = (
-            (llr if breaks[start] and breaks[stop] else llr + unbroken, start, stop)
+            (llr + forgiven * _task_change(types, start, stop), start, stop)
             for llr, start, stop in _runs(sameness, scorer.matcher.table(), eye, pieces)
+            if llr < 0
         )
         if found := min(runs, default=None):
             llr, start, stop = found
             yield Sign(llr, longest_run(pieces[start:stop]))
 
 
-def _has_break(eye: Eye, first: Stretch, second: Stretch) -> bool:
-    """Whether they are of two recordings, or the eye was lost in or between them."""
-    if first.whole is not second.whole or first.end_ms != second.start_ms:
-        return True
-    gaps_ms = np.concatenate([each.gaze.eyes[eye][STEPS][:, _GAP] for each in (first, second)])
-    return bool((gaps_ms[np.isfinite(gaps_ms)] >= _BREAK_MS).any())
+def _task_change(types: Floats, start: int, stop: int) -> float:
+    """From 0 to 1, between these pieces and the rest. `types` has a row for each piece."""
+    own = types[start:stop].sum(axis=0)
+    return float(np.interp(overlap(own, types.sum(axis=0) - own), _OTHER_TASK_OVERLAPS, (1, 0)))
 
 
 def _runs(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from gazeward_agent.enrolment.fitness import Fitness, saccade_types
+from gazeward_agent.enrolment.fitness import Fitness
+from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_cli.doctor.finding import Finding
 from gazeward_protocol.samples import SampleBlock

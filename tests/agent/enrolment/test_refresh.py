@@ -126,7 +126,7 @@ def test_a_lax_false_accept_does_not_reach_the_enrolment(scorer, people):
 
 
 @pytest.mark.parametrize(
-    ("enrolled", "right", "kept"), [("L", 1, "L"), ("LR", 2, "L"), ("LR", 1, "LR")]
+    ("enrolled", "right", "kept"), [("L", 1, "LR"), ("L", 2, "L"), ("LR", 2, "L"), ("LR", 1, "LR")]
 )
 def test_each_eye_needs_the_original_to_vouch_for_it(scorer, profile, enrolled, right, kept):
     original = gaze(1, 0, 60)

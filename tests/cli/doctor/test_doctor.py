@@ -74,7 +74,8 @@ def test_a_sound_set_up_passes(ada, agent, doctor):
 @pytest.mark.parametrize(
     ("task", "said"), [("reading", "ok ada"), ("dots", "warn ada: The enrolment is too thin")]
 )
-def test_the_present_task_is_compared_with_the_enrolment(ada, doctor, monkeypatch, task, said):
+def test_the_present_task_is_compared_with_the_enrolment(store, doctor, monkeypatch, task, said):
+    store.create("ada", [simulate(1, 60)])
     monkeypatch.setattr(stream, "listen", lambda *_: simulate(1, 30, take=1, task=task))
     assert doctor("--task")[1]["task"].startswith(said)
     assert "task" not in doctor()[1]
@@ -161,7 +162,7 @@ def lost(samples, share):
         (stream.filter_level, gaze(filter_level=1), "warn", "enrolment's is 2"),
         (stream.filter_level, gaze(filter_level=2), "ok", "Level 2"),
         (stream.filter_level, gaze(), "skip", "does not say"),
-        (stream.eye, gaze(eyes="R"), "fail", "not the enrolled one"),
+        (stream.eye, gaze(eyes="R"), "warn", "not the enrolled one"),
         (stream.eye, lost(gaze(), 1.0), "fail", "no eye"),
         (stream.eye, lost(gaze(), 0.5), "warn", "50%"),
         (lambda samples, _: stream.tracker(samples), block(), "warn", "simulated"),
