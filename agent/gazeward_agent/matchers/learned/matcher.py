@@ -147,7 +147,7 @@ class LearnedMatcher(Matcher):
         return measures.across_moments(rows, moments_ms, sums, twins, self._metric)
 
     def strangeness(self, template: Template) -> float:
-        """A set-up that shifts everybody's vectors lengthens the person's, and the twins' centre."""
+        """A set-up that shifts all vectors lengthens the person's, and the twins' centre."""
         everything, centre = template["sums"][ALL], template["twins"][0]
         with np.errstate(all="ignore"):  # without a saccade, it is NaN
             own = everything[EMBEDDING:] / everything[WEIGHT]

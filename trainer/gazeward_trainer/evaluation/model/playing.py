@@ -47,9 +47,13 @@ class Stream:
     ) -> list[Verdict]:
         return self.judged(Candidates(profiles, tries or Tries()), at_site)
 
-    def judged(self, candidates: Candidates, at_site: Scorer | None = None) -> list[Verdict]:
+    def judged(
+        self, candidates: Candidates, at_site: Scorer | None = None, *, has_password: bool = False
+    ) -> list[Verdict]:
         seat = Seat(self._scorer, self.info, encoded=True)
         seat.expect(at_site or self._scorer, candidates)
+        if has_password:
+            seat.note_password()
         return list(map(seat.judge, self.steps))
 
 
