@@ -221,7 +221,6 @@ def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
     assert not store.has_colleagues()
 
 
-<<<<<<< HEAD
 def test_a_waiting_sitting_names_what_it_would_do_and_the_form_cannot_change(page, tracker, ada):
     visit(page, "Enrol")
     page.get_by_label("Name", exact=True).fill("ada")
@@ -295,10 +294,10 @@ def test_the_strip_stays_in_sight_and_knows_a_lock_in_a_terminal(page, spawn):
 
 
 def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada):
-=======
+
+
 def test_a_colleague_who_has_sat_is_refused_while_still_reading(page, tracker, store):
     store.calibrate([gaze(1, 60, take=0)])
->>>>>>> cohort
     start_a_colleague(page)
     gaze_until(page, tracker, Sitter(1), "#notice, #dot >> visible=true")
     expect(page.locator("#notice")).to_contain_text("sat already")
@@ -326,11 +325,7 @@ def test_a_folder_that_holds_the_owner_is_read_and_settled(page, store, ada, tmp
 
 def test_an_error_lasts_only_as_long_as_its_cause(page, agent, ada, monkeypatch):
     serve, refuse = Requests.serve, Mock(side_effect=GazewardError("The disk is full."))
-<<<<<<< HEAD
-    monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, *[refuse] * 3))
-=======
     monkeypatch.setattr(Requests, "serve", lambda self, *_: serve(self, refuse, refuse, refuse))
->>>>>>> cohort
     agent.set("unsure", reason="many_tries")
     visit(page, "Status")
     press(page, "Forgive the tries")

@@ -40,13 +40,7 @@ MESSAGES = [
     ROOT / "cli/gazeward_cli/enrolment/users.py",
 ]
 # Of those, what only a terminal is ever told.
-<<<<<<< HEAD
-TERMINAL_ONLY = re.compile(
-    r"While the task goes on|takes it back|no calibration to undo|made by `gazeward users export`"
-)
-=======
-TERMINAL_ONLY = re.compile(r"no calibration to undo|made by `gazeward users export`")
->>>>>>> cohort
+TERMINAL_ONLY = re.compile(r"takes it back|no calibration to undo|made by `gazeward users export`")
 SCREEN = "[bridge.screen]\nwidth_mm = 531\nheight_mm = 299\ndistance_mm = 700\n"
 CONFIGS = {
     "none": "",
