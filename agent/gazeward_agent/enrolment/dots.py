@@ -1,7 +1,7 @@
 """Jumping dots, and how closely the tracker saw them followed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,10 @@ Place = tuple[float, float]  # shares of the display's width and height, from it
 ToDegrees = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
 _FIELD = ((0.2, 0.22), (0.8, 0.78))  # the tracker is least sure near the corners
-_MIN_JUMP = 0.1
+_CENTRE = (0.5, 0.5)
+# A tour makes each jump in each direction once, in about 30 s. On a usual screen, these shares of
+# it are about 2, 7 and 17 degrees.
+_JUMPS, _DIRECTIONS = (0.055, 0.17, 0.42), 8
 _DWELL_S = (1.0, 1.4)  # varied, so that the eye cannot jump ahead of the dot
 _SETTLED_S = 0.4  # the end of a dwell, by when the display has drawn and the eye has landed
 _MIN_DOTS = 8
@@ -48,7 +51,8 @@ class Dots:
         self._random = np.random.default_rng()
         self._shown: list[Place] = []
         self._seen_deg: list[Place] = []
-        self.place: Place = (0.5, 0.5)
+        self._places = _tours(self._random)
+        self.place: Place = _CENTRE
         self._start_dwell()
 
     def push(self, block: SampleBlock) -> None:
@@ -60,10 +64,7 @@ class Dots:
         if np.isfinite(trace.x_deg).mean() >= 0.5:
             self._shown.append(self.place)
             self._seen_deg.append((np.nanmedian(trace.x_deg), np.nanmedian(trace.y_deg)))
-        before = self.place
-        while math.dist(self.place, before) < _MIN_JUMP:
-            x, y = self._random.uniform(*_FIELD)
-            self.place = (float(x), float(y))
+        self.place = next(self._places)
         self._start_dwell()
 
     def accuracy(self, to_deg: ToDegrees | None) -> DotAccuracy:
@@ -72,6 +73,29 @@ class Dots:
     def _start_dwell(self) -> None:
         self._blocks: list[SampleBlock] = []
         self._left_s = self._random.uniform(*_DWELL_S)
+
+
+def _tours(random: np.random.Generator) -> Iterator[Place]:
+    """Places without end. Each tour's jumps cancel out, so it ends at the centre, as it began."""
+    while True:
+        turns = (np.arange(_DIRECTIONS) + random.uniform(-0.25, 0.25)) / _DIRECTIONS
+        headings = np.column_stack([np.cos(math.tau * turns), np.sin(math.tau * turns)])
+        jumps = np.vstack([size * random.uniform(0.9, 1.1) * headings for size in _JUMPS])
+        yield from _tour(jumps, random)
+
+
+def _tour(jumps: NDArray[np.float64], random: np.random.Generator) -> list[Place]:
+    """The places that these jumps lead to in a random order; none if that meets a dead end."""
+    places = [_CENTRE]
+    while len(jumps):
+        ends = places[-1] + jumps
+        inside = np.flatnonzero(((ends >= _FIELD[0]) & (ends <= _FIELD[1])).all(axis=1))
+        if not len(inside):
+            return []
+        x, y = ends[chosen := random.choice(inside)].tolist()
+        places.append((x, y))
+        jumps = np.delete(jumps, chosen, axis=0)
+    return [*places[1:-1], _CENTRE]
 
 
 def accuracy_of(

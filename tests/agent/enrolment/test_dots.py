@@ -1,3 +1,5 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 
@@ -23,18 +25,27 @@ def test_gaze_that_is_still_mirrored_or_elsewhere_did_not_follow(seen_deg):
     assert accuracy_of(SHOWN, seen_deg, None).error_deg is None
 
 
-def follow(dots, *, looking):
+def follow(dots, *, looking, seconds=30):
     sitter, places = Sitter(1), []
-    while sitter.time_ms < 30_000:
+    while sitter.time_ms < 1000 * seconds:
         places.append(dots.place)
         dots.push(sitter.look(dots.place if looking else None))
-    return set(places)
+    return [place for place, _ in groupby(places)]
 
 
 def test_dots_are_new_each_time_and_tell_following_from_reading():
     followed, ignored = Dots(), Dots()
     first, second = follow(followed, looking=True), follow(ignored, looking=False)
     assert len(first) > 15
-    assert first & second == {(0.5, 0.5)}
+    assert set(first) & set(second) == {(0.5, 0.5)}
     assert followed.accuracy(TO_DEG).good
     assert not ignored.accuracy(TO_DEG).good
+
+
+def test_a_tour_of_the_dots_jumps_every_size_in_every_direction():
+    places = np.array(follow(Dots(), looking=True, seconds=35)[:25])
+    across, down = np.diff(places, axis=0).T
+    sizes = np.digitize(np.hypot(across, down), [0.1, 0.3])
+    directions = np.round(np.arctan2(down, across) / (np.pi / 4)) % 8
+    assert len(set(zip(sizes, directions, strict=True))) == 3 * 8
+    assert np.abs(places - 0.5).max() <= 0.3
