@@ -54,9 +54,28 @@ def test_no_waveform_reaches_across_a_loss_or_a_gap(spoil):
     assert len(rows_of(spoil(recording, peak_s + 0.05))) == len(whole) - 1
 
 
-@given(st.lists(st.integers(0, 6000), max_size=30))
-def test_block_sizes_never_change_a_row(cuts):
+def dropped(trace, places, how):
+    gone = np.isin(np.arange(len(trace)), places)
+    if how == "lost":
+        x_deg, y_deg = np.where(gone, np.nan, [trace.x_deg, trace.y_deg])
+        return replace(trace, x_deg=x_deg, y_deg=y_deg)
+    kept = replace(trace, breaks=trace.breaks | np.roll(gone, 1))
+    return kept[~gone]
+
+
+@pytest.mark.parametrize("how", ["lost", "never sent"])
+@pytest.mark.parametrize("rate_hz", [250.0, 1000.0])
+def test_a_single_dropped_sample_leaves_the_saccade_as_it_was(rate_hz, how):
+    trace = one_saccade(rate_hz)
+    (whole,) = WaveformExtractor(rate_hz).push(trace)
+    (row,) = WaveformExtractor(rate_hz).push(dropped(trace, round(0.708 * rate_hz), how))
+    assert row == pytest.approx(whole, abs=1)
+
+
+@given(st.lists(st.integers(0, 6000), max_size=30), st.sampled_from(["lost", "never sent"]))
+def test_block_sizes_never_change_a_row(cuts, how):
     trace, extractor = trace_of(lost(gaze(OWNER, 6), 2, 2.3)), WaveformExtractor(1000.0)
+    trace = dropped(trace, [cut + i % 4 - 2 for i, cut in enumerate(cuts)], how)
     edges = [0, *sorted(cuts), len(trace)]
     rows = np.vstack([extractor.push(trace[piece]) for piece in map(slice, edges, edges[1:])])
     np.testing.assert_array_equal(rows, WaveformExtractor(1000.0).push(trace))

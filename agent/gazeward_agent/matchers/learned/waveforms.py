@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.signal import dropouts
 from gazeward_agent.signal.arithmetic import dot, median
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace
@@ -62,7 +63,7 @@ class WaveformExtractor:
         reach_ms = AFTER * GRID_MS + _SINC_MS
         self._ahead = int(np.ceil(reach_ms / self._period_ms)) + 3
         behind = int(np.ceil((_QUIET_MAX_MS + _QUIET_UNTIL_MS) / self._period_ms)) + 3
-        self._tail = np.full((2, behind + self._ahead), np.nan)
+        self._tail = np.full((dropouts.ROWS, behind + self._ahead), np.nan)
         self._last_peak = np.array([-np.inf, 0.0, 0.0])  # its time, and x and y velocity
 
     def push(self, trace: Trace) -> Rows:
@@ -120,14 +121,9 @@ def _extract(
     last_peak: Floats,
 ) -> Rows:
     """Each new sample settles whether the one `ahead` samples before it was a saccade's peak."""
-    kept, count = tail.shape[1], len(time_ms)
-    gaze = np.empty((2, kept + count))
-    for i in range(kept):
-        gaze[0, i], gaze[1, i] = tail[0, i], tail[1, i]
-    for i in range(count):
-        # Losing the sample at a break keeps every filter from reaching across it.
-        gaze[0, kept + i] = np.nan if breaks[i] else x_deg[i]
-        gaze[1, kept + i] = np.nan if breaks[i] else y_deg[i]
+    gaze, end = dropouts.continued(tail, time_ms, x_deg, y_deg, breaks, period_ms)
+    kept = tail.shape[1]
+    count, done_ms = end - kept, gaze[dropouts.TIME_MS, kept:]
     lone = max(1, int(_LONE_MS / period_ms))
     first = kept - ahead
     speed = _speed(gaze, slope, first - lone, first + count + lone)
@@ -145,15 +141,16 @@ def _extract(
             speeds[point] = np.sqrt(row[1 + point] ** 2 + row[1 + POINTS + point] ** 2)
         if top < _MIN_PEAK_OVER_NOISE * median(speeds, POINTS):
             continue
-        interval_ms = time_ms[i] - last_peak[0]
-        row[0], row[_CONTEXT] = time_ms[i], min(interval_ms, _MAX_INTERVAL_MS)
+        interval_ms = done_ms[i] - last_peak[0]
+        row[0], row[_CONTEXT] = done_ms[i], min(interval_ms, _MAX_INTERVAL_MS)
         for axis in range(1, 3):
             row[_CONTEXT + axis] = last_peak[axis] * (interval_ms < _MAX_INTERVAL_MS)
         _fixation(gaze, first + i, interval_ms, period_ms, row)
         last_peak[0], last_peak[1], last_peak[2] = row[0], row[1 + BEFORE], row[1 + POINTS + BEFORE]
         found += 1
-    for i in range(kept):
-        tail[0, i], tail[1, i] = gaze[0, count + i], gaze[1, count + i]
+    for which in range(len(tail)):
+        for i in range(kept):
+            tail[which, i] = gaze[which, count + i]
     return rows[:found]
 
 
