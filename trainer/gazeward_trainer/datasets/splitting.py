@@ -27,7 +27,7 @@ class Roles(NamedTuple):
 
 
 def split(entries: Sequence[Entry], hold_out: Fold | None = None) -> Roles:
-    """The testers are `hold_out`, or else a few of those with two sessions."""
+    """Of those with two sessions, the testers are `hold_out`, or else a few."""
     two_days, one_day, once = _by_attendance(entries)
     paired = [*two_days, *one_day]
     if len(paired) < MIN_PEOPLE:
@@ -36,7 +36,7 @@ def split(entries: Sequence[Entry], hold_out: Fold | None = None) -> Roles:
             f"there are {len(paired)} (and {len(once)} with one session)."
         )
     if hold_out:  # every fold gets its share of the people who came on two days
-        testers = set([*paired, *once][hold_out.number - 1 :: hold_out.of])
+        testers = set(paired[hold_out.number - 1 :: hold_out.of])
     else:
         testers = set(paired[-min(max(len(paired) // 5, _MIN_TESTERS), _MAX_TESTERS) :])
     calibrators = _calibrators(

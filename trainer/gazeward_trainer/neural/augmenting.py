@@ -1,4 +1,4 @@
-"""Changes to bags of saccades: some make a new person, and some only a new set-up."""
+"""Changes to bags of saccades: a new tempo makes a new person, and the rest only a new set-up."""
 
 import torch
 from torch import Tensor
@@ -11,51 +11,68 @@ from gazeward_agent.matchers.learned.waveforms import (
     DRIFT,
     GRID_MS,
     POINTS,
+    TREMOR,
+    TREMOR_LAGS,
     VELOCITY,
 )
 
-_COPIES = torch.tensor(COPIES)
+STRETCHES = sorted({copy.stretch for copy in COPIES})
 
 _GAIN_SD, _CROSSTALK_SD = 0.05, 0.03
-_WRONG_DISTANCE_SD, _WRONG_DISTANCE_SHARE = 0.25, 0.5  # of the log of a gain on both axes
 # What came before a saccade follows the task, so it may not be leant on.
 _OTHER_CONTEXT_SHARE, _PURSUIT_SHARE = 0.25, 0.125
 _NOISE_DEG, _NOISE_SPREAD = 0.01, 0.8  # log-normal, on the 4 ms grid
 _SMOOTHING = (-0.05, 0.1)  # from a lighter filter than the recordings had to a heavier one
 _ALTERED_SHARE = 0.6
 _TIMES = torch.arange(POINTS) - float(BEFORE)
+_NOISES, _TIMINGS = 20_000, 256
 
 
 class Augmenter:
     def __init__(self) -> None:
-        # Drawing band-limited noise anew for each batch would take longer than the network does.
+        # Drawing noise and timings anew for each batch would take longer than the network does.
         places = torch.arange(POINTS + 1.0)
         band = 2 * CUTOFF_HZ * GRID_MS / 1000
-        filtered = torch.randn(20_000, POINTS + 1) @ (
+        noise_deg = torch.randn(_NOISES, POINTS + 1) @ (
             band * torch.sinc(band * (places[:, None] - places))
         )
-        self._noise_deg_s = filtered.diff(dim=1) * (1000 / GRID_MS)
+        self._noise_deg_s = noise_deg.diff(dim=1) * (1000 / GRID_MS)
+        self._noise_tremor = torch.stack(
+            [noise_deg[:, ::lag].diff(n=2).square().mean() for lag in TREMOR_LAGS]
+        )
+        stretches = torch.tensor(STRETCHES).repeat_interleave(_TIMINGS)[:, None, None]
+        self._stretches = stretches * (1 + 0.01 * torch.randn_like(stretches))
+        self._timings = _timings(self._stretches)
 
-    def __call__(self, bags: Tensor, copy: Tensor) -> Tensor:
-        """`bags` is (bags, saccades, columns), and `copy` says which copy each bag becomes."""
+    def __call__(self, bags: Tensor, tempo: Tensor) -> Tensor:
+        """`bags` is (bags, saccades, columns), and `tempo` each one's place in STRETCHES."""
         count, size, _ = bags.shape
-        tempo = _COPIES[copy, 2] * (1 + 0.01 * torch.randn(count))
-        geometry = _geometry(_COPIES[copy, :2])
-        velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ _timing(tempo)
-        velocity = geometry[:, None] @ velocity.reshape(count, size, 2, POINTS)
+        timing, geometry = tempo * _TIMINGS + torch.randint(_TIMINGS, (count,)), _geometry(count)
+        velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ self._timings[timing]
+        x, y = velocity.reshape(count, size, 2, POINTS).split(1, 2)
+        velocity = torch.addcmul(geometry[:, None, :, :1] * x, geometry[:, None, :, 1:], y)
         level = _NOISE_SPREAD * torch.randn(count, 1, 1, 1) + 0.3 * torch.randn(count, 1, 2, 1)
-        noise = self._noise_deg_s[torch.randint(len(self._noise_deg_s), (count, size, 2))]
-        velocity += noise * (_NOISE_DEG * level.exp() * _sometimes(count)[..., None])
+        level_deg = _NOISE_DEG * level.exp() * _sometimes(count)[..., None]
+        noise = self._noise_deg_s.index_select(0, torch.randint(_NOISES, (count * size * 2,)))
 
-        gain = _WRONG_DISTANCE_SD * torch.randn(count, 1, 1)
-        gain = (gain * _sometimes(count, _WRONG_DISTANCE_SHARE)).exp()
         changed = bags.clone()
-        changed[:, :, VELOCITY] = velocity.flatten(2) * gain
-        for columns, scale in ((CONTEXT, 1 / tempo[:, None, None]), (DRIFT, 1.0)):
+        changed[:, :, VELOCITY] = velocity.addcmul_(noise.view_as(velocity), level_deg).flatten(2)
+        for columns, stretch in ((CONTEXT, self._stretches[timing]), (DRIFT, 1.0)):
             vector = slice(columns.start + 1, columns.stop)
-            changed[:, :, vector] = bags[:, :, vector] @ geometry.transpose(1, 2) * scale * gain
+            changed[:, :, vector] = bags[:, :, vector] @ geometry.mT / stretch
+        changed[:, :, TREMOR] = self._tremor(bags[:, :, TREMOR], geometry, level_deg)
         _vary_task(changed)
         return changed
+
+    def _tremor(self, tremor: Tensor, geometry: Tensor, level_deg: Tensor) -> Tensor:
+        """As it would be measured under that calibration, and with that noise."""
+        a, b, c, d = geometry.flatten(1).unbind(1)
+        mixes = [a * a, b * b, 2 * a * b, c * c, d * d, 2 * c * d, a * c, b * d, a * d + b * c]
+        products = torch.stack(mixes, 1).view(-1, 1, 3, 3) @ tremor.view(*tremor.shape[:2], 3, -1)
+        chance = (0.25 * torch.randn(*tremor.shape[:2], 2, 1)).exp()
+        is_known = products[:, :, :1] > 0
+        products[:, :, :2] += level_deg**2 * self._noise_tremor * chance * is_known
+        return products.flatten(2)
 
 
 def _vary_task(bags: Tensor) -> None:
@@ -67,21 +84,19 @@ def _vary_task(bags: Tensor) -> None:
     bags[:, :, DRIFT.start + 1 : DRIFT.stop] += pursuit_deg_s * _sometimes(count, _PURSUIT_SHARE)
 
 
-def _timing(tempo: Tensor) -> Tensor:
-    """For each bag, the matrix that stretches, shifts and filters a waveform."""
-    count, stretch = len(tempo), tempo[:, None, None]
+def _timings(stretch: Tensor) -> Tensor:
+    """For each stretch, a matrix that stretches, shifts and filters a waveform."""
+    count = len(stretch)
     shift = 0.15 * torch.randn(count, 1, 1)
     matrix = torch.sinc(_TIMES / stretch + shift - _TIMES[:, None]) / stretch
     smoothing = torch.empty(count, 1, 1).uniform_(*_SMOOTHING) * _sometimes(count)
     return matrix + smoothing * (matrix.roll(1, 2) + matrix.roll(-1, 2) - 2 * matrix)
 
 
-def _geometry(mirror: Tensor) -> Tensor:
+def _geometry(count: int) -> Tensor:
     """For each bag, the 2 x 2 matrix of an imperfect calibration."""
-    count = len(mirror)
     gain = (_GAIN_SD * (torch.randn(count, 1) + 0.6 * torch.randn(count, 2))).exp()
-    crosstalk = _CROSSTALK_SD * torch.randn(count, 2, 2) * (1 - torch.eye(2))
-    return torch.diag_embed(gain * mirror) + crosstalk
+    return torch.diag_embed(gain) + _CROSSTALK_SD * torch.randn(count, 2, 2) * (1 - torch.eye(2))
 
 
 def _sometimes(count: int, share: float = _ALTERED_SHARE) -> Tensor:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from gazeward_agent.matchers.learned import matcher
 from gazeward_agent.matchers.learned.twins import COPIES, copied
@@ -17,13 +17,25 @@ from gazeward_agent.model import Fitted
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.neural.network import Ensemble
+from gazeward_trainer.neural.network import Network
 from gazeward_trainer.neural.projection import discriminant, pooled
-from gazeward_trainer.neural.training import train_member
+from gazeward_trainer.neural.training import train_network
 
-MEMBERS = 2
 _MIN_SACCADES = 16
 _CENTRE_SACCADES = 24  # of each recording, for the centre of each kind of twin
+
+
+class Encoder(nn.Module):
+    """What is exported: the network's weight, followed by its projected embedding."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+        self.projection: nn.Module = nn.Identity()
+
+    def forward(self, rows: Tensor) -> Tensor:
+        weight, embedding = self.network(rows)
+        return torch.cat([weight, self.projection(embedding)], 1)
 
 
 def fit_learned(
@@ -38,14 +50,14 @@ def fit_learned(
     tables = [rows for _, rows in recordings if len(rows) >= _MIN_SACCADES]
     people = np.unique([entry.person for entry in entries], return_inverse=True)[1]
     job = partial(
-        train_member, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
+        train_network, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
     )
-    seeds = [seed * MEMBERS + each for each in range(MEMBERS)]
-    ensemble = Ensemble(list(workers.map(job, seeds, "Training networks"))).eval()
+    (network,) = workers.map(job, [seed], "Training the network")
+    encoder = Encoder(network).eval()
 
     def outputs_of(rows: Rows) -> Floats:
         with torch.no_grad():
-            found = ensemble(torch.tensor(rows, dtype=torch.float32))
+            found = encoder(torch.tensor(rows, dtype=torch.float32))
         return np.asarray(found.numpy(), np.float64)
 
     outputs = [outputs_of(rows) for rows in tables]
@@ -53,7 +65,7 @@ def fit_learned(
     few = np.vstack([random.permutation(rows)[:_CENTRE_SACCADES] for rows in tables])
     centres = np.array([pooled(outputs_of(copied(few, copy))) for copy in COPIES])
     centre, matrix = discriminant(outputs, people, centres[[c.stretch == 1 for c in COPIES]])
-    ensemble.projection = _affine(centre, matrix)
+    encoder.projection = _affine(centre, matrix)
     embeddings = (np.array([pooled(each) for each in outputs]) - centre) @ matrix
     shifts = ((centres - centres[0]) @ matrix).round(4).tolist()
     part = matcher.LearnedPart(
@@ -61,14 +73,14 @@ def fit_learned(
         matcher.focus_of(embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)),
         list(map(matcher.Twin, COPIES[1:], shifts[1:])),
     )
-    return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(ensemble)})
+    return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(encoder)})
 
 
-def export(ensemble: Ensemble) -> bytes:
+def export(encoder: Encoder) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the newer exporter needs a further package
         torch.onnx.export(
-            ensemble,
+            encoder,
             (torch.ones(2, WIDTH),),
             content,  # type: ignore[arg-type]
             input_names=["rows"],

@@ -1,4 +1,9 @@
-"""The network: one saccade in, a weight and an embedding out."""
+"""The network: one saccade in, a weight and an embedding out.
+
+It sees every saccade mirrored so that it goes right and up, and so learns once what holds for four
+directions. The quarters of its embedding then get the signs back: none, that of x, that of y, and
+both. So a mirrored person's embedding differs from the person's only in those signs.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -11,41 +16,67 @@ from gazeward_agent.matchers.learned.waveforms import (
     GRID_MS,
     MOVING,
     POINTS,
+    TREMOR,
+    TREMOR_LAGS,
     VELOCITY,
     WIDTH,
 )
 
-HIDDEN, BLOCKS, EMBEDDING = 256, 2, 128
+HIDDEN, BLOCKS, EMBEDDING = 160, 2, 96
+QUARTERS = 4
 _SEEN = slice(3, POINTS - 5)  # the margins let training stretch a waveform
 _CORE = slice(4, 28)  # of the seen points: the saccade and its wobble
 _KNEE_DEG_S = 20.0  # speeds count linearly below it, and by their logarithm above
+_LEAST_TREMOR_DEG, _USUAL_TREMOR_DEG = 0.001, 0.03
 
 
-def views(rows: Tensor) -> Tensor:
-    """Each saccade seen along and across its own direction, at several compressions."""
+def quarter_signs(signs: Tensor) -> Tensor:
+    """From signs of x and y, those of an embedding's quarters."""
+    return torch.cat([signs[:, :1].abs(), signs, signs[:, :1] * signs[:, 1:]], 1)
+
+
+MIRRORS = quarter_signs(torch.tensor([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]]))
+
+
+def views(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Each saccade along and across its direction, at several compressions; its quarters' signs."""
     velocity = rows[:, VELOCITY].reshape(-1, 2, POINTS)
     at_peak = velocity[:, :, BEFORE - 1 : BEFORE + 2].mean(2)
-    peak = (at_peak * at_peak).sum(1, keepdim=True).sqrt().clamp(min=5)
+    signs = 2 * (at_peak >= 0).float() - 1
+    hand = signs[:, :1] * signs[:, 1:]
+    peak = _length(at_peak).clamp(min=5)
     heading = at_peak / peak
     cos, sin = heading[:, :1], heading[:, 1:]
     x, y = velocity[:, 0, _SEEN], velocity[:, 1, _SEEN]
-    along, across = x * cos + y * sin, y * cos - x * sin
+    along, across = x * cos + y * sin, y * (cos * hand) - x * (sin * hand)
     moved = velocity[:, :, MOVING].sum(2) * (GRID_MS / 1000)
-    amplitude = (moved * moved).sum(1, keepdim=True).sqrt()
     change = along[:, _CORE.start + 1 : _CORE.stop + 1] - along[:, _CORE]
     # How far the eye still has to go shows overshoot and settling better than velocity does.
     to_go = torch.cat([_to_go(along)[:, 13:37:2], _to_go(across)[:, 3:37:2]], 1)
-    speeds = torch.cat([along, across, x, y, change, rows[:, CONTEXT][:, 1:] / 2], 1)
-    linear = [speeds / _KNEE_DEG_S, to_go / 50, moved, rows[:, DRIFT][:, 1:]]
-    return torch.cat(
-        [
-            _compress(torch.cat(linear, 1)),
-            torch.cat([along[:, _CORE], across[:, _CORE]], 1) / peak,
-            torch.cat([peak, amplitude + 0.1, rows[:, CONTEXT][:, :1]], 1).log(),
-            torch.cat([heading, cos * cos, cos * sin, rows[:, DRIFT][:, :1] / 200], 1),
-        ],
-        1,
-    )
+    speeds = torch.cat([along, across, change, rows[:, CONTEXT][:, 1:] * signs / 2], 1)
+    linear = [speeds / _KNEE_DEG_S, to_go / 50, moved * signs, rows[:, DRIFT][:, 1:] * signs]
+    seen = [
+        _compress(torch.cat(linear, 1)),
+        torch.cat([along[:, _CORE], across[:, _CORE]], 1) / peak,
+        torch.cat([peak, _length(moved) + 0.1, rows[:, CONTEXT][:, :1]], 1).log(),
+        torch.cat([heading * signs, cos * cos, cos * sin * hand, rows[:, DRIFT][:, :1] / 200], 1),
+        _tremor(rows[:, TREMOR], hand),
+    ]
+    return torch.cat(seen, 1), quarter_signs(signs)
+
+
+def _tremor(products: Tensor, hand: Tensor) -> Tensor:
+    """Each axis's power at each lag, its slope over the lags, and how the axes compare."""
+    xx, yy, xy = products.split(len(TREMOR_LAGS), 1)
+    known = (xx + yy > 0).float()
+    xx, yy = xx + _LEAST_TREMOR_DEG**2, yy + _LEAST_TREMOR_DEG**2
+    x, y = ((power / _USUAL_TREMOR_DEG**2).log() * known for power in (xx, yy))
+    slopes = [(each[:, 1:] - each[:, :-1]) * known[:, 1:] for each in (x, y)]
+    return torch.cat([x, y, known[:, 2:], *slopes, x - y, hand * xy / (xx * yy).sqrt()], 1)
+
+
+def _length(vectors: Tensor) -> Tensor:
+    return (vectors * vectors).sum(1, keepdim=True).sqrt()
 
 
 def _to_go(velocity: Tensor) -> Tensor:
@@ -57,7 +88,7 @@ def _compress(values: Tensor) -> Tensor:
     return values.sign() * (2 * values.abs() + 1).log()
 
 
-VIEWS = views(torch.ones(1, WIDTH)).shape[1]
+VIEWS = views(torch.ones(1, WIDTH))[0].shape[1]
 
 
 class _Block(nn.Module):
@@ -74,29 +105,24 @@ class _Block(nn.Module):
         return result
 
 
-def member() -> nn.Sequential:
-    """From views to the logit of a weight, followed by an embedding."""
-    return nn.Sequential(
-        nn.BatchNorm1d(VIEWS),
-        nn.Linear(VIEWS, HIDDEN),
-        *(_Block() for _ in range(BLOCKS)),
-        nn.BatchNorm1d(HIDDEN),
-        nn.SiLU(),
-        nn.Linear(HIDDEN, 1 + EMBEDDING),
-    )
+class Network(nn.Module):
+    """From extracted rows to a weight between 0 and 1, and an embedding."""
 
-
-class Ensemble(nn.Module):
-    """From extracted rows to the members' mean weight and their projected embeddings."""
-
-    def __init__(self, members: list[nn.Sequential]) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.members = nn.ModuleList(members)
-        self.projection: nn.Module = nn.Identity()
+        self.layers = nn.Sequential(
+            nn.BatchNorm1d(VIEWS, affine=False),
+            nn.Linear(VIEWS, HIDDEN),
+            *(_Block() for _ in range(BLOCKS)),
+            nn.BatchNorm1d(HIDDEN),
+            nn.SiLU(),
+            nn.Linear(HIDDEN, 1 + EMBEDDING),
+        )
 
-    def forward(self, rows: Tensor) -> Tensor:
-        seen = views(rows)
-        outputs = [each(seen) for each in self.members]
-        weight = torch.cat([each[:, :1] for each in outputs], 1).sigmoid().mean(1, keepdim=True)
-        embedding = self.projection(torch.cat([each[:, 1:] for each in outputs], 1))
-        return torch.cat([weight, embedding], 1)
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        seen, signs = views(rows)
+        logit, embedding = self.layers(seen.reshape(-1, VIEWS)).split([1, EMBEDDING], 1)
+        # All have one length, so that no freak saccade can outweigh a minute of others.
+        scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()
+        quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * scales[:, :, None]
+        return logit.sigmoid(), quarters.flatten(1)

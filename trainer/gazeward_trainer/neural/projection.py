@@ -1,4 +1,4 @@
-"""Linear discriminant analysis of the ensemble's embeddings."""
+"""Linear discriminant analysis of the network's embeddings."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
 # The network has learnt its own people's recordings, so they differ less than a stranger's will.
 _RECORDING_STRESS = 4.0
-_SHRINKAGE = 1.0
+_SHRINKAGE = 0.5
 # The wrong eye's label, or a y that points down, mirrors everyone alike.
 _MIRROR_STRESS = 20.0
 

@@ -1,4 +1,4 @@
-"""Training one member of the ensemble to tell people apart by small bags of their saccades."""
+"""Training the network to tell people apart by small bags of their saccades."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,27 +10,27 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gazeward_agent.matchers.learned.twins import COPIES
-from gazeward_trainer.neural.augmenting import Augmenter
+from gazeward_trainer.neural.augmenting import STRETCHES, Augmenter
 from gazeward_trainer.neural.bagging import Bagger
-from gazeward_trainer.neural.network import EMBEDDING, member, views
+from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, Network
 
-_BAGS, _BAG_SIZE = 128, 8  # about two seconds of reading each
-_LEARNING_RATE, _WEIGHT_DECAY = 4e-3, 0.1
+_BAGS, _BAG_SIZE = 128, 6  # about two seconds of reading each
+_LEARNING_RATE, _WEIGHT_DECAY = 7e-3, 0.1
+_WARM_UP_SHARE = 0.05
 _MARGIN, _SCALE = 0.2, 20.0  # of the additive-margin softmax
 
 
-def train_member(
+def train_network(
     recordings: Sequence[NDArray[np.float32]],
     people: NDArray[np.intp],
     steps: int,
     checkpoints: Path | None,
     seed: int,
-) -> nn.Sequential:
-    """A member that is already in `checkpoints`, from the same data and code, is not redone."""
-    torch.set_num_threads(1)  # members train side by side, and so the result is repeatable
+) -> Network:
+    """A network that is already in `checkpoints`, from the same data and code, is not redone."""
+    torch.set_num_threads(1)  # so that the result is repeatable
     torch.manual_seed(seed)
-    network, rows = member(), np.concatenate(recordings)
+    network, rows = Network(), np.concatenate(recordings)
     saved = checkpoints and checkpoints / f"{_digest(rows, people, steps, seed)}.npz"
     if saved and saved.exists():
         with np.load(saved) as arrays:
@@ -52,10 +52,10 @@ def _fit(
     people: NDArray[np.intp],
     steps: int,
 ) -> None:
-    owners, bagger, copies = torch.tensor(people), Bagger(rows, lengths), len(COPIES)
+    owners, bagger, tempi = torch.tensor(people), Bagger(rows, lengths), len(STRETCHES)
     # Between weighing every recording alike and every person alike
     chances = owners.bincount()[owners] ** -0.5
-    centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * copies, EMBEDDING))
+    centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * tempi, EMBEDDING))
     whiten, augment = nn.BatchNorm1d(EMBEDDING, affine=False), Augmenter()
     optimiser = torch.optim.AdamW(
         [*network.parameters(), centres],
@@ -64,35 +64,36 @@ def _fit(
         weight_decay=_WEIGHT_DECAY,
         fused=True,
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _LEARNING_RATE, total_steps=steps, pct_start=0.1, cycle_momentum=False
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (_WARM_UP_SHARE * steps), 1 - step / steps)
     )
     for step in range(steps):
-        chosen, copy = chances.multinomial(_BAGS, replacement=True), torch.randint(copies, (_BAGS,))
-        outputs = network(views(augment(bagger(chosen, _BAG_SIZE), copy).flatten(0, 1)))
-        embeddings = whiten(_pooled(outputs.reshape(_BAGS, _BAG_SIZE, -1)))
+        chosen, tempo = chances.multinomial(_BAGS, replacement=True), torch.randint(tempi, (_BAGS,))
+        bags = augment(bagger(chosen, _BAG_SIZE), tempo)
+        weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(bags.flatten(0, 1)))
+        embeddings = whiten((weights * each).sum(1) / weights.sum(1))
         margin = _MARGIN * min(1.0, 3 * step / steps)
-        loss = _margin_loss(embeddings, centres, owners[chosen] * copies + copy, margin)
+        loss = _margin_loss(embeddings, centres, owners[chosen] * tempi + tempo, margin)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
         schedule.step()
 
 
-def _pooled(outputs: Tensor) -> Tensor:
-    weights = outputs[:, :, :1].sigmoid()
-    return (weights * outputs[:, :, 1:]).sum(1) / weights.sum(1)
-
-
 def _margin_loss(embeddings: Tensor, centres: Tensor, classes: Tensor, margin: float) -> Tensor:
-    cosines = functional.normalize(embeddings) @ functional.normalize(centres).T
-    cosines = cosines.scatter_add(1, classes[:, None], torch.full((len(classes), 1), -margin))
-    return functional.cross_entropy(_SCALE * cosines, classes)
+    """Each centre's three mirror images count as further people."""
+    bags, own = (
+        functional.normalize(each).view(len(each), QUARTERS, -1).transpose(0, 1)
+        for each in (embeddings, centres)
+    )
+    logits = ((_SCALE * MIRRORS) @ (bags @ own.mT).transpose(0, 1)).flatten(1)
+    margins = torch.full((len(classes), 1), -_SCALE * margin)
+    return functional.cross_entropy(logits.scatter_add(1, classes[:, None], margins), classes)
 
 
 def _digest(rows: NDArray[np.float32], people: NDArray[np.intp], steps: int, seed: int) -> str:
     digest = hashlib.sha256(
-        rows.tobytes() + people.tobytes() + repr((steps, seed, COPIES)).encode()
+        rows.tobytes() + people.tobytes() + repr((steps, seed, STRETCHES)).encode()
     )
     for name in ("network.py", "augmenting.py", "bagging.py", "training.py"):
         digest.update(Path(__file__).with_name(name).read_bytes())

@@ -24,7 +24,6 @@ from gazeward_agent.matchers.learned.pooling import (
 )
 from gazeward_agent.matchers.learned.twins import Copy, copied, spread_over
 from gazeward_agent.matchers.learned.waveforms import (
-    LAYOUT,
     Layout,
     WaveformExtractor,
     displacement_deg,
@@ -82,7 +81,7 @@ class LearnedMatcher(Matcher):
 
     def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
         self._part = model.part(PART, LearnedPart)
-        if self._part.layout != LAYOUT:
+        if not self._part.layout.is_extracted:
             raise ModelError("This model's network reads other waveforms: train it again.")
         self._network = Graph(model.file(NETWORK_FILE), OUTPUT)
         self._focus = np.array(self._part.focus)
@@ -97,7 +96,8 @@ class LearnedMatcher(Matcher):
             batch = rows[start : start + _BATCH]
             out = encoded[start : start + _BATCH]
             # Rows left over from fours are rounded otherwise, and no block size may matter.
-            filled = batch.take(np.arange(len(batch) + -len(batch) % 4), axis=0, mode="clip")
+            read = batch[:, : self._part.layout.columns]
+            filled = read.take(np.arange(len(batch) + -len(batch) % 4), axis=0, mode="clip")
             own = self._part.pooling
             _weigh(batch, self._network(filled), self._focus, own.small_deg, own.sizes_deg, out)
         return encoded

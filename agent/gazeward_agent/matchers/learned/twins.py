@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.learned.waveforms import BEFORE, CONTEXT, DRIFT, POINTS, VELOCITY
+from gazeward_agent.matchers.learned.waveforms import (
+    BEFORE,
+    CONTEXT,
+    DRIFT,
+    POINTS,
+    TREMOR,
+    TREMOR_LAGS,
+    VELOCITY,
+)
 from gazeward_agent.signal.tables import Rows
 
 
@@ -42,4 +50,5 @@ def copied(rows: Rows, copy: Copy) -> Rows:
     changed[:, VELOCITY] = velocity.reshape(-1, 2 * POINTS) * signs.repeat(POINTS)
     changed[:, CONTEXT.start + 1 : CONTEXT.stop] *= signs / copy.stretch
     changed[:, DRIFT.start + 1 : DRIFT.stop] *= signs
+    changed[:, TREMOR.stop - len(TREMOR_LAGS) : TREMOR.stop] *= signs.prod()
     return changed

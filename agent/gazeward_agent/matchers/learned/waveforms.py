@@ -26,13 +26,18 @@ _MIN_PEAK_OVER_NOISE = 1.5
 _QUIET_FROM_MS, _QUIET_UNTIL_MS = 60.0, 36.0  # after one peak, and before the next
 _QUIET_MIN_MS, _QUIET_MAX_MS = 48.0, 400.0
 _MAX_INTERVAL_MS = 1500.0
+_TREMOR_UNTIL_MS, _MIN_TREMOR_POINTS = 44.0, 10
 
 # Columns of a row
 VELOCITY = slice(1, 1 + 2 * POINTS)  # deg/s, all of x and then all of y
 CONTEXT = slice(VELOCITY.stop, VELOCITY.stop + 3)  # ms since the last peak, its x and y velocity
 DRIFT = slice(CONTEXT.stop, CONTEXT.stop + 3)  # the fixation's quiet ms, its x and y deg/s
-WIDTH = DRIFT.stop
-_CONTEXT, _DRIFT = CONTEXT.start, DRIFT.start
+# The fixation's tremor: at each lag, the mean product of its second differences, in square degrees.
+# All lags of x with x come first, then y with y, then x with y. They are 0 if it was too short.
+TREMOR_LAGS = (1, 2, 4, 8)  # grid points
+TREMOR = slice(DRIFT.stop, DRIFT.stop + 3 * len(TREMOR_LAGS))
+WIDTH = TREMOR.stop
+_CONTEXT, _DRIFT, _TREMOR = CONTEXT.start, DRIFT.start, TREMOR.start
 
 MOVING = slice(BEFORE - 6, BEFORE + 12)  # the grid points that most saccades span
 _MOVING_FROM, _MOVING_UNTIL = MOVING.start, MOVING.stop
@@ -48,6 +53,12 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: int
     # How peaks and quiet stretches are found. The default is what formats 1 and 2 were run with.
     detection: tuple[float, ...] = (16, 4, 40, 20, 1000, 1.5, 60, 36, 48, 400, 1500)
+
+    @property
+    def is_extracted(self) -> bool:
+        """Whether rows begin with these columns. Older networks read no tremor."""
+        whole = msgspec.structs.replace(self, columns=WIDTH)
+        return whole == LAYOUT and self.columns in (TREMOR.start, WIDTH)
 
 
 _PEAKS = (_SINC_MS, _SMOOTH_MS, _LONE_MS, _MIN_PEAK_DEG_S, _MAX_PEAK_DEG_S, _MIN_PEAK_OVER_NOISE)
@@ -146,6 +157,7 @@ def _extract(
         for axis in range(1, 3):
             row[_CONTEXT + axis] = last_peak[axis] * (interval_ms < _MAX_INTERVAL_MS)
         _fixation(gaze, first + i, interval_ms, period_ms, row)
+        _tremor(gaze, first + i, row[_DRIFT], period_ms, resample, row[_TREMOR:])
         last_peak[0], last_peak[1], last_peak[2] = row[0], row[1 + BEFORE], row[1 + POINTS + BEFORE]
         found += 1
     for which in range(len(tail)):
@@ -184,21 +196,25 @@ def _waveform(
     gaze: Floats, peak: int, fraction: float, period_ms: float, resample: Floats, velocity: Floats
 ) -> bool:
     """Fill in the velocity around a peak; false if a sample there is lost."""
-    taps = resample.shape[1]
     for axis in range(2):
         before_deg = 0.0
         for point in range(POINTS + 1):
             offset = fraction + (point - BEFORE - 0.5) * GRID_MS / period_ms
-            whole = int(np.floor(offset))
-            weights = resample[round((offset - whole) * (len(resample) - 1))]
-            near = gaze[axis, peak + whole + 1 - taps // 2 :]
-            position_deg = dot(weights, near)
+            position_deg = _position_deg(gaze[axis], peak, offset, resample)
             if np.isnan(position_deg):
                 return False
             if point:
                 velocity[axis * POINTS + point - 1] = (position_deg - before_deg) * 1000 / GRID_MS
             before_deg = position_deg
     return True
+
+
+@subroutine
+def _position_deg(deg: Floats, peak: int, offset: float, resample: Floats) -> float:
+    """Band-limited, at `offset` samples from a peak."""
+    whole = int(np.floor(offset))
+    weights = resample[round((offset - whole) * (len(resample) - 1))]
+    return dot(weights, deg[peak + whole + 1 - len(weights) // 2 :])
 
 
 @subroutine
@@ -220,3 +236,27 @@ def _fixation(gaze: Floats, peak: int, interval_ms: float, period_ms: float, row
         for i in range(third):
             moved_deg += (gaze[axis, stop - 1 - i] - gaze[axis, start + i]) / third
         row[_DRIFT + 1 + axis] = moved_deg * 1000 / ((stop - start - third) * period_ms)
+
+
+@subroutine
+def _tremor(
+    gaze: Floats, peak: int, quiet_ms: float, period_ms: float, resample: Floats, products: Floats
+) -> None:
+    """Fill in the tremor of that stretch, short of where a filter would reach beyond its start."""
+    for i in range(len(products)):
+        products[i] = 0.0
+    count = int((_QUIET_UNTIL_MS + quiet_ms - _SINC_MS - _TREMOR_UNTIL_MS) / GRID_MS)
+    if count < _MIN_TREMOR_POINTS:
+        return
+    x_deg, y_deg = np.empty(count), np.empty(count)
+    for i in range(count):
+        offset = -(_TREMOR_UNTIL_MS + i * GRID_MS) / period_ms
+        x_deg[i] = _position_deg(gaze[0], peak, offset, resample)
+        y_deg[i] = _position_deg(gaze[1], peak, offset, resample)
+    for which, lag in enumerate(TREMOR_LAGS):
+        terms = count - 2 * lag
+        for i in range(terms):
+            across = x_deg[i] - 2 * x_deg[i + lag] + x_deg[i + 2 * lag]
+            up = y_deg[i] - 2 * y_deg[i + lag] + y_deg[i + 2 * lag]
+            for kind, product in enumerate((across * across, up * up, across * up)):
+                products[kind * len(TREMOR_LAGS) + which] += product / terms
