@@ -131,9 +131,10 @@ class Seat:
         sums = last.gaze.sums()
         self._sitting.end_stretch(sums, last.gaze.gaze_s, last.id, matched=bool(last.follows))
         user, evidence = last.standing.user, last.evidence
-        if self._gallery and user is not None and evidence:
-            if evidence.margin >= self._scorer.levels.join + min(self._extra(last, user), 0.0):
-                self._gallery.add(user, last.gaze.older if rest else sums)
+        if user is None or not (self._gallery and evidence):
+            return
+        if evidence.margin >= self._scorer.levels.join + min(self._extra(last, user), 0.0):
+            self._gallery.add(user, last.gaze.older if rest else sums)
 
     def _follow_gap(self, gap_ms: float) -> None:
         present = self._present
@@ -203,12 +204,13 @@ class Seat:
         return candidates.tries.penalty - candidates.relief
 
     def _link(self, evidence: Evidence, gaze: Summary) -> None:
-        """For a lock that trusts an earlier stretch: it takes as much to follow one as to verify."""
+        """For a lock that trusts an earlier stretch. To follow it takes as much as to verify."""
         present, sitting, gallery = self._present, self._sitting, self._gallery
         is_open = sitting.earlier_id and not present.follows and present.gaze.gaze_s >= MIN_VERIFY_S
-        if is_open and gallery and present.standing.phase is not Phase.REJECTED:
-            if gallery.margin_with(evidence, gaze, sitting.earlier) >= 0:
-                present.follows = sitting.earlier_id
+        if not (is_open and gallery) or present.standing.phase is Phase.REJECTED:
+            return
+        if gallery.margin_with(evidence, gaze, sitting.earlier) >= 0:
+            present.follows = sitting.earlier_id
 
     def _count_tries(self, evidence: Evidence, lately_s: float) -> None:
         present, tries = self._present, self._candidates.tries

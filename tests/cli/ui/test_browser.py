@@ -293,9 +293,6 @@ def test_the_strip_stays_in_sight_and_knows_a_lock_in_a_terminal(page, spawn):
     expect(page.locator("#health")).to_be_in_viewport(ratio=1)
 
 
-def test_an_enrolled_colleague_is_refused_while_still_reading(page, tracker, ada):
-
-
 def test_a_colleague_who_has_sat_is_refused_while_still_reading(page, tracker, store):
     store.calibrate([gaze(1, 60, take=0)])
     start_a_colleague(page)
