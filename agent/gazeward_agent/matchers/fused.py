@@ -12,8 +12,8 @@ from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.tables import EVENTS, Floats, Tables, stacked
 
-_LIKENESS = [m.COSINE, m.NEARNESS, m.PLAIN_NEARNESS]
-_CONTEXT = [m.SCATTER, m.OVERLAP, m.COVER, m.LENGTH, m.OWN_LENGTH]
+_LIKENESS = [m.COSINE, m.NEARNESS]
+_CONTEXT = [m.OVERLAP, m.COVER, m.LENGTH, m.OWN_LENGTH]
 _TWINS = [m.NEAREST_TWIN, m.OWN_NEAREST_TWIN]
 
 

@@ -15,7 +15,7 @@ from gazeward_protocol.errors import GazewardError
 
 _MAX_LOOKS = 1200  # of each side of a sample
 # The comparisons of a few people repeat each other, so they weigh as this many independent ones.
-_EFFECTIVE_ROWS = 10_000
+_EFFECTIVE_ROWS = 20_000
 _MIN_WEIGHT = 0.02  # for one SD of a sign of likeness, whatever a few people suggest
 _HALF_AMOUNT_PERCENTILE = 20
 _DIGITS = 5

@@ -18,12 +18,12 @@ from gazeward_trainer.fitting.groups import Recordings, home_groups, lab_groups
 
 # How much each kind of recording counts in a calibration. The labs' owners were mostly enrolled in
 # the same sitting, which flatters them, but their impostors are the real thing.
-_HOME, _ALTERED, _LABS = Shares(0.45, 0.35), Shares(0.1, 0.15), Shares(0.45, 0.5)
+_HOME, _ALTERED, _LABS = Shares(0.45, 0.35), Shares(0.03, 0.03), Shares(0.45, 0.5)
 _CONTINUED_SHARE = 0.3  # of the identity's calibration, for references that a sitting has added to
 _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
 # The next lab may be worse than any so far. Where a matcher can tell that a set-up is strange, its
 # margin grows from nothing, at the home lab's median, to the larger of these.
-_MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 3.0, 0.8
+_MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 1.5, 0.8
 
 
 class Material(NamedTuple):
