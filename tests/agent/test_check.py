@@ -13,6 +13,7 @@ from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.samples import concatenate
 from support.gaze import OWNER, STRANGER, binocular, described, gaze, lost, reading_and_dots
 from support.sitter import Sitter
+from support.thresholds import leaving_margin
 
 DOTS = 15
 _source, PLACES = random.Random(1), [None]
@@ -39,6 +40,7 @@ def spliced(first, second, at_s):
 def run(scorer):
     enrolled = reading_and_dots(OWNER)
     profile = scorer.profile(enrolled)
+    scorer = leaving_margin(scorer, {"ada": profile}, following(OWNER), 1.0)
 
     def answer(recording, dots=True, start_s=0.0, expected=None):
         """And when it came."""

@@ -41,8 +41,9 @@ def unrelated_eyes(labelled: Mapping[str, Take], held: Sequence[Take]) -> list[D
 
 
 def matches(scorer: Scorer, name: str, profile: Profile, gaze: Encoded) -> bool:
-    """Whether the gaze matches in one eye, and contradicts the profile in neither."""
-    by_eye = (evidence_of(scorer, gaze.of_eye(e), {name: profile}) for e in tracked_eyes([gaze]))
+    """Whether the gaze matches in one enrolled eye, and contradicts the profile in neither."""
+    eyes = (eye for eye in tracked_eyes([gaze]) if eye in profile.eyes)
+    by_eye = (evidence_of(scorer, gaze.of_eye(eye), {name: profile}) for eye in eyes)
     found = list(filter(None, by_eye))
     contradicts = any(each.score <= sitters.threshold(0.0) for each in found)
     return not contradicts and any(each.margin >= -scorer.levels.whole_relief for each in found)

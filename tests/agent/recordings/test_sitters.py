@@ -18,7 +18,8 @@ def with_odd_end(monkeypatch):
     """A minute of reading and 20 s of a task, which the matcher finds a little too unlike it."""
 
     def runs(sameness, table, eye, pieces):
-        yield sitters.threshold(0.0) - 1, len(pieces) - 4, len(pieces)
+        if pieces:
+            yield sitters.threshold(0.0) - 1, len(pieces) - 4, len(pieces)
 
     monkeypatch.setattr(sitters, "_runs", runs)
     return lambda task: concatenate(joined([[gaze(60, 1)], [gaze(20, 2, task)]]))
