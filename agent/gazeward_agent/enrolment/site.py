@@ -7,6 +7,7 @@ import numpy as np
 from gazeward_agent.scoring.cohort import COLLEAGUE
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.signal.tables import Floats
 
 
 class Demand(NamedTuple):
@@ -27,7 +28,7 @@ class Demand(NamedTuple):
             scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).shift,
             len(peers.local),
             len(peers.others) - len(peers.local),
-            _look_alikes(scorer, name, profile),
+            _look_alikes(scorer, name, profile, peers.llrs),
         )
 
     @property
@@ -42,11 +43,10 @@ def could_look_alike(scorer: Scorer) -> float:
     return scorer.threshold - scorer.cohort_rule.luck - scorer.cohort_rule.max_relief
 
 
-def _look_alikes(scorer: Scorer, name: str, profile: Profile) -> list[str]:
+def _look_alikes(scorer: Scorer, name: str, profile: Profile, llrs: Floats) -> list[str]:
     """Each is judged by the cohort without them, or they would hide in the level they raise."""
     people = dict(scorer.cohort.people)
-    llrs, names = scorer.cohort.peers(name, profile).llrs, list(people)
-    found = []
+    names, found = list(people), []
     for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
         del people[names[place]]
         rest = scorer.at_site(people).cohort

@@ -30,16 +30,15 @@ class Survey:
     def of(cls, recogniser: Recogniser, names: Collection[str] | None = None) -> "Survey":
         """With the demands on these people, or on all the enrolled."""
         scorer, profiles = recogniser.scorer, recogniser.profiles()
-        scorer.require_thresholds()
         cohort = scorer.cohort
         return cls(
             len(profiles),
             sum(name.startswith(COLLEAGUE) for name in cohort.people),
-            cohort.likeness() if len(cohort) >= MIN_PEOPLE else math.nan,
+            cohort.likeness() if scorer.is_calibrated and len(cohort) >= MIN_PEOPLE else math.nan,
             {
                 name: Demand.of(scorer, name, profile)
                 for name, profile in profiles.items()
-                if names is None or name in names
+                if scorer.is_calibrated and (names is None or name in names)
             },
         )
 

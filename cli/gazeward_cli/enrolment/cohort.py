@@ -1,7 +1,7 @@
 """Changing the colleagues, and saying what came of it, for `calibrate`, `init` and the page."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TypeAlias
@@ -21,6 +21,7 @@ from gazeward_protocol.samples import SampleBlock
 Progress: TypeAlias = Callable[[list[Path]], AbstractContextManager[Iterable[Path]]]
 
 _FAULTS_SHOWN = 5
+_WITHOUT = "calibrate on the folder again, with --without and a part of those files' paths."
 
 
 class Change:
@@ -79,7 +80,7 @@ class Change:
     def settle(self, name: str, *, must_match: bool = True) -> None:
         """The colleagues who score like this person are this person."""
         same = self.draft.drop_as_same(name := checked_name(name))
-        nobody = f"No colleague scores like {name}, so there is nothing to settle."
+        nobody = f"No colleague scores like {name}. If some files are theirs anyway, {_WITHOUT}"
         if must_match and not same:
             raise GazewardError(nobody)
         files = [file for each in same for file in each.files]
@@ -89,15 +90,17 @@ class Change:
     def save(self, *, discard: bool) -> list[str]:
         """Returns what to tell the user."""
         self.draft.save(discard=discard)
-        survey, alike = Survey.of(self._recogniser), []
-        for name in (name for name, each in survey.demands.items() if each.alike_colleagues):
-            if files := [file for each in self.draft.look_alikes(name) for file in each.files]:
-                alike.append(
-                    f"The files like {name}: {listed(files)}. If only some are from {name}, "
-                    "give the folder again, with `--without TEXT` for a part of their paths."
-                )
+        survey = Survey.of(self._recogniser)
         found = [each.text for each in survey.findings(self._before)]
-        return list(map(printable, [*self._said, *found, *alike]))
+        return list(map(printable, [*self._said, *found, *self._on_files(survey)]))
+
+    def _on_files(self, survey: Survey) -> Iterator[str]:
+        """Only now can the files be named, since no path is stored."""
+        for name in (name for name, each in survey.demands.items() if each.alike_colleagues):
+            files = [file for each in self.draft.look_alikes(name) for file in each.files]
+            if files:
+                some = f" If only some are from {name}, {_WITHOUT}" * (len(files) > 1)
+                yield f"The files like {name}: {listed(files)}.{some}"
 
 
 def on_terminal(files: list[Path]) -> AbstractContextManager[Iterable[Path]]:
