@@ -11,8 +11,7 @@ from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry, discover
 
 _SIMULATED_S = 60.0
-# An owner who only just matches lapses to `unsure` later on, which would leave no takeover to show.
-_OWNER_S = 15.0
+_OWNER_S = 60.0  # as long as the lock waits for an owner to be verified
 _OWNER, _OTHER = 1, 2
 
 
