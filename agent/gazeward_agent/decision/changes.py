@@ -1,6 +1,7 @@
 """The search for a swap that the tracker did not see, inside one stretch."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,26 +14,28 @@ _LEAST_SINCE_S = 3.0
 _MOST_GAPS = 3  # the longest are tried; between trials there are many
 
 
-def change_in(
-    stretch: Stretch,
-    scorer: Scorer,
-    reference: Profile | None,
-    score_since: Callable[[float], float],
-) -> float | None:
+class Verified(NamedTuple):
+    """What is known of the person as whom a stretch is verified."""
+
+    reference: Profile
+    shift: float  # what the site's cohort takes off their LLRs
+    score_since: Callable[[float], float]  # of the gaze since a moment, against the enrolment
+
+
+def change_in(stretch: Stretch, scorer: Scorer, verified: Verified | None) -> float | None:
     """The moment since which the gaze is too unlike that before it to be taken for one person's.
 
-    `reference` is that of a verified person. Their latest gaze may be unlike their last, as with a
-    new task, if `score_since` a moment says that it is like their enrolment.
+    A verified person's gaze may be unlike their last, as with a new task, if it is like their
+    enrolment.
     """
-    needed = _needed_llrs(stretch, scorer, is_verified=reference is not None)
-    if not needed:
+    if not (needed := _needed_llrs(stretch, scorer, is_verified=verified is not None)):
         return None
+    reference, shift = (verified.reference, verified.shift) if verified else (None, 0.0)
     llrs = scorer.continuity(stretch.window(), list(needed), reference, stretch.older)
-    short = [
-        (llr - needed[ms], ms) for ms, llr in zip(needed, llrs, strict=True) if llr < needed[ms]
-    ]
-    for _, at_ms in sorted(short):
-        if not (reference and score_since(at_ms) + scorer.levels.enrolment_credit >= needed[at_ms]):
+    margins = ((llr - shift - needed[ms], ms) for ms, llr in zip(needed, llrs, strict=True))
+    for _, at_ms in sorted(each for each in margins if each[0] < 0):
+        enrolled = verified.score_since(at_ms) if verified else -np.inf
+        if enrolled + scorer.levels.enrolment_credit < needed[at_ms]:
             return at_ms
     return None
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 
-from gazeward_agent.decision.changes import change_in
+from gazeward_agent.decision.changes import Verified, change_in
 from gazeward_agent.decision.screening import GAP_MS, Screened, Screening, Seen
 from gazeward_agent.decision.sitting import Sitting
 from gazeward_agent.decision.states import (
@@ -59,6 +59,8 @@ class _Present:
     evidence: Evidence | None = None
     follows: str | None = None  # the earlier stretch that it has matched
     has_password: bool = False
+    doubted: str | None = None  # who was verified until the change that began it
+    is_likely: bool = False  # no gap parts it from the password, or from somebody verified
     looked_s: float = 0.0  # its gaze at the last look
     verified_s: float = 0.0
 
@@ -130,11 +132,24 @@ class Seat:
         last.gaze.take_in(self._encode)
         sums = last.gaze.sums()
         self._sitting.end_stretch(sums, last.gaze.gaze_s, last.id, matched=bool(last.follows))
-        user, evidence = last.standing.user, last.evidence
-        if user is None or not (self._gallery and evidence):
-            return
-        if evidence.margin >= self._scorer.levels.join + min(self._extra(last, user), 0.0):
-            self._gallery.add(user, last.gaze.older if rest else sums)
+        if rest:
+            self._present.doubted = last.standing.user
+            self._present.is_likely = (
+                last.is_likely or last.has_password or last.standing.user is not None
+            )
+        if self._gallery and last.evidence:
+            self._keep(self._gallery, last, last.evidence, last.gaze.older if rest else sums)
+
+    def _keep(self, gallery: Gallery, last: _Present, evidence: Evidence, sums: Summary) -> None:
+        """Remember a stretch that has ended, as far as it is known whose it was."""
+        levels, user = self._scorer.levels, evidence.user
+        is_verified = last.standing.user == user
+        if is_verified and evidence.margin >= levels.join + min(self._extra(last, user), 0.0):
+            gallery.add(user, sums)
+        elif (
+            is_verified or last.is_likely or last.has_password
+        ) and evidence.score >= levels.relent:
+            gallery.add_likely(user, sums)
 
     def _follow_gap(self, gap_ms: float) -> None:
         present = self._present
@@ -168,11 +183,7 @@ class Seat:
         """Compute the LLRs of the stretch so far, and then its standing."""
         present, gallery = self._present, self._gallery
         present.gaze.take_in(self._encode)
-        user = present.standing.user
-        reference = gallery.references[user] if gallery and user is not None else None
-        if (
-            at_ms := change_in(present.gaze, self._scorer, reference, self._score_since)
-        ) is not None:
+        if (at_ms := change_in(present.gaze, self._scorer, self._verified())) is not None:
             was_rejected = present.standing.phase is Phase.REJECTED
             standing = present.standing if was_rejected else Standing(reason=Reason.GAZE_CHANGED)
             # The moment is only roughly known, so the gaze around it is nobody's.
@@ -182,18 +193,35 @@ class Seat:
         gaze, gaze_s = present.gaze.summary(), present.gaze.gaze_s
         present.evidence = evidence = gallery.weigh(gaze) if gallery else None
         if evidence:
-            seen = Observation(evidence, gaze_s, self._extra(present, evidence.user))
+            extra = self._extra(present, evidence.user)
+            if self._has_returned(evidence, gaze):
+                extra = -self._scorer.levels.return_relief
+            seen = Observation(evidence, gaze_s, extra)
             present.standing = step(present.standing, seen, self._scorer.levels)
             self._link(evidence, gaze)
             self._count_tries(evidence, min(gaze_s - present.looked_s, 2 * _LOOK_S))
         self._sitting.weigh(gaze, gaze_s, present.standing.user, tracker_ms)
         present.looked_s = gaze_s
 
+    def _verified(self) -> Verified | None:
+        user, evidence = self._present.standing.user, self._present.evidence
+        if user is None or not (self._gallery and evidence):
+            return None
+        return Verified(self._gallery.likely[user], evidence.shift, self._score_since)
+
     def _score_since(self, time_ms: float) -> float:
         """Of the latest gaze against the verified person's enrolment alone."""
         gaze, user = self._present.gaze.summary_since(time_ms), self._present.standing.user
         evidence = self._gallery.weigh(gaze, enrolled_only=True) if self._gallery else None
         return evidence.score if evidence and evidence.user == user else -math.inf
+
+    def _has_returned(self, evidence: Evidence, gaze: Summary) -> bool:
+        """Whether all the gaze since a change shows that it was none."""
+        present, user = self._present, evidence.user
+        if not self._gallery or user != present.doubted or present.standing.user is not None:
+            return False
+        llr = self._scorer.sameness(gaze, self._gallery.likely[user].summary(gaze))
+        return llr - evidence.shift >= self._scorer.levels.return_llr
 
     def _extra(self, present: _Present, user: str) -> float:
         """How much higher than usual the threshold is for this stretch."""

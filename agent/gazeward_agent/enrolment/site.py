@@ -24,8 +24,8 @@ class Demand(NamedTuple):
         cohort, nobody = scorer.cohort, scorer.at_site({}).cohort
         peers = cohort.peers(name, profile)
         return cls(
-            scorer.threshold + cohort.normaliser(peers).shift,
-            scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).shift,
+            scorer.threshold + cohort.normaliser(peers).total,
+            scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).total,
             len(peers.local),
             len(peers.others) - len(peers.local),
             _look_alikes(scorer, name, profile, peers.llrs),
@@ -50,7 +50,7 @@ def _look_alikes(scorer: Scorer, name: str, profile: Profile, llrs: Floats) -> l
     for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
         del people[names[place]]
         rest = scorer.at_site(people).cohort
-        needed = scorer.threshold + rest.normaliser(rest.peers(name, profile)).shift
+        needed = scorer.threshold + rest.normaliser(rest.peers(name, profile)).total
         if llrs[place] + scorer.cohort_rule.luck < needed:
             break
         found.append(names[place])

@@ -34,10 +34,12 @@ class Peers(NamedTuple):
 
 
 class Normaliser(NamedTuple):
-    """What turns an LLR into a score."""
+    shift: float  # taken off an LLR, to make it a score
+    rise: float  # added to the threshold, for a look-alike
 
-    shift: float  # to be taken off
-    has_look_alike: bool  # who has made it larger
+    @property
+    def total(self) -> float:
+        return self.shift + self.rise
 
 
 class Cohort:
@@ -112,8 +114,8 @@ class Cohort:
         if len(peers.others) > len(peers.local):
             anyone = self._excess(peers.level, known[peers.others])
             shift = max(shift, anyone + margin) if anyone > 0 else shift
-        look_alike = peers.closest + rule.luck - self._threshold
-        return Normaliser(min(max(look_alike, shift), shift + rule.max_rise), look_alike > shift)
+        rise = peers.closest + rule.luck - shift - self._threshold
+        return Normaliser(shift, min(max(rise, 0.0), rule.max_rise))
 
     def _excess(self, enrolment_level: float, known: Floats) -> float:
         """How much of an LLR is owed to these people scoring higher than strangers usually do."""

@@ -22,8 +22,8 @@ class Evidence(NamedTuple):
     """For the person whom the gaze matches best."""
 
     user: str
-    llr: float  # against a stranger
-    score: float  # the same, normalised for the site
+    score: float  # the LLR against a stranger, normalised for the site...
+    shift: float  # ...by taking this off
     margin: float  # over the threshold for `verified`
     lead: float  # over what it takes to be told from everybody else who is known
     has_look_alike: bool
@@ -52,9 +52,15 @@ class Gallery:
     def forget(self) -> None:
         """Go back to the profiles alone."""
         self.references = dict(self._profiles)
+        self.likely = dict(self._profiles)  # the references, and gaze that was not quite verified
         self._grown: Panel | None = None
 
+    def add_likely(self, user: str, gaze: Summary) -> None:
+        """It verifies nobody. It only shows what a change of task may look like."""
+        self.likely[user] = self.likely[user].plus(self._scorer.matcher, gaze)
+
     def add(self, user: str, gaze: Summary) -> None:
+        self.add_likely(user, gaze)
         self.references[user] = self.references[user].plus(self._scorer.matcher, gaze)
         self._grown = self._scorer.panel(list(self.references.values()), quick=True)
 
@@ -70,22 +76,24 @@ class Gallery:
         user = self._names[best]
         if user not in self._peers:
             self._peers[user] = self._cohort.peers(user, self._profiles[user])
-        shift, has_look_alike = self._cohort.normaliser(self._peers[user], known)
+        shift, rise = self._cohort.normaliser(self._peers[user], known)
         lead = llr - ranked[-2][0] - LEAD if len(ranked) > 1 else math.inf
         if len(self._rivals):
             rival = float(np.fmax.reduce(known[self._rivals], initial=-math.inf))
             lead = min(lead, llr - rival + self._scorer.cohort_rule.rival)
         alike, features = similarities[best].tolist(), self._scorer.matcher.features
         named = {} if math.isnan(sum(alike)) else dict(zip(features, alike, strict=True))
-        margin = llr - shift - self._threshold
-        return Evidence(user, llr, llr - shift, margin, lead, has_look_alike, named, llrs - shift)
+        margin = llr - shift - rise - self._threshold
+        return Evidence(user, llr - shift, shift, margin, lead, rise > 0, named, llrs - shift)
 
     def margin_with(self, evidence: Evidence, gaze: Summary, earlier: Summary) -> float:
         """The margin that this gaze would have, were `earlier` known to be that person's too."""
         own = self._profiles[evidence.user]
         grown = self.references[evidence.user].plus(self._scorer.matcher, earlier)
         alone, with_it = self._scorer.panel([own, grown], quick=True).weigh(gaze)[0][:, None]
-        return float(evidence.margin + self._helped(alone, with_it)[0] - evidence.llr)
+        return float(
+            evidence.margin + self._helped(alone, with_it)[0] - evidence.score - evidence.shift
+        )
 
     def _helped(self, enrolled: Floats, grown: Floats) -> Floats:
         """LLRs, from those against the enrolments and those against the references.

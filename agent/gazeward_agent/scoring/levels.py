@@ -15,12 +15,14 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     reject_s: float = 10.0  # ...of at least this much gaze
     relent: float = -2.0  # the score at which `rejected` ends
     # The latest gaze, in these shares of the window, must reach these LLRs against that before it.
-    lags: tuple[float, ...] = (0.1, 0.2, 0.4, 0.65)
-    hold: tuple[float, ...] = (-5.0, -3.5, 0.0, 3.3)
+    lags: tuple[float, ...] = (0.1, 0.2, 0.35, 0.55)
+    hold: tuple[float, ...] = (-5.0, -3.5, -1.0, 2.4)
     nearly_swap: float = -1.0  # the least of those, since a gap just too short for a swap
     unverified_hold: float = -3.0  # and the most, while nobody is verified
-    enrolment_credit: float = 3.0  # a score against the enrolment counts as an LLR this much higher
+    enrolment_credit: float = 1.5  # a score against the enrolment counts as an LLR this much higher
     fresh_s: float = 8.0  # after a change, only this much of the latest gaze is kept
+    return_llr: float = 3.5  # if the gaze since is this much like that before after all...
+    return_relief: float = 3.5  # ...the threshold is this much lower
     other_sitter: float = -3.0  # the LLR against the last stretch that begins a new sitting
     # For someone who agreed to it, the password lowers the threshold...
     password_relief: float = 1.5  # ...by this much...

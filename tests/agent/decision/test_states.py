@@ -24,7 +24,7 @@ REJECTED = Standing(Phase.REJECTED, Reason.MISMATCH)
 
 
 def after(standing, score, gaze_s=20.0, *, user="ada", lead=9.0, extra=0.0):
-    evidence = Evidence(user, score, score, score - THRESHOLD, lead, False, {}, np.array([score]))
+    evidence = Evidence(user, score, 0.0, score - THRESHOLD, lead, False, {}, np.array([score]))
     return step(standing, Observation(evidence, gaze_s, extra), LEVELS)
 
 

@@ -19,7 +19,7 @@ def shift_of(scorer, llrs, known=None, *, is_local=True):
     level, closest = (llrs.mean(), llrs.max()) if len(llrs) else (math.nan, -math.inf)
     local = (places, level) if is_local else (places[:0], math.nan)
     peers = Peers(llrs, places, local[0], level, local[1], closest, MARGIN)
-    return scorer.cohort.normaliser(peers, None if known is None else np.array(known, float)).shift
+    return scorer.cohort.normaliser(peers, None if known is None else np.array(known, float)).total
 
 
 def test_with_nobody_known_the_whole_margin_is_taken_off(scorer):
@@ -68,7 +68,7 @@ def test_a_look_alike_counts_however_many_come_before_them(scorer, profile, is_e
         evidence_of(each, probe, {"ada": profile}) for each in (scorer.at_site(crowd), site)
     )
     assert (without.has_look_alike, with_zoe.has_look_alike) == (False, True)
-    assert with_zoe.score < without.score - 2
+    assert with_zoe.margin < without.margin - 2
 
 
 def test_gaze_that_matches_a_colleague_better_is_not_the_owners(scorer):
