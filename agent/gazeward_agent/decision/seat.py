@@ -232,12 +232,13 @@ class Seat:
         return candidates.tries.penalty - candidates.relief
 
     def _link(self, evidence: Evidence, gaze: Summary) -> None:
-        """For a lock that trusts an earlier stretch. To follow it takes as much as to verify."""
-        present, sitting, gallery = self._present, self._sitting, self._gallery
+        """For a lock that trusts an earlier stretch: find out whether this one matches it."""
+        present, sitting, scorer = self._present, self._sitting, self._scorer
         is_open = sitting.earlier_id and not present.follows and present.gaze.gaze_s >= MIN_VERIFY_S
-        if not (is_open and gallery) or present.standing.phase is Phase.REJECTED:
+        if not is_open or present.standing.phase is Phase.REJECTED:
             return
-        if gallery.margin_with(evidence, gaze, sitting.earlier) >= 0:
+        score = scorer.sameness(gaze, sitting.earlier) - evidence.shift
+        if score >= scorer.threshold + scorer.levels.follow:
             present.follows = sitting.earlier_id
 
     def _count_tries(self, evidence: Evidence, lately_s: float) -> None:

@@ -86,15 +86,6 @@ class Gallery:
         margin = llr - shift - rise - self._threshold
         return Evidence(user, llr - shift, shift, margin, lead, rise > 0, named, llrs - shift)
 
-    def margin_with(self, evidence: Evidence, gaze: Summary, earlier: Summary) -> float:
-        """The margin that this gaze would have, were `earlier` known to be that person's too."""
-        own = self._profiles[evidence.user]
-        grown = self.references[evidence.user].plus(self._scorer.matcher, earlier)
-        alone, with_it = self._scorer.panel([own, grown], quick=True).weigh(gaze)[0][:, None]
-        return float(
-            evidence.margin + self._helped(alone, with_it)[0] - evidence.score - evidence.shift
-        )
-
     def _helped(self, enrolled: Floats, grown: Floats) -> Floats:
         """LLRs, from those against the enrolments and those against the references.
 
