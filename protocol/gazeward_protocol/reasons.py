@@ -79,7 +79,7 @@ _EXPLANATIONS = {
     ),
     Reason.AFTER_GAP: (
         "The eye was away, and somebody else may have sat down.",
-        "Keep looking for a few seconds.",
+        "Keep looking. If the task itself pauses this long, raise swap_s under [core].",
     ),
     Reason.GAZE_CHANGED: (
         "The latest gaze is unlike that before it, so somebody else may have sat down.",
