@@ -22,7 +22,7 @@ test: .venv/test.installed
 test-full: .venv/full.installed
 	$(BIN)/pytest -n 2 -m full
 
-# The lock under real systemd, logind and i3lock, in qemu. tests/desktop/run.sh says what it needs.
+# The lock under real systemd, logind and X11 lockers, in qemu. tests/desktop/run.sh says what it needs.
 test-desktop:
 	PYTHON=$(PYTHON) tests/desktop/run.sh
 

@@ -9,6 +9,7 @@ root=$build/root
 site=/usr/local/lib/python3.11/dist-packages
 packages=systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,linux-image-cloud-amd64,python3
 packages+=,procps,xvfb,xss-lock,i3lock,dunst,xdotool,fonts-dejavu-core
+packages+=,mate-screensaver,debian-mate-default-settings
 
 if [ "$(cat "$build/packages" 2>/dev/null)" != "$packages" ]; then
     rm -rf --one-file-system "$root"

@@ -1,4 +1,4 @@
-"""The guide's lock under real systemd, logind, xss-lock and i3lock. `run.sh` boots the guest.
+"""The guide's lock under real systemd, logind and X11 lockers. `run.sh` boots the guest.
 
 Whether a screen is locked is asked of the X server, and never of gazeward or logind.
 """
@@ -36,9 +36,10 @@ AS_ADA = {
 DESKTOP = """Xvfb $DISPLAY -screen 0 320x240x24 -noreset &
 until xdotool getmouselocation; do sleep 0.2; done
 systemctl --user import-environment DISPLAY
-xss-lock -- i3lock -n &
+{locker} &
 dunst &
 wait"""
+XSS_LOCK = "xss-lock -- i3lock -n"
 numbers = count(2)
 
 
@@ -88,7 +89,7 @@ def proof():
 class Session:
     """A login through PAM. With no `kind` it has no seat and no desktop, like one over SSH."""
 
-    def __init__(self, user, kind):
+    def __init__(self, user, kind, locker):
         number = next(numbers)
         self.unit, self.display = f"login{number}", f":{number}"
         settings = {"XDG_SESSION_TYPE": kind or "tty", "XDG_SESSION_CLASS": "user"}
@@ -96,13 +97,14 @@ class Session:
             settings |= {"XDG_SEAT": "seat0", "XDG_VTNR": number, "DISPLAY": self.display}
         told = Path(f"/tmp/{self.unit}")
         script = Path(f"/tmp/{self.unit}.sh")
-        script.write_text(f"echo $XDG_SESSION_ID > {told}\n{DESKTOP if kind else 'sleep 9999'}")
+        programs = DESKTOP.format(locker=locker) if kind else "sleep 9999"
+        script.write_text(f"echo $XDG_SESSION_ID > {told}\n{programs}")
         options = [f"--setenv={name}={value}" for name, value in settings.items()]
         login = f"--unit={self.unit}", "-p", "PAMName=rig", "-p", f"User={user}"
         subprocess.run(["systemd-run", "--quiet", *login, *options, "sh", script], check=True)
         self.id = eventually(lambda: told.exists() and told.read_text().strip())
         if kind:
-            eventually(lambda: self.pids("xss-lock"))
+            eventually(lambda: self.pids(locker.split()[0][:15]))
             self.activate()
 
     def activate(self):
@@ -124,8 +126,8 @@ class Session:
     def x11(self, *command):
         return output("xdotool", *command, env={"DISPLAY": self.display})
 
-    def is_locked(self):
-        return bool(self.x11("search", "--onlyvisible", "--name", "i3lock"))
+    def is_locked(self, by="i3lock"):
+        return bool(self.x11("search", "--onlyvisible", "--name", by))
 
     def give_password(self):
         self.x11("type", "sesame\r")
@@ -141,8 +143,8 @@ class Rig:
     def __init__(self):
         self.sessions, self._seat = [], None
 
-    def log_in(self, kind="x11", user="ada"):
-        self.sessions.append(Session(user, kind))
+    def log_in(self, kind="x11", user="ada", locker=XSS_LOCK):
+        self.sessions.append(Session(user, kind, locker))
         return self.sessions[-1]
 
     def seat(self, who):
@@ -245,6 +247,18 @@ def test_a_locker_of_our_own_tells_a_crash_from_the_password(rig):
     eventually(lambda: locks()[-1] == "unlock")
     time.sleep(15)  # in which somebody who was not trusted would be locked out
     assert not desktop.is_locked()
+
+
+def test_a_screen_saver_that_sets_no_hint_confirms_the_lock(rig):
+    desktop = rig.log_in(locker="mate-screensaver")
+    eventually(
+        lambda: "org.mate.ScreenSaver " in output("busctl", "--user", "--acquired", **AS_ADA)
+    )
+    rig.install_lock(10, "--trust-unlock")
+    assert proof() == "ok"
+    assert (desktop.is_locked("mate-screensaver"), desktop.fact("LockedHint")) == (True, "no")
+    desktop.kill("mate-screensave")
+    eventually(lambda: locks() == ["lock doctor", "reopen"])
 
 
 def test_sleep_is_no_locker(rig):

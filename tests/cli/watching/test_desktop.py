@@ -76,9 +76,11 @@ def test_macos_is_warned_too(tmp_path, monkeypatch):
 
 def test_a_screen_saver_that_sets_no_hint_is_asked(desktop):
     assert not is_screensaver_on()
-    desktop.run_screensaver("org.cinnamon.ScreenSaver")
+    desktop.run_screensaver("org.freedesktop.ScreenSaver")
+    desktop.set_screensaver("org.freedesktop.ScreenSaver", "1 / 0")  # it answers with an error
+    desktop.run_screensaver("org.mate.ScreenSaver")
     assert not is_screensaver_on()
-    desktop.set_screensaver("org.cinnamon.ScreenSaver", True)
+    desktop.set_screensaver("org.mate.ScreenSaver", True)
     assert is_screensaver_on()
 
 

@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from jeepney import DBusAddress, new_method_call
+from jeepney import DBusAddress, DBusErrorResponse, new_method_call
 from jeepney.bus_messages import message_bus
 
 from gazeward_cli.watching.bus import BusError, open_bus
@@ -17,8 +17,9 @@ def is_screensaver_on() -> bool:
         # Only those that run, since a question would start the others.
         for name in sorted(_NAMES.intersection(ask(message_bus.ListNames())[0])):
             saver = DBusAddress("/" + name.replace(".", "/"), name, name)
-            if ask(new_method_call(saver, "GetActive"))[0]:
-                return True
+            with suppress(DBusErrorResponse):  # some hold the name only to be kept awake
+                if ask(new_method_call(saver, "GetActive"))[0]:
+                    return True
     return False
 
 
