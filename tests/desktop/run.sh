@@ -24,10 +24,11 @@ fi
 
 install=("$python" -m pip install --quiet --upgrade --target "$root$site")
 install+=(--python-version 3.11 --only-binary :all:)
-if ! cmp -s pyproject.toml "$build/pyproject.toml"; then
+if ! cmp -s pyproject.toml "$root/installed"; then
     "${install[@]}" . pytest
-    cp pyproject.toml "$build"
+    cp pyproject.toml "$root/installed"
 fi
+find "$root$site"/gazeward_*/ -name '*.py' -delete  # but what was compiled stays
 cp -a ./*/gazeward_*/ "$root$site"
 rm -rf "$root/rig"
 cp -r tests/desktop "$root/rig"

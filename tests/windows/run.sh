@@ -21,6 +21,7 @@ if ! cmp -s pyproject.toml "$build/pyproject.toml"; then
         --python-version 3.11 --only-binary :all: . pytest colorama
     cp pyproject.toml "$build"
 fi
+find "$site"/gazeward_*/ -name '*.py' -delete  # but what was compiled stays
 cp -a ./*/gazeward_*/ "$site"
 
 trap 'wineserver --kill || true' EXIT  # of this prefix alone
