@@ -1,7 +1,8 @@
 import pytest
 
 from gazeward_cli.demo.show import outcome
-from gazeward_protocol import State
+from gazeward_cli.demo.stage import open_stage
+from gazeward_protocol import GazewardError, State
 
 U, V, R = State.UNSURE, State.VERIFIED, State.REJECTED
 
@@ -30,6 +31,13 @@ def test_a_folder_with_one_person_is_refused(gazeward, tmp_path):
     result = gazeward("demo", "--data", tmp_path)
     assert result.exit_code == 2
     assert "one of another" in result.stderr
+
+
+def test_a_failure_is_quoted_from_a_log_that_cannot_keep_the_folder_from_being_erased():
+    with open_stage() as stage:
+        with pytest.raises(GazewardError, match=r"(?s)`gazeward nonsense` failed.*No such command"):
+            stage.run("nonsense")
+        assert not list(stage.home.data_root.iterdir())
 
 
 @pytest.mark.full

@@ -89,7 +89,8 @@ def publish(people, done):
                     tracker.push(sent := sent + 1, x_deg, y_deg)
 
 
-def test_the_demo():
+def test_the_demo_at_its_first_run(home, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(home))  # so that it compiles, in further processes
     done = gazeward("demo")
     assert done.returncode == 0
     assert "verified" in done.stdout

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 from gazeward_bridge.recorder import write_csv
 from gazeward_protocol.errors import GazewardError
@@ -20,7 +21,7 @@ class Stage:
         self.home = Home.at(folder)
         self._folder = folder
         self._cleanup = cleanup
-        self._logs: dict[subprocess.Popen[bytes], Path] = {}
+        self._logs: dict[subprocess.Popen[bytes], tuple[object, IO[bytes]]] = {}
 
     def save(self, name: str, recording: SampleBlock) -> Path:
         path = self._folder / f"{name}.csv"
@@ -32,18 +33,18 @@ class Stage:
         # The user's own configuration could name real endpoints, and the services' own sockets.
         foreign = ("GAZEWARD_CONFIG", "NOTIFY_SOCKET")
         environment = {name: value for name, value in os.environ.items() if name not in foreign}
-        log = self._folder / f"{arguments[0]}.log"
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gazeward_cli", *map(str, arguments)],
-                env=environment | {"GAZEWARD_HOME": str(self._folder)},
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
+        # Not in the folder, which Windows cannot erase while some process still has this open.
+        log = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "gazeward_cli", *map(str, arguments)],
+            env=environment | {"GAZEWARD_HOME": str(self._folder)},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
         self._cleanup.enter_context(process)
         self._cleanup.callback(process.kill)
-        self._logs[process] = log
+        self._logs[process] = arguments[0], log
         return process
 
     def run(self, *arguments: object) -> None:
@@ -52,10 +53,11 @@ class Stage:
 
     def check(self) -> None:
         """Raise if any process has failed, with its last words."""
-        for process, log in self._logs.items():
+        for process, (name, log) in self._logs.items():
             if process.poll():
-                said = log.read_text(errors="replace").strip()[-600:]
-                raise GazewardError(f"The demo's `gazeward {log.stem}` failed:\n{said}")
+                log.seek(0)
+                said = log.read().decode(errors="replace").strip()[-600:]
+                raise GazewardError(f"The demo's `gazeward {name}` failed:\n{said}")
 
 
 @contextmanager
