@@ -9,6 +9,7 @@ root=$build/root
 site=/usr/local/lib/python3.11/dist-packages
 packages=systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,linux-image-cloud-amd64,python3
 packages+=,procps,xvfb,xss-lock,i3lock,dunst,xdotool,fonts-dejavu-core
+packages+=,mate-screensaver,debian-mate-default-settings
 
 if [ "$(cat "$build/packages" 2>/dev/null)" != "$packages" ]; then
     rm -rf --one-file-system "$root"
@@ -23,10 +24,11 @@ fi
 
 install=("$python" -m pip install --quiet --upgrade --target "$root$site")
 install+=(--python-version 3.11 --only-binary :all:)
-if ! cmp -s pyproject.toml "$build/pyproject.toml"; then
+if ! cmp -s pyproject.toml "$root/installed"; then
     "${install[@]}" . pytest
-    cp pyproject.toml "$build"
+    cp pyproject.toml "$root/installed"
 fi
+find "$root$site"/gazeward_*/ -name '*.py' -delete  # but what was compiled stays
 cp -a ./*/gazeward_*/ "$root$site"
 rm -rf "$root/rig"
 cp -r tests/desktop "$root/rig"
