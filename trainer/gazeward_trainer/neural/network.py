@@ -111,7 +111,7 @@ class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            nn.BatchNorm1d(VIEWS, affine=False),
+            nn.BatchNorm1d(VIEWS).requires_grad_(False),  # spares the gradient of the views
             nn.Linear(VIEWS, HIDDEN),
             *(_Block() for _ in range(BLOCKS)),
             nn.BatchNorm1d(HIDDEN),
@@ -121,7 +121,7 @@ class Network(nn.Module):
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         seen, signs = views(rows)
-        logit, embedding = self.layers(seen.reshape(-1, VIEWS)).split([1, EMBEDDING], 1)
+        logit, embedding = self.layers(seen).split([1, EMBEDDING], 1)
         # All have one length, so that no freak saccade can outweigh a minute of others.
         scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()
         quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * scales[:, :, None]
