@@ -129,11 +129,11 @@ def test_onnx_agrees_with_torch():
     from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
     from gazeward_agent.onnx_runner import Graph
     from gazeward_agent.signal.trace import trace_of
-    from gazeward_trainer.neural.fit import Encoder, export
+    from gazeward_trainer.neural.fit import Ensemble, export
     from gazeward_trainer.neural.network import Network
 
     torch.manual_seed(0)
-    encoder = Encoder(Network()).eval()
+    ensemble = Ensemble([Network(), Network()]).eval()
     rows = WaveformExtractor(1000.0).push(trace_of(simulate(1, 10)))
-    expected = encoder(torch.tensor(rows, dtype=torch.float32)).detach().numpy()
-    assert Graph(export(encoder), OUTPUT)(rows) == pytest.approx(expected, abs=1e-4)
+    expected = ensemble(torch.tensor(rows, dtype=torch.float32)).detach().numpy()
+    assert Graph(export(ensemble), OUTPUT)(rows) == pytest.approx(expected, abs=1e-4)

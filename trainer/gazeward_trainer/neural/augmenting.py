@@ -49,7 +49,7 @@ class Augmenter:
         count, size, _ = bags.shape
         timing, geometry = tempo * _TIMINGS + torch.randint(_TIMINGS, (count,)), _geometry(count)
         velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ self._timings[timing]
-        x, y = velocity.reshape(count, size, 2, POINTS).split(1, 2)
+        x, y = velocity.reshape(count, size, 2, POINTS).chunk(2, 2)
         velocity = torch.addcmul(geometry[:, None, :, :1] * x, geometry[:, None, :, 1:], y)
         level = _NOISE_SPREAD * torch.randn(count, 1, 1, 1) + 0.3 * torch.randn(count, 1, 2, 1)
         level_deg = _NOISE_DEG * level.exp() * _sometimes(count)[..., None]

@@ -8,7 +8,7 @@ from torch import Tensor
 from gazeward_agent.matchers.learned.waveforms import GRID_MS, MOVING, POINTS, VELOCITY
 
 _CANDIDATES = 48  # for each bag
-_SIZE_TASTE_SD, _DIRECTION_TASTE_SD = 0.6, 0.42
+_SIZE_TASTE_SD, _DIRECTION_TASTE_SD = 0.42, 0.3
 
 
 class Bagger:

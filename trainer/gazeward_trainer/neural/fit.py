@@ -17,25 +17,28 @@ from gazeward_agent.model import Fitted
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.neural.network import Network
+from gazeward_trainer.neural.network import Network, views
 from gazeward_trainer.neural.projection import discriminant, pooled
-from gazeward_trainer.neural.training import train_network
+from gazeward_trainer.neural.training import train_member
 
+MEMBERS = 2
 _MIN_SACCADES = 16
 _CENTRE_SACCADES = 24  # of each recording, for the centre of each kind of twin
 
 
-class Encoder(nn.Module):
-    """What is exported: the network's weight, followed by its projected embedding."""
+class Ensemble(nn.Module):
+    """From extracted rows to the members' mean weight and their projected embeddings."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, members: list[Network]) -> None:
         super().__init__()
-        self.network = network
+        self.members = nn.ModuleList(members)
         self.projection: nn.Module = nn.Identity()
 
     def forward(self, rows: Tensor) -> Tensor:
-        weight, embedding = self.network(rows)
-        return torch.cat([weight, self.projection(embedding)], 1)
+        seen = views(rows)
+        weights, embeddings = zip(*(each(*seen) for each in self.members), strict=True)
+        weight = torch.cat(weights, 1).mean(1, keepdim=True)
+        return torch.cat([weight, self.projection(torch.cat(embeddings, 1))], 1)
 
 
 def fit_learned(
@@ -50,14 +53,14 @@ def fit_learned(
     tables = [rows for _, rows in recordings if len(rows) >= _MIN_SACCADES]
     people = np.unique([entry.person for entry in entries], return_inverse=True)[1]
     job = partial(
-        train_network, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
+        train_member, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
     )
-    (network,) = workers.map(job, [seed], "Training the network")
-    encoder = Encoder(network).eval()
+    seeds = [seed * MEMBERS + each for each in range(MEMBERS)]
+    ensemble = Ensemble(list(workers.map(job, seeds, "Training networks"))).eval()
 
     def outputs_of(rows: Rows) -> Floats:
         with torch.no_grad():
-            found = encoder(torch.tensor(rows, dtype=torch.float32))
+            found = ensemble(torch.tensor(rows, dtype=torch.float32))
         return np.asarray(found.numpy(), np.float64)
 
     outputs = [outputs_of(rows) for rows in tables]
@@ -65,7 +68,7 @@ def fit_learned(
     few = np.vstack([random.permutation(rows)[:_CENTRE_SACCADES] for rows in tables])
     centres = np.array([pooled(outputs_of(copied(few, copy))) for copy in COPIES])
     centre, matrix = discriminant(outputs, people, centres[[c.stretch == 1 for c in COPIES]])
-    encoder.projection = _affine(centre, matrix)
+    ensemble.projection = _affine(centre, matrix)
     embeddings = (np.array([pooled(each) for each in outputs]) - centre) @ matrix
     shifts = ((centres - centres[0]) @ matrix).round(4).tolist()
     part = matcher.LearnedPart(
@@ -73,14 +76,14 @@ def fit_learned(
         matcher.focus_of(embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)),
         list(map(matcher.Twin, COPIES[1:], shifts[1:])),
     )
-    return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(encoder)})
+    return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(ensemble)})
 
 
-def export(encoder: Encoder) -> bytes:
+def export(ensemble: Ensemble) -> bytes:
     content = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # the newer exporter needs a further package
         torch.onnx.export(
-            encoder,
+            ensemble,
             (torch.ones(2, WIDTH),),
             content,  # type: ignore[arg-type]
             input_names=["rows"],

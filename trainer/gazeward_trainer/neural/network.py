@@ -22,7 +22,7 @@ from gazeward_agent.matchers.learned.waveforms import (
     WIDTH,
 )
 
-HIDDEN, BLOCKS, EMBEDDING = 160, 2, 96
+HIDDEN, BLOCKS, EMBEDDING = 160, 2, 128
 QUARTERS = 4
 _SEEN = slice(3, POINTS - 5)  # the margins let training stretch a waveform
 _CORE = slice(4, 28)  # of the seen points: the saccade and its wobble
@@ -67,7 +67,7 @@ def views(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 def _tremor(products: Tensor, hand: Tensor) -> Tensor:
     """Each axis's power at each lag, its slope over the lags, and how the axes compare."""
-    xx, yy, xy = products.split(len(TREMOR_LAGS), 1)
+    xx, yy, xy = torch.split(products, len(TREMOR_LAGS), 1)
     known = (xx + yy > 0).float()
     xx, yy = xx + _LEAST_TREMOR_DEG**2, yy + _LEAST_TREMOR_DEG**2
     x, y = ((power / _USUAL_TREMOR_DEG**2).log() * known for power in (xx, yy))
@@ -106,7 +106,7 @@ class _Block(nn.Module):
 
 
 class Network(nn.Module):
-    """From extracted rows to a weight between 0 and 1, and an embedding."""
+    """From what `views` returns to a weight between 0 and 1, and an embedding."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -119,8 +119,7 @@ class Network(nn.Module):
             nn.Linear(HIDDEN, 1 + EMBEDDING),
         )
 
-    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        seen, signs = views(rows)
+    def forward(self, seen: Tensor, signs: Tensor) -> tuple[Tensor, Tensor]:
         logit, embedding = self.layers(seen).split([1, EMBEDDING], 1)
         # All have one length, so that no freak saccade can outweigh a minute of others.
         scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()

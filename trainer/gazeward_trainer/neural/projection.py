@@ -1,4 +1,4 @@
-"""Linear discriminant analysis of the network's embeddings."""
+"""Linear discriminant analysis of the ensemble's embeddings."""
 
 from collections.abc import Sequence
 

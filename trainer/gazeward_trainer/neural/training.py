@@ -1,4 +1,4 @@
-"""Training the network to tell people apart by small bags of their saccades."""
+"""Training one member of the ensemble to tell people apart by small bags of their saccades."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from gazeward_trainer.neural.augmenting import STRETCHES, Augmenter
 from gazeward_trainer.neural.bagging import Bagger
-from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, Network
+from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, Network, views
 
 _BAGS, _BAG_SIZE = 128, 6  # about two seconds of reading each
 _LEARNING_RATE, _WEIGHT_DECAY = 7e-3, 0.1
@@ -20,15 +20,15 @@ _WARM_UP_SHARE = 0.05
 _MARGIN, _SCALE = 0.2, 20.0  # of the additive-margin softmax
 
 
-def train_network(
+def train_member(
     recordings: Sequence[NDArray[np.float32]],
     people: NDArray[np.intp],
     steps: int,
     checkpoints: Path | None,
     seed: int,
 ) -> Network:
-    """A network that is already in `checkpoints`, from the same data and code, is not redone."""
-    torch.set_num_threads(1)  # so that the result is repeatable
+    """A member that is already in `checkpoints`, from the same data and code, is not redone."""
+    torch.set_num_threads(1)  # members train side by side, and so the result is repeatable
     torch.manual_seed(seed)
     network, rows = Network(), np.concatenate(recordings)
     saved = checkpoints and checkpoints / f"{_digest(rows, people, steps, seed)}.npz"
@@ -69,8 +69,8 @@ def _fit(
     )
     for step in range(steps):
         chosen, tempo = chances.multinomial(_BAGS, replacement=True), torch.randint(tempi, (_BAGS,))
-        bags = augment(bagger(chosen, _BAG_SIZE), tempo)
-        weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(bags.flatten(0, 1)))
+        seen = views(augment(bagger(chosen, _BAG_SIZE), tempo).flatten(0, 1))
+        weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(*seen))
         embeddings = whiten((weights * each).sum(1) / weights.sum(1))
         margin = _MARGIN * min(1.0, 3 * step / steps)
         loss = _margin_loss(embeddings, centres, owners[chosen] * tempi + tempo, margin)
