@@ -16,7 +16,13 @@ from gazeward_agent.matchers.learned.waveforms import (
     VELOCITY,
 )
 
-STRETCHES = sorted({copy.stretch for copy in COPIES})
+# Each person counts as nine: as quick or slow as a twin, and with the time before a saccade's peak
+# longer or shorter against the time after it.
+TEMPI = [
+    (stretch, skew)
+    for stretch in sorted({copy.stretch for copy in COPIES})
+    for skew in (-0.1, 0.0, 0.1)
+]
 
 _GAIN_SD, _CROSSTALK_SD = 0.05, 0.03
 # What came before a saccade follows the task, so it may not be leant on.
@@ -40,12 +46,12 @@ class Augmenter:
         self._noise_tremor = torch.stack(
             [noise_deg[:, ::lag].diff(n=2).square().mean() for lag in TREMOR_LAGS]
         )
-        stretches = torch.tensor(STRETCHES).repeat_interleave(_TIMINGS)[:, None, None]
+        stretches, skews = torch.tensor(TEMPI).repeat_interleave(_TIMINGS, 0).T[:, :, None, None]
         self._stretches = stretches * (1 + 0.01 * torch.randn_like(stretches))
-        self._timings = _timings(self._stretches)
+        self._timings = _timings(self._stretches, skews)
 
     def __call__(self, bags: Tensor, tempo: Tensor) -> Tensor:
-        """`bags` is (bags, saccades, columns), and `tempo` each one's place in STRETCHES."""
+        """`bags` is (bags, saccades, columns), and `tempo` each one's place in TEMPI."""
         count, size, _ = bags.shape
         timing, geometry = tempo * _TIMINGS + torch.randint(_TIMINGS, (count,)), _geometry(count)
         velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ self._timings[timing]
@@ -84,11 +90,13 @@ def _vary_task(bags: Tensor) -> None:
     bags[:, :, DRIFT.start + 1 : DRIFT.stop] += pursuit_deg_s * _sometimes(count, _PURSUIT_SHARE)
 
 
-def _timings(stretch: Tensor) -> Tensor:
-    """For each stretch, a matrix that stretches, shifts and filters a waveform."""
+def _timings(stretch: Tensor, skew: Tensor) -> Tensor:
+    """For each tempo, a matrix that warps, shifts and filters a waveform."""
     count = len(stretch)
     shift = 0.15 * torch.randn(count, 1, 1)
-    matrix = torch.sinc(_TIMES / stretch + shift - _TIMES[:, None]) / stretch
+    away = (_TIMES**2 + 4).sqrt()  # from the peak, with the corner rounded
+    times, pace = (_TIMES + skew * (away - 2)) / stretch, (1 + skew * _TIMES / away) / stretch
+    matrix = torch.sinc(times + shift - _TIMES[:, None]) * pace
     smoothing = torch.empty(count, 1, 1).uniform_(*_SMOOTHING) * _sometimes(count)
     return matrix + smoothing * (matrix.roll(1, 2) + matrix.roll(-1, 2) - 2 * matrix)
 

@@ -110,8 +110,8 @@ class Network(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        self.standard = nn.BatchNorm1d(VIEWS).requires_grad_(False)  # spares the views' gradient
         self.layers = nn.Sequential(
-            nn.BatchNorm1d(VIEWS).requires_grad_(False),  # spares the gradient of the views
             nn.Linear(VIEWS, HIDDEN),
             *(_Block() for _ in range(BLOCKS)),
             nn.BatchNorm1d(HIDDEN),
@@ -119,8 +119,13 @@ class Network(nn.Module):
             nn.Linear(HIDDEN, 1 + EMBEDDING),
         )
 
-    def forward(self, seen: Tensor, signs: Tensor) -> tuple[Tensor, Tensor]:
-        logit, embedding = self.layers(seen).split([1, EMBEDDING], 1)
+    def forward(
+        self, seen: Tensor, signs: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        seen = self.standard(seen)
+        logit, embedding = self.layers(seen if mask is None else seen * mask).split(
+            [1, EMBEDDING], 1
+        )
         # All have one length, so that no freak saccade can outweigh a minute of others.
         scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()
         quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * scales[:, :, None]

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gazeward_trainer.neural.augmenting import STRETCHES, Augmenter
+from gazeward_trainer.neural.augmenting import TEMPI, Augmenter
 from gazeward_trainer.neural.bagging import Bagger
-from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, Network, views
+from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, VIEWS, Network, views
 
 _BAGS, _BAG_SIZE = 128, 6  # about two seconds of reading each
 _LEARNING_RATE, _WEIGHT_DECAY = 7e-3, 0.1
 _WARM_UP_SHARE = 0.05
+_HIDDEN_SHARE = 0.15  # of the views, for a whole bag: there are few people, soon learnt by heart
 _MARGIN, _SCALE = 0.2, 20.0  # of the additive-margin softmax
 
 
@@ -52,7 +53,7 @@ def _fit(
     people: NDArray[np.intp],
     steps: int,
 ) -> None:
-    owners, bagger, tempi = torch.tensor(people), Bagger(rows, lengths), len(STRETCHES)
+    owners, bagger, tempi = torch.tensor(people), Bagger(rows, lengths), len(TEMPI)
     # Between weighing every recording alike and every person alike
     chances = owners.bincount()[owners] ** -0.5
     centres = nn.Parameter(0.05 * torch.randn((int(owners.max()) + 1) * tempi, EMBEDDING))
@@ -70,7 +71,7 @@ def _fit(
     for step in range(steps):
         chosen, tempo = chances.multinomial(_BAGS, replacement=True), torch.randint(tempi, (_BAGS,))
         seen = views(augment(bagger(chosen, _BAG_SIZE), tempo).flatten(0, 1))
-        weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(*seen))
+        weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(*seen, _mask()))
         embeddings = whiten((weights * each).sum(1) / weights.sum(1))
         margin = _MARGIN * min(1.0, 3 * step / steps)
         loss = _margin_loss(embeddings, centres, owners[chosen] * tempi + tempo, margin)
@@ -78,6 +79,11 @@ def _fit(
         torch.autograd.backward(loss)
         optimiser.step()
         schedule.step()
+
+
+def _mask() -> Tensor:
+    kept = (torch.rand(_BAGS, VIEWS) > _HIDDEN_SHARE) / (1 - _HIDDEN_SHARE)
+    return kept.repeat_interleave(_BAG_SIZE, 0)
 
 
 def _margin_loss(embeddings: Tensor, centres: Tensor, classes: Tensor, margin: float) -> Tensor:
@@ -92,9 +98,7 @@ def _margin_loss(embeddings: Tensor, centres: Tensor, classes: Tensor, margin: f
 
 
 def _digest(rows: NDArray[np.float32], people: NDArray[np.intp], steps: int, seed: int) -> str:
-    digest = hashlib.sha256(
-        rows.tobytes() + people.tobytes() + repr((steps, seed, STRETCHES)).encode()
-    )
+    digest = hashlib.sha256(rows.tobytes() + people.tobytes() + repr((steps, seed, TEMPI)).encode())
     for name in ("network.py", "augmenting.py", "bagging.py", "training.py"):
         digest.update(Path(__file__).with_name(name).read_bytes())
     return digest.hexdigest()[:24]
