@@ -129,7 +129,8 @@ def test_onnx_agrees_with_torch():
     from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
     from gazeward_agent.onnx_runner import Graph
     from gazeward_agent.signal.trace import trace_of
-    from gazeward_trainer.neural.fit import Ensemble, export
+    from gazeward_trainer.neural.ensemble import Ensemble
+    from gazeward_trainer.neural.fit import export
     from gazeward_trainer.neural.network import Network
 
     torch.manual_seed(0)

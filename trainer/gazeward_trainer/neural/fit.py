@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from gazeward_agent.matchers.learned import matcher
 from gazeward_agent.matchers.learned.twins import COPIES, copied
@@ -17,28 +17,13 @@ from gazeward_agent.model import Fitted
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.neural.network import Network, views
+from gazeward_trainer.neural.ensemble import Ensemble
 from gazeward_trainer.neural.projection import discriminant, pooled
 from gazeward_trainer.neural.training import train_member
 
-MEMBERS = 2
+MEMBERS = 3
 _MIN_SACCADES = 16
 _CENTRE_SACCADES = 24  # of each recording, for the centre of each kind of twin
-
-
-class Ensemble(nn.Module):
-    """From extracted rows to the members' mean weight and their projected embeddings."""
-
-    def __init__(self, members: list[Network]) -> None:
-        super().__init__()
-        self.members = nn.ModuleList(members)
-        self.projection: nn.Module = nn.Identity()
-
-    def forward(self, rows: Tensor) -> Tensor:
-        seen = views(rows)
-        weights, embeddings = zip(*(each(*seen) for each in self.members), strict=True)
-        weight = torch.cat(weights, 1).mean(1, keepdim=True)
-        return torch.cat([weight, self.projection(torch.cat(embeddings, 1))], 1)
 
 
 def fit_learned(

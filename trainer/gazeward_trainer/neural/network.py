@@ -22,7 +22,7 @@ from gazeward_agent.matchers.learned.waveforms import (
     WIDTH,
 )
 
-HIDDEN, BLOCKS, EMBEDDING = 160, 2, 128
+HIDDEN, BLOCKS, EMBEDDING = 160, 2, 96
 QUARTERS = 4
 _SEEN = slice(3, POINTS - 5)  # the margins let training stretch a waveform
 _CORE = slice(4, 28)  # of the seen points: the saccade and its wobble

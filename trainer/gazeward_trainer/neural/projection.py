@@ -7,6 +7,8 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from gazeward_agent.signal.tables import Floats
+from gazeward_trainer.neural.ensemble import TYPES
+from gazeward_trainer.neural.network import EMBEDDING, QUARTERS
 
 DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
@@ -15,6 +17,8 @@ _RECORDING_STRESS = 4.0
 _SHRINKAGE = 0.5
 # The wrong eye's label, or a y that points down, mirrors everyone alike.
 _MIRROR_STRESS = 20.0
+# The quarter that takes both signs holds a skew of the axes, which changes with the set-up.
+_SKEW_STRESS = 4.0
 
 
 def pooled(outputs: Floats) -> Floats:
@@ -27,17 +31,31 @@ def discriminant(
 ) -> tuple[Floats, Floats]:
     """The centre, and the matrix that leaves what differs between people and not within them.
 
-    `mirrored` is everyone's mean embedding in each mirror.
+    `mirrored` is everyone's mean embedding in each mirror. The matrix first takes out what is usual
+    for a saccade's type, since any two people at one task would have that in common.
     """
-    means = np.array([pooled(each) for each in outputs])
+    unusual = _less_types(outputs)
+    whole = np.array([pooled(each) for each in outputs])
+    means = whole @ unusual
     own = np.array([means[people == person].mean(axis=0) for person in people])
     momentary = [
         pooled(bag) - mean
-        for each, mean in zip(outputs, means, strict=True)
+        for each, mean in zip(outputs, whole, strict=True)
         for bag in np.array_split(each, max(1, len(each) // _BAG_SIZE))
-    ]
+    ] @ unusual
+    total = np.cov(means, rowvar=False)
+    is_skew = np.arange(len(total)) % EMBEDDING >= EMBEDDING - EMBEDDING // QUARTERS
     within = _RECORDING_STRESS * np.cov(means - own, rowvar=False) + np.cov(momentary, rowvar=False)
     within += _SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
-    within += _MIRROR_STRESS * np.cov(mirrored, rowvar=False, bias=True)
-    axes = scipy.linalg.eigh(np.cov(means, rowvar=False), within)[1]
-    return means.mean(axis=0), np.array(axes[:, ::-1][:, :DIMENSIONS])
+    within += _MIRROR_STRESS * np.cov(mirrored @ unusual, rowvar=False, bias=True)
+    within += _SKEW_STRESS * total * np.outer(is_skew, is_skew)
+    axes = scipy.linalg.eigh(total, within)[1]
+    return whole.mean(axis=0), unusual @ axes[:, ::-1][:, :DIMENSIONS]
+
+
+def _less_types(outputs: Sequence[Floats]) -> Floats:
+    """The matrix from an embedding and its types to what the types do not predict of it."""
+    moments = np.sum([(each[:, :1] * each[:, -TYPES:]).T @ each[:, 1:] for each in outputs], axis=0)
+    # A type that nobody made counts as having a mean of zero.
+    usual = np.linalg.solve(moments[:, -TYPES:] + np.eye(TYPES), moments[:, :-TYPES])
+    return np.vstack([np.eye(usual.shape[1]), -usual])
