@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +10,10 @@ from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.matchers.learned.twins import Copy, copied
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
+    LAYOUT,
     POINTS,
+    TREMOR,
+    TREMOR_LAGS,
     VELOCITY,
     WaveformExtractor,
     displacement_deg,
@@ -36,6 +40,22 @@ def test_every_rate_gives_the_waveform_of_the_formula(rate_hz):
     expected = np.diff(4 / (1 + np.exp(-edges_ms / 8))) / 0.004
     assert row[VELOCITY] == pytest.approx(np.r_[expected, -expected / 4], abs=2)
     assert displacement_deg(row) == pytest.approx((3.85, -0.96), abs=0.03)
+
+
+@pytest.mark.parametrize("rate_hz", [250.0, 300.0, 1000.0, 2000.0])
+def test_every_rate_gives_the_tremor_of_the_formula(rate_hz):
+    trace = one_saccade(rate_hz)
+    wave_deg = 0.02 * np.sin(2 * np.pi * 0.04 * trace.time_ms)  # 40 Hz
+    trembling = replace(trace, x_deg=trace.x_deg + wave_deg, y_deg=trace.y_deg - 2 * wave_deg)
+    (row,) = WaveformExtractor(rate_hz).push(trembling)
+    power = (0.02 * 4 * np.sin(np.pi * 0.04 * 4 * np.array(TREMOR_LAGS)) ** 2) ** 2 / 2
+    assert row[TREMOR] == pytest.approx(np.r_[power, 4 * power, -2 * power], rel=0.1)
+
+
+def test_a_network_may_read_rows_with_or_without_tremor_and_no_others():
+    changes = [{}, {"columns": 103}, {"columns": 104}, {"columns": 103, "grid_ms": 2.0}]
+    layouts = [msgspec.structs.replace(LAYOUT, **change) for change in changes]
+    assert [layout.is_extracted for layout in layouts] == [True, True, False, False]
 
 
 def test_rows_hold_no_screen_position():

@@ -33,6 +33,12 @@ def test_folds_hold_out_everybody_once_and_share_the_two_day_people(entries):
     assert [sum(person < "24" for person in fold) for fold in folds] == [6] * 4
 
 
+def test_people_with_one_session_cannot_be_tested_and_so_train_every_fold(entries):
+    once = [Entry(dataset="a", person=f"once{n}", path=Path("x")) for n in range(4)]
+    for number in (1, 2, 3, 4):
+        assert people(once) <= people(split([*entries, *once], Fold(number, 4)).trainers)
+
+
 def test_thresholds_come_from_two_day_people_who_fit_no_matcher(entries):
     trainers, calibrators, testers = map(people, split(entries))
     assert (len(trainers), len(calibrators), len(testers)) == (22, 10, 8)
