@@ -67,7 +67,7 @@ def views(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 def _tremor(products: Tensor, hand: Tensor) -> Tensor:
     """Each axis's power at each lag, its slope over the lags, and how the axes compare."""
-    xx, yy, xy = products.split(len(TREMOR_LAGS), 1)
+    xx, yy, xy = torch.split(products, len(TREMOR_LAGS), 1)
     known = (xx + yy > 0).float()
     xx, yy = xx + _LEAST_TREMOR_DEG**2, yy + _LEAST_TREMOR_DEG**2
     x, y = ((power / _USUAL_TREMOR_DEG**2).log() * known for power in (xx, yy))
@@ -106,12 +106,12 @@ class _Block(nn.Module):
 
 
 class Network(nn.Module):
-    """From extracted rows to a weight between 0 and 1, and an embedding."""
+    """From what `views` returns to a weight between 0 and 1, and an embedding."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.standard = nn.BatchNorm1d(VIEWS).requires_grad_(False)  # spares the views' gradient
         self.layers = nn.Sequential(
-            nn.BatchNorm1d(VIEWS, affine=False),
             nn.Linear(VIEWS, HIDDEN),
             *(_Block() for _ in range(BLOCKS)),
             nn.BatchNorm1d(HIDDEN),
@@ -119,9 +119,13 @@ class Network(nn.Module):
             nn.Linear(HIDDEN, 1 + EMBEDDING),
         )
 
-    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        seen, signs = views(rows)
-        logit, embedding = self.layers(seen.reshape(-1, VIEWS)).split([1, EMBEDDING], 1)
+    def forward(
+        self, seen: Tensor, signs: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        seen = self.standard(seen)
+        logit, embedding = self.layers(seen if mask is None else seen * mask).split(
+            [1, EMBEDDING], 1
+        )
         # All have one length, so that no freak saccade can outweigh a minute of others.
         scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()
         quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * scales[:, :, None]
