@@ -35,7 +35,7 @@ def _fold(
 @click.option(
     "--steps",
     type=click.IntRange(0),
-    default=4000,
+    default=3500,
     show_default=True,
     help="For each network; 0 fits the papers' matchers alone.",
 )

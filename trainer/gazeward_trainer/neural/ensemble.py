@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gazeward_agent.matchers.learned.waveforms import GRID_MS, MOVING, POINTS, VELOCITY
-from gazeward_trainer.neural.network import Network, views
+from gazeward_trainer.neural.network import Network, levelled, views
 
 _SMALLEST_DEG, _SIZES = 0.5, 4  # each size is e times the one before
 TYPES = 4 * _SIZES
@@ -25,7 +25,9 @@ class Ensemble(nn.Module):
         seen = views(rows)
         weights, embeddings = zip(*(each(*seen) for each in self.members), strict=True)
         weight = torch.cat(weights, 1).mean(1, keepdim=True)
-        return torch.cat([weight, self.projection(torch.cat([*embeddings, _types(rows)], 1))], 1)
+        # All get one length, so that no freak saccade can outweigh a minute of others.
+        joined = torch.cat([*map(levelled, embeddings), _types(rows)], 1)
+        return torch.cat([weight, self.projection(joined)], 1)
 
 
 def _types(rows: Tensor) -> Tensor:

@@ -75,6 +75,11 @@ def _tremor(products: Tensor, hand: Tensor) -> Tensor:
     return torch.cat([x, y, known[:, 2:], *slopes, x - y, hand * xy / (xx * yy).sqrt()], 1)
 
 
+def levelled(embeddings: Tensor) -> Tensor:
+    """With a root mean square of 1 along the second dimension."""
+    return embeddings * ((embeddings * embeddings).mean(1, keepdim=True) + 1e-6).rsqrt()
+
+
 def _length(vectors: Tensor) -> Tensor:
     return (vectors * vectors).sum(1, keepdim=True).sqrt()
 
@@ -126,7 +131,5 @@ class Network(nn.Module):
         logit, embedding = self.layers(seen if mask is None else seen * mask).split(
             [1, EMBEDDING], 1
         )
-        # All have one length, so that no freak saccade can outweigh a minute of others.
-        scales = signs * ((embedding * embedding).mean(1, keepdim=True) + 1e-6).rsqrt()
-        quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * scales[:, :, None]
+        quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * signs[:, :, None]
         return logit.sigmoid(), quarters.flatten(1)

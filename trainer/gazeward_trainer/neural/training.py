@@ -12,7 +12,15 @@ from torch.nn import functional
 
 from gazeward_trainer.neural.augmenting import TEMPI, Augmenter
 from gazeward_trainer.neural.bagging import Bagger
-from gazeward_trainer.neural.network import EMBEDDING, MIRRORS, QUARTERS, VIEWS, Network, views
+from gazeward_trainer.neural.network import (
+    EMBEDDING,
+    MIRRORS,
+    QUARTERS,
+    VIEWS,
+    Network,
+    levelled,
+    views,
+)
 
 _BAGS, _BAG_SIZE = 128, 6  # about two seconds of reading each
 _LEARNING_RATE, _WEIGHT_DECAY = 7e-3, 0.1
@@ -72,7 +80,9 @@ def _fit(
         chosen, tempo = chances.multinomial(_BAGS, replacement=True), torch.randint(tempi, (_BAGS,))
         seen = views(augment(bagger(chosen, _BAG_SIZE), tempo).flatten(0, 1))
         weights, each = (own.view(_BAGS, _BAG_SIZE, -1) for own in network(*seen, _mask()))
-        embeddings = whiten((weights * each).sum(1) / weights.sum(1))
+        # Levelled over the bag, an axis counts by how well the saccades agree on it. None can then
+        # carry a person alone, and the network does much better on new people and in other labs.
+        embeddings = whiten((weights * levelled(each)).sum(1) / weights.sum(1))
         margin = _MARGIN * min(1.0, 3 * step / steps)
         loss = _margin_loss(embeddings, centres, owners[chosen] * tempi + tempo, margin)
         optimiser.zero_grad()
