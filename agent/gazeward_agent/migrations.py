@@ -63,8 +63,8 @@ def migrated(model: Model) -> Model:
     parts[calibration.PART] = _evidence_of_1(model) if is_first else _evidence_of_3(model)
     if matcher.PART in parts:
         part = _learned_of_1(model) if is_first else model.part(matcher.PART, matcher.LearnedPart)
-        untyped = msgspec.structs.replace(part.pooling, type_prior=None)
-        parts[matcher.PART] = msgspec.structs.replace(part, pooling=untyped)
+        plain = msgspec.structs.replace(part.pooling, type_prior=None, pursuit_deg_s=None)
+        parts[matcher.PART] = msgspec.structs.replace(part, pooling=plain)
         files.pop(_COHORT_FILE, None)
     return Model.of(parts, files, model.manifest.fitted_on)
 

@@ -129,7 +129,7 @@ class Matcher(ABC):
         return np.vstack([measures for measures, _ in found])
 
     def strangeness(self, template: Template) -> float:
-        """How far an enrolment lies from the training people's; NaN if that cannot be told."""
+        """How much an enrolment owes to its set-up, on any scale; NaN if that cannot be told."""
         return np.nan
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeward_agent.matchers.learned import LearnedMatcher
+from gazeward_agent.matchers.learned.pursuit import take_out_pursuit
 from gazeward_agent.matchers.learned.twins import Copy, copied
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
@@ -119,3 +120,13 @@ def test_an_empty_window_has_no_score(model):
     some, none = (matcher.template(matcher.encode(r)) | matcher.twins(r) for r in (rows, rows[:0]))
     assert np.isnan(matcher.compare(some, [some, none])).tolist() == [False, True]
     assert np.isnan(matcher.compare(none, [some, none])).all()
+
+
+@pytest.mark.parametrize(("pursuit_deg_s", "left_deg_s"), [(1, 1), (3, 1.5), (10, 0)])
+def test_pursuit_is_taken_out_from_under_a_saccade(pursuit_deg_s, left_deg_s):
+    still = one_saccade(1000.0)
+    following = replace(still, y_deg=still.y_deg + still.time_ms / 1000 * pursuit_deg_s)
+    expected, rows = (WaveformExtractor(1000.0).push(each) for each in (still, following))
+    take_out_pursuit(rows, 2.0, 4.0)
+    left = (rows - expected)[0, VELOCITY].reshape(2, POINTS).mean(axis=1)
+    assert left == pytest.approx([0, left_deg_s], abs=0.8)

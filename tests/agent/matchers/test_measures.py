@@ -25,7 +25,7 @@ def measures(probe, own, centre=(0, 0)):
 def test_the_measures_of_a_worked_case():
     probe, own = row(3, [3, 4], 0.3, scatter=4), row(6, [4, 3], 0.15, scatter=7, large=0.25)
     expected = [2, 24 / 25, 4 / 5, -np.log(2), 12 / 25, np.log(6), 0.5, 3 / 5, 4 / 5, 0.25]
-    expected += [-np.log(2), 1, 6 / 8, np.log(25), np.log(25), 0.5]
+    expected += [1, 6 / 8, np.log(25), np.log(25), 0.5]
     assert measures([probe], [own], [2, 2]) == pytest.approx(expected, abs=1e-5)
 
 

@@ -1,6 +1,7 @@
 """Fitting a matcher's rule, on people who fitted none of its matchers and on other labs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import msgspec
@@ -23,7 +24,7 @@ _CONTINUED_SHARE = 0.3  # of the identity's calibration, for references that a s
 _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
 # The next lab may be worse than any so far. Where a matcher can tell that a set-up is strange, its
 # margin grows from nothing, at the home lab's median, to the larger of these.
-_MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 1.5, 0.8
+_MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 3.0, 0.07
 
 
 class Material(NamedTuple):
@@ -80,11 +81,13 @@ def _fit_rule(trials: AllTrials, matcher: Matcher) -> DecisionRule:
         strange = (usual, usual + _STRANGE_SPAN)
         rule = msgspec.structs.replace(rule, margin=_STRANGE_MARGIN, strange=strange)
     # Imitated set-ups stand in for real labs only where there are none.
-    abroad = [each for own in trials.labs.values() for each in own] or trials.altered
+    abroad = list(trials.labs.values()) or [[each] for each in trials.altered]
     threshold, tail = max(
-        fit_threshold([_peaks(each, rule) for each in own]) for own in (trials.home, abroad)
+        fit_threshold([_peaks(each, rule) for each in trials.home]),
+        fit_threshold([np.concatenate([_peaks(each, rule) for each in lab]) for lab in abroad]),
     )
-    strangers = [np.nanmean(_strangers_llrs(each, rule)) for each in (*trials.home, *abroad)]
+    conditions = chain(trials.home, *abroad)
+    strangers = [np.nanmean(_strangers_llrs(each, rule)) for each in conditions]
     return msgspec.structs.replace(
         rule,
         threshold=max(threshold, matcher.least_threshold),

@@ -22,6 +22,7 @@ from gazeward_agent.matchers.learned.pooling import (
     WEIGHT,
     place_among_types,
 )
+from gazeward_agent.matchers.learned.pursuit import take_out_pursuit
 from gazeward_agent.matchers.learned.twins import Copy, copied, spread_over
 from gazeward_agent.matchers.learned.waveforms import (
     Layout,
@@ -55,6 +56,7 @@ class Pooling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     sizes_deg: tuple[float, float, float, float] = (0.5, 1.5, 4.0, 10.0)  # of the types of saccade
     # The weight of one type at which a reference is half trusted for it; None ignores the types.
     type_prior: float | None = 2.0
+    pursuit_deg_s: tuple[float, float] | None = (2.0, 4.0)  # see `take_out_pursuit`
 
 
 class LearnedPart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,14 +94,15 @@ class LearnedMatcher(Matcher):
 
     def encode(self, rows: Rows) -> Rows:
         encoded = np.empty((len(rows), EMBEDDING + len(self._focus)))
+        own, columns = self._part.pooling, self._part.layout.columns
         for start in range(0, len(rows), _BATCH):
-            batch = rows[start : start + _BATCH]
             out = encoded[start : start + _BATCH]
             # Rows left over from fours are rounded otherwise, and no block size may matter.
-            read = batch[:, : self._part.layout.columns]
-            filled = read.take(np.arange(len(batch) + -len(batch) % 4), axis=0, mode="clip")
-            own = self._part.pooling
-            _weigh(batch, self._network(filled), self._focus, own.small_deg, own.sizes_deg, out)
+            batch = rows.take(start + np.arange(len(out) + -len(out) % 4), axis=0, mode="clip")
+            if own.pursuit_deg_s:
+                take_out_pursuit(batch, *own.pursuit_deg_s)
+            output = self._network(batch[:, :columns])
+            _weigh(batch[: len(out)], output, self._focus, own.small_deg, own.sizes_deg, out)
         return encoded
 
     def template(self, rows: Rows) -> Template:
@@ -147,11 +150,10 @@ class LearnedMatcher(Matcher):
         return measures.across_moments(rows, moments_ms, sums, twins, self._metric)
 
     def strangeness(self, template: Template) -> float:
-        """A set-up that shifts all vectors lengthens the person's, and the twins' centre."""
-        everything, centre = template["sums"][ALL], template["twins"][0]
+        """The cosine to its nearest twin. A set-up that shifts all vectors makes those alike."""
+        own = template["sums"][ALL, EMBEDDING:]
         with np.errstate(all="ignore"):  # without a saccade, it is NaN
-            own = everything[EMBEDDING:] / everything[WEIGHT]
-            return float(np.log((own @ own) * (centre @ centre)) / 2)
+            return float((template["twins"][1:] @ own).max() / np.linalg.norm(own))
 
 
 def _with_amount(sums: Floats) -> Template:

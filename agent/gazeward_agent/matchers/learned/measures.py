@@ -30,13 +30,12 @@ from gazeward_agent.signal.tables import Floats, Rows
     NEAREST_TWIN,
     OWN_NEAREST_TWIN,
     OWN_SIZE,
-    PLAIN_NEARNESS,
     OVERLAP,
     COVER,
     LENGTH,
     OWN_LENGTH,
     SECOND_OPINION,  # left for another matcher to fill in
-) = range(MEASURES := 16)
+) = range(MEASURES := 15)
 
 # How much each axis counts in a distance, and `task_tilts`, `type_prior` and `no_opinion`
 Metric: TypeAlias = tuple[Floats, tuple[float, float], float, float]
@@ -105,7 +104,6 @@ def _compare(
     out[COSINE] = xl / np.sqrt(xx * ll)
     out[CENTRED_COSINE] = (xl - xc - lc + cc) / np.sqrt(x_centred * like_centred)
     out[NEARNESS] = -np.log(apart + _TINY)
-    out[PLAIN_NEARNESS] = -np.log(abs(xx - 2 * xl + ll) + _TINY)
     out[SCATTER] = np.log(abs(within) / (probe[WEIGHT] + own[WEIGHT]) + _TINY)
     out[OTHER_TASK] = min(max(other_task, 0.0), 1.0)
     out[CROSS_TASK_COSINE] = out[OTHER_TASK] * out[COSINE]
