@@ -50,6 +50,7 @@ class Matcher(ABC):
     identity_columns: ClassVar[Columns] = Columns([1])
     continuity_columns: ClassVar[Columns] = Columns([1])
     sameness_columns: ClassVar[Columns] = Columns([1])
+    familiar_columns: ClassVar[Columns | None] = None  # for `FamiliarRule`, which needs `task`
     least_threshold: ClassVar[float] = -np.inf
 
     def __init__(self, model: Model, fusion: FusionName = "wm") -> None:  # noqa: B027
@@ -131,6 +132,10 @@ class Matcher(ABC):
     def strangeness(self, template: Template) -> float:
         """How much an enrolment owes to its set-up, on any scale; NaN if that cannot be told."""
         return np.nan
+
+    def task(self, template: Template) -> Floats:
+        """A unit vector that is alike for gaze at one task, whoever gave it."""
+        return np.ones(1)
 
 
 def with_rows(rows: Rows) -> Template:

@@ -23,6 +23,7 @@ class FusedMatcher(LearnedMatcher):
     identity_columns = Columns([*_LIKENESS, m.CENTRED_COSINE, m.SECOND_OPINION], _CONTEXT + _TWINS)
     continuity_columns = Columns([*_LIKENESS, m.CENTRED_COSINE], _CONTEXT + _TWINS)
     sameness_columns = Columns(_LIKENESS, _CONTEXT)
+    familiar_columns = Columns([*_LIKENESS, m.SECOND_OPINION], [m.OVERLAP, m.COVER])
     # The network's false accepts come from a few look-alikes, and a small group may hold none.
     least_threshold = 2.5
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.scoring.levels import Levels
+from gazeward_agent.scoring.setups import Setup
 from gazeward_agent.signal.tables import Floats
 
 PART = "evidence"
@@ -25,6 +26,22 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     second: tuple[float, ...]
 
 
+class FamiliarRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """For an enrolment with the training people's main task and set-up.
+
+    There the measures that guard against a strange set-up only add noise, and strangers score low.
+    """
+
+    identity: Calibration
+    relief: float  # off the threshold
+    task: tuple[float, ...]  # as `Matcher.task` gives it
+    setups: list[Setup]
+    least_likeness: float = 0.93  # of the tasks
+
+    def covers(self, task: Floats, setup: Setup) -> bool:
+        return task @ self.task >= self.least_likeness and any(map(setup.is_like, self.setups))
+
+
 class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     identity: Calibration  # is this gaze the enrolled person's?
     continuity: Calibration  # is it from the verified person who gave the gaze before it?
@@ -34,7 +51,8 @@ class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     margin: float  # taken off the LLR on a set-up unlike the training people's...
     # ...as an enrolment's strangeness goes from the first of these to the second; None: on any
     strange: tuple[float, float] | None = None
-    stranger_llr: float = -4.0  # the mean, on the set-ups that it was fitted on
+    stranger_llr: float = -4.0  # the mean, on the training people's set-up
+    familiar: FamiliarRule | None = None
 
     def margin_for(self, strangeness: float) -> float:
         if self.strange is None or math.isnan(strangeness):
@@ -54,9 +72,9 @@ UNCALIBRATED = DecisionRule(_RAW, _NO_OPINION, _NO_OPINION, math.inf, 0.0, 0.0)
 class CohortRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How the people known at a site normalise a score. Amounts are in nats."""
 
-    weight: float = 0.6  # of the level at which they score, if they are many
+    weight: float = 0.4  # of the level at which they score, if they are many
     half_people: float = 2.0  # so many have half that weight
-    margin_share: float = 0.4  # of the margin for a strange set-up, for which many stand in
+    margin_share: float = 1.0  # of the margin for a strange set-up, for which many stand in
     # They also score low if they did another task, and a stranger at the owner's task does not.
     max_relief: float = 0.5
     luck: float = 1.0  # a look-alike's best moment lies this far above their whole recording

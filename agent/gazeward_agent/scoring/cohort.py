@@ -31,15 +31,17 @@ class Peers(NamedTuple):
     local_level: float
     closest: float  # the highest LLR
     margin: float  # for a set-up that the model does not know
+    relief: float = 0.0  # for one that it knows well
 
 
 class Normaliser(NamedTuple):
     shift: float  # taken off an LLR, to make it a score
     rise: float  # added to the threshold, for a look-alike
+    relief: float  # taken off it
 
     @property
     def total(self) -> float:
-        return self.shift + self.rise
+        return self.shift + self.rise - self.relief
 
 
 class Cohort:
@@ -103,6 +105,9 @@ class Cohort:
             self._level(llrs[local]),
             float(llrs[others].max(initial=-math.inf)),
             self._decision.margin_for(self._strangeness(profile)),
+            familiar.relief
+            if profile.is_familiar and (familiar := self._decision.familiar)
+            else 0.0,
         )
 
     def normaliser(self, peers: Peers, known: Floats | None = None) -> Normaliser:
@@ -114,8 +119,8 @@ class Cohort:
         if len(peers.others) > len(peers.local):
             anyone = self._excess(peers.level, known[peers.others])
             shift = max(shift, anyone + margin) if anyone > 0 else shift
-        rise = peers.closest + rule.luck - shift - self._threshold
-        return Normaliser(shift, min(max(rise, 0.0), rule.max_rise))
+        rise = peers.closest + rule.luck - shift - (self._threshold - peers.relief)
+        return Normaliser(shift, min(max(rise, 0.0), rule.max_rise), peers.relief)
 
     def _excess(self, enrolment_level: float, known: Floats) -> float:
         """How much of an LLR is owed to these people scoring higher than strangers usually do."""

@@ -76,14 +76,14 @@ class Gallery:
         user = self._names[best]
         if user not in self._peers:
             self._peers[user] = self._cohort.peers(user, self._profiles[user])
-        shift, rise = self._cohort.normaliser(self._peers[user], known)
+        shift, rise, relief = self._cohort.normaliser(self._peers[user], known)
         lead = llr - ranked[-2][0] - LEAD if len(ranked) > 1 else math.inf
         if len(self._rivals):
             rival = float(np.fmax.reduce(known[self._rivals], initial=-math.inf))
             lead = min(lead, llr - rival + self._scorer.cohort_rule.rival)
         alike, features = similarities[best].tolist(), self._scorer.matcher.features
         named = {} if math.isnan(sum(alike)) else dict(zip(features, alike, strict=True))
-        margin = llr - shift - rise - self._threshold
+        margin = llr - shift - (self._threshold + rise - relief)
         return Evidence(user, llr - shift, shift, margin, lead, rise > 0, named, llrs - shift)
 
     def _helped(self, enrolled: Floats, grown: Floats) -> Floats:

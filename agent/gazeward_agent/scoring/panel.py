@@ -15,9 +15,17 @@ class Panel:
     """Each eye is compared with the same eye of each profile. See `Matcher.against` for `quick`."""
 
     def __init__(
-        self, matcher: Matcher, scale: Scale, profiles: Sequence[Profile], *, quick: bool = False
+        self,
+        matcher: Matcher,
+        scales: tuple[Scale, Scale],
+        profiles: Sequence[Profile],
+        *,
+        quick: bool = False,
     ) -> None:
-        self._matcher, self._scale, self._profiles, self._quick = matcher, scale, profiles, quick
+        """The second of the `scales` is for familiar profiles."""
+        self._matcher, self._scales, self._profiles, self._quick = matcher, scales, profiles, quick
+        self._is_familiar = np.array([each.is_familiar for each in profiles], np.bool_)
+        self._used = sorted({int(each.is_familiar) for each in profiles})
         self._by_eye: dict[Eye, tuple[list[int], Comparer | None]] = {}
 
     def weigh(self, gaze: Summary) -> tuple[Floats, Floats]:
@@ -28,14 +36,18 @@ class Panel:
             if compare:
                 measures, alike = compare(probe)
                 if len(gaze) == 1 and len(places) == count:  # as in most streams
-                    return self._scale(measures), alike
+                    return self._llrs(measures, places), alike
                 found.append((places, measures, alike))
         llrs, amounts = np.full((2, len(found), count), np.nan)
         similarities = np.full((count, found[0][2].shape[1] if found else 0), np.nan)
         for row, (places, measures, alike) in enumerate(found):
-            llrs[row, places], amounts[row, places] = self._scale(measures), measures[:, 0]
+            llrs[row, places], amounts[row, places] = self._llrs(measures, places), measures[:, 0]
             similarities[places] = alike
-        return self._scale.over_eyes(llrs, amounts), similarities
+        return self._scales[0].over_eyes(llrs, amounts), similarities
+
+    def _llrs(self, measures: Floats, places: list[int]) -> Floats:
+        llrs = [self._scales[each](measures) for each in self._used]
+        return llrs[0] if len(llrs) == 1 else np.choose(self._is_familiar[places], llrs)
 
     def _prepare(self, eye: Eye) -> tuple[list[int], Comparer | None]:
         places = [place for place, each in enumerate(self._profiles) if eye in each.eyes]

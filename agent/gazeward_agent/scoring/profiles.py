@@ -31,6 +31,7 @@ class Profile:
     eyes: Mapping[Eye, EyeProfile]
     setup: Setup
     is_one_eye_twice: bool = False  # as some sources give it
+    is_familiar: bool = False  # see `FamiliarRule`
 
     @classmethod
     def of(cls, matcher: Matcher, recordings: Sequence[Extracted], min_eye_s: float) -> "Profile":
@@ -47,13 +48,13 @@ class Profile:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Profile":
-        eyes, setup, twice = msgspec.msgpack.decode(content, ext_hook=_unpack)
-        return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, Setup(*setup), twice)
+        eyes, setup, *flags = msgspec.msgpack.decode(content, ext_hook=_unpack)
+        return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, Setup(*setup), *flags)
 
     def to_bytes(self) -> bytes:
         """Not npz, which is too slow to open a thousand times over."""
         return msgspec.msgpack.encode(
-            (self.eyes, self.setup, self.is_one_eye_twice), enc_hook=_pack
+            (self.eyes, self.setup, self.is_one_eye_twice, self.is_familiar), enc_hook=_pack
         )
 
     @property

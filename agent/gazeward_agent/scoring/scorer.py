@@ -5,6 +5,7 @@ import hashlib
 import logging
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -62,6 +63,8 @@ class Scorer:
             Scale(each, part.second_eye if self.is_calibrated else 0.0)
             for each in (rule.identity, rule.continuity, rule.sameness)
         )
+        familiar = rule.familiar
+        self._familiar = Scale(familiar.identity, part.second_eye) if familiar else self._identity
         self.threshold = rule.threshold_for(settings.false_accept)  # the score for `verified`
         self.usual_threshold = rule.threshold
         self.cohort = self._cohort_of({})
@@ -114,7 +117,11 @@ class Scorer:
 
     def profile(self, recordings: Sequence[Extracted | SampleBlock]) -> Profile:
         extracted = [self.extract(e) if isinstance(e, SampleBlock) else e for e in recordings]
-        return Profile.of(self.matcher, extracted, self.levels.min_eye_s)
+        profile = Profile.of(self.matcher, extracted, self.levels.min_eye_s)
+        tasks = (self.matcher.task(own.template) for own in profile.eyes.values() if own.is_enough)
+        rule = self._rule.familiar
+        is_familiar = rule is not None and any(rule.covers(each, profile.setup) for each in tasks)
+        return replace(profile, is_familiar=is_familiar)
 
     def summary(self, gaze: Mapping[Eye, Tables]) -> Summary:
         """Of encoded tables."""
@@ -122,7 +129,7 @@ class Scorer:
 
     def panel(self, profiles: Sequence[Profile], *, quick: bool = False) -> Panel:
         """For profiles from `for_eyes`."""
-        return Panel(self.matcher, self._identity, profiles, quick=quick)
+        return Panel(self.matcher, (self._identity, self._familiar), profiles, quick=quick)
 
     def continuity(
         self,

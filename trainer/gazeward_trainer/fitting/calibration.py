@@ -21,7 +21,7 @@ _HALF_AMOUNT_PERCENTILE = 20
 _DIGITS = 5
 _TAIL_SHARE = 0.025
 # Thresholds from so few people err either way, and only one way is safe.
-_SAFETY = 0.5
+_SAFETY = 0.3
 
 
 class Shares(NamedTuple):
@@ -94,7 +94,7 @@ def _logistic(
     return np.asarray(minimize(cost, np.ones(len(bounds)), jac=True, bounds=bounds, tol=1e-8).x)
 
 
-def fit_threshold(conditions: Sequence[Floats]) -> tuple[float, float]:
+def fit_threshold(conditions: Sequence[Floats], safety: float = _SAFETY) -> tuple[float, float]:
     """A Rule's threshold and tail, from the highest ratio that each impostor's sitting reached.
 
     Conditions count alike. The highest few percent are taken to fall off exponentially, which is
@@ -109,6 +109,6 @@ def fit_threshold(conditions: Sequence[Floats]) -> tuple[float, float]:
     peaks, shares = peaks[order], shares / shares.sum()
     count = min(max(int(shares.cumsum().searchsorted(_TAIL_SHARE)), 3), len(peaks) - 1)
     tail = float(np.average(peaks[:count], weights=shares[:count]) - peaks[count])
-    rarer = math.log(shares[:count].sum() / (_SAFETY * REFERENCE_FALSE_ACCEPT))
+    rarer = math.log(shares[:count].sum() / (safety * REFERENCE_FALSE_ACCEPT))
     # A true likelihood ratio has a tail of 1, so stricter targets never get a shorter one.
     return float(peaks[count]) + tail * rarer, max(tail, 1.0)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.signal.meter import USABLE_MS
+from gazeward_agent.scoring.setups import Setup
+from gazeward_agent.signal.meter import USABLE_MS, Step
 from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Tables, during
 
 # The gaze in a stretch as it grows. Pauses do not count.
@@ -23,7 +24,6 @@ class Group(NamedTuple):
 
     enrolments: Sequence[tuple[str, Tables]]
     sittings: Sequence[tuple[str, Tables]]
-    is_one_day: bool
 
 
 class Labelled(NamedTuple):
@@ -43,7 +43,8 @@ class Compared(NamedTuple):
     strangeness: Floats  # and the enrolment's
     continued: Labelled  # the same against an enrolment and the sitting's earlier gaze
     anonymous: Labelled  # and against a little earlier gaze alone
-    is_one_day: bool
+    tasks: Floats  # of each enrolment
+    setup: Setup  # their median
 
 
 class _Sitting:
@@ -74,10 +75,12 @@ class _Sitting:
 
 def compared(matcher: Matcher, groups: Sequence[Group]) -> Compared:
     enrolled, continued, anonymous, pairs, strangeness = [], [], [], [], []
-    count = 0
+    tasks, setups, count = [], [], 0
     for group in groups:
         templates = [(person, matcher.enrol([own])) for person, own in group.enrolments]
         own_strangeness = [matcher.strangeness(each) for _, each in templates]
+        tasks += [matcher.task(each) for _, each in templates]
+        setups += [_setup_of(own) for _, own in group.enrolments]
         sittings = [_Sitting(matcher, *each) for each in group.sittings]
         for sitting in sittings:
             stretches = int(np.clip(sitting.length_s // _STRETCH_S, 1, _MOST_STRETCHES))
@@ -103,8 +106,14 @@ def compared(matcher: Matcher, groups: Sequence[Group]) -> Compared:
         np.concatenate(strangeness),
         Labelled.joined(continued),
         Labelled.joined(anonymous),
-        groups[0].is_one_day,
+        np.array(tasks),
+        Setup(*np.median(setups, axis=0).tolist()),
     )
+
+
+def _setup_of(tables: Tables) -> Setup:
+    samples = tables[STEPS][:, Step._fields.index("samples")].max(initial=0.0)
+    return Setup.of(samples * 1000 / STEP_MS, [tables[STEPS]])
 
 
 def _against(

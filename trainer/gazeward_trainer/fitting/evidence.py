@@ -1,16 +1,15 @@
 """Fitting a matcher's rule, on people who fitted none of its matchers and on other labs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
-from gazeward_agent.matchers.base import Matcher
+from gazeward_agent.matchers.base import Columns, Matcher
 from gazeward_agent.matchers.extraction import Extracted
-from gazeward_agent.scoring.calibration import DecisionRule, Scale
+from gazeward_agent.scoring.calibration import Calibration, DecisionRule, FamiliarRule, Scale
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.fitting.calibration import Sample, Shares, fit_calibration, fit_threshold
@@ -22,6 +21,7 @@ from gazeward_trainer.fitting.groups import Recordings, home_groups, lab_groups
 _HOME, _ALTERED, _LABS = Shares(0.45, 0.35), Shares(0.03, 0.03), Shares(0.45, 0.5)
 _CONTINUED_SHARE = 0.3  # of the identity's calibration, for references that a sitting has added to
 _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
+_HOME_SAFETY = 0.45  # the share of `false_accept` to aim at, where there are many people to go by
 # The next lab may be worse than any so far. Where a matcher can tell that a set-up is strange, its
 # margin grows from nothing, at the home lab's median, to the larger of these.
 _MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 3.0, 0.07
@@ -54,23 +54,16 @@ def trials_of(material: Material, matcher: Matcher) -> AllTrials:
 
 def fit_rules(trials: AllTrials, matcher: Matcher) -> dict[str | None, DecisionRule]:
     """The rule under None, and under each lab's name one that was fitted without it."""
-    return {
-        without: _fit_rule(
-            trials._replace(labs={lab: own for lab, own in trials.labs.items() if lab != without}),
-            matcher,
-        )
-        for without in (None, *trials.labs)
-    }
+    rules = {}
+    for without in (None, *trials.labs):
+        labs = {lab: own for lab, own in trials.labs.items() if lab != without}
+        rules[without] = _fit_rule(trials._replace(labs=labs), matcher)
+    return rules
 
 
 def _fit_rule(trials: AllTrials, matcher: Matcher) -> DecisionRule:
     continued = _samples(trials, lambda each: each.continued)
-    identity = fit_calibration(
-        _samples(trials, lambda each: each.enrolled)
-        + _samples(trials, lambda each: each.continued, _CONTINUED_SHARE),
-        matcher.identity_columns,
-        _OWNERS_PRIOR,
-    )
+    identity = _fit_identity(trials, matcher.identity_columns)
     continuity = fit_calibration(continued, matcher.continuity_columns)
     sameness = fit_calibration(
         continued + _samples(trials, lambda each: each.anonymous), matcher.sameness_columns
@@ -86,14 +79,38 @@ def _fit_rule(trials: AllTrials, matcher: Matcher) -> DecisionRule:
         fit_threshold([_peaks(each, rule) for each in trials.home]),
         fit_threshold([np.concatenate([_peaks(each, rule) for each in lab]) for lab in abroad]),
     )
-    conditions = chain(trials.home, *abroad)
-    strangers = [np.nanmean(_strangers_llrs(each, rule)) for each in conditions]
-    return msgspec.structs.replace(
+    strangers = [np.nanmean(_strangers_llrs(each, rule)) for each in trials.home]
+    rule = msgspec.structs.replace(
         rule,
         threshold=max(threshold, matcher.least_threshold),
         tail=tail,
         stranger_llr=float(np.mean(strangers)),
     )
+    # Only other labs show how much of the rule is owed to them.
+    if trials.labs and matcher.familiar_columns:
+        familiar = _fit_familiar(trials._replace(labs={}), matcher.familiar_columns, rule)
+        return msgspec.structs.replace(rule, familiar=familiar)
+    return rule
+
+
+def _fit_familiar(trials: AllTrials, columns: Columns, usual: DecisionRule) -> FamiliarRule:
+    """The main task is that of the condition with most pairs."""
+    identity = _fit_identity(trials, columns)
+    task = max(trials.home, key=lambda each: len(each.sittings)).tasks.mean(axis=0)
+    rule = FamiliarRule(identity, 0.0, tuple((task / np.linalg.norm(task)).tolist()), [])
+    own = [e for e in trials.home if np.median(e.tasks @ rule.task) >= rule.least_likeness]
+    rescaled = msgspec.structs.replace(usual, identity=identity)
+    threshold = fit_threshold(
+        [_peaks(each, rescaled) for each in own or trials.home], _HOME_SAFETY
+    )[0]
+    setups = list(dict.fromkeys(each.setup for each in own))
+    return msgspec.structs.replace(rule, relief=usual.threshold - threshold, setups=setups)
+
+
+def _fit_identity(trials: AllTrials, columns: Columns) -> Calibration:
+    enrolled = _samples(trials, lambda each: each.enrolled)
+    continued = _samples(trials, lambda each: each.continued, _CONTINUED_SHARE)
+    return fit_calibration(enrolled + continued, columns, _OWNERS_PRIOR)
 
 
 def _samples(

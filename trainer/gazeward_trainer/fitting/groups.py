@@ -21,10 +21,7 @@ _LEAST_PEOPLE = 3  # in a group of whole sittings
 def home_groups(recordings: Recordings) -> list[list[Group]]:
     conditions = window_conditions(recordings)
     usual = [each for each in conditions if len(each.blocks[0].probes) >= _USUAL_PEOPLE]
-    return [
-        [_group(block, recordings, each.setting.is_one_day) for block in each.blocks]
-        for each in usual or conditions
-    ]
+    return [[_group(block, recordings) for block in each.blocks] for each in usual or conditions]
 
 
 def lab_groups(lab: str, extracted: Mapping[Entry, Extracted]) -> list[list[Group]]:
@@ -51,7 +48,7 @@ def _of_sittings(visits: Mapping[str, Visits]) -> Iterator[tuple[str, Group]]:
             played = ((name, visits[name].sittings.get(interval)) for name in enrolments)
             sittings = [(name, own.eyes[eye]) for name, own in played if own and eye in own.eyes]
             if len(sittings) >= _LEAST_PEOPLE:
-                yield interval, Group(list(enrolments.items()), sittings, interval == ONE_DAY)
+                yield interval, Group(list(enrolments.items()), sittings)
 
 
 def _of_sessions(extracted: Mapping[Entry, Extracted]) -> Iterator[tuple[str, Group]]:
@@ -59,9 +56,8 @@ def _of_sessions(extracted: Mapping[Entry, Extracted]) -> Iterator[tuple[str, Gr
     for eye in EYES:
         recordings = {entry: own.eyes[eye] for entry, own in extracted.items() if eye in own.eyes}
         for condition in window_conditions(recordings):
-            setting = condition.setting
             for block in (each for own in condition.blocks for each in (own, _reversed(own))):
-                yield str(setting), _group(block, recordings, setting.is_one_day)
+                yield str(condition.setting), _group(block, recordings)
 
 
 def _reversed(block: Block) -> Block:
@@ -69,8 +65,8 @@ def _reversed(block: Block) -> Block:
     return Block(block.probes, tuple(each for each in block.gallery if each.person in people))
 
 
-def _group(block: Block, recordings: Recordings, is_one_day: bool) -> Group:
+def _group(block: Block, recordings: Recordings) -> Group:
     def tables(entries: Sequence[Entry]) -> list[tuple[str, Tables]]:
         return [(entry.person, recordings[entry]) for entry in entries]
 
-    return Group(tables(block.gallery), tables(block.probes), is_one_day)
+    return Group(tables(block.gallery), tables(block.probes))

@@ -155,6 +155,10 @@ class LearnedMatcher(Matcher):
         with np.errstate(all="ignore"):  # without a saccade, it is NaN
             return float((template["twins"][1:] @ own).max() / np.linalg.norm(own))
 
+    def task(self, template: Template) -> Floats:
+        weights = np.maximum(template["sums"][:ALL, WEIGHT], 0.0)
+        return np.asarray(np.sqrt(weights / (weights.sum() or 1.0)))
+
 
 def _with_amount(sums: Floats) -> Template:
     return {"sums": sums, "amount": sums[ALL, WEIGHT : WEIGHT + 1]}
