@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gazeward_agent.signal.beat import beat_of
 from gazeward_agent.signal.meter import USABLE_MS
 from gazeward_agent.signal.quality import (
     are_padded,
@@ -10,6 +11,10 @@ from gazeward_agent.signal.quality import (
     usual_noise_deg,
 )
 from gazeward_agent.signal.tables import Rows
+from gazeward_agent.signal.trace import Trace
+
+# Real recordings reach about half of this, and a minute of lines drawn from 60 Hz twice it or more.
+_MAX_BEAT = 30.0
 
 
 class Flaw(NamedTuple):
@@ -24,6 +29,11 @@ def rate_flaw(rate_hz: float, steps: Rows) -> Flaw | None:
     if not supports_rate(rate_hz):
         return Flaw(f"The gaze was sampled at {rate_hz:g} Hz.", "Record at 250 to 2000 Hz.")
     return padding_flaw(rate_hz) if are_padded(rate_hz, steps) else None
+
+
+def beat_flaw(trace: Trace) -> Flaw | None:
+    """Interpolation under noise, which takes a whole recording to see."""
+    return padding_flaw(trace.rate_hz) if beat_of(trace) > _MAX_BEAT else None
 
 
 def padding_flaw(rate_hz: float) -> Flaw:
