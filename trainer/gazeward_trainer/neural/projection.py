@@ -8,17 +8,14 @@ from numpy.typing import NDArray
 
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.neural.ensemble import TYPES
-from gazeward_trainer.neural.network import EMBEDDING, QUARTERS
 
 DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
 # The network has learnt its own people's recordings, so they differ less than a stranger's will.
 _RECORDING_STRESS = 4.0
-_SHRINKAGE = 0.5
+_SHRINKAGE = 0.2
 # The wrong eye's label, or a y that points down, mirrors everyone alike.
 _MIRROR_STRESS = 20.0
-# The quarter that takes both signs holds a skew of the axes, which changes with the set-up.
-_SKEW_STRESS = 4.0
 
 
 def pooled(outputs: Floats) -> Floats:
@@ -43,13 +40,10 @@ def discriminant(
         for each, mean in zip(outputs, whole, strict=True)
         for bag in np.array_split(each, max(1, len(each) // _BAG_SIZE))
     ] @ unusual
-    total = np.cov(means, rowvar=False)
-    is_skew = np.arange(len(total)) % EMBEDDING >= EMBEDDING - EMBEDDING // QUARTERS
     within = _RECORDING_STRESS * np.cov(means - own, rowvar=False) + np.cov(momentary, rowvar=False)
     within += _SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
     within += _MIRROR_STRESS * np.cov(mirrored @ unusual, rowvar=False, bias=True)
-    within += _SKEW_STRESS * total * np.outer(is_skew, is_skew)
-    axes = scipy.linalg.eigh(total, within)[1]
+    axes = scipy.linalg.eigh(np.cov(means, rowvar=False), within)[1]
     return whole.mean(axis=0), unusual @ axes[:, ::-1][:, :DIMENSIONS]
 
 
