@@ -8,7 +8,7 @@ import numpy as np
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.extraction import EYES, Take, best_tables, usable_s
-from gazeward_agent.scoring.flaws import Flaw, noise_flaw, rate_flaw
+from gazeward_agent.scoring.flaws import Flaw, beat_flaw, noise_flaw, rate_flaw
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
 from gazeward_agent.signal.trace import trace_of
@@ -35,6 +35,8 @@ def assess(takes: Sequence[Take]) -> Assessment:
     by_eye = [[each.eyes[eye] for each in takes if eye in each.eyes] for eye in EYES]
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
     flaw = next(filter(None, flaws), None) or _too_little(own) or _looped(takes)
+    # Last, since a loop has a beat too.
+    flaw = flaw or next(filter(None, (beat_flaw(trace_of(each.samples)) for each in takes)), None)
     return Assessment(sum(map(usable_s, own)), flaw)
 
 

@@ -72,6 +72,7 @@ def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
         (lambda: noisier(gaze(OWNER, 30), 0.4), "noise"),
         (lambda: padded(gaze(OWNER, 30), 120, "held"), "slower tracker"),
         (lambda: padded(gaze(OWNER, 30), 60, "linear"), "slower tracker"),
+        (lambda: noisier(padded(gaze(OWNER, 60), 60, "linear"), 0.03), "slower tracker"),
         (lambda: replace(gaze(OWNER, 30), gaze_deg=gaze(OWNER, 30).gaze_deg * 0), "saccades"),
         (lambda: joined([gaze(OWNER, 6)] * 10), "repeats"),
     ],
