@@ -16,7 +16,7 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     relent: float = -2.0  # the score at which `rejected` ends
     # The latest gaze, in these shares of the window, must reach these LLRs against that before it.
     lags: tuple[float, ...] = (0.1, 0.2, 0.35, 0.55)
-    hold: tuple[float, ...] = (-5.0, -3.5, -1.0, 2.4)
+    hold: tuple[float, ...] = (-5.0, -3.5, -1.0, 2.7)
     nearly_swap: float = -1.0  # the least of those, since a gap just too short for a swap
     unverified_hold: float = -3.0  # and the most, while nobody is verified
     enrolment_credit: float = 1.5  # a score against the enrolment counts as an LLR this much higher
