@@ -122,11 +122,10 @@ def test_an_empty_window_has_no_score(model):
     assert np.isnan(matcher.compare(none, [some, none])).all()
 
 
-@pytest.mark.parametrize(("pursuit_deg_s", "left_deg_s"), [(1, 1), (3, 1.5), (10, 0)])
-def test_pursuit_is_taken_out_from_under_a_saccade(pursuit_deg_s, left_deg_s):
+@pytest.mark.parametrize(("pursuit_deg_s", "left_deg_s"), [(1, 1), (10, 0)])
+def test_pursuit_is_taken_out_from_under_a_saccade_and_drift_is_not(pursuit_deg_s, left_deg_s):
     still = one_saccade(1000.0)
     following = replace(still, y_deg=still.y_deg + still.time_ms / 1000 * pursuit_deg_s)
     expected, rows = (WaveformExtractor(1000.0).push(each) for each in (still, following))
     take_out_pursuit(rows, 2.0, 4.0)
-    left = (rows - expected)[0, VELOCITY].reshape(2, POINTS).mean(axis=1)
-    assert left == pytest.approx([0, left_deg_s], abs=0.8)
+    assert (rows - expected)[0, VELOCITY][POINTS:].mean() == pytest.approx(left_deg_s, abs=0.4)

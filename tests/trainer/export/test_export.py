@@ -46,7 +46,7 @@ def test_the_tables_are_the_matchers_own_for_each_eye(both_eyes):
     vectors = np.column_stack([v for name, v in embeddings.items() if name[1:].isdigit()])
     profile = Scorer(load_model(), api.CoreSettings()).profile([both_eyes] * 3)
     for eye in "LR":
-        own, total = embeddings["eye"] == eye, profile.eyes[eye].template["embedding"]
+        own, total = embeddings["eye"] == eye, profile.eyes[eye].template["sums"][-1]
         expected = total[-vectors.shape[1] :] / 3
         assert embeddings["weight"][own] @ vectors[own] == pytest.approx(expected, abs=1e-3)
 
