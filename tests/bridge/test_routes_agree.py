@@ -24,7 +24,9 @@ def test_as_csv_as_asc_in_pixels_and_through_the_tracker(data, read, listen, sit
     def verdicts(blocks):
         verifier = Verifier(scorer, Expected.of({"ada": profile}, [enrolment]))
         found = (verdict for block in blocks for verdict in verifier.push(block))
-        return [replace(each, sitting=None) for each in found]  # which names the stream
+        return [
+            replace(e, sitting=None, stretch=None, follows=None) for e in found
+        ]  # they name the stream
 
     def session():
         yield from host.trial(table)

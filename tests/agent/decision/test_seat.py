@@ -10,14 +10,17 @@ from gazeward_agent.decision.seat import PASSWORD_WITHIN_S, Candidates, Seat
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import Reason, State
 from gazeward_trainer.datasets.splicing import spliced
 from support.gaze import OWNER, STRANGER, first_verified_s, gaze, states
 
 
-def played(scorer, candidates, runs, gap_s=0.0, password_s=None):
+def played(scorer, candidates, runs, gap_s=0.0, password_s=None, task="reading"):
     """Each run is a person and their seconds."""
-    parts = [scorer.encoded(gaze(*each, take=take)) for take, each in enumerate(runs, 1)]
+    parts = [
+        scorer.encoded(simulate(*each, take=take, task=task)) for take, each in enumerate(runs, 1)
+    ]
     whole, seat = spliced(parts, gap_s), Seat(scorer, gaze(OWNER, 1).stream, encoded=True)
     seat.expect(scorer, candidates)
     verdicts = []
@@ -75,12 +78,15 @@ def test_the_owners_next_stretch_follows_the_last(scorer, ada):
     assert verdicts[-1].follows == stretches(verdicts)[0]
 
 
-@pytest.mark.parametrize(("first", "gap_s", "helps"), [(OWNER, 6, True), (STRANGER, 6, False)])
-def test_only_a_verified_stretch_joins_the_reference(scorer, first, gap_s, helps):
-    thin = Candidates({"ada": scorer.profile([gaze(OWNER, 15, take=0)])})
-    after = played(scorer, thin, [(first, 40), (OWNER, 20)], gap_s)[-1]
-    alone = played(scorer, Candidates(thin.profiles), [(first, 1), (OWNER, 20)], gap_s)[-1]
-    assert (after.score > alone.score + 0.01) == helps
+@pytest.mark.parametrize("is_verified", [True, False])
+def test_only_a_verified_stretch_helps_the_next_at_a_new_task(scorer, ada, is_verified):
+    scorer = copy.copy(scorer)
+    scorer.threshold = -9 if is_verified else 99
+    after, alone = (
+        played(scorer, Candidates(ada.profiles), [(OWNER, s), (OWNER, 20)], 6, task="dots")[-1]
+        for s in (40, 1)
+    )
+    assert (after.score > alone.score + 0.1) == is_verified
 
 
 def test_a_swap_with_no_gap_ends_the_stretch(scorer, ada):

@@ -33,11 +33,11 @@ def ada(scorer):
 
 
 def test_the_enrolment_is_cut_from_the_first_day_and_never_played(scorer):
-    runs = {("1", "1"): 70, ("1", "2"): 70, ("2", "1"): 40}
+    runs = {("1", "1"): 80, ("1", "2"): 80, ("2", "1"): 50}
     extracted = {
-        Entry(dataset="x", person="p", day=day, session=session, path=Path("x")): scorer.extract(
-            gaze(OWNER, seconds, take=take, rate_hz=250.0)
-        )
+        Entry(
+            dataset="x", person="p", day=day, session=session, path=Path(f"{take}")
+        ): scorer.extract(gaze(OWNER, seconds, take=take, rate_hz=250.0))
         for take, ((day, session), seconds) in enumerate(runs.items())
     }
     first, second, later = (usable_s(best_tables(each)) for each in extracted.values())
