@@ -39,7 +39,8 @@ class FamiliarRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     least_likeness: float = 0.93  # of the tasks
 
     def covers(self, task: Floats, setup: Setup) -> bool:
-        return task @ self.task >= self.least_likeness and any(map(setup.is_like, self.setups))
+        likeness = float(task @ self.task)
+        return likeness >= self.least_likeness and any(map(setup.is_like, self.setups))
 
 
 class DecisionRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
