@@ -109,7 +109,9 @@ def identity(scorer, entries, runs, owners, impostors):
         enrolled = Expected.of({"": scorer.profile(recordings)}, recordings)
 
         def check(whose, first, enrolled=enrolled):
-            return whose.check(scorer, Expected(enrolled.profiles, enrolled=enrolled.enrolled), first)
+            return whose.check(
+                scorer, Expected(enrolled.profiles, enrolled=enrolled.enrolled), first
+            )
 
         owners += [check(run, first) for first in STARTS]
         others = [own for e, own in runs.items() if e.person != entry.person]

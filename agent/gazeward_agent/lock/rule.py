@@ -72,6 +72,8 @@ class LockRule:
             return None
         after_s, lasted_s = self._policy.after_s[cause], now_s - self._clear_s
         left_s = self._left_s(cause, now_s)
+        if self._is_stale and cause is Cause.UNSURE:  # it has that one's time, but is no doubt
+            cause = Cause.STRANGER
         if left_s <= _ROUNDING_S:
             if now_s < self._next_s:
                 return None

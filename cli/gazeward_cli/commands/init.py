@@ -100,7 +100,7 @@ def command(
             click.get_current_context().invoke(calibrate, files=(colleagues,), yes=yes)
         except (GazewardError, OSError) as error:
             again = "The configuration is written: try again with `gazeward calibrate FOLDER`."
-            raise GazewardError(f"{error} {again}") from error
+            raise GazewardError(f"{error}\n{again}") from error
     click.echo(f"\n{first_config.next_steps(route, user)}")
     if not colleagues:
         click.echo(_COHORT)

@@ -1,5 +1,6 @@
 """What a file comes to as a whole: whose it is, and when it would have locked the screen."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.recordings.verifying import Answer, Conclusion
 from gazeward_agent.store import checked_name
 from gazeward_cli.printable import printable
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
 from gazeward_protocol.reasons import explain
+
+log = logging.getLogger(__name__)
 
 _LOCKS_SHOWN = 8
 # With these, the signal is sound and the gaze is merely not telling enough.
@@ -30,14 +34,21 @@ def summarise_files(
     """Print one result a file, and return whether all of them are this person's."""
     name = None if name is None else checked_name(name)
     new_verifier = recogniser.verifiers(name, LockPolicy.of(name, trust_unlock=trust_unlock))
-    same = True
+    same, unread = True, 0
     for path in paths:
         file, verifier = click.format_filename(path), new_verifier()
-        for block in recogniser.blocks(path):
-            verifier.push(block)
+        try:
+            for block in recogniser.blocks(path):
+                verifier.push(block)
+        except (GazewardError, OSError) as error:
+            log.warning("Skipped %s", error)
+            unread += 1
+            continue
         found = verifier.conclude()
         click.echo(_as_json(file, found) if as_json else _as_text(file, name, found))
         same &= found.verified
+    if unread:
+        raise GazewardError(f"{unread} of {len(paths)} files could not be read.")
     return same
 
 
@@ -71,6 +82,11 @@ def _hindrance(found: Conclusion) -> str:
         return f"{when}. {explain(rejection.reason).meaning}"
     if found.odd_part:
         return f"The gaze {found.odd_part} is unlike the rest: another task, or another person."
+    if found.obstacle is Reason.UNFAMILIAR_SETUP:
+        return (
+            f"{explain(found.obstacle).meaning} If a colleague's gaze is really theirs, run "
+            "`gazeward calibrate --same NAME`."
+        )
     if found.obstacle in _UNTELLING:
         return (
             f"Its {found.gaze_s:.0f} s of gaze say too little either way. Give a longer file, or "

@@ -108,7 +108,7 @@ def test_nothing_is_due_while_locked_and_the_unlock_starts_the_count():
 def test_a_rejection_from_before_the_password_leaves_the_owner_time(trust):
     before = [("rejected", 5), UNLOCK, ("absent", 2), ("rejected", 10)]
     assert play([*before, ("verified", 90)], trust=trust) == [(1, "stranger")]
-    assert play([*before, ("rejected", 90)], trust=trust)[1:] == [(65, "unsure")]
+    assert play([*before, ("rejected", 90)], trust=trust)[1:] == [(65, "stranger")]
     assert play([*before, ("unsure", 1), ("rejected", 1)], trust=trust)[1:] == [(19, "stranger")]
 
 
