@@ -83,11 +83,11 @@ def test_a_summary_has_one_result_a_file_in_the_order_given(gazeward, gaze_file,
     assert gazeward("verify", "--anyone", files[1], "--summary").exit_code == 0
 
 
-def test_a_summary_goes_on_past_a_bad_file(gazeward, gaze_file, ada, tmp_path, caplog):
+def test_a_summary_goes_on_past_a_bad_file(gazeward, gaze_file, ada, tmp_path):
     (empty := tmp_path / "empty.csv").touch()
     result = gazeward("verify", "ada", empty, gaze_file(1, 20), "--summary", "--json")
     assert (result.exit_code, [each["answer"] for each in lines_of(result)]) == (2, ["same"])
-    assert "empty.csv" in caplog.text
+    assert "empty.csv" in result.stderr
 
 
 def test_a_summary_gives_the_password_after_each_lock(gazeward, tmp_path, ada, monkeypatch):

@@ -1,6 +1,5 @@
 """What a file comes to as a whole: whose it is, and when it would have locked the screen."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,8 +14,6 @@ from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason
 from gazeward_protocol.reasons import explain
-
-log = logging.getLogger(__name__)
 
 _LOCKS_SHOWN = 8
 # With these, the signal is sound and the gaze is merely not telling enough.
@@ -41,7 +38,7 @@ def summarise_files(
             for block in recogniser.blocks(path):
                 verifier.push(block)
         except (GazewardError, OSError) as error:
-            log.warning("Skipped %s", error)
+            click.echo(f"Skipped {printable(str(error))}", err=True)
             unread += 1
             continue
         found = verifier.conclude()
