@@ -106,7 +106,7 @@ def test_the_view_shows_people_strangers_gaps_and_acts(page, ui):
             "Nothing was watching",
             "The agent stopped",
             f"Replaced the enrolment of {MARKUP}",
-            "The screen locked (stranger)",
+            "The screen locked (a stranger)",
             "A stranger",
             "An empty chair",
             "ada, verified 100%",

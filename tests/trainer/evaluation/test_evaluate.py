@@ -196,4 +196,4 @@ def test_every_study_runs_and_two_processes_agree_with_one(gazeward, lab, tmp_pa
     for matcher in ("cemb", "cemp", "fused"):
         assert tiers[matcher, 3.0]["eer"]["mean"] > tiers[matcher, 0.5]["eer"]["mean"] + 0.1
         assert tiers[matcher, 30]["unscored"] == 0
-    assert (tmp_path / "out/report.html").read_text().count("<h2") == 7
+    assert (tmp_path / "out/report.html").read_text().count("<h2") == 8
