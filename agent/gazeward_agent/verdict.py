@@ -7,6 +7,8 @@ from gazeward_protocol.choice import Choice
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
 from gazeward_protocol.samples import StreamInfo
 
+NOBODY_THERE = (State.ABSENT, State.OFFLINE)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:

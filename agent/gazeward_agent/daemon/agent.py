@@ -10,9 +10,8 @@ from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.decision.seat import PASSWORD_WITHIN_S
-from gazeward_agent.enrolment.collecting import NOBODY_THERE
 from gazeward_agent.logbook import AuditLog
-from gazeward_agent.verdict import Verdict
+from gazeward_agent.verdict import NOBODY_THERE, Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, State

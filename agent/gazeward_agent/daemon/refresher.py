@@ -6,14 +6,14 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gazeward_agent.enrolment.collecting import NOBODY_THERE, Collector, Excerpt
+from gazeward_agent.enrolment.collecting import Collector, Excerpt
 from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.enrolment.refresh import refreshed
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
-from gazeward_agent.verdict import Verdict
+from gazeward_agent.verdict import NOBODY_THERE, Verdict
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError
 from gazeward_protocol.samples import SampleBlock

@@ -154,9 +154,8 @@ class Seat:
     def _follow_gap(self, gap_ms: float) -> None:
         present = self._present
         if gap_ms >= self._scorer.settings.swap_s * 1000:
-            is_first = present.standing == Standing() and not present.gaze.gaze_s
             if present.gaze.gaze_s or present.standing.phase is Phase.REJECTED:
-                self._begin(Standing(reason=Reason.GATHERING if is_first else Reason.AFTER_GAP))
+                self._begin(Standing(reason=Reason.AFTER_GAP))
         elif gap_ms >= GAP_MS:
             gaps_ms = present.gaze.gaps_ms
             # One gap is seen at each step for which it lasts.

@@ -14,7 +14,6 @@ from gazeward_protocol.samples import SampleBlock, concatenate
 MIN_GAZE_S = 20.0
 SEQUEL_S = 30.0  # most swaps without a gap are noticed sooner
 
-NOBODY_THERE = (State.ABSENT, State.OFFLINE)
 _MAX_UNJUDGED_S = 2.0  # a step or two; more means that the tracker's clock is stuck
 
 

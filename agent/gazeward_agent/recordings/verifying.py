@@ -17,14 +17,13 @@ from gazeward_agent.scoring.profiles import Summary, added
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
-from gazeward_agent.verdict import Verdict
+from gazeward_agent.verdict import NOBODY_THERE, Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 # Somebody else is looked for in this much at a time. A change of seats is well inside one of them.
 _SECTION_STEPS, _OVERLAP_STEPS = 480, 120  # four minutes and one, without the pauses
-_NOBODY = (State.ABSENT, State.OFFLINE)
 
 
 class Answer(StrEnum):
@@ -109,7 +108,7 @@ class RecordingVerifier:
         if suspects := users or (list(self._profiles) if len(self._profiles) == 1 else []):
             self._search(rest)
             sign = self._signs.get(suspects[0])
-        present = self._states.total() - sum(self._states[each] for each in _NOBODY)
+        present = self._states.total() - sum(self._states[each] for each in NOBODY_THERE)
         usual = next((reason for reason, _ in self._obstacles.most_common(1)), None)
         found = Conclusion(
             Answer.UNDECIDED,

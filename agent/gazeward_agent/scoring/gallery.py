@@ -56,7 +56,7 @@ class Gallery:
         self._grown: Panel | None = None
 
     def add_likely(self, user: str, gaze: Summary) -> None:
-        """It verifies nobody. It only shows what a change of task may look like."""
+        """It raises no score. Later gaze like it can keep `verified`, or regain it after a cut."""
         self.likely[user] = self.likely[user].plus(self._scorer.matcher, gaze)
 
     def add(self, user: str, gaze: Summary) -> None:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from gazeward_agent.matchers.extraction import Encoded
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.verdict import Verdict
+from gazeward_agent.verdict import NOBODY_THERE, Verdict
 from gazeward_protocol.events import State
 from gazeward_trainer.datasets.splicing import end_ms, part, spliced
 from gazeward_trainer.datasets.visits import are_alike
@@ -22,7 +22,6 @@ STILL_S, LOCKED_S, SOON_S = 45.0, 65.0, 30.0
 _OWNER_S = 120.0  # before a takeover, unless the owner is verified only later
 _TRUSTED_S = 25.0  # the same, after the password; the owner need not be verified by then
 _STRANGER_S = 70.0  # of a takeover that need only be followed until it is locked
-_NOBODY = (State.ABSENT, State.OFFLINE)
 
 # Under each figure's name, a value for each time that it was tried
 Tally: TypeAlias = defaultdict[str, list[float]]
@@ -41,7 +40,7 @@ class Trials:
 
     def _play_owner(self, kind: str, seat: Workstation) -> list[float]:
         """Returns the times at which they were verified."""
-        present = [each for each in seat.play(self._sitting) if each.state not in _NOBODY]
+        present = [each for each in seat.play(self._sitting) if each.state not in NOBODY_THERE]
         verified_s = [each.stream_s for each in present if _is_verified(each)]
         self.tally[f"{kind}false_locks"].append(len(seat.desktop.locks))
         self.tally[f"{kind}time_verified"].append(len(verified_s) / max(len(present), 1))
