@@ -61,6 +61,16 @@ class NativeFile:
     blocks: int | None = None  # START lines or their like; None where the format has none
 
 
+@dataclass(frozen=True, order=True)
+class FileSession:
+    """One of the recordings in a file that holds several. Only the label is for callers."""
+
+    label: str
+    bookmark: int = 0  # where reading starts
+    first_line: int = 0
+    last_line: int = 0
+
+
 def new_stream(
     rate_hz: float, eyes: Eyes, source: Source, filter_level: int | None = None
 ) -> StreamInfo:

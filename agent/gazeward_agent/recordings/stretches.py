@@ -10,6 +10,8 @@ import numpy as np
 from gazeward_agent.matchers.extraction import Encoded
 from gazeward_agent.signal.meter import USABLE_MS
 from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats
+from gazeward_agent.signal.trace import UNKNOWN_GAP_MS
+from gazeward_protocol.samples import SampleBlock
 
 _PIECE_S = 5.0
 
@@ -27,6 +29,17 @@ class Stretch:
     @cached_property
     def gaze(self) -> Encoded:
         return self.whole.during(self.start_ms, self.end_ms)
+
+
+def time_in_file_ms(recording: SampleBlock, traced_ms: Floats) -> Floats:
+    """Turn times of a trace, or of its events, into times since the recording's start.
+
+    A trace counts each restart of the file's clock as a minute's pause, which is taken off here.
+    """
+    steps_ms = np.diff(recording.time_ms)
+    restarts_ms = np.cumsum(np.where(steps_ms < 0, UNKNOWN_GAP_MS, steps_ms))[steps_ms < 0]
+    restarts = np.searchsorted(restarts_ms - UNKNOWN_GAP_MS / 2, traced_ms)
+    return np.asarray(traced_ms - UNKNOWN_GAP_MS * restarts)
 
 
 def seen_s(gaze: Encoded) -> float:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,13 @@ from gazeward_bridge.files.asc import open_asc
 from gazeward_bridge.files.edf import is_eeg, open_edf
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.files.source import AnyPath, plain_name, read_lines
-from gazeward_bridge.native import NativeFile, new_stream, on_half_milliseconds, to_block
+from gazeward_bridge.native import (
+    FileSession,
+    NativeFile,
+    new_stream,
+    on_half_milliseconds,
+    to_block,
+)
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
@@ -29,16 +35,30 @@ def read_blocks(path: AnyPath | str, settings: BridgeSettings = DEFAULTS) -> Ite
         yield from blocks_of(file, settings)
 
 
-def read_recording(path: AnyPath | str, settings: BridgeSettings = DEFAULTS) -> SampleBlock:
-    """A whole recording in degrees."""
+def read_recording(
+    path: AnyPath | str, settings: BridgeSettings = DEFAULTS, session: FileSession | None = None
+) -> SampleBlock:
+    """A whole recording in degrees. `session` picks one of those that `sessions_in` lists."""
     blocks, samples = [], 0
-    with opened(path, settings) as file:
+    with opened(path, settings, session=session) as file:
         for block in blocks_of(file, settings):
             blocks.append(block)
             samples += len(block)
             if samples > MAX_SAMPLES_AT_ONCE:
                 raise GazewardError(f"it has over {MAX_SAMPLES_AT_ONCE:,} samples; split it")
     return concatenate(blocks)
+
+
+def sessions_in(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> list[FileSession]:
+    """The recordings in a file that holds several, such as a study's Data Viewer report.
+
+    The list is empty for a file with one recording, and for one that cannot be read.
+    """
+    with suppress(GazewardError):
+        if plain_name(path).suffix in _TABLE_SUFFIXES:
+            found = tables.sessions(path, settings.files)
+            return found if len(found) > 1 else []
+    return []
 
 
 def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) -> list[Path]:
@@ -65,7 +85,10 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
 
 @contextmanager
 def opened(
-    path: AnyPath | str, settings: BridgeSettings = DEFAULTS, remarks: Remarks | None = None
+    path: AnyPath | str,
+    settings: BridgeSettings = DEFAULTS,
+    remarks: Remarks | None = None,
+    session: FileSession | None = None,
 ) -> Iterator[NativeFile]:
     """A recording in its own units. Whatever goes wrong with it inside the block names the file.
 
@@ -73,15 +96,16 @@ def opened(
     """
     path = Path(path) if isinstance(path, str) else path
     remarks = Remarks() if remarks is None else remarks
+    name = f"{path}, session {session.label!r}" if session else path
     try:
-        with _open(path, settings, remarks) as file:
+        with _open(path, settings, remarks, session) as file:
             yield file
     except GazewardError as error:
-        error.args = (f"{path}: {error}",)
+        error.args = (f"{name}: {error}",)
         raise
     finally:
         for remark in remarks:
-            log.warning("%s: %s.", path, remark)
+            log.warning("%s: %s.", name, remark)
 
 
 def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBlock]:
@@ -91,7 +115,7 @@ def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBloc
 
 
 def _open(
-    path: AnyPath, settings: BridgeSettings, remarks: Remarks
+    path: AnyPath, settings: BridgeSettings, remarks: Remarks, session: FileSession | None
 ) -> AbstractContextManager[NativeFile]:
     suffix = plain_name(path).suffix
     if suffix == ".edf":
@@ -99,8 +123,9 @@ def _open(
     if suffix == ".asc":
         lines = partial(read_lines, path, settings.files.encoding)
         return nullcontext(open_asc(lines, settings, remarks))
-    reader = bids.open_bids if bids.is_eye_tracking(path) else tables.open_table
-    return nullcontext(reader(path, settings, remarks))
+    if bids.is_eye_tracking(path):
+        return nullcontext(bids.open_bids(path, settings, remarks))
+    return nullcontext(tables.open_table(path, settings, remarks, session))
 
 
 def _may_be_one(path: Path) -> bool:

@@ -65,6 +65,7 @@ def layout_of(names: list[str], settings: FileSettings) -> ColumnLayout:
     people = _present(names, settings.person_column)
     if settings.person_column is None or (settings.person_column and not people):
         people = [name for name in names if words.names_person(name)]
+        people.sort(key=lambda name: key(name) != "recording_session_label")
     kinds = _present(names, settings.sample_column) or _present(names, "sensor", "type")
     return replace(layout, people=tuple(people), kind=next(iter(kinds), None))
 

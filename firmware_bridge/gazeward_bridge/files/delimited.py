@@ -39,6 +39,7 @@ def read_cells(
     wanted: Sequence[str],
     remarks: Remarks,
     kind: RowKind | None = None,
+    resumed_at: int | None = None,
 ) -> Iterator[Cells]:
     """The wanted columns of each piece's samples."""
     wanted = [*dict.fromkeys([*wanted, kind.column] if kind else wanted)]
@@ -47,8 +48,9 @@ def read_cells(
         if keys.count(key(name)) > 1:
             raise GazewardError(f"it has two columns named '{name}'; remove or rename one")
     marks: set[str] = set()
-    line = header.lines + 1
-    for rows in one_row_a_line(_below(pieces, header.lines), header.delimiter, _named(header)):
+    line = resumed_at or header.lines + 1
+    pieces = pieces if resumed_at else _below(pieces, header.lines)
+    for rows in one_row_a_line(pieces, header.delimiter, _named(header)):
         if rows.strip():
             text = _parsed(rows, header, wanted, remarks, kind)
             cells = Cells(_without_blanks(text, rows, remarks), rows, line, marks)

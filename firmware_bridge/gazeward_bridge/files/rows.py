@@ -1,7 +1,9 @@
 """A table's rows as samples, checked to be one person's and one eye's."""
 
+import itertools
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from gazeward_bridge.files.names import eye_in, key
 from gazeward_bridge.files.remarks import Remarks
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Projection
-from gazeward_bridge.native import Chunk
+from gazeward_bridge.native import Chunk, FileSession
 from gazeward_bridge.settings import FileSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.transport.wire import MAX_TRACKER_MS
@@ -29,9 +31,18 @@ def rows_of(
     layout: ColumnLayout,
     settings: FileSettings,
     remarks: Remarks,
+    session: FileSession | None = None,
 ) -> Iterator[Cells]:
     def read(columns: list[str], remarks: Remarks, kind: RowKind | None = None) -> Iterator[Cells]:
-        return read_cells(read_lines(path, settings.encoding), header, columns, remarks, kind)
+        if session is None:
+            return read_cells(read_lines(path, settings.encoding), header, columns, remarks, kind)
+        pieces = read_lines(path, settings.encoding, bookmarks=[session.bookmark])
+        line = session.first_line if session.bookmark else None
+        column, label = layout.people[0], _person(session.label)
+        rows = read_cells(pieces, header, [*columns, column], remarks, kind, line)
+        rows = itertools.takewhile(lambda cells: cells.first_line <= session.last_line, rows)
+        own = (each.only(each.where(column, lambda cell: _person(cell) == label)) for each in rows)
+        return filter(None, own)
 
     kind = None
     if column := layout.kind:
@@ -47,6 +58,19 @@ def rows_of(
         for column, value in dict(layout.valid.values()).items():
             rows = _checking_flags(rows, column, value, remarks)
     return rows
+
+
+def sessions_of(
+    path: AnyPath, header: TableHeader, layout: ColumnLayout, settings: FileSettings
+) -> list[FileSession]:
+    found: dict[str, FileSession] = {}
+    bookmarks, column = [0], layout.people[0]
+    pieces = read_lines(path, settings.encoding, bookmarks=bookmarks)
+    for cells in read_cells(pieces, header, [column], Remarks()):
+        for label in words_in(cells, column):
+            first = found.get(_person(label)) or FileSession(label, bookmarks[-1], cells.first_line)
+            found[_person(label)] = replace(first, last_line=cells.first_line)
+    return list(found.values())
 
 
 def chunk_of(cells: Cells, layout: ColumnLayout, projection: Projection) -> Chunk:

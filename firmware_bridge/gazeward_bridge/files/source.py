@@ -36,24 +36,32 @@ def read_bytes(path: AnyPath) -> Iterator[bytes]:
             yield piece
 
 
-def read_lines(path: AnyPath, encoding: str | None, size: int = PIECE_BYTES) -> Iterator[bytes]:
-    """Runs of whole lines as UTF-8, each ending in LF. An unended last line comes on its own."""
+def read_lines(
+    path: AnyPath,
+    encoding: str | None,
+    size: int = PIECE_BYTES,
+    bookmarks: list[int] | None = None,
+) -> Iterator[bytes]:
+    """Runs of whole lines as UTF-8, each ending in LF. An unended last line comes on its own.
+
+    Reading starts at the last of `bookmarks`, and each later run's bookmark is appended.
+    """
     with _opened(path) as (stream, check_limits):
         try:
             encoding = encoding or json.detect_encoding(stream.peek(4))
             text = io.TextIOWrapper(stream, encoding, errors="replace")
         except LookupError:
             raise GazewardError(f"'{encoding}' is no encoding; correct [bridge.files]") from None
-        rest = b""
+        if bookmarks:
+            text.seek(bookmarks[-1])
         while piece := text.read(size):
-            check_limits(utf8 := rest + piece.encode())
-            lines, newline, rest = utf8.rpartition(b"\n")
-            if len(rest) > MAX_LINE_BYTES:
+            if len(rest := text.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
                 raise GazewardError("it has a line of over 1 MiB, so it is not a gaze recording")
-            if newline:
-                yield lines + newline
-        if rest:
-            yield rest
+            check_limits(utf8 := (piece + rest).encode())
+            lines, newline, last = utf8.rpartition(b"\n")
+            yield from filter(None, [lines + newline, last])
+            if bookmarks:
+                bookmarks.append(text.tell())
 
 
 @contextmanager

@@ -16,12 +16,13 @@ from gazeward_bridge.files.headers import TableHeader, find_headers
 from gazeward_bridge.files.interleaved import without_interleaved
 from gazeward_bridge.files.names import eye_in
 from gazeward_bridge.files.remarks import Remarks
-from gazeward_bridge.files.rows import chunk_of, rows_of, words_in
+from gazeward_bridge.files.rows import chunk_of, rows_of, sessions_of, words_in
 from gazeward_bridge.files.source import AnyPath, read_lines
 from gazeward_bridge.geometry import Pair, Projection
 from gazeward_bridge.native import (
     EDF_MISSING,
     Chunk,
+    FileSession,
     NativeFile,
     NoSamplesError,
     checked_rate,
@@ -40,7 +41,17 @@ def holds_gaze(path: AnyPath, settings: FileSettings) -> bool:
     return header is not None and is_of_gaze(header.names, settings)
 
 
-def open_table(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> NativeFile:
+def sessions(path: AnyPath, settings: FileSettings) -> list[FileSession]:
+    header = _header(path, settings)
+    layout = header and layout_of(header.names, settings)
+    return (
+        sessions_of(path, header, layout, settings) if header and layout and layout.people else []
+    )
+
+
+def open_table(
+    path: AnyPath, settings: BridgeSettings, remarks: Remarks, session: FileSession | None
+) -> NativeFile:
     files = settings.files
     header = _header(path, files)
     if header is None:
@@ -54,9 +65,11 @@ def open_table(path: AnyPath, settings: BridgeSettings, remarks: Remarks) -> Nat
     layout = layout_of(header.names, files)
     px_per_deg = None
     if layout.format == "Data Viewer":
-        layout, px_per_deg = _survey(rows_of(path, header, layout, files, Remarks()), layout)
+        layout, px_per_deg = _survey(
+            rows_of(path, header, layout, files, Remarks(), session), layout
+        )
     projection = _projection(layout, settings, px_per_deg)
-    rows = rows_of(path, header, layout, files, remarks)
+    rows = rows_of(path, header, layout, files, remarks, session)
     first = next(rows, None)
     if first is None:
         raise NoSamplesError("it has a header but no samples; export the samples too")
