@@ -17,6 +17,12 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
+labels_option = click.option(
+    "--labels",
+    metavar="PATTERN",
+    help="Where the labels are in each path below DATA, as in '*/visit{session}-{person}/gaze.csv'."
+    " The fields are person, session, day, site and task, and * is any text within one name.",
+)
 
 
 class Number(click.FloatRange):

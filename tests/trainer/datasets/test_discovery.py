@@ -117,7 +117,7 @@ def test_bad_input_is_explained(tmp_path, name, content, message):
 
 
 def test_recordings_of_nobody_in_particular_are_refused(tmp_path):
-    with pytest.raises(GazewardError, match="subfolder for each person"):
+    with pytest.raises(GazewardError, match=r"--labels '{person}'"):
         discover([touch(tmp_path, "S1.csv", "S2.csv")])
 
 

@@ -30,7 +30,7 @@ def test_a_session_is_never_taken_for_part_of_a_label(tmp_path):
     groups = [f"{group}_{n}_a.csv" for group in ("ad", "mci", "ctrl") for n in (1, 2, 3)]
     assert len({entry.person for entry in discover([touch(tmp_path / "a", *groups)])}) == 9
     people = [f"{name}_s{n}_read.csv" for name in ("ann", "bob", "cy") for n in (1, 2)]
-    with pytest.raises(GazewardError, match="ann_s1_, 's1' may be a session"):
+    with pytest.raises(GazewardError, match=r"--labels '{person}_{session}_read'"):
         discover([touch(tmp_path / "b", *people)])
 
 
@@ -87,7 +87,104 @@ def test_one_path_needs_no_list(tmp_path, monkeypatch):
     assert discover("study") == discover(tmp_path / "study") == discover(["study"])
 
 
-def test_a_folder_of_hyphenated_names_is_told_what_they_lack(tmp_path, caplog):
-    with pytest.raises(GazewardError, match="no recordings of known people"):
-        discover([touch(tmp_path, "p1-day1.csv", "p1 day2.csv")])
-    assert "p1-day1.csv: its name is no PERSON_SESSION, with _ between" in caplog.text
+def grid(template, people=("01", "02", "03", "04"), others=(1, 2)):
+    return [template.format(p=p, n=n) for p in people for n in others]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "p{p}-day{n}.csv",
+        "0{p}_XX_visit{n}/0{p}.csv",
+        "task_Run{n}_SubQ{p}.csv",
+        "z{p}{n}.csv",
+        "session {n}/{p}.csv",
+        "visit_{n}/sub_{p}_gaze.csv",
+        "2025-03-0{n}_{p}.csv",
+        "2025030{n}/pp{p}/gaze.csv",
+        "p{p}-2025-03-0{n}_14h22.33.123_gaze.csv",
+    ],
+)
+def test_names_that_say_which_word_is_the_session_are_read_so(tmp_path, template):
+    found = discover(touch(tmp_path, *grid(template)))
+    files = {}
+    for entry in found:
+        files.setdefault(entry.person, set()).add(entry.path)
+    expected = [{tmp_path / name for name in grid(template, [p])} for p in ("01", "02", "03", "04")]
+    assert list(files.values()) == expected
+    assert len({(entry.person, entry.day, entry.session) for entry in found}) == 8
+
+
+def test_a_folder_for_each_group_is_no_person(tmp_path):
+    names = grid("control/p{p}_{n}.csv") + grid("patient/p1{p}_{n}.csv")
+    assert len({entry.person for entry in discover(touch(tmp_path, *names))}) == 8
+
+
+def test_a_stray_file_or_numbered_people_change_no_layout(tmp_path):
+    names = [*grid("p{p}/p{p}_{n}.csv"), "p01/p02_3.csv"]
+    assert discover(touch(tmp_path / "a", *names))[2].person == "p01"
+    assert (
+        len(
+            {
+                e.person
+                for e in discover(touch(tmp_path / "b", *grid("p{p}{n}.csv", "1234", range(10))))
+            }
+        )
+        == 40
+    )
+
+
+def test_a_folder_that_may_be_a_site_or_a_day_is_refused_with_both_patterns(tmp_path):
+    touch(tmp_path, *grid("{n}/p{p}_1.csv", others=("north", "south")))
+    with pytest.raises(GazewardError, match=r"'{day}/{person}_1' or --labels '{site}/{person}_1'"):
+        discover(tmp_path)
+    assert len({entry.person for entry in discover(tmp_path, "{day}/{person}_1")}) == 4
+    first = discover(tmp_path, labels="{site}/{person}_1")[0]
+    assert (first.dataset, first.site, first.person) == ("north", "north", "north/p01")
+
+
+@pytest.mark.parametrize("inside", ["", "/gaze"])
+def test_two_sites_do_not_share_a_p01(tmp_path, inside):
+    sites = [touch(tmp_path / f"{site}{inside}", *grid("p{p}_{n}.csv")) for site in "ab"]
+    assert {e.person for e in discover(sites)} >= {f"a{inside}/p01", f"b{inside}/p01"}
+
+
+def test_a_manifest_may_give_sites(tmp_path):
+    (tmp_path / "m.csv").write_text("file,person,site\na.asc,ann,Oslo\nb.asc,bob,Rome")
+    found = [(entry.site, entry.person) for entry in discover(tmp_path / "m.csv")]
+    assert found == [("Oslo", "ann"), ("Rome", "bob")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "name", "expected"),
+    [
+        ("*/visit{session}-{person}/gaze.csv", "x/visit2-a_b/gaze.csv.gz", ("a_b", "1", "2")),
+        ("{person}{session}.csv", "z012.csv", ("z01", "1", "2")),
+        ("{session}{person}", "2z01.csv", ("z01", "1", "2")),
+        ("{day}_{person}_*", "2025_03_04_p7_x.csv", ("p7", "2025_03_04", "2025_03_04_p7_x.csv")),
+        ("{person}_{person}_{session}", "ctrl_01_day_1.csv", ("ctrl_01", "1", "day_1")),
+        ("{person}/{person} ({session}).*", "p1/p1 (2).asc", ("p1", "1", "2")),
+    ],
+)
+def test_a_pattern_says_where_the_labels_are(tmp_path, pattern, name, expected):
+    (entry,) = discover(touch(tmp_path, name), labels=pattern)
+    assert (entry.person, entry.day, entry.session) == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("{subject}_*", "must hold {person}"),
+        ("*/{person}", "one is p01_1.csv.*'{person}_{session}'"),
+    ],
+)
+def test_a_wrong_pattern_is_explained(tmp_path, pattern, message):
+    with pytest.raises(GazewardError, match=message):
+        discover(touch(tmp_path, *grid("p{p}_{n}.csv")), labels=pattern)
+
+
+def test_a_file_with_a_damaged_header_is_kept_and_other_tables_are_not(tmp_path):
+    touch(tmp_path, *grid("p{p}_{n}.csv"))
+    for name in ["p02_2.csv", "participants.csv", "trial_order.csv", *grid("p{p}_events.csv")]:
+        (tmp_path / name).write_text("a,b\n1,2\n")
+    assert [entry.path.name for entry in discover(tmp_path)] == grid("p{p}_{n}.csv")

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from gazeward_trainer.datasets import Entry, discover, same_recording
-from gazeward_trainer.datasets.names import origin_of
+from gazeward_trainer.datasets.entry import origin_of
 from gazeward_trainer.datasets.pairing import paper_conditions, window_conditions
 from gazeward_trainer.evaluation.groups import by_group, members_of_groups
 from gazeward_trainer.evaluation.model.held_out import set_aside, unseen

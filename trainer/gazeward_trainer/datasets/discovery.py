@@ -1,17 +1,25 @@
 """Find the recordings under some paths."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from gazeward_bridge.files import recordings_in
+from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.datasets.entry import Entry, opened_zip
-from gazeward_trainer.datasets.layouts import entries_in
+from gazeward_trainer.datasets.entry import UNKNOWN_TASK, Entry, opened_zip, origin_of
+from gazeward_trainer.datasets.layouts import labelled
 from gazeward_trainer.datasets.manifest import read_manifest
-from gazeward_trainer.datasets.names import UNKNOWN_TASK, origin_of
+from gazeward_trainer.datasets.patterns import stem_of
 
 log = logging.getLogger(__name__)
+
+Paths: TypeAlias = Iterable[Path | str] | Path | str
 
 
 class Survey(NamedTuple):
@@ -19,17 +27,28 @@ class Survey(NamedTuple):
     unlabelled: dict[Path, str]  # recordings that their folder's layout gives to nobody, and why
 
 
-def discover(paths: Iterable[Path | str] | Path | str) -> list[Entry]:
-    """The entries of each folder, zip or manifest, sorted, and each recording once."""
-    return survey(paths).entries
+def discover(
+    paths: Paths, labels: str | None = None, settings: BridgeSettings = DEFAULTS
+) -> list[Entry]:
+    """The entries of each folder, zip or manifest, sorted, and each recording once.
+
+    `labels` is a pattern such as "visit{session}/{person}.csv", for the paths below each folder.
+    Each of several data sets is a site. If two sites share a label, all become SITE/LABEL.
+    """
+    return survey(paths, labels, settings).entries
 
 
-def survey(paths: Iterable[Path | str] | Path | str) -> Survey:
+def survey(paths: Paths, labels: str | None = None, settings: BridgeSettings = DEFAULTS) -> Survey:
+    """What `discover` finds, and the recordings that it leaves out."""
+    given = [Path(p).absolute() for p in ([paths] if isinstance(paths, Path | str) else paths)]
+    names = Counter(path.resolve().name for path in set(given))
     unlabelled: dict[Path, str] = {}
     entries: dict[object, Entry] = {}
-    for path in map(Path, [paths] if isinstance(paths, Path | str) else paths):
-        skipped: dict[Path, str] = {}
-        found = _entries_at(path.absolute(), skipped)
+    for path in given:
+        dataset = path.resolve().name
+        if names[dataset] > 1:  # as with SITES/*/gaze
+            dataset = os.path.relpath(path, os.path.commonpath(given)).replace(os.sep, "/")
+        found, skipped = _survey(path, dataset, labels, settings)
         for file, reason in skipped.items():
             log.warning("Skipped %s: %s.", file, reason)
         unlabelled |= skipped
@@ -48,7 +67,24 @@ def survey(paths: Iterable[Path | str] | Path | str) -> Survey:
                 )
     for entry in entries.values():  # another of the paths may say whose it is
         unlabelled.pop(entry.path, None)
-    return Survey(sorted(entries.values()), unlabelled)
+    return Survey(sorted(at_sites(list(entries.values()))), unlabelled)
+
+
+def at_sites(entries: Sequence[Entry]) -> list[Entry]:
+    """Make each site a data set and each data set a site, so that no two sites' p01 are one."""
+    places = [(entry.dataset, entry.site) for entry in entries if not entry.origin]
+    if len(set(places)) < 2:
+        return list(entries)
+    is_one_dataset = len({dataset for dataset, _ in places}) == 1
+    placed = []
+    for entry in entries:
+        site = entry.site if is_one_dataset else f"{entry.dataset}/{entry.site}".removesuffix("/")
+        placed.append(entry if entry.origin else replace(entry, dataset=site, site=site))
+    if len({e.person for e in placed if e.site}) == len(
+        {(e.site, e.person) for e in placed if e.site}
+    ):
+        return placed
+    return [replace(e, person=f"{e.site}/{e.person}") if e.site else e for e in placed]
 
 
 def _key(entry: Entry) -> object:
@@ -58,30 +94,68 @@ def _key(entry: Entry) -> object:
     return entry.path.resolve(), entry.members
 
 
-def _entries_at(path: Path, unlabelled: dict[Path, str]) -> list[Entry]:
+def _survey(path: Path, dataset: str, labels: str | None, settings: BridgeSettings) -> Survey:
     if path.is_file():
+        if labels:
+            raise GazewardError(f"--labels reads the paths in a folder, and {path} is a file.")
         is_manifest = path.suffix.lower() == ".csv" and not origin_of(path)
-        return read_manifest(path) if is_manifest else list(_published(path))
-    if (path / "manifest.csv").is_file():
-        return read_manifest(path / "manifest.csv")
+        return Survey(read_manifest(path) if is_manifest else list(_published(path)), {})
+    if not labels and (path / "manifest.csv").is_file():
+        return Survey(read_manifest(path / "manifest.csv"), {})
     files = sorted(file for file in path.rglob("*") if file.is_file() or not file.exists())
-    published = [entry for file in files for entry in _published_or_skipped(file)]
-    if not published and (
-        manifests := sorted(path.glob("*/manifest.csv"))
-    ):  # a folder of data sets
-        folders = [
-            each for each in path.iterdir() if each.is_dir() and not each.name.startswith(".")
-        ]
-        if passed := sorted(set(folders) - {each.parent for each in manifests}):
-            log.warning("Passed over %s: no manifest.csv.", ", ".join(map(str, passed)))
-        return [entry for each in manifests for entry in read_manifest(each)]
-    if not published:
-        return entries_in(path, unlabelled) if files else []
-    # Folders that lie beside a published data set are not people.
-    others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
-    if others > 1:  # one is a read-me or a licence
-        log.info("Passed over %d files in %s that are neither GazeBase nor BioEye.", others, path)
-    return published
+    if not files or (listed := [] if labels else _listed(path, files)):
+        return Survey(listed if files else [], {})
+    found = Survey([], {})
+    recordings = [file.relative_to(path).as_posix() for file in recordings_in([path], settings)]
+    others = {file.relative_to(path).as_posix() for file in files} - set(recordings)
+    for name, each in labelled(recordings + _damaged(others, recordings), labels).items():
+        if isinstance(each, str):
+            found.unlabelled[path / name] = each
+        else:
+            found.entries.append(
+                replace(Entry(dataset=dataset, person="", path=path / name), **each)
+            )  # type: ignore[arg-type]
+    return found
+
+
+def _damaged(others: Iterable[str], recordings: Sequence[str]) -> list[str]:
+    """The files without a header of gaze that are named like the recordings.
+
+    One word may be new, as a person's name is, unless more files have it, as with p01_events.csv.
+    """
+
+    def form(name: str) -> str:
+        return re.sub(r"[^/_ -]+", "x", stem_of(name)) + name.removeprefix(stem_of(name))
+
+    def words(name: str) -> frozenset[str]:
+        return frozenset(re.findall(r"[^\W\d_]+", name))
+
+    forms, known = set(map(form, recordings)), frozenset().union(*map(words, recordings))
+    new = {n: words(n) - known for n in sorted(others) if form(n) in forms and "/." not in f"/{n}"}
+    counts = Counter(new.values())
+    # A word alone, such as notes.txt, is no sign of a recording.
+    return [
+        n
+        for n, own in new.items()
+        if not own or (len(own) == 1 and counts[own] < 3 and words(stem_of(n)) != own)
+    ]
+
+
+def _listed(path: Path, files: Sequence[Path]) -> list[Entry]:
+    """The GazeBase and BioEye files in a folder, or else what its subfolders' manifests list."""
+    if published := [entry for file in files for entry in _published_or_skipped(file)]:
+        # Folders that lie beside a published data set are not people.
+        others = sum(not origin_of(file) and file.suffix != ".zip" for file in files)
+        if others > 1:  # one is a read-me or a licence
+            log.info(
+                "Passed over %d files in %s that are neither GazeBase nor BioEye.", others, path
+            )
+        return published
+    manifests = sorted(path.glob("*/manifest.csv"))
+    folders = {each for each in path.iterdir() if each.is_dir() and not each.name.startswith(".")}
+    if manifests and (passed := sorted(folders - {each.parent for each in manifests})):
+        log.warning("Passed over %s: no manifest.csv.", ", ".join(map(str, passed)))
+    return [entry for each in manifests for entry in read_manifest(each)]
 
 
 def _published_or_skipped(file: Path) -> list[Entry]:

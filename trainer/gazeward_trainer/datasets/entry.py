@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,16 +11,44 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import cast
+from typing import NamedTuple, cast
 
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
-from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of
 
 _DEFAULTS = BridgeSettings()
 _GUESSED_FOLDER = "model-labelled"
+_GAZEBASE = re.compile(r"S_([1-9])(\d{3})_S([12])_([A-Z0-9]{3})\.csv(\.\w+)?")
+_BIOEYE = re.compile(r"ID_(\d{3})_([123])\.txt(\.\w+)?")
+_BIOEYE_FOLDER = re.compile(r"(RAN|TEX)_")
+UNKNOWN_TASK = "any"
+
+
+class Origin(NamedTuple):
+    """What the name of a GazeBase or BioEye file says."""
+
+    dataset: str
+    person: str
+    day: str
+    session: str
+    task: str
+
+
+def origin_of(path: PurePath) -> Origin | None:
+    """None for a file of neither data set. They share their people, and so their numbers."""
+    if match := _GAZEBASE.fullmatch(path.name):
+        day, number, session, task = match.group(1, 2, 3, 4)
+        return Origin("gazebase", f"gazebase:{number}", day, session, task)
+    if match := _BIOEYE.fullmatch(path.name):
+        number, session = match.group(1, 2)
+        folder = _BIOEYE_FOLDER.match(path.parent.name)
+        task = folder[1] if folder else UNKNOWN_TASK
+        return Origin(
+            "bioeye", f"gazebase:{number}", "1y" if session == "3" else "1", session, task
+        )
+    return None
 
 
 @dataclass(frozen=True, order=True, kw_only=True)
@@ -33,6 +63,7 @@ class Entry:
     path: Path
     members: tuple[str, ...] = ()  # the way down through `path`, if that is a zip
     groups: tuple[tuple[str, str], ...] = ()  # such as ("gender", "f")
+    site: str = ""  # in a study at several sites, each of which is a data set
 
     @property
     def name(self) -> str:
@@ -95,3 +126,8 @@ def same_recording(a: Entry, b: Entry) -> bool:
     if a.origin and b.origin and a.origin.dataset != b.origin.dataset:
         return a.origin._replace(dataset="") == b.origin._replace(dataset="")
     return a.name == b.name
+
+
+def plain_label(label: str) -> str:
+    """The same for spellings that differ only in case, spaces or leading zeros."""
+    return re.sub(r"(?<!\d)0+(?=\d)|\s", "", unicodedata.normalize("NFKC", label).casefold())

@@ -1,52 +1,90 @@
-"""Folders whose names say who made each recording."""
+"""Who made each recording, from the names of its file and folders."""
 
 import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from gazeward_bridge.files import recordings_in
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.datasets.entry import Entry
-from gazeward_trainer.datasets.names import UNKNOWN_TASK, plain_label
+from gazeward_trainer.datasets.entry import plain_label
+from gazeward_trainer.datasets.patterns import Labels, Names, advice, labels_of, stem_of
 
 log = logging.getLogger(__name__)
 
-_BIDS_NAME = re.compile(r"sub-[^_]+(_[a-z]+-[^_]+)*_(physio\.tsv|[a-z]+\.(asc|edf))(\.\w+)?", re.I)
-_SUFFIXES = re.compile(r"\.\w+(\.(gz|xz))?$", re.IGNORECASE)
+_BIDS_NAME = re.compile(
+    r"sub-[^_]+(_[a-z]+-[^_]+)*_(physio\.tsv|[a-z]+\.(asc|edf|xdf|hdf5))(\.\w+)?", re.I
+)
+_BIDS_FOLDERS = ("sub-", "ses-")
+_BIDS_FIELDS = {"ses": "day", "run": "session", "task": "task"}  # a BIDS session is a visit
 
 
-def entries_in(folder: Path, unlabelled: dict[Path, str]) -> list[Entry]:
-    """BIDS, files named PERSON_SESSION, or a subfolder for each person.
+def labelled(names: Sequence[str], pattern: str | None = None) -> dict[str, Labels | str]:
+    """Each name's labels, or why it has none. A second form of one recording is left out.
 
-    Recordings that the layout gives to nobody are put in `unlabelled`, with the reason.
+    Without a pattern, the layout is BIDS, files named PERSON_SESSION or a folder for each person,
+    unless the words in the names say otherwise.
     """
-    files, dataset = recordings_in([folder]), folder.resolve().name
     # Folders such as sourcedata and derivatives hold the same recordings again.
-    raw = [file for file in files if file.relative_to(folder).parts[0].startswith(("sub-", "ses-"))]
-    if bids := [file for file in raw if _BIDS_NAME.fullmatch(file.name)]:
-        misnamed = sorted(set(raw) - set(bids))
-        unlabelled |= dict.fromkeys(misnamed, "BIDS names no eye-tracking recording so")
-        return list(_bids(dataset, folder, bids))
-    files = _one_form_each(files)
-    loose = [file for file in files if file.parent == folder]
-    inside = [file for file in files if file.parent != folder]
-    if len(loose) > len(inside):
-        unlabelled |= dict.fromkeys(inside, "it lies in a subfolder, and most recordings do not")
-        return _flat(dataset, loose, unlabelled)
-    unlabelled |= dict.fromkeys(loose, "it lies in no person's folder")
-    entries = list(_by_person(dataset, folder, inside))
-    log.info("Reading each subfolder as a person: %s is of %s.", inside[0], entries[0].person)
-    return entries
+    raw = [name for name in names if name.startswith(_BIDS_FOLDERS)]
+    if not pattern and any(_BIDS_NAME.fullmatch(name.rpartition("/")[2]) for name in raw):
+        return dict(_bids(raw))
+    if pattern:
+        found = _by_pattern(names, pattern)
+        if not (fitting := list(_people(found))):
+            readings = (each.pattern for each in Names(names).readings())
+            raise GazewardError(
+                f"No recording fits {pattern!r}: one is {names[0]}. {advice(readings)}"
+            )
+        copies = set(fitting) - set(_one_form_each(fitting))
+        found = {name: labels for name, labels in found.items() if name not in copies}
+    else:
+        found = _unaided(_one_form_each(names))
+    spellings: dict[str, str] = {}
+    for name, person in _people(found).items():
+        if (first := spellings.setdefault(plain_label(person), person)) != person:
+            raise GazewardError(
+                f"{name}: the person {person!r} is {first!r} in another file's name."
+                " Spell them alike if they are the same, or else rename one."
+            )
+    return found
 
 
-def _one_form_each(files: Sequence[Path]) -> list[Path]:
+def _unaided(names: Sequence[str]) -> dict[str, Labels | str]:
+    is_flat = 2 * sum("/" not in name for name in names) > len(names)
+    found, how = _flat(names) if is_flat else _by_folder(names)
+    people, words = _people(found), Names(names)
+    if not people or words.contradict(people) or (is_flat and _end_in_sessions(people)):
+        readings = words.readings()
+        if not readings or not readings[0].is_plain:
+            raise GazewardError(
+                f"It is not clear whose recording {names[0]} is. "
+                + advice(each.pattern for each in readings)
+            )
+        found, how = _by_pattern(names, readings[0].pattern), f"names as {readings[0].pattern}"
+    log.info("Reading %s: %s is of %s.", how, *next(iter(_people(found).items())))
+    return found
+
+
+def _people(found: dict[str, Labels | str]) -> dict[str, str]:
+    return {name: each["person"] for name, each in found.items() if not isinstance(each, str)}
+
+
+def _by_pattern(names: Sequence[str], pattern: str) -> dict[str, Labels | str]:
+    """Without a {session}, each file is a session of its own."""
+    return {
+        name: {"session": name} | labels
+        if (labels := labels_of(name, pattern))
+        else f"its path does not fit {pattern}"
+        for name in names
+    }
+
+
+def _one_form_each(names: Sequence[str]) -> list[str]:
     """p01_1.edf and p01_1.asc are one recording, which must not confirm its own label."""
-    kept: dict[tuple[Path, str], Path] = {}
-    for file in sorted(files, key=lambda file: ".edf" in file.name.lower()):  # it needs an extra
-        kept.setdefault((file.parent, _SUFFIXES.sub("", file.name)), file)
-    if others := sorted(set(files) - set(kept.values())):
+    kept: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: ".edf" in name.lower()):  # it needs an extra
+        kept.setdefault(stem_of(name), name)
+    if others := sorted(set(names) - set(kept.values())):
         log.info(
             "Passed over %d file(s) that differ from another only in suffix, such as %s.",
             len(others),
@@ -55,75 +93,62 @@ def _one_form_each(files: Sequence[Path]) -> list[Path]:
     return sorted(kept.values())
 
 
-def _bids(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
-    """A BIDS session is a visit, and so a day here. Its runs are our sessions."""
+def _bids(names: Sequence[str]) -> Iterator[tuple[str, Labels | str]]:
     taken = set()
-    for file in sorted(files, key=lambda file: "_physio." not in file.name):
-        entities = dict(part.split("-", 1) for part in file.name.split("_")[:-1])
+    for name in sorted(names, key=lambda name: "_physio." not in name):
+        *folders, file = name.split("/")
+        if not _BIDS_NAME.fullmatch(file):
+            yield name, "BIDS names no eye-tracking recording so"
+            continue
+        entities = dict(part.split("-", 1) for part in file.split("_")[:-1])
         entities.pop("recording", None)
         # The tracker's own file may lie beside the table that was made from it.
         # One in another subject's or session's folder is another recording, wrongly named.
-        place = [p for p in file.parent.relative_to(folder).parts if p.startswith(("sub-", "ses-"))]
+        place = [each for each in folders if each.startswith(_BIDS_FOLDERS)]
         if (run := (*place, frozenset(entities.items()))) not in taken:
             taken.add(run)
-            yield Entry(
-                dataset=dataset,
-                person=file.name.partition("_")[0],
-                day=entities.get("ses", "1"),
-                session=entities.get("run", "1"),
-                task=entities.get("task", UNKNOWN_TASK),
-                path=file,
-            )
+            labels = {field: entities[k] for k, field in _BIDS_FIELDS.items() if k in entities}
+            yield name, labels | {"person": file.partition("_")[0]}
 
 
-def _flat(dataset: str, files: Sequence[Path], unlabelled: dict[Path, str]) -> list[Entry]:
-    names = {file: _SUFFIXES.sub("", file.name).split("_") for file in files}
-    named = {file: parts for file, parts in names.items() if len(parts) > 1 and parts[0]}
-    misnamed = [file for file in files if file not in named]
-    unlabelled |= dict.fromkeys(misnamed, "its name is no PERSON_SESSION, with _ between the two")
-    if not named:
-        return []
-    shared = next(
-        (i for i, at in enumerate(zip(*named.values(), strict=False)) if len(set(at)) > 1), 0
-    )
-    entries, spellings = [], dict[str, str]()
-    for file, parts in named.items():
+def _flat(names: Sequence[str]) -> tuple[dict[str, Labels | str], str]:
+    split = {name: stem_of(name).split("_") for name in names if "/" not in name}
+    named = {name: parts for name, parts in split.items() if len(parts) > 1 and parts[0]}
+    shared = _shared_parts(list(named.values()))
+    found: dict[str, Labels | str] = {
+        name: "its name is no PERSON_SESSION, with _ between the two"
+        if name in split
+        else "it lies in a subfolder, and most recordings do not"
+        for name in names
+    }
+    for name, parts in named.items():
         # The person ends at the first number that not all share, as in exp2_p07_day_1.
         numbered = (i for i in range(shared, len(parts) - 1) if re.search(r"\d", parts[i]))
         end = next(numbered, len(parts) - 2) + 1
-        person, session = "_".join(parts[:end]), "_".join(parts[end:])
-        if (first := spellings.setdefault(plain_label(person), person)) != person:
-            raise GazewardError(
-                f"{file}: the person {person!r} is {first!r} in another file's name."
-                " Spell them alike if they are the same, or else rename one."
-            )
-        entries.append(Entry(dataset=dataset, person=person, session=session, path=file))
-    _refuse_sessions_in_labels(set(spellings.values()), shared)
-    example = entries[0]
-    log.info("Reading names as PERSON_SESSION: %s is of %s.", example.path.name, example.person)
-    return entries
+        found[name] = {"person": "_".join(parts[:end]), "session": "_".join(parts[end:])}
+    return found, "names as PERSON_SESSION"
 
 
-def _refuse_sessions_in_labels(labels: set[str], shared: int) -> None:
+def _shared_parts(names: Sequence[Sequence[str]]) -> int:
+    """How many parts they all begin with."""
+    return next((i for i, at in enumerate(zip(*names, strict=False)) if len(set(at)) > 1), 0)
+
+
+def _end_in_sessions(people: dict[str, str]) -> bool:
     """ann_s1 and bob_s1 may be two people's first sessions, or the first people of two sites."""
-    endings = Counter(
-        parts[-1]
-        for parts in (label.split("_")[shared:] for label in labels)
-        if len(parts) > 1 and re.search(r"\d", parts[-1])
-    )
+    labels = [label.split("_") for label in set(people.values())]
+    shared = _shared_parts(labels)
+    own = (parts[shared:] for parts in labels)
+    endings = Counter(parts[-1] for parts in own if len(parts) > 1 and re.search(r"\d", parts[-1]))
     # A study has more people than sessions, and more people than groups.
-    if max(endings.values(), default=0) > max(len(endings), 2):
-        ending = min(endings)
-        label = min(each for each in labels if each.endswith(f"_{ending}"))
-        raise GazewardError(
-            f"In names that begin {label}_, {ending!r} may be a session or part of the "
-            "person's label. Give each person a folder, or list the files in a manifest."
-        )
+    return max(endings.values(), default=0) > max(len(endings), 2)
 
 
-def _by_person(dataset: str, folder: Path, files: Sequence[Path]) -> Iterator[Entry]:
+def _by_folder(names: Sequence[str]) -> tuple[dict[str, Labels | str], str]:
     """PERSON/FILE, or PERSON/DAY/FILE. Each file is a session."""
-    for file in files:
-        person, *days, name = file.relative_to(folder).parts
-        day = "/".join(days) or "1"
-        yield Entry(dataset=dataset, person=person, day=day, session=name, path=file)
+    found: dict[str, Labels | str] = dict.fromkeys(names, "it lies in no person's folder")
+    for name in names:
+        if "/" in name:
+            person, *days, file = name.split("/")
+            found[name] = {"person": person, "day": "/".join(days) or "1", "session": file}
+    return found, "each subfolder as a person"

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.datasets.entry import Entry
-from gazeward_trainer.datasets.names import UNKNOWN_TASK, Origin, origin_of, plain_label
+from gazeward_trainer.datasets.entry import UNKNOWN_TASK, Entry, Origin, origin_of, plain_label
 
 log = logging.getLogger(__name__)
 
 GROUP_COLUMNS = ("age", "gender", "group")
-_LABELS = ("person", "session", "task", "day")
+_LABELS = ("person", "session", "task", "day", "site")
 _COLUMNS = ("file", *_LABELS, *GROUP_COLUMNS)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # Days go in the order of their names, which for these is not the order of time.
@@ -49,7 +48,7 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
                 return number, delimiter, names
     raise GazewardError(
         f"{path} is no manifest: its header must name the columns file and person,"
-        " and may add session, task, day, age, gender and group."
+        " and may add session, task, day, site, age, gender and group."
     )
 
 
@@ -108,5 +107,6 @@ def _entry(manifest: Path, line: int, row: _Row) -> Entry:
         session=row["session"] or implied.session,
         task=row["task"] or implied.task,
         path=file,
+        site=row["site"],
         groups=tuple((column, row[column]) for column in GROUP_COLUMNS if row[column]),
     )
