@@ -1,5 +1,6 @@
 import pytest
 
+from gazeward_bridge.settings import BridgeSettings, ScreenSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import discover
 
@@ -188,3 +189,22 @@ def test_a_file_with_a_damaged_header_is_kept_and_other_tables_are_not(tmp_path)
     for name in ["p02_2.csv", "participants.csv", "trial_order.csv", *grid("p{p}_events.csv")]:
         (tmp_path / name).write_text("a,b\n1,2\n")
     assert [entry.path.name for entry in discover(tmp_path)] == grid("p{p}_{n}.csv")
+
+
+@pytest.mark.parametrize(
+    ("labels", "people"), [(["s1", "s2", "s3.b"], 3), (["a_1", "a_2", "b_1"], 2)]
+)
+def test_one_report_of_a_whole_study_is_a_data_set(tmp_path, labels, people):
+    rows = [
+        f"{label}\t{4 * n}\t{n}\t300\n"
+        for place, label in enumerate(labels, 1)
+        for n in range(100 * place)
+    ]
+    header = "RECORDING_SESSION_LABEL\tTIMESTAMP\tRIGHT_GAZE_X\tRIGHT_GAZE_Y\n"
+    (tmp_path / "all.txt").write_text(header + "".join(rows))
+    found = discover(tmp_path / "all.txt")
+    assert found == discover(tmp_path)
+    assert len({entry.person for entry in found}) == people
+    assert len({entry.digest() for entry in found}) == 3
+    settings = BridgeSettings(screen=ScreenSettings(530, 300, 700, 1920, 1080))
+    assert [len(entry.load(settings)) for entry in found] == [100, 200, 300]

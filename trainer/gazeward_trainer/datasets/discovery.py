@@ -7,15 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from gazeward_bridge.files import recordings_in
+from gazeward_bridge.files import recordings_in, sessions_in
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import UNKNOWN_TASK, Entry, opened_zip, origin_of
 from gazeward_trainer.datasets.layouts import labelled
 from gazeward_trainer.datasets.manifest import read_manifest
-from gazeward_trainer.datasets.patterns import stem_of
+from gazeward_trainer.datasets.patterns import Labels, Names, stem_of
 
 log = logging.getLogger(__name__)
 
@@ -91,11 +91,13 @@ def _key(entry: Entry) -> object:
     """The same for a published recording whether it is zipped or not."""
     if entry.origin and entry.origin.task != UNKNOWN_TASK:
         return entry.origin
-    return entry.path.resolve(), entry.members
+    return entry.path.resolve(), entry.members, entry.part
 
 
 def _survey(path: Path, dataset: str, labels: str | None, settings: BridgeSettings) -> Survey:
     if path.is_file():
+        if whole := _sessions(path, labels, settings):
+            return whole
         if labels:
             raise GazewardError(f"--labels reads the paths in a folder, and {path} is a file.")
         is_manifest = path.suffix.lower() == ".csv" and not origin_of(path)
@@ -103,19 +105,36 @@ def _survey(path: Path, dataset: str, labels: str | None, settings: BridgeSettin
     if not labels and (path / "manifest.csv").is_file():
         return Survey(read_manifest(path / "manifest.csv"), {})
     files = sorted(file for file in path.rglob("*") if file.is_file() or not file.exists())
-    if not files or (listed := [] if labels else _listed(path, files)):
-        return Survey(listed if files else [], {})
-    found = Survey([], {})
-    recordings = [file.relative_to(path).as_posix() for file in recordings_in([path], settings)]
-    others = {file.relative_to(path).as_posix() for file in files} - set(recordings)
-    for name, each in labelled(recordings + _damaged(others, recordings), labels).items():
-        if isinstance(each, str):
-            found.unlabelled[path / name] = each
-        else:
-            found.entries.append(
-                replace(Entry(dataset=dataset, person="", path=path / name), **each)
-            )  # type: ignore[arg-type]
-    return found
+    if (listed := [] if labels else _listed(path, files)) or not files:
+        return Survey(listed, {})
+    names = [file.relative_to(path).as_posix() for file in recordings_in([path], settings)]
+    if len(names) == 1 and (whole := _sessions(path / names[0], labels, settings)):
+        return whole
+    names += _damaged({file.relative_to(path).as_posix() for file in files} - set(names), names)
+    unknown = {name: Entry(dataset=dataset, person="", path=path / name) for name in names}
+    return _with_labels(unknown, labelled(names, labels))
+
+
+def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Survey | None:
+    """Of a file that holds a whole study. The sessions' labels are read as files' names are."""
+    unknown = {
+        f"{part.label}.txt": Entry(dataset=stem_of(file.name), person="", path=file, part=part)
+        for part in sessions_in(file, settings)
+    }
+    if not unknown:
+        return None
+    if not labels and not any("_" in name for name in unknown):
+        plain = (each.pattern for each in Names(unknown).readings() if each.is_plain)
+        labels = next((each for each in plain if each.count("{") > 1), "{person}")
+    return _with_labels(unknown, labelled(list(unknown), labels))
+
+
+def _with_labels(unknown: dict[str, Entry], found: dict[str, Labels | str]) -> Survey:
+    known: dict[str, Any] = {n: each for n, each in found.items() if not isinstance(each, str)}
+    return Survey(
+        [replace(unknown[name], **labels) for name, labels in known.items()],
+        {Path(unknown[name].name): why for name, why in found.items() if isinstance(why, str)},
+    )
 
 
 def _damaged(others: Iterable[str], recordings: Sequence[str]) -> list[str]:

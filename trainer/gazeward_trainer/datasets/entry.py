@@ -14,11 +14,11 @@ from pathlib import Path, PurePath
 from typing import NamedTuple, cast
 
 from gazeward_bridge.files import read_recording
-from gazeward_bridge.settings import BridgeSettings
+from gazeward_bridge.native import FileSession
+from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 
-_DEFAULTS = BridgeSettings()
 _GUESSED_FOLDER = "model-labelled"
 _GAZEBASE = re.compile(r"S_([1-9])(\d{3})_S([12])_([A-Z0-9]{3})\.csv(\.\w+)?")
 _BIOEYE = re.compile(r"ID_(\d{3})_([123])\.txt(\.\w+)?")
@@ -64,10 +64,12 @@ class Entry:
     members: tuple[str, ...] = ()  # the way down through `path`, if that is a zip
     groups: tuple[tuple[str, str], ...] = ()  # such as ("gender", "f")
     site: str = ""  # in a study at several sites, each of which is a data set
+    part: FileSession | None = None  # of a file that holds a whole study
 
     @property
     def name(self) -> str:
-        return str(self.path.joinpath(*self.members))
+        inside = [self.part.label.lstrip("/")] if self.part else self.members
+        return str(self.path.joinpath(*inside))
 
     @cached_property
     def origin(self) -> Origin | None:
@@ -88,14 +90,15 @@ class Entry:
         """Every id of this person: a manifest may have its own name for a GazeBase file's."""
         return frozenset([self.person, *([self.origin.person] if self.origin else [])])
 
-    def load(self, settings: BridgeSettings = _DEFAULTS) -> SampleBlock:
+    def load(self, settings: BridgeSettings = DEFAULTS) -> SampleBlock:
         with self._file() as file:
-            return read_recording(file, settings)
+            return read_recording(file, settings, self.part)
 
     def digest(self) -> str:
         """The same for copies of a file, wherever they lie."""
         with self._file() as file, file.open("rb") as content:
-            return hashlib.file_digest(cast("io.BufferedIOBase", content), "sha256").hexdigest()
+            whole = hashlib.file_digest(cast("io.BufferedIOBase", content), "sha256").hexdigest()
+        return whole + (self.part.label if self.part else "")
 
     @contextmanager
     def _file(self) -> Iterator[Path | zipfile.Path]:
