@@ -43,6 +43,7 @@ accuracy: .venv/neural.installed build/sittings $(FOLDS:=/manifest.json)
 	$(BIN)/python benchmarks/sittings.py
 	$(BIN)/python benchmarks/sittings.py luebeck-twodays ohio-saccades
 	$(BIN)/python benchmarks/labs.py
+	$(BIN)/python benchmarks/participant.py
 	$(BIN)/python benchmarks/keep_fresh.py
 	set -e; for name in accuracy seat check audit tricks; do $(BIN)/python benchmarks/$$name.py $(FOLDS); done
 

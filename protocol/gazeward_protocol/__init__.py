@@ -17,6 +17,7 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
 
 if TYPE_CHECKING:
+    from gazeward_protocol.participant import Participant
     from gazeward_protocol.publisher import Publisher
     from gazeward_protocol.subscriber import Subscriber
 
@@ -25,6 +26,7 @@ __all__ = [
     "CheckResult",
     "GazewardError",
     "IdentityEvent",
+    "Participant",
     "Publisher",
     "Quality",
     "Reason",
@@ -36,6 +38,6 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     # ZeroMQ loads on first use, so that commands which open no socket start sooner.
-    if name in ("Publisher", "Subscriber"):
+    if name in ("Participant", "Publisher", "Subscriber"):
         return getattr(importlib.import_module(f"{__name__}.{name.lower()}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

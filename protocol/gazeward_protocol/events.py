@@ -30,6 +30,14 @@ class Source(Word):
     SIMULATED = "simulated"
 
 
+class Answer(Word):
+    """Whether some gaze is from the same person as other gaze."""
+
+    SAME = "same"
+    DIFFERENT = "different"
+    UNDECIDED = "undecided"
+
+
 class Reason(Word):
     """Why the state is what it is; docs/apps.md explains each word."""
 

@@ -94,7 +94,7 @@ class Agent:
         self._announcer.follow(block.stream, float(block.time_ms[0]), sent_s)
         unseen_s = self._note_arrival(block, sent_s)
         try:
-            verdicts = self._subject.push(block, unseen_s)
+            verdicts = self._subject.push(block, unseen_s, sent_s - self._pace.lag_s)
         except Exception as error:  # whatever gaze can do to the core, the next block starts clean
             self._faults.add("failed blocks", repr(error))
             self._subject.recover()

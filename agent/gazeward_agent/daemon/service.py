@@ -95,6 +95,7 @@ def run(
             if any(map(wire.IDENTITY.startswith, joined)) or now_s >= announcer.due_s:
                 agent.repeat()
             checks.serve(joined)
+            subject.participants.serve(outlet)
             requests.serve(agent.expect, agent.forgive, agent.note_password)
             history.save()
             ledger.save_if_due(now_s)

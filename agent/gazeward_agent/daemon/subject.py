@@ -8,6 +8,7 @@ from dataclasses import replace
 from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.participants import Participants
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.enrolment import roster
 from gazeward_agent.enrolment.people import at_site
@@ -20,7 +21,7 @@ from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason
+from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.tally import Tally
 
@@ -51,6 +52,7 @@ class Subject:
         self._expected = Expected(barred=Reason.NO_USER)
         # It sees every block, whoever is expected: so a sitting lasts, and no stream ends unseen.
         self._verifier = Verifier(self._scorer, self._expected)
+        self.participants = Participants(self._scorer_with_cohort, faults)
 
     @property
     def barred(self) -> Reason | None:
@@ -135,8 +137,11 @@ class Subject:
         """Nobody tried for this long."""
         self._ledger.rest(seconds)
 
-    def push(self, block: SampleBlock, unseen_s: float) -> list[Verdict]:
+    def push(self, block: SampleBlock, unseen_s: float, last_s: float) -> list[Verdict]:
+        """`last_s` is when the block's last sample was taken, and `unseen_s` a gap before it."""
         self._stream = block.stream
+        if self._allow_replay or block.stream.source is Source.LIVE:
+            self.participants.take(block, last_s, unseen_s)
         if unseen_s:
             self._verifier.interrupt(unseen_s)
         return self._verifier.push(block)
@@ -149,6 +154,14 @@ class Subject:
         store = self._store
         if (stamp := store.stamps(store.names())) != self._site_stamp:
             self._scorer, self._site_stamp = at_site(store, self._scorer), stamp
+
+    def _scorer_with_cohort(self) -> Scorer:
+        """An agent that expects nobody has not read the site yet. It can do without one."""
+        try:
+            self._follow_site()
+        except (GazewardError, OSError) as error:
+            self._faults.add("unusable enrolments", error)
+        return self._scorer
 
     def _tries_of(self, user: str) -> Tries:
         return self._ledger.of_user(user, self._store.describe(user).created.isoformat())

@@ -6,6 +6,20 @@ Scores and margins are in nats. A margin is a score less the threshold.
 import msgspec
 
 
+class StayLevels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """For following an experiment's participant. A part is the gaze between two breaks."""
+
+    least_saccades: int = 30  # a part with fewer is not scored, and goes on across any break
+    part_saccades: int = 100  # a part with fewer goes on across a short break
+    most_saccades: int = 300  # a part ends here, even without a break
+    long_break_s: float = 30.0
+    same: float = 3.0  # the score for `same`
+    # A part is `different` below these scores, for comparisons of these many saccades.
+    saccades: tuple[float, ...] = (25.0, 60.0, 150.0)
+    different: tuple[float, ...] = (-4.0, -1.0, 2.0)
+    unbroken_relief: float = 4.0  # they are this much lower with no break since `same`
+
+
 class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_eye_s: float = 10.0  # of an enrolled eye that is to be verified
     keep: float = -4.5  # a verified stretch stays so down to this margin...
@@ -32,3 +46,4 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     check_relief: float = 0.3  # Its threshold is this much lower...
     check_s: float = 15.0  # ...for this long
     whole_relief: float = 1.0  # the same for a whole recording, which is judged only once
+    stay: StayLevels = StayLevels()
