@@ -10,7 +10,7 @@ from gazeward_agent.model import MANIFEST, SHIPPED, load_model
 from gazeward_bridge.simulator import simulate
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.evaluation.papers.cohort import events_of
+from gazeward_trainer.evaluation.papers.halves import events_of
 
 
 def _write_gaze(path, person, take, seconds=24):

@@ -21,6 +21,7 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal import columns
 from gazeward_agent.signal.tables import Floats
+from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.files import read_blocks, read_recording
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.samples import SampleBlock
@@ -28,14 +29,15 @@ from gazeward_trainer import metrics
 from gazeward_trainer.datasets import Entry, discover
 from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.datasets.workers import Workers, feature_cache, on_cluster
-from gazeward_trainer.evaluation.papers.cohort import events_of
-from gazeward_trainer.evaluation.run import evaluate
+from gazeward_trainer.evaluation.papers.halves import events_of
+from gazeward_trainer.evaluation.run import evaluate, evaluate_scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.export.files import export
 from gazeward_trainer.export.tables import Table, Tabulator, event_table
 from gazeward_trainer.fitting.saving import save_model
 from gazeward_trainer.report.files import check_destination, write_report
-from gazeward_trainer.report.text import as_text
+from gazeward_trainer.report.page import as_text
+from gazeward_trainer.risk.attack import assess_risk
 from gazeward_trainer.training import TrainingSettings, train
 
 __all__ = [
@@ -47,14 +49,17 @@ __all__ = [
     "Fitted",
     "Matcher",
     "Recogniser",
+    "Trace",
     "TrainingSettings",
     "Workers",
     "as_text",
+    "assess_risk",
     "cemb_features",
     "cemp_features",
     "check_destination",
     "discover",
     "evaluate",
+    "evaluate_scores",
     "events",
     "export",
     "feature_cache",
@@ -65,6 +70,7 @@ __all__ = [
     "save_model",
     "score",
     "tables",
+    "trace_of",
     "train",
     "write_report",
 ]

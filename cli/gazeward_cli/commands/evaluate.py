@@ -1,5 +1,3 @@
-"""gazeward evaluate"""
-
 from pathlib import Path
 from typing import Any, get_args
 
@@ -7,12 +5,15 @@ import click
 
 from gazeward_agent.settings import FusionName
 from gazeward_cli.options import (
+    FILE,
     FILE_OR_FOLDER,
     FOLDER,
     json_option,
+    labels_option,
     spreading_options,
     with_overrides,
 )
+from gazeward_cli.printable import printable_lines
 from gazeward_protocol.errors import MissingExtraError
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings
 
@@ -20,7 +21,15 @@ _USUAL = EvaluationSettings()
 
 
 @click.command("evaluate")
-@click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
+@click.argument("paths", metavar="DATA...", nargs=-1, type=FILE_OR_FOLDER)
+@labels_option
+@click.option(
+    "--scores",
+    "score_files",
+    multiple=True,
+    type=FILE,
+    help="Measure this CSV of scores instead, as `gazeward score` writes it; repeatable.",
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -73,6 +82,8 @@ _USUAL = EvaluationSettings()
 @json_option
 def command(
     paths: tuple[Path, ...],
+    labels: str | None,
+    score_files: tuple[Path, ...],
     out: Path | None,
     studies: tuple[Any, ...],
     model: Path | None,
@@ -88,7 +99,7 @@ def command(
     DATA is GazeBase (files, folders or its zip), BioEye, a BIDS data set, a folder of
     PERSON_SESSION files, a folder with a subfolder for each person, or a manifest CSV. The papers'
     protocols fit anew on random halves of everybody. The model is tested only on people that it
-    was not fitted on.
+    was not fitted on. Two matchers, or two files of scores, also get a paired test.
 
     \b
     Examples:
@@ -97,7 +108,10 @@ def command(
       gazeward evaluate $GAZEWARD_DATA/labs --study labs
       gazeward evaluate lab --matcher fused --matcher my-plug-in --out report
       gazeward evaluate lab/manifest.csv --model my-model --calibrate 8
+      gazeward evaluate lab --scores ours.csv --scores theirs.csv
     """
+    if not (paths or score_files):
+        raise click.UsageError("Give DATA, or --scores.")
     from gazeward_cli.config import current_config
 
     try:
@@ -114,9 +128,15 @@ def command(
     if out:
         api.check_destination(out)
     workers = api.Workers(config.bridge, jobs or -1, None if no_cache else api.feature_cache())
-    entries = api.discover(paths)
-    with api.on_cluster(scheduler):
-        evaluation = api.evaluate(entries, settings, workers)
-    click.echo(evaluation.figures.to_json() if as_json else api.as_text(evaluation.figures))
+    entries = api.discover(paths, labels, config.bridge) if paths else []
+    if score_files:
+        if model or settings != EvaluationSettings(core=settings.core, seed=settings.seed):
+            raise click.UsageError("With --scores, DATA only says who is who, and no study runs.")
+        evaluation = api.evaluate_scores(score_files, entries, settings.seed)
+    else:
+        with api.on_cluster(scheduler):
+            evaluation = api.evaluate(entries, settings, workers)
+    figures = evaluation.figures
+    click.echo(figures.to_json() if as_json else printable_lines(api.as_text(figures)))
     if out:
         click.echo(f"Wrote {api.write_report(evaluation, out)}", err=True)

@@ -3,7 +3,7 @@ import pytest
 
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.scores import Scores
-from gazeward_trainer.report import det, plots
+from gazeward_trainer.report import plots
 from support.scores import windows_of
 
 
@@ -24,7 +24,7 @@ def test_a_det_curve_of_normal_scores_is_straight_and_meets_the_diagonal_at_the_
     monkeypatch.setattr(plots, "finished", lambda _, figure: figure)
     values = np.random.default_rng(0).normal(size=(1000, 1000)) + 2 * np.eye(1000)
     split = statistics.SplitResult.of(Scores.square(values, list(map(str, range(1000)))))
-    (axes,) = det.of_splits({"C4": statistics.Curves.of([split])}).axes
+    (axes,) = plots.det_of_splits({"C4": statistics.Curves.of([split])}).axes
     rates = axes.lines[0].get_xydata()
     deviates = axes.transScale.transform(rates[rates[:, 0] < 0.5])
     assert deviates.sum(axis=1) == pytest.approx(-2, abs=0.2)

@@ -8,7 +8,7 @@ import msgspec
 from gazeward_trainer.datasets.pairing import Setting
 from gazeward_trainer.evaluation.model.outcomes import StreamFigures
 from gazeward_trainer.evaluation.model.streams import StreamResult
-from gazeward_trainer.evaluation.model.windows import WindowResult
+from gazeward_trainer.evaluation.model.windows import PairedTest, WindowResult
 from gazeward_trainer.evaluation.papers.holland import HollandEffects, HollandResult
 from gazeward_trainer.evaluation.papers.rigas import RigasResult
 from gazeward_trainer.evaluation.papers.saccades import Saccades
@@ -38,6 +38,8 @@ class Figures(msgspec.Struct, kw_only=True):
     holland: list[HollandResult] = []
     holland_effects: HollandEffects | None = None
     windows: list[WindowResult] = []
+    given: list[WindowResult] = []  # of scores that were made elsewhere
+    paired: list[PairedTest] = []
     streams: list[StreamResult] = []
     labs: list[StreamResult] = []
     over_labs: dict[str, dict[str, StreamFigures]] = {}  # by matcher, and then by scenario

@@ -1,11 +1,14 @@
 """Run the chosen studies on a list of recordings."""
 
 import logging
+import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
 from itertools import product
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,12 +20,14 @@ from gazeward_trainer.datasets.pairing import (
     MIN_PEOPLE_TO_SPLIT,
     ONE_DAY,
     Condition,
+    Setting,
     grouped,
     paper_conditions,
     window_conditions,
 )
 from gazeward_trainer.datasets.workers import Arrays, Workers
 from gazeward_trainer.evaluation.liveness.study import liveness_study
+from gazeward_trainer.evaluation.model.given import read_scores
 from gazeward_trainer.evaluation.model.held_out import (
     Observations,
     Recipe,
@@ -30,15 +35,21 @@ from gazeward_trainer.evaluation.model.held_out import (
     set_aside,
     unseen,
 )
-from gazeward_trainer.evaluation.model.labs import lab_benchmark, over_labs
-from gazeward_trainer.evaluation.model.scenarios import USUAL
-from gazeward_trainer.evaluation.model.streams import hardest, stream_result
-from gazeward_trainer.evaluation.model.windows import window_study
-from gazeward_trainer.evaluation.papers.cohort import Cohort, events_of, is_scorable
+from gazeward_trainer.evaluation.model.scenarios import ALONE, USUAL, WITH_COLLEAGUES
+from gazeward_trainer.evaluation.model.streams import hardest, over_labs, stream_result
+from gazeward_trainer.evaluation.model.windows import (
+    LEAST_PAIRED,
+    WindowResult,
+    length_result,
+    paired_tests,
+    window_study,
+)
+from gazeward_trainer.evaluation.papers.halves import PairedEvents, events_of, is_scorable
 from gazeward_trainer.evaluation.papers.holland import effects, holland_study
 from gazeward_trainer.evaluation.papers.rigas import rigas_study
 from gazeward_trainer.evaluation.papers.saccades import example_saccades
 from gazeward_trainer.evaluation.results import Evaluation, Figures, ModelUse
+from gazeward_trainer.evaluation.scores import Scores, people_of
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings, Study
 from gazeward_trainer.evaluation.sittings.study import sittings_study
 from gazeward_trainer.evaluation.tiers import model_tier, paper_tier, tiers_of
@@ -88,6 +99,35 @@ def evaluate(
     return run.evaluation
 
 
+def evaluate_scores(
+    files: Sequence[Path | str], entries: Sequence[Entry] = (), seed: int = 0
+) -> Evaluation:
+    """Each file is one matcher's scores. `entries` say whose the recordings that it names are."""
+    paths, setting = list(map(Path, files)), Setting("scores", "made elsewhere", "")
+    are_distinct = len({path.stem for path in paths}) == len(paths)
+    found = {path.stem if are_distinct else str(path): read_scores(path, entries) for path in paths}
+    people = people_of([table for own in found.values() for table in own])
+    figures = Figures(
+        gazeward_version=version("gazeward"),
+        settings=EvaluationSettings(seed=seed),
+        recordings=len(entries),
+        people=len(people),
+        paired=list(paired_tests(setting, None, found, seed)),
+    )
+    for name, tables in found.items():
+        tested = len({table.people[mate] for table in tables for mate in set(table.mates)})
+        length = length_result(None, tables, seed, is_calibrated=False)
+        gallery = len(tables[0].people)
+        figures.given.append(WindowResult(setting, name, tested, gallery, math.nan, [length], []))
+        if length.eer > 0.5:
+            figures.notes.append(
+                f"{name} is worse than chance. If it gives distances, negate them."
+            )
+    if len(figures.paired) < len(found) - 1:
+        figures.notes.append(f"A paired test needs the same {LEAST_PAIRED} or more people in both.")
+    return Evaluation(figures, {f"given {name}": tables for name, tables in found.items()})
+
+
 def _after_papers(
     entries: Sequence[Entry], settings: EvaluationSettings, workers: Workers
 ) -> "_Run":
@@ -118,6 +158,7 @@ class _Run:
     ) -> None:
         self.evaluation, self._rates_hz, self._workers = evaluation, rates_hz, workers
         self._figures, self._settings = evaluation.figures, evaluation.figures.settings
+        self._scored: dict[tuple[Setting, float], dict[str, list[Scores]]] = defaultdict(dict)
 
     @contextmanager
     def _noting(self, what: str) -> Iterator[None]:
@@ -149,16 +190,16 @@ class _Run:
 
     def _rigas(self, events: _Events, condition: Condition) -> None:
         setting, (block,) = condition.setting, condition.blocks
-        cohort = Cohort.of(block, events, "cemb")
-        result, tables = rigas_study(condition, cohort, self._settings, self._workers)
+        paired = PairedEvents.of(block, events, "cemb")
+        result, tables = rigas_study(condition, paired, self._settings, self._workers)
         examples = example_saccades(block.gallery, events, self._workers.settings)
         self._figures.rigas.append(result)
         self.evaluation.saccades[setting] = examples
         self.evaluation.scores[f"rigas {setting.words} C4 {self._settings.core.fusion}"] = tables
 
     def _holland(self, events: _Events, condition: Condition) -> None:
-        cohort = Cohort.of(condition.blocks[0], events, "cemp")
-        result, tables = holland_study(condition, cohort, self._settings, self._workers)
+        paired = PairedEvents.of(condition.blocks[0], events, "cemp")
+        result, tables = holland_study(condition, paired, self._settings, self._workers)
         self._figures.holland.append(result)
         self.evaluation.scores[f"holland {condition.setting.words}"] = tables
 
@@ -193,6 +234,8 @@ class _Run:
                     self._benchmarks(
                         Recipe(core, fingerprint, self._workers.settings, site, lab), tested
                     )
+        for (setting, seconds), own in self._scored.items():
+            self._figures.paired += paired_tests(setting, seconds, own, self._settings.seed)
         by_matcher = grouped(self._figures.labs, lambda result: result.matcher)
         self._figures.over_labs = {matcher: over_labs(own) for matcher, own in by_matcher.items()}
         played = (*self._figures.streams, *self._figures.labs, *self._figures.sittings)
@@ -224,7 +267,8 @@ class _Run:
             with self._noting(f"The stream benchmark on {dataset}"):
                 figures.streams.append(stream_result(recipe, hardest(conditions), USUAL, workers))
         if settings.runs("labs"):
-            figures.labs.append(lab_benchmark(recipe, entries, workers))
+            scenarios = (ALONE, WITH_COLLEAGUES)
+            figures.labs.append(stream_result(recipe, conditions[0], scenarios, workers))
         if settings.runs("tiers") and matcher == "fused":
             figures.tiers += [
                 model_tier(condition, tier, recipe, settings.seed, workers)
@@ -243,6 +287,7 @@ class _Run:
                 for seconds, tables in scores.items():
                     name = f"windows {condition.setting.words} {result.matcher} {seconds:g}s"
                     self.evaluation.scores[name] = tables
+                    self._scored[condition.setting, seconds][result.matcher] = tables
 
 
 def _selected(entries: Sequence[Entry], settings: EvaluationSettings) -> Sequence[Entry]:

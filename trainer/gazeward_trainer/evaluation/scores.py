@@ -55,6 +55,10 @@ class Scores:
         )
 
 
+def people_of(tables: Sequence[Scores]) -> list[str]:
+    return sorted({person for table in tables for person in table.people})
+
+
 def pooled(tables: Sequence[Scores]) -> tuple[Floats, Floats]:
     """The genuine and the impostor scores of several tables."""
     return (

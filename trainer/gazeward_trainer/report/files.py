@@ -1,18 +1,25 @@
 """The folder that `evaluate --out` writes."""
 
+import csv
+import io
+import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
+from gazeward_agent.spreadsheet import inert
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming, private_folder, write_private
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.evaluation.settings import STUDIES
 from gazeward_trainer.fitting.saving import check_writable
-from gazeward_trainer.report.page import as_html, sections_of
-from gazeward_trainer.report.parts import earlier_part_files, part_files
+from gazeward_trainer.report.page import Heading, Sections, as_html, sections_of
+from gazeward_trainer.report.plots import Plot
+from gazeward_trainer.report.tables import NO_FIGURE, Table
 
 PAGE, RESULTS, SCORES = "report.html", "results.json", "scores"
 _KINDS = ("genuine", "impostor", "all", "mates")
@@ -26,7 +33,7 @@ def check_destination(folder: Path | str) -> None:
     results = folder / RESULTS
     if results.is_file() and results.read_bytes().startswith(b'{"gazeward_version"'):
         return
-    for path in (folder / PAGE, results, folder / SCORES, *earlier_part_files(folder)):
+    for path in (folder / PAGE, results, folder / SCORES, *_earlier_part_files(folder)):
         if path.exists():
             raise GazewardError(f"{path} is not from an evaluation: pick another --out.")
 
@@ -38,13 +45,13 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
     """
     check_destination(folder := Path(folder))
     sections = sections_of(evaluation)
-    page = as_html(evaluation.figures, sections).encode(errors="replace")
+    page = as_html(evaluation.figures, sections)
     folder.mkdir(parents=True, exist_ok=True)
     write_private(folder / RESULTS, evaluation.figures.to_json())
     write_private(folder / PAGE, page)
-    for file in earlier_part_files(folder):
+    for file in _earlier_part_files(folder):
         file.unlink()
-    for name, content in part_files(sections):
+    for name, content in _part_files(sections):
         (folder / name).parent.mkdir(0o700, exist_ok=True)
         write_private(folder / name, content)
     scores = private_folder(folder / SCORES)
@@ -56,6 +63,45 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
             experiment = scores / quote(name.replace(" ", "_"), safe="")
             _write_for_pyeer(table, lowest, [experiment / k / f"{index:02}.txt" for k in _KINDS])
     return folder / PAGE
+
+
+def _part_files(sections: Sections) -> Iterator[tuple[str, bytes]]:
+    """Each one's path in the report's folder, and its content. Numbers follow the page."""
+    for study, parts in sections.items():
+        heading, count = "", 0
+        for part in parts:
+            if isinstance(part, Heading):
+                heading = part.heading
+            elif not isinstance(part, str):
+                count += 1
+                stem = "-".join(
+                    filter(None, (study, f"{count:02}", _slug(heading), _slug(part[0])))
+                )
+                if isinstance(part, Plot):
+                    yield f"figures/{stem}.svg", part.svg
+                else:
+                    yield f"tables/{stem}.csv", _as_csv(part)
+
+
+def _earlier_part_files(folder: Path) -> list[Path]:
+    """Only those with names that `_part_files` gives."""
+    ours = re.compile(rf"({'|'.join(STUDIES)}|given|paired)-\d\d+-[a-z0-9_-]+")
+    files = (*folder.glob("figures/*.svg"), *folder.glob("tables/*.csv"))
+    return [file for file in files if ours.fullmatch(file.stem)]
+
+
+def _slug(text: str) -> str:
+    words = " ".join(re.findall("[a-z0-9]+", text.lower()))
+    return textwrap.shorten(words, 40, placeholder="").replace(" ", "_")
+
+
+def _as_csv(table: Table) -> bytes:
+    writer = csv.writer(out := io.StringIO(), lineterminator="\n")
+    writer.writerow(map(inert, table.head))
+    for row in table.rows:
+        figures = ("" if c == NO_FIGURE else c.replace(",", "") for c in row[table.labels :])
+        writer.writerow((*map(inert, row[: table.labels]), *figures))
+    return out.getvalue().encode("utf-8-sig", "replace")  # the mark, or Excel garbles "°"
 
 
 def _remove_scores(scores: Path) -> None:

@@ -1,7 +1,8 @@
-"""The full report: one HTML page that needs no other file."""
+"""What a report holds, study by study: all of it for the page, and the main tables as text."""
 
 import base64
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import jinja2
@@ -9,9 +10,11 @@ import msgspec
 
 from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.evaluation.results import Evaluation, Figures
-from gazeward_trainer.report import det, plots, tables
+from gazeward_trainer.report import plots, tables
 from gazeward_trainer.report.plots import Plot
 from gazeward_trainer.report.tables import Table, number, p_value, percent
+
+_WIDTH = 100
 
 
 class Heading(NamedTuple):
@@ -24,30 +27,89 @@ Sections: TypeAlias = dict[str, list[_Part]]  # by study
 
 def sections_of(evaluation: Evaluation) -> Sections:
     figures = evaluation.figures
-    sections = {
+    details = {
         "rigas": _rigas(evaluation),
         "holland": _holland(figures),
         "windows": _windows(figures),
-        "streams": (table for each in figures.streams for table in tables.stream_tables(each)),
-        "labs": tables.lab_tables(figures),
-        "sittings": map(tables.sitting_table, figures.sittings),
+        "given": [plots.det_of_windows(figures.given)] if figures.given else [],
         "tiers": _tiers(figures),
-        "liveness": map(tables.liveness_table, [figures.liveness] if figures.liveness else []),
     }
-    return {study: found for study, parts in sections.items() if (found := list(parts))}
+    sections: Sections = {}
+    for study, main in _main_tables(figures).items():
+        # The papers' sections show their main tables under each data set's heading.
+        sections[study] = [
+            *([] if study in ("rigas", "holland") else main),
+            *details.get(study, []),
+        ]
+    return {study: parts for study, parts in sections.items() if parts}
 
 
-def as_html(figures: Figures, sections: Sections) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("gazeward_trainer.report", ""), autoescape=True
-    )
-    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    return templates.get_template("page.html").render(
+def as_html(figures: Figures, sections: Sections) -> bytes:
+    return rendered(
+        "page.html",
+        title="gazeward evaluation",
         figures=figures,
         overview=tables.overview(figures),
         settings=msgspec.json.encode(figures.settings, enc_hook=str).decode(),
         sections=sections,
     )
+
+
+def rendered(template: str, **values: object) -> bytes:
+    """One HTML page that needs no other file."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("gazeward_trainer.report", ""), autoescape=True
+    )
+    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    return templates.get_template(template).render(values).encode(errors="replace")
+
+
+def as_text(figures: Figures) -> str:
+    main = (table for own in _main_tables(figures).values() for table in own)
+    return plain([tables.overview(figures), *main, *figures.notes])
+
+
+def plain(parts: Iterable[Table | str]) -> str:
+    """Tables and paragraphs, for a terminal."""
+    return "\n\n".join(
+        textwrap.fill(e, _WIDTH, break_on_hyphens=False) if isinstance(e, str) else _aligned(e)
+        for e in parts
+    )
+
+
+def _aligned(table: Table) -> str:
+    rows = [table.head, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "  ".join(
+            cell.ljust(width) if column < table.labels else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in rows
+    ]
+    return "\n".join([table.title, *lines])
+
+
+def _main_tables(figures: Figures) -> dict[str, list[Table]]:
+    rigas, holland = [], [tables.holland_summary(figures.holland)] if figures.holland else []
+    for each in figures.rigas:
+        rigas.append(tables.rigas_table(each))
+        rigas += tables.group_tables(f"CEM-B on {each.setting}", each.groups)
+    for result in figures.holland:
+        holland += tables.group_tables(f"CEM-P on {result.setting}", result.groups)
+    tiers = grouped(figures.tiers, lambda result: result.setting).values()
+    return {
+        "rigas": rigas,
+        "holland": holland,
+        "windows": list(tables.window_summaries(figures.windows)),
+        "given": [tables.window_table(figures.given)] if figures.given else [],
+        "paired": list(tables.paired_tables(figures.paired)),
+        "streams": [table for e in figures.streams for table in tables.stream_tables(e)],
+        "labs": list(tables.lab_tables(figures)),
+        "sittings": [t for e in figures.sittings for t in tables.stream_tables(e, "Sittings")],
+        "tiers": list(map(tables.tier_table, tiers)),
+        "liveness": [tables.liveness_table(figures.liveness)] if figures.liveness else [],
+    }
 
 
 def _rigas(evaluation: Evaluation) -> Iterator[_Part]:
@@ -67,7 +129,7 @@ def _rigas(evaluation: Evaluation) -> Iterator[_Part]:
         yield tables.rigas_table(result, intervals=True)
         yield plots.rigas_bars(result)
         yield plots.roc_and_cmc(result.curves, "Vertically averaged ROC, and CMC, under SM.")
-        yield det.of_splits(result.curves)
+        yield plots.det_of_splits(result.curves)
         yield tables.anova_table(result.anovas)
         yield from tables.group_tables(f"C4 under {fusion}", result.groups)
         if people := evaluation.saccades[result.setting]:
@@ -87,25 +149,21 @@ def _holland(figures: Figures) -> Iterator[_Part]:
         yield Heading(str(result.setting))
         yield tables.holland_table(result)
         yield plots.holland_scores(result)
-        yield det.of_splits({"CEM-P": result.curves})
+        yield plots.det_of_splits({"CEM-P": result.curves})
         yield from tables.group_tables("The fusion", result.groups)
 
 
 def _windows(figures: Figures) -> Iterator[_Part]:
-    if figures.windows:
-        yield tables.window_summary(figures.windows)
     for setting, results in grouped(figures.windows, lambda result: result.setting).items():
         yield Heading(str(setting))
         yield tables.window_table(results)
-        yield det.of_windows(results)
+        yield plots.det_of_windows(results)
         for result in results:
             yield plots.window_curves(result)
             yield from tables.group_tables(f"{result.matcher}: the longest window", result.groups)
 
 
 def _tiers(figures: Figures) -> Iterator[_Part]:
-    for results in tables.tiers_by_setting(figures):
-        yield Heading(str(results[0].setting))
-        yield tables.tier_table(results)
-        for matcher in dict.fromkeys(result.matcher for result in results):
-            yield plots.tier_curves([result for result in results if result.matcher == matcher])
+    for setting, results in grouped(figures.tiers, lambda result: result.setting).items():
+        yield Heading(str(setting))
+        yield from map(plots.tier_curves, grouped(results, lambda result: result.matcher).values())

@@ -8,6 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import ndtr, ndtri
 
 from gazeward_agent.signal.equations import main_sequence
 from gazeward_agent.signal.tables import Floats
@@ -18,9 +19,13 @@ from gazeward_trainer.evaluation.papers.saccades import Saccades
 from gazeward_trainer.evaluation.statistics import Curves
 from gazeward_trainer.evaluation.tiers import TierResult
 from gazeward_trainer.metrics import supports_far
+from gazeward_trainer.report.tables import length_name
 
 # Okabe and Ito's, which stay apart for colour-blind readers.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9")
+_DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
+_DET_CAPTION = "Lower is better, and a curve crosses the diagonal at its EER."
+_EDGE = 1e-6  # on a DET curve's axes, a rate of 0 or 1 lies at infinity
 
 
 class Plot(NamedTuple):
@@ -29,7 +34,7 @@ class Plot(NamedTuple):
 
 
 def rigas_bars(result: RigasResult) -> Plot:
-    figure, row = panels(2)
+    figure, row = _panels(2)
     for axes, name, label in zip(row, ("eer", "rank1"), ("EER %", "Rank-1 %"), strict=True):
         for i, fusion in enumerate(FUSIONS):
             spreads = [getattr(row[fusion], name) for row in result.accuracy.values()]
@@ -40,18 +45,18 @@ def rigas_bars(result: RigasResult) -> Plot:
         axes.set_xticks(range(len(result.accuracy)), list(result.accuracy))
         axes.set_ylabel(label)
         axes.grid(False, axis="x")
-    row[-1].legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    _legend_beside(row[-1])
     return finished("Each case under each fusion, with the 95% interval of the mean.", figure)
 
 
 def roc_and_cmc(curves: Mapping[str, Curves], caption: str) -> Plot:
-    figure, (roc, cmc) = panels(2)
+    figure, (roc, cmc) = _panels(2)
     _draw_curves(roc, cmc, curves)
     return finished(caption, figure)
 
 
 def main_sequences(people: Sequence[Saccades]) -> Plot:
-    figure, row = panels(len(people), shared=True)
+    figure, row = _panels(len(people), shared=True)
     for letter, axes, person in zip("ABCD", row, people, strict=False):
         axes.plot(person.amplitude_deg, person.peak_deg_s, ".", markersize=3, alpha=0.6)
         grid_deg = np.linspace(0, person.amplitude_deg.max(), 50)
@@ -63,7 +68,7 @@ def main_sequences(people: Sequence[Saccades]) -> Plot:
 
 
 def acceleration_profiles(people: Sequence[Saccades]) -> Plot:
-    figure, row = panels(len(people), shared=True)
+    figure, row = _panels(len(people), shared=True)
     for letter, axes, person in zip("ABCD", row, people, strict=False):
         for colour, (size_deg, profiles) in zip(_COLOURS, person.profiles.items(), strict=False):
             for i, (time_ms, deg_s2) in enumerate(profiles):
@@ -79,7 +84,7 @@ def acceleration_profiles(people: Sequence[Saccades]) -> Plot:
 
 
 def holland_scores(result: HollandResult) -> Plot:
-    figure, (density, roc, cmc) = panels(3)
+    figure, (density, roc, cmc) = _panels(3)
     density.plot(SCORE_GRID, result.genuine_density, label="genuine")
     density.plot(SCORE_GRID, result.impostor_density, label="impostor", linestyle=":")
     density.set(xlabel="Fused score", ylabel="Density")
@@ -94,15 +99,15 @@ def holland_scores(result: HollandResult) -> Plot:
 
 def window_curves(result: WindowResult) -> Plot:
     reliabilities = [length.reliability for length in result.lengths if length.reliability]
-    figure, (errors, roc, *calibration) = panels(3 if reliabilities else 2)
-    lengths_s = [length.seconds for length in result.lengths]
+    figure, (errors, roc, *calibration) = _panels(3 if reliabilities else 2)
+    lengths_s = [length.seconds or 0.0 for length in result.lengths]
     low, high = 100 * np.array([length.eer_ci95 for length in result.lengths]).T
     errors.plot(lengths_s, [100 * length.eer for length in result.lengths], "o-", color="0.2")
     errors.fill_between(lengths_s, low, high, color="0.2", alpha=0.15, linewidth=0)
     errors.set(xlabel="Window (s)", ylabel="EER %", ylim=(0, None))
     for length in result.lengths:
         pairs = result.people * (result.gallery - 1)
-        _draw_roc(roc, length.far, length.tpr, pairs, f"{length.seconds:g} s")
+        _draw_rates(roc, length.far, 100 * np.array(length.tpr), pairs, length_name(length.seconds))
     _label_roc(roc)
     if not calibration:
         return finished(
@@ -122,29 +127,63 @@ def window_curves(result: WindowResult) -> Plot:
 
 def tier_curves(results: Sequence[TierResult]) -> Plot:
     """Of one matcher in one setting."""
-    figure, row = panels(4)
+    figure, row = _panels(4)
     for kind, (roc, cmc) in {"accuracy_deg": row[:2], "rate_hz": row[2:]}.items():
         _draw_curves(roc, cmc, {str(r.tier): r.curves for r in results if r.tier.kind == kind})
     return finished(f"{results[0].matcher}: ROC and CMC by spatial accuracy, then by rate.", figure)
 
 
+def det_of_splits(curves: Mapping[str, Curves]) -> Plot:
+    figure, (axes,) = _panels(1, height_in=3.8)
+    for label, curve in curves.items():
+        people = len(curve.cmc)
+        _draw_rates(axes, curve.far, 1 - np.array(curve.tpr), people * (people - 1), label)
+    _label_det(axes)
+    _legend_beside(axes)
+    return finished(f"DET curves, averaged over the splits. {_DET_CAPTION}", figure)
+
+
+def det_of_windows(results: Sequence[WindowResult]) -> Plot:
+    """Of one setting: a panel for each length of window, with a curve for each matcher."""
+    lengths_s = [length.seconds for length in results[0].lengths]
+    figure, row = _panels(len(lengths_s), shared=True)
+    for result in results:
+        pairs = result.people * (result.gallery - 1)
+        for axes, length in zip(row, result.lengths, strict=True):
+            label = result.matcher.replace("$", r"\$")
+            _draw_rates(axes, length.far, 1 - np.array(length.tpr), pairs, label)
+    for axes, seconds in zip(row, lengths_s, strict=True):
+        _label_det(axes)
+        axes.set_title(length_name(seconds), size=10)
+        axes.label_outer()
+    _legend_beside(row[-1])
+    return finished(f"DET curves for each length of window. {_DET_CAPTION}", figure)
+
+
+def _label_det(axes: Axes) -> None:
+    """A detection error trade-off (DET) has both error rates on the normal deviate scale."""
+    scale = (lambda rate: ndtri(np.clip(rate, _EDGE, 1 - _EDGE)), ndtr)
+    limits, labels = (_DET_TICKS[0], 0.9), [f"{100 * tick:g}" for tick in _DET_TICKS]
+    axes.set_xscale("function", functions=scale)
+    axes.set_yscale("function", functions=scale)
+    axes.plot(limits, limits, color="0.8", linewidth=0.8, zorder=1)
+    axes.set_xticks(_DET_TICKS, labels)
+    axes.set_yticks(_DET_TICKS, labels)
+    axes.set(xlim=limits, ylim=limits, xlabel="False accepts %", ylabel="False rejects %")
+    axes.set_box_aspect(1)
+
+
 def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
     for label, curve in curves.items():
         people = len(curve.cmc)
-        _draw_roc(roc, curve.far, curve.tpr, people * (people - 1), label)
+        _draw_rates(roc, curve.far, 100 * np.array(curve.tpr), people * (people - 1), label)
         cmc.plot(1 + np.arange(people), 100 * np.array(curve.cmc))
     _label_roc(roc)
     cmc.set(xlabel="Rank", ylabel="Identified %", ylim=(0, 101))
     cmc.locator_params(axis="x", integer=True)
 
 
-def _draw_roc(
-    axes: Axes, far: Sequence[float], tpr: Sequence[float], pairs: int, label: str
-) -> None:
-    draw_rates(axes, far, 100 * np.array(tpr), pairs, label)
-
-
-def draw_rates(axes: Axes, far: Sequence[float], rates: Floats, pairs: int, label: str) -> None:
+def _draw_rates(axes: Axes, far: Sequence[float], rates: Floats, pairs: int, label: str) -> None:
     """Solid where so many pairs of people can measure the FAR, and dotted down to one of them."""
     points = np.column_stack([far, rates])
     (solid,) = axes.plot(*points[[supports_far(pairs, each) for each in far]].T, label=label)
@@ -167,7 +206,11 @@ def _label_roc(axes: Axes) -> None:
         )
 
 
-def panels(count: int, shared: bool = False, height_in: float = 3.1) -> tuple[Figure, list[Axes]]:
+def _legend_beside(axes: Axes) -> None:
+    axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _panels(count: int, shared: bool = False, height_in: float = 3.1) -> tuple[Figure, list[Axes]]:
     figure = Figure((11, height_in), layout="constrained")
     row = list(figure.subplots(1, count, sharex=shared, sharey=shared, squeeze=False)[0])
     for axes in row:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.evaluation.groups import MIN_GROUP, GroupResult
 from gazeward_trainer.evaluation.model.streams import StreamResult
-from gazeward_trainer.evaluation.model.windows import WindowResult
+from gazeward_trainer.evaluation.model.windows import PairedTest, WindowResult
 from gazeward_trainer.evaluation.papers.holland import FUSED, HollandResult
 from gazeward_trainer.evaluation.papers.rigas import FUSIONS, RigasResult
 from gazeward_trainer.evaluation.results import Figures
@@ -18,6 +18,7 @@ from gazeward_trainer.evaluation.tiers import TierResult
 
 NO_FIGURE = "-"
 _FIGURE_NAMES = {"eer": "EER", "rank1": "Rank-1", "d_prime": "d′"}  # noqa: RUF001
+_STREAM_KINDS = {"impostors": ": owners and impostors", "controls": ": takeovers and controls"}
 _LAB_FIGURES = (
     "owners",
     "owners_verified_share",
@@ -56,6 +57,8 @@ def p_value(p: float) -> str:
 
 
 def overview(figures: Figures) -> str:
+    if figures.given:
+        return f"Scores of {figures.people} people, from {len(figures.given)} matcher(s)."
     text = f"{figures.recordings} recordings of {figures.people} people"
     text += f", {len(figures.skipped)} skipped."
     if figures.too_few_events:
@@ -146,24 +149,46 @@ def group_tables(title: str, groups: Sequence[GroupResult]) -> list[Table]:
     return [Table(title, ["Group", "People", "EER %", "Rank-1 %"], rows)] if rows else []
 
 
-def window_summary(results: Sequence[WindowResult]) -> Table:
-    lengths_s = sorted({length.seconds for result in results for length in result.lengths})
-    rows = []
-    for result in chain(*grouped(results, lambda result: result.setting).values()):
-        eers = {length.seconds: length.eer for length in result.lengths}
-        cells = [percent(eers.get(seconds, math.nan)) for seconds in lengths_s]
-        rows.append([str(result.setting), result.matcher, str(result.people), *cells])
-    head = ["Data", "Matcher", "People", *(f"{seconds:g} s" for seconds in lengths_s)]
-    return Table("The model on windows; EER %", head, rows, labels=2)
+def length_name(seconds: float | None) -> str:
+    return "as given" if seconds is None else f"{seconds:g} s"
+
+
+def window_summaries(results: Sequence[WindowResult]) -> Iterator[Table]:
+    """The EER and then Rank-1, with a column for each length of window."""
+    lengths_s = list(dict.fromkeys(e.seconds for result in results for e in result.lengths))
+    head = ["Data", "Matcher", "People", *map(length_name, lengths_s)]
+    for figure in ("eer", "rank1") if results else ():
+        rows = []
+        for result in chain(*grouped(results, lambda result: result.setting).values()):
+            rates = {length.seconds: getattr(length, figure) for length in result.lengths}
+            cells = [percent(rates.get(seconds, math.nan)) for seconds in lengths_s]
+            rows.append([str(result.setting), result.matcher, str(result.people), *cells])
+        yield Table(f"The model on windows; {_FIGURE_NAMES[figure]} %", head, rows, labels=2)
+
+
+def paired_tables(tests: Sequence[PairedTest]) -> Iterator[Table]:
+    head = ["Window", "Matcher", "Against", "Difference", "95% interval", "p"]
+    for setting, own in grouped(tests, lambda test: test.setting).items():
+        rows = [
+            [
+                *(length_name(each.seconds), each.matcher, each.against),
+                *(percent(each.eer_difference), _interval(each.ci95), number(each.p, 3)),
+            ]
+            for each in own
+        ]
+        title = f"Paired by person, {str(setting).rstrip(', ')}: EER in points; below 0 is better"
+        yield Table(title, head, rows, labels=3)
 
 
 def window_table(results: Sequence[WindowResult]) -> Table:
     """Of one setting, with the matchers side by side at each length."""
     first = results[0]
     fars = [far for far, frr in first.lengths[0].frr_at_far.items() if not math.isnan(frr)]
+    title = f"{first.people} people against {first.gallery} enrolments"
+    if not math.isnan(first.failure_to_enrol):
+        title += f", with a failure to enrol of {percent(first.failure_to_enrol)}%"
     return Table(
-        f"{first.people} people against {first.gallery} enrolments, with a failure to enrol"
-        f" of {percent(first.failure_to_enrol)}%; rates in %",
+        f"{title}; rates in %",
         [
             *("Window", "Matcher", "Genuine", "Impostor", "EER", "95% interval", "Rank-1"),
             *(f"FRR at FAR {100 * float(far):g}%" for far in fars),
@@ -171,7 +196,7 @@ def window_table(results: Sequence[WindowResult]) -> Table:
         ],
         [
             [
-                *(f"{length.seconds:g} s", result.matcher),
+                *(length_name(length.seconds), result.matcher),
                 *(f"{length.genuine:,}", f"{length.impostor:,}"),
                 *(percent(length.eer), _interval(length.eer_ci95), percent(length.rank1)),
                 *(percent(length.frr_at_far[far]) for far in fars),
@@ -187,22 +212,18 @@ def window_table(results: Sequence[WindowResult]) -> Table:
 def tier_table(results: Sequence[TierResult]) -> Table:
     """Of one setting."""
     people = {result.matcher: result.people for result in results}
-    cells: dict[str, list[str]] = {}
-    for matcher in people:
-        for result in (result for result in results if result.matcher == matcher):
-            accuracy = result.accuracy
-            row = cells.setdefault(str(result.tier), [])
-            row += [percent(accuracy.eer.mean), percent(accuracy.rank1.mean)]
-            row.append(percent(accuracy.unscored, 0))
+    rows = []
+    for tier, own in grouped(results, lambda result: str(result.tier)).items():
+        rows.append([tier])
+        for each in (result.accuracy for result in own):
+            rows[-1] += [
+                percent(each.eer.mean),
+                percent(each.rank1.mean),
+                percent(each.unscored, 0),
+            ]
     who = ", ".join(f"{matcher} on {count} people" for matcher, count in people.items())
     head = [name for matcher in people for name in (f"{matcher} EER", "Rank-1", "Unscored")]
-    rows = [[tier, *row] for tier, row in cells.items()]
     return Table(f"Tiers of {results[0].setting}: {who}; %", ["Tier", *head], rows)
-
-
-def tiers_by_setting(figures: Figures) -> list[list[TierResult]]:
-    settings = dict.fromkeys(result.setting for result in figures.tiers)
-    return [[r for r in figures.tiers if r.setting == setting] for setting in settings]
 
 
 def liveness_table(figures: Mapping[str, Any]) -> Table:
@@ -224,23 +245,14 @@ def liveness_table(figures: Mapping[str, Any]) -> Table:
     return Table(title, ["Error", "Recordings", "%"], rows, labels=2)
 
 
-def stream_tables(result: StreamResult) -> Iterator[Table]:
+def stream_tables(result: StreamResult, study: str = "Streams") -> Iterator[Table]:
     """A table for each set of scenarios that share their figures."""
-    title = f"Streams of {result.dataset}, {result.interval}, {result.matcher}"
+    title = f"{study} of {result.dataset}, {result.interval}, {result.matcher}"
     for names in dict.fromkeys(map(tuple, result.scenarios.values())):
         own = {key: found for key, found in result.scenarios.items() if tuple(found) == names}
         rows = [_stream_row(name, [found[name] for found in own.values()]) for name in names]
-        kind = "takeovers and controls" if "takeovers" in names else "owners and impostors"
-        yield Table(f"{title}: {kind}", ["", *own], rows)
-
-
-def sitting_table(result: StreamResult) -> Table:
-    names, columns = next(iter(result.scenarios.values())), result.scenarios.values()
-    return Table(
-        f"Sittings of {result.dataset}, {result.interval}, {result.matcher}",
-        ["", *result.scenarios],
-        [_stream_row(name, [each[name] for each in columns]) for name in names],
-    )
+        kind = "".join(words for name, words in _STREAM_KINDS.items() if name in names)
+        yield Table(title + kind, ["", *own], rows)
 
 
 def lab_tables(figures: Figures) -> Iterator[Table]:

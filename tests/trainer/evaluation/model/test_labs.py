@@ -10,8 +10,8 @@ from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry, discover
 from gazeward_trainer.evaluation.model.held_out import Recipe, lab_among
-from gazeward_trainer.evaluation.model.labs import ALONE, WITH_COLLEAGUES, over_labs
-from gazeward_trainer.evaluation.model.streams import StreamResult
+from gazeward_trainer.evaluation.model.scenarios import ALONE, WITH_COLLEAGUES
+from gazeward_trainer.evaluation.model.streams import StreamResult, over_labs
 
 
 def test_the_mean_counts_labs_and_not_pairs():

@@ -54,8 +54,8 @@ def test_a_minute_without_verified_is_one_lock():
 
 
 def test_stream_tables_say_what_they_count():
-    scenarios = {"continuous": {"owners": 12}, "swaps": {"takeovers": 3, "never_caught_share": 0.5}}
+    scenarios = {"continuous": {"owners": 12}, "swaps": {"controls": 3, "never_caught_share": 0.5}}
     sittings, swaps = stream_tables(StreamResult("lab", "fused", scenarios, "same day"))
     assert sittings.rows == [["Owners, streams", "12"]]
     assert swaps.title == "Streams of lab, same day, fused: takeovers and controls"
-    assert swaps.rows == [["Takeovers", "3"], ["Never caught, %", "50.0"]]
+    assert swaps.rows == [["Controls", "3"], ["Never caught, %", "50.0"]]

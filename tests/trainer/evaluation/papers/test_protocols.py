@@ -7,13 +7,13 @@ import pytest
 from gazeward_trainer import api
 from gazeward_trainer.datasets.pairing import paper_conditions
 from gazeward_trainer.evaluation.papers import holland, rigas
-from gazeward_trainer.evaluation.papers.cohort import Cohort, events_of
+from gazeward_trainer.evaluation.papers.halves import PairedEvents, events_of
 
 SETTINGS = api.EvaluationSettings()
 
 
 def cohort_of(events, matcher):
-    return Cohort.of(paper_conditions(events)[0].blocks[0], events, matcher)
+    return PairedEvents.of(paper_conditions(events)[0].blocks[0], events, matcher)
 
 
 def fused_scores(matcher, fit, test, fusions=rigas.FUSIONS):
@@ -23,27 +23,27 @@ def fused_scores(matcher, fit, test, fusions=rigas.FUSIONS):
 
 
 def test_halves_are_disjoint_and_follow_the_seed(lab_events):
-    cohort = cohort_of(lab_events, "cemb")
-    tested = [[test.people for _, test in cohort.halves(20, seed)] for seed in (0, 0, 1)]
+    paired = cohort_of(lab_events, "cemb")
+    tested = [[test.people for _, test in paired.halves(20, seed)] for seed in (0, 0, 1)]
     assert tested[0] == tested[1] != tested[2]
-    for fit, test in cohort.halves(20, 0):
+    for fit, test in paired.halves(20, 0):
         assert len(test.people) == 6
-        assert sorted(fit.people + test.people) == sorted(cohort.people)
+        assert sorted(fit.people + test.people) == sorted(paired.people)
 
 
 @pytest.mark.parametrize("matcher", ["cemb", "cemp"])
 def test_no_test_person_reaches_a_fit(lab_events, matcher):
     """Changing a tested person moves nobody else's score; changing a fitted person does."""
-    cohort = cohort_of(lab_events, matcher)
-    fit, test = cohort.halves(1, 0)[0]
+    paired = cohort_of(lab_events, matcher)
+    fit, test = paired.halves(1, 0)[0]
 
     def others_after_changing(person):
         def changed(tables):
             scale = np.r_[1, 1, np.full(tables[0].shape[1] - 2, 1.5)]
-            pairs = zip(cohort.people, tables, strict=True)
+            pairs = zip(paired.people, tables, strict=True)
             return [rows * scale if who == person else rows for who, rows in pairs]
 
-        altered = replace(cohort, gallery=changed(cohort.gallery), probes=changed(cohort.probes))
+        altered = replace(paired, gallery=changed(paired.gallery), probes=changed(paired.probes))
         return [table.values[1:, 1:] for table in fused_scores(matcher, *altered.halves(1, 0)[0])]
 
     before = others_after_changing(None)
@@ -54,9 +54,9 @@ def test_no_test_person_reaches_a_fit(lab_events, matcher):
 
 @pytest.mark.parametrize("matcher", ["cemb", "cemp"])
 def test_shuffled_identities_give_chance(lab_events, matcher):
-    cohort, random = cohort_of(lab_events, matcher), np.random.default_rng(0)
-    true, shuffled = fused_scores(matcher, *cohort.halves(1, 0)[0], ["wm"]), []
-    for fit, test in cohort.halves(10, 0):
+    paired, random = cohort_of(lab_events, matcher), np.random.default_rng(0)
+    true, shuffled = fused_scores(matcher, *paired.halves(1, 0)[0], ["wm"]), []
+    for fit, test in paired.halves(10, 0):
         mixed = [
             replace(half, probes=[half.probes[i] for i in random.permutation(6)])
             for half in (fit, test)
@@ -86,16 +86,16 @@ def test_cramer_von_mises_is_another_measure_that_works(lab_events):
 def test_real_people_replicate_the_papers_and_shuffled_ones_do_not(data):
     entries = [entry for entry in api.discover([data / "gazebase"]) if entry.day == "2"]
     events = api.Workers(jobs=1).extract(entries, events_of, "events").results
-    cohort, cells = cohort_of(events, "cemb"), [("C1", "sm"), ("C4", "sm"), ("C4", "wm")]
+    paired, cells = cohort_of(events, "cemb"), [("C1", "sm"), ("C4", "sm"), ("C4", "wm")]
 
     def mean_eers(people):
         splits = [rigas.score_split(*pair, cells, SETTINGS)[1] for pair in people.halves(20, 0)]
         return [np.mean([split[cell].eer() for split in splits]) for cell in cells]
 
-    c1, c4, weighted = mean_eers(cohort)
+    c1, c4, weighted = mean_eers(paired)
     assert c4 < 0.8 * c1
     assert weighted < 0.095
-    strangers = [cohort.probes[i] for i in np.random.default_rng(0).permutation(105)]
-    assert mean_eers(replace(cohort, probes=strangers)) == pytest.approx([0.5] * 3, abs=0.07)
+    strangers = [paired.probes[i] for i in np.random.default_rng(0).permutation(105)]
+    assert mean_eers(replace(paired, probes=strangers)) == pytest.approx([0.5] * 3, abs=0.07)
     halves = cohort_of(events, "cemp").halves(5, 0)
     assert np.mean([fused_scores("cemp", *pair)[0].eer() for pair in halves]) < 0.28

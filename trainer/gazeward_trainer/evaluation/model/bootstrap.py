@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.signal.tables import Floats
-from gazeward_trainer.evaluation.scores import Scores
+from gazeward_trainer.evaluation.scores import Scores, people_of
 
 RESAMPLES = 1000
 _PERCENTILES = (2.5, 97.5)
@@ -18,15 +18,30 @@ def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
 
     NaN if the resamples all agree, as they do without errors: that is no certainty.
     """
-    draws = _draws(len({person for table in tables for person in table.people}), seed)
+    draws = _draws(len(people_of(tables)), seed)
     low, high = np.nanpercentile(resampled_eers(tables, draws), _PERCENTILES)
     return (float(low), float(high)) if low < high else (np.nan, np.nan)
+
+
+def eer_difference(
+    first: Sequence[Scores], second: Sequence[Scores], seed: int
+) -> tuple[tuple[float, float], float]:
+    """The 95% interval of the second EER less the first, and the two-sided p of no difference.
+
+    Both matchers meet the same resamples, so what is due to who was recorded cancels out.
+    """
+    draws = _draws(len(people_of(first)), seed)
+    differences = resampled_eers(second, draws) - resampled_eers(first, draws)
+    differences = differences[~np.isnan(differences)]
+    low, high = np.percentile(differences, _PERCENTILES).tolist()
+    rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
+    return (low, high), min(2 * (int(rarer) + 1) / (len(differences) + 1), 1.0)
 
 
 def share_interval(
     pairs: Sequence[tuple[str, str]], values: Sequence[float]
 ) -> tuple[float, float] | tuple[None, None]:
-    """The same for the mean of one value for each pair of people, who may be one person."""
+    """The 95% interval of a mean of values. Each belongs to two people, or to one person twice."""
     if len(set(values)) < 2:
         return None, None
     people, places = np.unique(pairs, return_inverse=True)
@@ -42,7 +57,7 @@ def share_interval(
 
 def resampled_eers(tables: Sequence[Scores], draws: NDArray[np.int64]) -> Floats:
     """An EER for each row of `draws`: how often each person, in sorted order, was drawn."""
-    people = sorted({person for table in tables for person in table.people})
+    people = people_of(tables)
     columns = [np.searchsorted(people, table.people).astype(np.int32) for table in tables]
     placed = list(zip(tables, columns, strict=True))
     pairs = np.zeros((len(people), len(people)))

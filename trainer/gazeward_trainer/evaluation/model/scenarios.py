@@ -32,9 +32,12 @@ USUAL = (
     Scenario("trials, takeovers", trials=True, joints=True, max_impostors=8),
     Scenario("a day's recordings joined", whole_day=True),
 )
+# The lab benchmark
+ALONE = Scenario("one enrolled", max_impostors=40)
+WITH_COLLEAGUES = Scenario("five colleagues enrolled", max_impostors=40, colleagues=5)
 
 
-class Sitting(NamedTuple):
+class Trial(NamedTuple):
     """One stream, and the people whose enrolments it meets."""
 
     recording: SampleBlock
@@ -43,23 +46,21 @@ class Sitting(NamedTuple):
     joint_s: float = 0.0
 
 
-def sittings_of(
+def trials_of(
     person: str, scenario: Scenario, sessions: Sessions, load: _Loader
-) -> Iterator[Sitting]:
+) -> Iterator[Trial]:
     return (_in_turns if scenario.joints else _alone)(person, scenario, sessions, load)
 
 
-def _alone(sitter: str, scenario: Scenario, sessions: Sessions, load: _Loader) -> Iterator[Sitting]:
+def _alone(sitter: str, scenario: Scenario, sessions: Sessions, load: _Loader) -> Iterator[Trial]:
     """A person's gaze, against their own enrolments and other people's."""
     own = list(map(load, sessions[sitter]))
     people = circle(list(sessions), sitter, scenario.max_impostors)
     for recording in [joined(own)] if scenario.whole_day else own:
-        yield Sitting(recording, sitter, people)
+        yield Trial(recording, sitter, people)
 
 
-def _in_turns(
-    owner: str, scenario: Scenario, sessions: Sessions, load: _Loader
-) -> Iterator[Sitting]:
+def _in_turns(owner: str, scenario: Scenario, sessions: Sessions, load: _Loader) -> Iterator[Trial]:
     """An owner's first session, followed by a second: their own, or someone else's.
 
     Where nobody has two to stream, the halves of one stand in for them.
@@ -87,7 +88,7 @@ def _in_turns(
             first.stream.rate_hz,
             first.stream.eyes,
         ):
-            yield Sitting(joined([first, second]), sitter, [owner], joint_s)
+            yield Trial(joined([first, second]), sitter, [owner], joint_s)
 
 
 def circle(people: list[str], person: str, others: int) -> list[str]:

@@ -5,6 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple, TypeAlias
 
 import msgspec
+import numpy as np
 
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -21,7 +22,14 @@ from gazeward_trainer.evaluation.model.outcomes import (
     verification_figures,
 )
 from gazeward_trainer.evaluation.model.playing import Played, Stream
-from gazeward_trainer.evaluation.model.scenarios import Scenario, Sessions, circle, sittings_of
+from gazeward_trainer.evaluation.model.scenarios import (
+    ALONE,
+    WITH_COLLEAGUES,
+    Scenario,
+    Sessions,
+    circle,
+    trials_of,
+)
 
 MINUTE_S = 60.0
 _PEOPLE_IN_A_JOB = 5
@@ -49,6 +57,22 @@ def stream_result(
     figures = {scenario.name: summary(scenario, each) for scenario, each in found.items()}
     setting = condition.setting
     return StreamResult(setting.dataset, recipe.scorer.matcher.name, figures, setting.interval)
+
+
+def over_labs(results: Sequence[StreamResult]) -> dict[str, StreamFigures]:
+    """The lab benchmark's means. Each data set counts once, however many pairs it has."""
+    figures = {}
+    for scenario in (ALONE, WITH_COLLEAGUES):
+        owners, impostors = (
+            [v for each in results if (v := each.scenarios[scenario.name][name]) is not None]
+            for name in ("owners_verified_share", "impostors_ever_verified_share")
+        )
+        figures[scenario.name] = {
+            "mean_owners_verified_share": float(np.mean(owners)) if owners else None,
+            "mean_impostors_verified_share": float(np.mean(impostors)) if impostors else None,
+            "most_impostors_verified_share": max(impostors, default=None),
+        }
+    return figures
 
 
 class _Cast(NamedTuple):
@@ -126,8 +150,8 @@ def _play(cast: _Cast, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
     found = [Outcomes() for _ in scenarios]
     for person in people:
         for scenario, outcomes in zip(scenarios, found, strict=True):
-            for sitting in sittings_of(person, scenario, sessions, first_minute):
-                recording, sitter, enrolled, joint_s = sitting
+            for trial in trials_of(person, scenario, sessions, first_minute):
+                recording, sitter, enrolled, joint_s = trial
                 stream = Stream(
                     recipe.scorer, in_trials(recording) if scenario.trials else recording
                 )

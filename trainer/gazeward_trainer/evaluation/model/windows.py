@@ -1,6 +1,6 @@
 """The window benchmark: short pieces of one recording against everyone's enrolment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
@@ -17,13 +17,14 @@ from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.pairing import Block, Condition, Setting
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.model.bootstrap import eer_interval
+from gazeward_trainer.evaluation.model.bootstrap import eer_difference, eer_interval
 from gazeward_trainer.evaluation.model.held_out import Observations, Recipe
-from gazeward_trainer.evaluation.scores import Scores, pooled, pooled_rank1
+from gazeward_trainer.evaluation.scores import Scores, people_of, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
 
 FARS = (0.1, 0.01, 0.001, 0.0001)
+LEAST_PAIRED = 8  # people
 _BATCH = 24  # probes in one job, which also carries every profile
 _CONFIDENCE_BINS = 10
 _LEAST_IN_BIN = 20
@@ -56,7 +57,7 @@ def _binned(scores: Floats) -> Floats:
 
 
 class LengthResult(msgspec.Struct, frozen=True):
-    seconds: float
+    seconds: float | None  # None for scores that were made elsewhere
     genuine: int
     impostor: int
     eer: float
@@ -79,6 +80,31 @@ class WindowResult(msgspec.Struct, frozen=True):
     failure_to_enrol: float  # the share that `enroll` would refuse; they are scored all the same
     lengths: list[LengthResult]
     groups: list[GroupResult]  # at the longest length
+
+
+class PairedTest(msgspec.Struct, frozen=True):
+    """One matcher against another, on the same people."""
+
+    setting: Setting
+    seconds: float | None
+    matcher: str
+    against: str
+    eer_difference: float  # below 0 if `matcher` is the better
+    ci95: tuple[float, float]
+    p: float
+
+
+def paired_tests(
+    setting: Setting, seconds: float | None, by_matcher: Mapping[str, Sequence[Scores]], seed: int
+) -> Iterator[PairedTest]:
+    """Each later matcher against the first. Resampling a handful of people would prove nothing."""
+    (against, first), *others = by_matcher.items()
+    tested = {table.people[mate] for table in first for mate in set(table.mates)}
+    for matcher, own in others:
+        if people_of(own) == people_of(first) and len(tested) >= LEAST_PAIRED:
+            difference = metrics.eer(*pooled(own)) - metrics.eer(*pooled(first))
+            interval, p = eer_difference(first, own, seed)
+            yield PairedTest(setting, seconds, matcher, against, difference, interval, p)
 
 
 def score_block(
@@ -119,7 +145,7 @@ def _score_probes(
 
 
 def length_result(
-    seconds: float, tables: Sequence[Scores], seed: int, is_calibrated: bool = True
+    seconds: float | None, tables: Sequence[Scores], seed: int, is_calibrated: bool = True
 ) -> LengthResult:
     interval = eer_interval(tables, seed)  # before the scores are pooled, to save memory
     genuine, impostor = pooled(tables)

@@ -15,7 +15,7 @@ from gazeward_trainer.datasets.pairing import Condition, Setting
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation import statistics
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.papers.cohort import Cohort
+from gazeward_trainer.evaluation.papers.halves import PairedEvents
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, Spread
@@ -65,7 +65,9 @@ class _HollandSplit(NamedTuple):
     fused: Scores
 
 
-def score_split(fit: Cohort, test: Cohort) -> tuple[dict[str, float], dict[str, Scores]]:
+def score_split(
+    fit: PairedEvents, test: PairedEvents
+) -> tuple[dict[str, float], dict[str, Scores]]:
     """Fit sigmas and weights on one half, and give the weights and the other half's scores."""
     probes, gallery = ([summary(rows) for rows in side] for side in (fit.probes, fit.gallery))
     sigmas = fit_sigmas(probes + gallery)
@@ -81,16 +83,16 @@ def score_split(fit: Cohort, test: Cohort) -> tuple[dict[str, float], dict[str, 
 
 
 def holland_study(
-    condition: Condition, cohort: Cohort, settings: EvaluationSettings, workers: Workers
+    condition: Condition, paired: PairedEvents, settings: EvaluationSettings, workers: Workers
 ) -> tuple[HollandResult, list[Scores]]:
     """The paper's figures, and each split's fused scores."""
-    halves = cohort.halves(settings.splits, settings.seed)
+    halves = paired.halves(settings.splits, settings.seed)
     splits = list(workers.map(_split, halves, f"Holland: {condition.setting}"))
     genuine, impostor = np.mean([split.densities for split in splits], axis=0).tolist()
     fused = [split.fused for split in splits]
     result = HollandResult(
         condition.setting,
-        len(cohort.people),
+        len(paired.people),
         {name: _feature(name, splits) for name in (*NAMES, FUSED)},
         Curves.of([split.measures[FUSED].outcome for split in splits]),
         genuine,
@@ -100,7 +102,7 @@ def holland_study(
     return result, fused
 
 
-def _split(halves: tuple[Cohort, Cohort]) -> _HollandSplit:
+def _split(halves: tuple[PairedEvents, PairedEvents]) -> _HollandSplit:
     weights, scores = score_split(*halves)
     measures = {}
     for name, table in scores.items():

@@ -13,7 +13,7 @@ from gazeward_agent.settings import FusionName
 from gazeward_trainer.datasets.pairing import Condition, Setting
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
-from gazeward_trainer.evaluation.papers.cohort import Cohort
+from gazeward_trainer.evaluation.papers.halves import PairedEvents
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import Accuracy, Anova, Curves, SplitResult, anova
@@ -49,7 +49,7 @@ class _RigasSplit(NamedTuple):
 
 
 def score_split(
-    fit: Cohort, test: Cohort, cells: Iterable[Cell], settings: EvaluationSettings
+    fit: PairedEvents, test: PairedEvents, cells: Iterable[Cell], settings: EvaluationSettings
 ) -> tuple[tuple[float, float], dict[Cell, Scores]]:
     """Fit b_avg and the fusions on one half, and give b_avg and the other half's scores."""
     b_avg_deg = average_b(
@@ -70,10 +70,10 @@ def score_split(
 
 
 def rigas_study(
-    condition: Condition, cohort: Cohort, settings: EvaluationSettings, workers: Workers
+    condition: Condition, paired: PairedEvents, settings: EvaluationSettings, workers: Workers
 ) -> tuple[RigasResult, list[Scores]]:
     """The paper's figures, and each split's scores under C4 and the chosen fusion."""
-    halves = cohort.halves(settings.splits, settings.seed)
+    halves = paired.halves(settings.splits, settings.seed)
     splits = list(workers.map(partial(_split, settings), halves, f"Rigas: {condition.setting}"))
     outcomes = {cell: [split.outcomes[cell] for split in splits] for cell in splits[0].outcomes}
     accuracy: dict[str, dict[str, Accuracy]] = {
@@ -82,7 +82,7 @@ def rigas_study(
     headlines = [split.headline for split in splits]
     result = RigasResult(
         condition.setting,
-        len(cohort.people),
+        len(paired.people),
         np.mean([split.b_avg_deg for split in splits], axis=0).tolist(),
         accuracy,
         {case: Curves.of(outcomes[case, "sm"]) for case in CASES},
@@ -92,7 +92,7 @@ def rigas_study(
     return result, headlines
 
 
-def _split(settings: EvaluationSettings, halves: tuple[Cohort, Cohort]) -> _RigasSplit:
+def _split(settings: EvaluationSettings, halves: tuple[PairedEvents, PairedEvents]) -> _RigasSplit:
     b_avg_deg, scores = score_split(*halves, product(CASES, FUSIONS), settings)
     outcomes = {cell: SplitResult.of(table) for cell, table in scores.items()}
     return _RigasSplit(b_avg_deg, outcomes, scores["C4", settings.core.fusion])

@@ -35,30 +35,30 @@ def is_scorable(events: Arrays) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
-    """Two tables of events for each person."""
+class PairedEvents:
+    """For each person, the events of one recording to enrol and of another to test."""
 
     people: list[str]
     gallery: list[Rows]
     probes: list[Rows]
 
     @classmethod
-    def of(cls, block: Block, events: Mapping[Entry, Arrays], matcher: str) -> "Cohort":
+    def of(cls, block: Block, events: Mapping[Entry, Arrays], matcher: str) -> "PairedEvents":
         return cls(
             [entry.person for entry in block.gallery],
             [events[entry][matcher] for entry in block.gallery],
             [events[entry][matcher] for entry in block.probes],
         )
 
-    def halves(self, splits: int, seed: int) -> list[tuple["Cohort", "Cohort"]]:
+    def halves(self, splits: int, seed: int) -> list[tuple["PairedEvents", "PairedEvents"]]:
         """For each split, the people to fit on and the people to test on."""
         random, half = np.random.default_rng(seed), len(self.people) // 2
         orders = [random.permutation(len(self.people)) for _ in range(splits)]
         return [(self._only(order[half:]), self._only(order[:half])) for order in orders]
 
-    def _only(self, indices: NDArray[np.int64]) -> "Cohort":
+    def _only(self, indices: NDArray[np.int64]) -> "PairedEvents":
         chosen = sorted(indices)
-        return Cohort(
+        return PairedEvents(
             [self.people[i] for i in chosen],
             [self.gallery[i] for i in chosen],
             [self.probes[i] for i in chosen],

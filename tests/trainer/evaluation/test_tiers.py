@@ -4,7 +4,7 @@ import pytest
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.simulator import simulate
 from gazeward_trainer.datasets.alterations import downsample
-from gazeward_trainer.evaluation.degrading import dither
+from gazeward_trainer.evaluation.tiers import dither
 
 
 def test_dithering_adds_bounded_noise_of_its_own_to_each_recording():
