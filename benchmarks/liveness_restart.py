@@ -6,7 +6,7 @@ from _data import DATA
 from _disguises import DISGUISES, Disguise, steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.liveness.sources import HISTORY_PRINTS
+from gazeward_agent.liveness.guard import HISTORY_PRINTS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 

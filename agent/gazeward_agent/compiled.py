@@ -1,30 +1,64 @@
-"""The one way in which the pipeline's kernels are compiled.
+"""Decorators that compile the pipeline's loops with numba, and the cache of what they compile.
 
-numba's cache misses an edit to a kernel that another file's kernel calls: after one, delete the
-`.nbi` and `.nbc` files in `__pycache__`.
+The first kernel that is not cached has all of them compiled, so that users wait only once. That
+happens in other processes, since the compiler's 200 MB would stay for the life of this one.
 
-A first command waits for the compiler, so kernels keep to loops and `np.empty`. Each of numpy's
-conveniences, such as a median or an assignment to a slice, costs a second or so.
+Kernels keep to loops and `np.empty`, because each of numpy's conveniences takes a second or so to
+compile. numba's cache misses an edit to a subroutine that is in another file than its kernel:
+after one, delete the `.nbi` and `.nbc` files in `__pycache__`.
 """
 
 import logging
 import pickle
+import subprocess
+import sys
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from filelock import FileLock
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from gazeward_protocol.home import require_writable
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
-# A wrapper for C would only take time to compile.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # a wrapper for C is never needed
+_NOTICE = "Compiling, which takes up to half a minute, once after an install or an upgrade."
+
+compiling = threading.Event()  # set while this process waits for the compiler
+delegated = threading.Event()  # once it is set, this process compiles what it lacks by itself
+
+
+def kernel(function: _Function) -> _Function:
+    """A compiled function that Python calls. It is cached beside the source, or for the user."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither is writable, which only makes each start slower
+        compiled._cache = _Cache(function)  # as `enable_caching` does
+    return cast(_Function, compiled)
+
+
+def subroutine(function: _Function) -> _Function:
+    """Part of the kernels that call it, and plain Python elsewhere. It may not make an array.
+
+    numba then counts no references to arrays, which would take longer than most short loops.
+    """
+    return cast(_Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+
+
+def allocating(function: _Function) -> _Function:
+    """A subroutine that makes or returns arrays."""
+    return cast(_Function, register_jitable(**_OPTIONS)(function))
+
+
+def summing(function: _Function) -> _Function:
+    """A subroutine that may add in any order, so that the processor adds many numbers at once."""
+    any_order = register_jitable(_nrt=False, fastmath={"reassoc", "contract"}, **_OPTIONS)
+    return cast(_Function, any_order(function))
 
 
 class _ProbingOnce:
@@ -49,45 +83,37 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     _impl_class = _Storage
 
     def load_overload(self, signature: object, context: object) -> object:
+        # numba's own method first imports its whole compiler and scipy, which cached code spares.
+        rtsys.initialize(context)
+        found = self._read(signature, context)
+        if found or delegated.is_set() or not self._py_func.__module__.startswith(__package__):
+            return found
+        delegated.set()
+        compiling.set()
         try:
-            return super().load_overload(signature, context)
+            with FileLock(Path(self.cache_path, "compiling.lock")):  # or each worker would compile
+                if not (found := self._read(signature, context)):
+                    _compile_everything()
+        finally:
+            compiling.clear()
+        return found or self._read(signature, context)
+
+    def _read(self, signature: object, context: object) -> object:
+        try:
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except (EOFError, pickle.UnpicklingError):  # cut short, as by a power cut: compile again
             self.flush()
-            return None
+        return None
 
 
-class OnCompiling(event.Listener):  # type: ignore[misc]
-    """Calls back as the first kernel that is not cached begins to compile."""
-
-    def __init__(self, callback: Callable[[], object]) -> None:
-        self._callbacks = [callback]
-
-    def on_start(self, started: object) -> None:
-        if self._callbacks:
-            self._callbacks.pop()()
-
-    def on_end(self, ended: object) -> None:
-        pass
-
-
-_NOTICE = "Compiling, which takes up to half a minute, once after an install or an upgrade."
-event.register("numba:compile", OnCompiling(lambda: logging.getLogger(__name__).warning(_NOTICE)))
-
-
-def kernel(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Compile on first call. numba caches beside the source, or else in the user's cache folder."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # neither is writable, which only makes each start slower
-        compiled._cache = _Cache(function)  # as `enable_caching` does
-    return cast(Callable[_P, _R], compiled)
-
-
-def subroutine(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """Compiled as part of the kernels that call it, which is quicker. Elsewhere it is Python."""
-    return cast(Callable[_P, _R], register_jitable(**_OPTIONS)(function))
-
-
-def summing(function: Callable[_P, _R]) -> Callable[_P, _R]:
-    """A subroutine that may add in any order, so that the processor adds many at once."""
-    any_order = register_jitable(fastmath={"reassoc", "contract"}, **_OPTIONS)
-    return cast(Callable[_P, _R], any_order(function))
+def _compile_everything() -> None:
+    logging.getLogger(__name__).warning(_NOTICE)
+    command, halves = [sys.executable, "-P", "-m", f"{__package__}.warming"], []
+    with ExitStack() as stack:
+        for half in ("matchers", "guard"):  # on a core each, and out of Ctrl-C's reach
+            halves.append(subprocess.Popen([*command, half], start_new_session=True))
+            stack.enter_context(halves[-1])
+            stack.callback(halves[-1].kill)  # if we are stopped meanwhile
+        for process in halves:
+            process.wait()

@@ -10,7 +10,7 @@ from gazeward_protocol.samples import StreamInfo
 NOBODY_THERE = (State.ABSENT, State.OFFLINE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which would make one several times slower
 class Verdict:
     stream_s: float
     tracker_ms: float

@@ -1,6 +1,6 @@
 """The whole pipeline: sample blocks in, verdicts out."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +18,10 @@ from gazeward_agent.matchers.extraction import (
 )
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.batching import Batcher
 from gazeward_agent.signal.meter import Step
+from gazeward_agent.signal.steps import Batcher
 from gazeward_agent.signal.tables import STEPS, Tables
+from gazeward_agent.signal.trace import Trace
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
@@ -87,10 +88,10 @@ class Verifier:
         """The verdicts for the steps that this block completes. A new stream starts afresh."""
         if block.stream != self._stream:
             self._open(block.stream, len(block) / block.stream.rate_hz)
-        if not (due := self._batcher.push(block)):
+        if not (due := self._batcher.push(block, self._due_ms)):
             return []
         by_eye = [list(each.push(due)) for each in self._extractors.values()]
-        self._batcher.due_ms = next(iter(self._extractors.values())).due_ms
+        self._due_ms: float = next(iter(self._extractors.values())).due_ms
         if not by_eye[0]:
             return []
         if self._is_bulk:
@@ -127,7 +128,7 @@ class Verifier:
         self._extractors = {
             eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)
         }
-        self._batcher = Batcher()
+        self._batcher, self._due_ms = Batcher(), -np.inf
         self._seat = Seat(self._scorer, stream, encoded=self._is_bulk)
         self._stream, self.alarm = stream, None
         self._unseen_ms, self._unseen_steps = 0.0, 0
@@ -148,7 +149,7 @@ class Verifier:
         if self._unseen_steps:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
-        self.alarm = self._alarm([moments[eye] for eye in self._guards])
+        self.alarm = self._alarm([moments[eye].trace for eye in self._guards])
         verdict = self._seat.judge(seen, self.alarm)
         if self._on_verdict and self._stream:
             self._on_verdict(verdict, self._stream)
@@ -162,12 +163,9 @@ class Verifier:
             tables = {name: rows[:0] for name, rows in tables.items()}
         return step, tables
 
-    def _alarm(self, moments: Sequence[Moment]) -> Reason | None:
-        traces = [each.trace for each in moments]
+    def _alarm(self, traces: list[Trace]) -> Reason | None:
         # Some sources give one eye twice, and the second would be taken for a replay of the first.
         if len(traces) == 2 and np.array_equal(traces[0].x_deg, traces[1].x_deg):
             traces.pop()
-        alarms = [
-            guard.push(trace) for guard, trace in zip(self._guards.values(), traces, strict=False)
-        ]
+        alarms = list(map(LivenessGuard.push, self._guards.values(), traces))
         return next(filter(None, alarms), None)

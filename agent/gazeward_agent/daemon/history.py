@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from gazeward_agent.liveness import History
-from gazeward_agent.liveness.sources import HISTORY_PRINTS
+from gazeward_agent.liveness.guard import HISTORY_PRINTS
 from gazeward_agent.store.journal import Journal, UnknownJournalError
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import BusyError

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.participants import Participants
@@ -19,6 +18,7 @@ from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import NotEnrolledError, Store, checked_name
 from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
+from gazeward_agent.warming import warm_up
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, Source
@@ -44,7 +44,7 @@ class Subject:
         self._faults = faults
         self._allow_replay = allow_replay
         self._scorer = Scorer(load_model(settings.model), settings)
-        load_kernels(self._scorer)  # before the site's recordings can set the compiler going
+        warm_up(self._scorer)
         self._site_stamp = ""  # read with the enrolments, and fails as they do
         self._stream: StreamInfo | None = None
         self._names: list[str] = []  # of those who are expected

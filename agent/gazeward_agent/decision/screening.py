@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
-from statistics import median
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +11,7 @@ from gazeward_agent.decision.states import Signal
 from gazeward_agent.decision.stretch import LAPSE_MS
 from gazeward_agent.matchers.extraction import eyes_of
 from gazeward_agent.signal.columns import KIND, SACCADE
-from gazeward_agent.signal.meter import MOVEMENT, Step
+from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.quality import is_padded, noise_limit_deg, supports_rate
 from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
 from gazeward_protocol.events import Quality, Reason
@@ -32,24 +31,25 @@ _QUALITY_STEPS, _GOOD_VALID_SHARE = 8, 0.5
 class QualityGate:
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz, self._noise_limit_deg = rate_hz, noise_limit_deg(rate_hz)
-        self._movement_ms = [0.0 for _ in Step._fields[MOVEMENT]]
+        self._moving_ms = self._repeated_ms = self._smooth_ms = 0.0
         self._valid_shares: deque[float] = deque(maxlen=_PATCHY_STEPS)
-        self.is_padded = self.is_patchy = self.is_poor = False
+        self.is_padded = self.is_poor = False
 
     def sift(self, step: Step, tables: Tables) -> tuple[Step, Tables]:
+        """The step as it is, or emptied if its signal is interpolated or poor."""
         kept = math.exp(-step.moving_ms / _PADDING_MEMORY_MS)
-        pairs = zip(self._movement_ms, list(step)[MOVEMENT], strict=True)
-        self._movement_ms = [kept * earlier + latest for earlier, latest in pairs]
-        self.is_padded = is_padded(self._rate_hz, *self._movement_ms)
+        self._moving_ms = moving_ms = kept * self._moving_ms + step.moving_ms
+        self._repeated_ms = kept * self._repeated_ms + step.repeated_ms
+        self._smooth_ms = kept * self._smooth_ms + step.smooth_ms
+        self.is_padded = is_padded(self._rate_hz, moving_ms, self._repeated_ms, self._smooth_ms)
         shares = self._valid_shares
         if step.gap_ms >= GAP_MS:
             shares.clear()
         elif step.samples:
             shares.append(step.valid_share)
-        self.is_patchy = len(shares) >= _MIN_PATCHY_STEPS and sum(shares) < _MIN_VALID_SHARE * len(
-            shares
-        )
-        self.is_poor = self.is_patchy or step.jumps > 0 or step.noise_deg > self._noise_limit_deg
+        count = len(shares)
+        is_patchy = count >= _MIN_PATCHY_STEPS and sum(shares) < _MIN_VALID_SHARE * count
+        self.is_poor = is_patchy or step.jumps > 0 or step.noise_deg > self._noise_limit_deg
         if self.is_padded or self.is_poor:
             return step._replace(usable_ms=0.0), {name: rows[:0] for name, rows in tables.items()}
         return step, tables
@@ -72,33 +72,35 @@ class Screening:
         self._rate_hz, self._lead, self._swap_ms = stream.rate_hz, lead, swap_s * 1000
         self._gates = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
         self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
-        self._idle_ms = 0.0
+        self._is_supported, self._idle_ms = supports_rate(stream.rate_hz), 0.0
         self._murky_ms = 0.0  # of late, the time with a signal that cannot be used, less the rest
         self._is_after_gap = False  # and there has been no saccade since
 
     def screen(self, seen: Seen, eyes: Collection[Eye]) -> Screened:
         """The step as the best of these eyes saw it."""
         sifted = {eye: self._gates[eye].sift(*each) for eye, each in seen.items()}
-        best = max(eyes, key=lambda eye: (sifted[eye][0].usable_ms, -sifted[eye][0].blind_ms))
-        step, gap_ms = sifted[best][0], min(sifted[eye][0].gap_ms for eye in eyes)
+        best, *others = eyes
+        step, tables, gap_ms, has_moved = sifted[best][0], {}, math.inf, False
+        for eye in eyes:
+            own, tables[eye] = sifted[eye]
+            gap_ms, has_moved = (
+                min(gap_ms, own.gap_ms),
+                has_moved or len(tables[eye][self._lead]) > 0,
+            )
+            if others and (own.usable_ms, -own.blind_ms) > (step.usable_ms, -step.blind_ms):
+                best, step = eye, own
         if step.usable_ms:
             self._murky_ms = max(self._murky_ms - STEP_MS, 0.0)
         elif seen[best][0].usable_ms:  # a swap can hide in noise as well as in a gap
             self._murky_ms = min(self._murky_ms + STEP_MS, self._swap_ms)
-        has_moved = any(len(sifted[eye][1][self._lead]) for eye in eyes)
         self._idle_ms = 0.0 if has_moved or gap_ms >= GAP_MS else self._idle_ms + STEP_MS
         self._is_after_gap = not has_moved and (self._is_after_gap or gap_ms >= GAP_MS)
-        quality = self._quality(*seen[best])
-        signal = Signal(
-            has_samples=step.samples > 0,
-            is_supported=supports_rate(self._rate_hz),
-            is_padded=self._gates[best].is_padded,
-            is_blind=step.blind_ms >= GAP_MS,
-            stale=self._stale(quality, self._gates[best]),
-        )
+        quality, gate = self._quality(*seen[best]), self._gates[best]
+        is_blind, stale = step.blind_ms >= GAP_MS, self._stale(quality, gate)
+        signal = Signal(step.samples > 0, self._is_supported, gate.is_padded, is_blind, stale)
         if (unseen_ms := max(gap_ms, self._murky_ms)) != step.gap_ms:
             step = step._replace(gap_ms=unseen_ms)
-        return Screened(step, {eye: sifted[eye][1] for eye in eyes}, has_moved, signal, quality)
+        return Screened(step, tables, has_moved, signal, quality)
 
     def _stale(self, quality: Quality, gate: QualityGate) -> Reason | None:
         if self._murky_ms >= GAP_MS:
@@ -116,12 +118,10 @@ class Screening:
         if not self._recent:
             return Quality()
         shares, noises_deg, counts = zip(*self._recent, strict=True)
-        measured = [each for each in noises_deg if not math.isnan(each)]
-        return Quality(
-            sum(shares) / len(shares),
-            median(measured) if measured else None,
-            sum(counts) / (len(counts) * STEP_MS / 1000),
-        )
+        known = sorted(filter(math.isfinite, noises_deg))
+        median_deg = (known[len(known) // 2] + known[~(len(known) // 2)]) / 2 if known else None
+        seconds = len(counts) * STEP_MS / 1000
+        return Quality(sum(shares) / len(shares), median_deg, sum(counts) / seconds)
 
 
 def by_step(encoded: Tables, rate_hz: float) -> Iterator[tuple[Step, Tables]]:

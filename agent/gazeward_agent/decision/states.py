@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from gazeward_agent.scoring.gallery import Evidence
@@ -94,6 +95,7 @@ _RULES = (
 )
 
 
+@cache
 def state_of(
     signal: Signal, standing: Standing, obstacles: Obstacles
 ) -> tuple[State, Reason, bool]:

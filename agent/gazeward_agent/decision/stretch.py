@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Matcher, Summariser
+from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.extraction import joined
 from gazeward_agent.scoring.profiles import Summary, added
 from gazeward_agent.signal.meter import Step
@@ -30,7 +30,6 @@ class Stretch:
         self._waiting: dict[Eye, list[Tables]] = {}
         self._starts_ms: list[float] = []  # of the window's steps with an eye
         self._before_s: list[float] = []  # the gaze before each of those
-        self._summarisers: dict[Eye, Summariser] = {}
 
     def add(self, step: Step, tables: Mapping[Eye, Tables]) -> None:
         """The tables wait for `take_in`, since many steps cost hardly more to encode than one."""
@@ -66,9 +65,7 @@ class Stretch:
         """All of its gaze, in the eyes that still move."""
         found = {}
         for eye, tables in self.window().items():
-            if eye not in self._summarisers:
-                self._summarisers[eye] = self._matcher.summariser()
-            found[eye] = self._summarisers[eye](tables)
+            found[eye] = self._matcher.summary([tables])
             if eye in self.older:
                 found[eye] = self._matcher.added(found[eye], self.older[eye])
         return found

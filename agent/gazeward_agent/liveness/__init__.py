@@ -1,6 +1,5 @@
-"""Gaze that does not come from a live eye: still, looped, or the enrolment played back."""
+"""Notices gaze that is not from a live eye: still, looped, or the enrolment played back."""
 
-from gazeward_agent.liveness.guard import LivenessGuard
-from gazeward_agent.liveness.sources import Enrolled, History
+from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 
 __all__ = ["Enrolled", "History", "LivenessGuard"]

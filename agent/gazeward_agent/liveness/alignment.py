@@ -1,12 +1,16 @@
-"""Where on a tape the last moments of gaze might have been copied from."""
+"""Finds the place on a tape that the last moments of gaze are likeliest to be a copy of.
+
+These searches see minutes of landmarks at every step. So they avoid branches, which the processor
+cannot foresee, and use unsigned indices, which spare numba's test for an index from the end.
+"""
 
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import subroutine
-from gazeward_agent.liveness.movement import PEAK_REACH, SIZE, Landmarks, Moves
+from gazeward_agent.compiled import allocating, subroutine
+from gazeward_agent.liveness.movement import PEAK_REACH, Landmarks, Sizes
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
 Alignment: TypeAlias = tuple[float, float]
@@ -18,7 +22,7 @@ _MOST_SPEED_CHANGE = 0.25
 _LIKE_SHARE, _NOISE_DEG = 0.15, 0.1
 
 
-@subroutine
+@allocating
 def largest_since(landmarks: Landmarks, tick: int) -> Landmarks:
     """The few largest landmarks from `tick` on, the largest first: the marks to look for."""
     marks = np.empty((_MARKS, 2))
@@ -35,30 +39,27 @@ def largest_since(landmarks: Landmarks, tick: int) -> Landmarks:
     return marks[: len(landmarks) - 1 - i]
 
 
-@subroutine
-def at_same_speed(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
+@allocating
+def at_same_speed(marks: Landmarks, source: Sizes, landmarks: Landmarks) -> Alignment:
     """Lay the first mark on each landmark, and see where the others fall best."""
     first_size, second_size = marks[0, 1], marks[1, 1]
     apart = marks[1, 0] - marks[0, 0] + 0.5
-    # This pass sees minutes of landmarks, so it has no branch and no division.
-    shortlist, count = np.empty(len(landmarks), np.int64), 0
+    shortlist, count = np.empty(len(landmarks), np.uint32), 0
     for j in range(len(landmarks)):
-        size = landmarks[j, 1]
-        there = source[min(max(int(landmarks[j, 0] + apart), 0), len(source) - 1), SIZE]
-        shortlist[count] = j
-        count += _plausible(first_size, size, second_size, there)
+        shortlist[np.uint64(count)], there = j, _size_at(source, landmarks[j, 0] + apart)
+        count += _plausible(first_size, landmarks[j, 1], second_size, there)
 
     best, lowest = np.nan, np.inf
     for j in shortlist[:count]:
         offset = landmarks[j, 0] - marks[0, 0]
-        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1], lowest)
+        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1])
         if cost < lowest:
             best, lowest = offset, cost
     return best, 1.0
 
 
-@subroutine
-def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Alignment:
+@allocating
+def at_other_speeds(marks: Landmarks, source: Sizes, landmarks: Landmarks) -> Alignment:
     """Lay two marks on each pair of landmarks that is about as far apart."""
     # A large mark far from the first fixes the speed best.
     other, most = 0, 0.0
@@ -75,31 +76,32 @@ def at_other_speeds(marks: Landmarks, source: Moves, landmarks: Landmarks) -> Al
         at, size = landmarks[pairs[pair, 0], 0], landmarks[pairs[pair, 0], 1]
         speed = (landmarks[pairs[pair, 1], 0] - at) / apart
         alignment = at - speed * marks[0, 0], speed
-        cost = _cost(marks, source, alignment, marks[0, 1] / size, lowest)
+        cost = _cost(marks, source, alignment, marks[0, 1] / size)
         if cost < lowest:
             best, lowest = alignment, cost
     return best
 
 
-@subroutine
+@allocating
 def _pairs(
     landmarks: Landmarks, least: float, most: float, size: float, other_size: float
-) -> NDArray[np.int32]:
-    """The plausible pairs that are so many ticks apart. Listing them spares a branch for each."""
+) -> NDArray[np.uint32]:
+    """The plausible pairs that are so many ticks apart."""
     partners = int((most - least) / PEAK_REACH) + 2  # at most
-    pairs = np.empty((len(landmarks) * partners, 2), np.int32)
-    count = nearest = 0
+    pairs = np.empty((len(landmarks) * partners + 1, 2), np.uint32)
+    count = nearest = np.uint64(0)
+    one, end = np.uint64(1), np.uint64(len(landmarks))
     for j in range(len(landmarks)):
         at, own = landmarks[j, 0], landmarks[j, 1]
         if not _within_gain(size, own):
             continue
-        while nearest < len(landmarks) and landmarks[nearest, 0] < at + least:
-            nearest += 1
-        for k in range(nearest, min(nearest + partners, len(landmarks))):
-            if landmarks[k, 0] > at + most:
-                break
+        while nearest < end and landmarks[nearest, 0] < at + least:
+            nearest += one
+        k = nearest
+        while k < end and landmarks[k, 0] <= at + most:
             pairs[count, 0], pairs[count, 1] = j, k
-            count += _plausible(size, own, other_size, landmarks[k, 1])
+            count += np.uint64(_plausible(size, own, other_size, landmarks[k, 1]))
+            k += one
     return pairs[:count]
 
 
@@ -117,16 +119,17 @@ def _plausible(live: float, source: float, other_live: float, other_source: floa
 
 
 @subroutine
-def _cost(
-    marks: Landmarks, source: Moves, alignment: Alignment, gain: float, enough: float
-) -> float:
-    """How badly the source misses the later marks: up to 1 for each, until `enough`."""
+def _size_at(source: Sizes, tick: float) -> float:
+    size: float = source[np.uint64(min(max(int(tick), 0), len(source) - 1))]
+    return size
+
+
+@subroutine
+def _cost(marks: Landmarks, source: Sizes, alignment: Alignment, gain: float) -> float:
+    """How badly the source misses the later marks: up to 1 for each."""
     cost = 0.0
     for i in range(1, len(marks)):
-        tick = int(alignment[0] + alignment[1] * marks[i, 0] + 0.5)
-        expected = gain * source[min(max(tick, 0), len(source) - 1), SIZE]
+        expected = gain * _size_at(source, alignment[0] + alignment[1] * marks[i, 0] + 0.5)
         miss = abs(marks[i, 1] - expected) / (marks[i, 1] + expected + 3 * _NOISE_DEG)
         cost += miss if miss < 1 else 1.0  # NaN too
-        if cost >= enough:
-            break
     return cost

@@ -7,8 +7,8 @@ echo, or too old for the tape.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel, subroutine
-from gazeward_agent.liveness.movement import Landmarks, Moves, X, Y
+from gazeward_agent.compiled import allocating, kernel, subroutine
+from gazeward_agent.liveness.movement import Moves, Tape, X, Y
 from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.tables import Floats
 
@@ -32,10 +32,6 @@ _LEAST_KNOWN = 4
 _ROWS_A_PASS = 8  # the compiler unrolls them, and the sums are stored less often
 
 
-def blank(count: int) -> Fingerprints:
-    return np.zeros((2 * _POINTS, count), np.int8)
-
-
 def to_bytes(prints: Fingerprints) -> bytes:
     """One print after another, each axis turned to start upwards.
 
@@ -56,8 +52,9 @@ def from_bytes(content: bytes) -> Fingerprints:
 
 
 @kernel
-def take(moves: Moves, landmarks: Landmarks, own_ticks: int, new_ticks: int) -> Fingerprints:
+def take(tape: Tape, own_ticks: int, new_ticks: int) -> Fingerprints:
     """The prints within a tape's last `own_ticks` that its last `new_ticks` complete."""
+    moves, _, landmarks = tape
     until = len(moves) - _REACH_TICKS
     since = max(until - new_ticks, len(moves) - own_ticks + _REACH_TICKS)
     first = stop = len(landmarks)
@@ -65,53 +62,62 @@ def take(moves: Moves, landmarks: Landmarks, own_ticks: int, new_ticks: int) -> 
         first -= 1
         stop -= landmarks[first, 0] >= until
     prints = np.empty((2 * _POINTS, stop - first), np.int8)
+    changes, work = np.empty((2, _POINTS)), np.empty((2, _POINTS + 2))
     for column in range(stop - first):
-        _press(_changes(moves, landmarks[first + column, 0]), prints, column)
+        _find_changes(moves, landmarks[first + column, 0], changes, work[0])
+        _press(changes, work[0], work[1], prints, column)
     return prints
 
 
 @subroutine
-def _changes(moves: Moves, at: float) -> Floats:
+def _find_changes(moves: Moves, at: float, changes: Floats, sizes: Floats) -> None:
     """How each axis's movement changes at each offset, over its median, so that gain drops out."""
-    changes, sizes, part = np.empty((2, _POINTS)), np.empty(_POINTS), at - int(at)
+    part = at - int(at)
     for axis in range(2):
-        seen = 0
+        own, seen = changes[axis], 0
         for point in range(_POINTS):
-            tick = int(at) + _OFFSETS[point]
-            change = (1 - part) * (moves[tick + 1, axis] - moves[tick - 1, axis])
-            change += part * (moves[tick + 2, axis] - moves[tick, axis])
-            changes[axis, point], sizes[seen] = change, abs(change)
+            near = moves[int(at) + _OFFSETS[point] - 1 :]
+            change = (1 - part) * (near[2, axis] - near[0, axis])
+            change += part * (near[3, axis] - near[1, axis])
+            own[point], sizes[seen] = change, abs(change)
             seen += not np.isnan(change)
-        usual = median(sizes, seen) if seen >= _LEAST_POINTS else 0.0
+        usual = median(sizes[:seen]) if seen >= _LEAST_POINTS else 0.0
+        scale = 1 / usual if usual > _ROUNDING_DEG else np.nan
         for point in range(_POINTS):
-            changes[axis, point] *= 1 / usual if usual > _ROUNDING_DEG else np.nan
-    return changes
+            own[point] *= scale
 
 
 @subroutine
-def _press(changes: Floats, out: Fingerprints, column: int) -> None:
+def _press(changes: Floats, squares: Floats, faded: Floats, out: Fingerprints, column: int) -> None:
     """Fade out whatever is beside a large change, and give each axis one length. NaN becomes 0."""
-    faded = np.empty(_POINTS)
+    squares[0] = squares[_POINTS + 1] = 0.0
+    for point in range(_POINTS):
+        x, y = changes[X, point] ** 2, changes[Y, point] ** 2
+        squares[point + 1] = max(x if x > 0 else 0.0, y if y > 0 else 0.0)
     for axis in range(2):
         seen, total, power = 0, 0.0, 1e-12
         for point in range(_POINTS):
-            near = 0.0
-            for k in range(max(point - 1, 0), min(point + 2, _POINTS)):
-                near = np.fmax(near, np.fmax(changes[X, k] ** 2, changes[Y, k] ** 2))
+            near = max(squares[point], squares[point + 1], squares[point + 2])
             faded[point] = changes[axis, point] / (_OUTLIER**2 + near)
+        for point in range(_POINTS):
             if not np.isnan(faded[point]):
                 seen, total = seen + 1, total + faded[point]
         for point in range(_POINTS):
             faded[point] = 0.0 if np.isnan(faded[point]) else faded[point] - total / seen
             power += faded[point] ** 2
+        scale = _LENGTH / np.sqrt(power)
         for point in range(_POINTS):
-            out[axis * _POINTS + point, column] = round(_LENGTH / np.sqrt(power) * faded[point])
+            out[axis * _POINTS + point, column] = np.rint(scale * faded[point])
 
 
-def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> None:
-    """Write the new prints after the `taken` so far, over the oldest."""
+@kernel
+def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> int:
+    """Write the new prints after the `taken` so far, over the oldest. Returns the new total."""
     for column in range(new.shape[1]):
-        ring[:, (taken + column) % ring.shape[1]] = new[:, column]
+        place, taken = taken % ring.shape[1], taken + 1
+        for row in range(len(new)):
+            ring[row, place] = new[row, column]
+    return taken
 
 
 @kernel
@@ -130,7 +136,7 @@ def beyond_chance(new: Fingerprints, known: Fingerprints, count: int) -> float:
     return total
 
 
-@subroutine
+@allocating
 def _likeness(
     new: Fingerprints, column: int, known: Fingerprints, count: int
 ) -> tuple[float, float]:

@@ -14,7 +14,6 @@ from gazeward_agent.signal.trace import Trace
 
 # Plain arrays, so that a template is cached without pickling.
 Template: TypeAlias = dict[str, NDArray[np.float64]]
-Summariser: TypeAlias = Callable[[Tables], Template]
 # Gives `Matcher.measures` of a probe against templates that it knows.
 Comparer: TypeAlias = Callable[[Template], tuple[Floats, Floats]]
 
@@ -97,10 +96,6 @@ class Matcher(ABC):
     def summary(self, recordings: Sequence[Tables]) -> Template:
         """From encoded tables: their sums, and anything of the matcher's that does not add up."""
         return self.sums(stacked([each[self.table()] for each in recordings]))
-
-    def summariser(self) -> Summariser:
-        """`summary` for one stream's window as it rolls, which a matcher may make use of."""
-        return lambda tables: self.summary([tables])
 
     def enrol(self, recordings: Sequence[Tables], encoded: Sequence[Tables] = ()) -> Template:
         """An enrolment's summary, from extracted tables, and the same encoded if they have been."""

@@ -1,6 +1,5 @@
 """Two-sample statistics on sorted values, as similarities from 0 to 1."""
 
-from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -83,19 +82,10 @@ def cramer_von_mises(a: Floats, b: Floats) -> float:
 
 
 @kernel
-def _ks_similarities(a: Floats, b: Floats, out: Floats, first: int) -> None:
+def compare_rows(a: Floats, b: Floats, is_ks: bool, out: Floats) -> None:
+    """Write the similarity of each pair of sorted, non-empty rows, by either statistic."""
     for row in range(len(a)):
-        out[first + row] = 1 - kolmogorov_smirnov(a[row], b[row])
-
-
-@kernel
-def _cvm_similarities(a: Floats, b: Floats, out: Floats, first: int) -> None:
-    for row in range(len(a)):
-        out[first + row] = 1 - np.sqrt(cramer_von_mises(a[row], b[row]))
-
-
-# Each compares two arrays of sorted, non-empty rows, row by row, into a third from an index on.
-SIMILARITIES: dict[Statistic, Callable[[Floats, Floats, Floats, int], None]] = {
-    "ks": _ks_similarities,
-    "cvm": _cvm_similarities,
-}
+        if is_ks:
+            out[row] = 1 - kolmogorov_smirnov(a[row], b[row])
+        else:
+            out[row] = 1 - np.sqrt(cramer_von_mises(a[row], b[row]))

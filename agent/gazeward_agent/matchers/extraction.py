@@ -1,7 +1,7 @@
 """Feature extraction: samples to tables, whoever is enrolled. Nothing here is fitted."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -141,7 +141,11 @@ def table_of(steps: Iterable[Step]) -> Rows:
 
 def as_left(trace: Trace, eye: Eye) -> Trace:
     """Saccades differ towards the nose and away from it, and the models know left eyes."""
-    return trace if eye == "L" else replace(trace, x_deg=-trace.x_deg)
+    return (
+        trace
+        if eye == "L"
+        else Trace(trace.rate_hz, trace.time_ms, -trace.x_deg, trace.y_deg, trace.breaks)
+    )
 
 
 def usable_s(tables: Tables) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Columns, Comparer, Summariser, Template
+from gazeward_agent.matchers.base import Columns, Comparer, Template
 from gazeward_agent.matchers.cemb import CembMatcher
 from gazeward_agent.matchers.learned import LearnedMatcher
 from gazeward_agent.matchers.learned import measures as m
@@ -37,10 +37,6 @@ class FusedMatcher(LearnedMatcher):
     def summary(self, recordings: Sequence[Tables]) -> Template:
         events = stacked([each[EVENTS] for each in recordings])
         return self._cemb.template(events) | super().summary(recordings)
-
-    def summariser(self) -> Summariser:
-        cemb = self._cemb.rolling()
-        return lambda tables: cemb(tables[EVENTS]) | self.sums(tables[self.table()])
 
     def against(self, templates: Sequence[Template], *, quick: bool = False) -> Comparer:
         network = super().against(templates)

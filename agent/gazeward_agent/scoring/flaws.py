@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from gazeward_agent.signal.beat import beat_of
 from gazeward_agent.signal.meter import USABLE_MS
 from gazeward_agent.signal.quality import (
     are_padded,
+    beat_of,
     noise_limit_deg,
     supports_rate,
     usual_noise_deg,

@@ -1,26 +1,35 @@
-"""What kernels need of numpy, whose versions in numba take seconds to compile, or need scipy."""
+"""A median and a dot product for kernels. numba's own compile slowly, or need scipy."""
+
+import numpy as np
 
 from gazeward_agent.compiled import subroutine, summing
 from gazeward_agent.signal.tables import Floats
 
 
 @subroutine
-def median(values: Floats, count: int) -> float:
-    """Of the first `count`, which it sorts. There must be one, and no NaN."""
-    for i in range(1, count):
-        value, at = values[i], i
-        while at and values[at - 1] > value:
-            values[at] = values[at - 1]
-            at -= 1
-        values[at] = value
-    middle: float = (values[(count - 1) // 2] + values[count // 2]) / 2
-    return middle
+def median(values: Floats) -> float:
+    """The median of a few values, none of them NaN. Ranking them all is quicker than sorting."""
+    count, lower, upper = len(values), -np.inf, -np.inf
+    for i in range(count):
+        value, rank = values[i], 0
+        for j in range(count):
+            rank += values[j] < value
+        lower = max(lower, value if rank <= (count - 1) // 2 else -np.inf)
+        upper = max(upper, value if rank <= count // 2 else -np.inf)
+    return (lower + upper) / 2
 
 
 @summing
 def dot(a: Floats, b: Floats) -> float:
-    """`b` may be the longer."""
+    """The dot product of `a` with the start of `b`."""
     result = 0.0
     for i in range(len(a)):
         result += a[i] * b[i]
     return result
+
+
+@subroutine
+def copy_into(target: Floats, values: Floats) -> None:
+    """`target[: len(values)] = values`, several times as quick as numba does that."""
+    for i in range(len(values)):
+        target[i] = values[i]

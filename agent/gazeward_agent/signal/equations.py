@@ -1,18 +1,45 @@
-"""What Rigas et al. derive from one saccade along one axis."""
+"""The equations of Rigas et al.: smoothing derivatives, and what they derive from a saccade."""
 
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gazeward_agent.compiled import subroutine
+from gazeward_agent.compiled import allocating, subroutine
+from gazeward_agent.signal.tables import Floats
 
-_Amplitude = TypeVar("_Amplitude", float, NDArray[np.float64])
+_Amplitude = TypeVar("_Amplitude", float, Floats)
 
 # An axis can stand perfectly still during a saccade along the other. These floors lie below what
 # a tracker resolves, and keep the two quotients finite.
 _LEAST_AMPLITUDE_DEG = 1e-3
 _LEAST_ACCELERATION_DEG_S2 = 1.0
+
+
+def step_samples(step_ms: float, rate_hz: float) -> int:
+    """The samples in a derivative's step. The paper counts them at 1000 Hz."""
+    return max(1, round(step_ms * rate_hz / 1000))
+
+
+@allocating
+def velocity(position_deg: Floats, step: int, period_s: float) -> Floats:
+    """Rigas Eq. 2, in deg/s, for all but the first and last `step` samples."""
+    return _central_difference(position_deg, step, period_s)
+
+
+@allocating
+def acceleration(velocity_deg_s: Floats, step: int, period_s: float) -> Floats:
+    """Rigas Eq. 5, in deg/s², for all but the first and last `step` samples."""
+    return _central_difference(velocity_deg_s, step, period_s)
+
+
+@allocating
+def _central_difference(values: Floats, step: int, period_s: float) -> Floats:
+    """After Bahill and McDonald (1983)."""
+    later, scale = values[2 * step :], 1 / (2 * step * period_s)
+    slopes = np.empty(len(later))
+    for i in range(len(later)):
+        slopes[i] = (later[i] - values[i]) * scale
+    return slopes
 
 
 @subroutine

@@ -1,4 +1,4 @@
-"""I-VT (Salvucci and Goldberg, 2000) with the filters of the two papers, on a stream."""
+"""Finds fixations and saccades in a stream: I-VT (Salvucci and Goldberg, 2000), with filters."""
 
 import math
 
@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal import spans
+from gazeward_agent.signal.arithmetic import copy_into
 from gazeward_agent.signal.columns import FIXATION, MIN_EVENTS, SACCADE, WIDTH
-from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
+from gazeward_agent.signal.equations import acceleration, step_samples, velocity
+from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace
-
-Array = NDArray[np.float64]
 
 
 class Detection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,39 +66,35 @@ class EventDetector:
         self._open[:] = np.hstack(spans.empty())
         self._state = np.zeros(2, np.int64)  # unbroken samples so far; is the open saccade spoilt?
 
-    def push(self, trace: Trace) -> Array:
+    def push(self, trace: Trace) -> Rows:
         """The events that these samples settle."""
         samples = (trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks)
         state = self._tail, self._open, self._state
-        return _detect(*samples, self._counts, self._limits, *state).copy()
+        return _detect(*samples, self._counts, self._limits, *state)
 
 
-@subroutine
-def _continued(tail: Array, values: Array) -> Array:
+@allocating
+def _continued(tail: Floats, values: Floats) -> Floats:
     """`tail` followed by `values`; `tail` moves on to the end of that."""
     joined = np.empty(len(tail) + len(values))
-    new = joined[len(tail) :]
-    for i in range(len(values)):  # several times faster than numba's slice assignment
-        new[i] = values[i]
-    for i in range(len(tail)):
-        joined[i] = tail[i]
-    for i in range(len(tail)):
-        tail[i] = joined[len(values) + i]
+    copy_into(joined, tail)
+    copy_into(joined[len(tail) :], values)
+    copy_into(tail, joined[len(values) :])
     return joined
 
 
 @kernel
 def _detect(
-    time_ms: Array,
-    x_deg: Array,
-    y_deg: Array,
+    time_ms: Floats,
+    x_deg: Floats,
+    y_deg: Floats,
     breaks: NDArray[np.bool_],
     counts: tuple[int, int, int],
     limits: tuple[float, float, float, float, float],
-    tail: Array,
-    open_spans: Array,
+    tail: Floats,
+    open_spans: Floats,
     state: NDArray[np.int64],
-) -> Array:
+) -> Rows:
     velocity_step, acceleration_step, min_fixation = counts
     period_s, threshold, min_amplitude, max_speed, max_amplitude = limits
     reach = velocity_step + acceleration_step
@@ -166,7 +162,7 @@ def _detect(
 
 @subroutine
 def _alike(
-    speed: Array, x_deg: Array, breaks: NDArray[np.bool_], threshold: float, fast: bool
+    speed: Floats, x_deg: Floats, breaks: NDArray[np.bool_], threshold: float, fast: bool
 ) -> int:
     """How many samples go on unbroken, and on the same side of the threshold."""
     for i in range(len(speed)):

@@ -1,11 +1,11 @@
-"""What the signal was like in each step: how much eye, how long the gaps, how much noise."""
+"""Measures the signal in each step: how much of it has an eye, its gaps, and its noise."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.steps import Cut
 from gazeward_agent.signal.tables import STEP_MS, Floats
@@ -14,16 +14,14 @@ _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise
 # An eye that covers this much in that time is well under way just before, or just after.
 _JUMP_DEG, _JUMP_MS, _JUMP_REST_SHARE = 0.5, 4.0, 0.2
-_SWEEP_MS, _SWEEP_DEG = (
-    10.0,
-    0.6,
-)  # a sample is moving if the eye goes that far from before to after
+# A sample is moving if the eye goes this far between this long before it and this long after.
+_SWEEP_DEG, _SWEEP_MS = 0.6, 10.0
 _BEND_MS, _SMOOTH_RATIO = 4.0, 0.5  # of the fourth difference to the second
 _STRAIGHT_DEG = 0.0035  # the bend that rounding to a tenth of a pixel leaves in a straight line
 
 
 class Step(NamedTuple):
-    """Also one row of the table of steps, in this order."""
+    """The signal in half a second. The table of steps has these columns, in this order."""
 
     start_ms: float
     tracker_ms: float  # at its end
@@ -54,7 +52,9 @@ class QualityMeter:
         trace = cut.trace
         samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks
         measures = _measure(*samples, self._period_ms, cut.end_ms, self._clock_ms)
-        return Step(cut.end_ms - STEP_MS, cut.tracker_ms, 0 if cut.late else len(trace), *measures)
+        return Step(
+            cut.end_ms - STEP_MS, cut.tracker_ms, 0 if cut.late else len(samples[0]), *measures
+        )
 
 
 @kernel
@@ -100,7 +100,7 @@ def _presence(
     return valid / max(len(time_ms), 1), usable_ms, blind_ms, max(gap_ms, blind_ms)
 
 
-@subroutine
+@allocating
 def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
     length = max(int(_CHUNK_MS / period_ms), 12)
     powers = np.empty(len(x_deg) // length)
@@ -108,26 +108,24 @@ def _noise_deg(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_m
     for start in range(0, len(x_deg) - length + 1, length):
         jitter = 0.0
         for i in range(start + 1, start + length):
-            step = (x_deg[i] - x_deg[i - 1]) ** 2 + (y_deg[i] - y_deg[i - 1]) ** 2
-            jitter += np.nan if breaks[i] else step
+            step = _way_deg2(x_deg, y_deg, i - 1, i)
+            jitter += np.nan if breaks[np.uint64(i)] else step
         if not np.isnan(jitter):
             powers[count] = jitter / (length - 1)
             count += 1
-    return np.sqrt(median(powers, count)) if count else np.nan
+    return np.sqrt(median(powers[:count])) if count else np.nan
 
 
 @subroutine
 def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: float) -> float:
     lag, count = max(1, round(_JUMP_MS / period_ms)), 0
     for i in range(lag, len(x_deg) - 2 * lag):
-        size = (x_deg[i + lag] - x_deg[i]) ** 2 + (y_deg[i + lag] - y_deg[i]) ** 2
+        size = _way_deg2(x_deg, y_deg, i, i + lag)
         if size > _JUMP_DEG**2:
-            before = (x_deg[i] - x_deg[i - lag]) ** 2 + (y_deg[i] - y_deg[i - lag]) ** 2
-            j = i + lag
-            after = (x_deg[j + lag] - x_deg[j]) ** 2 + (y_deg[j + lag] - y_deg[j]) ** 2
             rest = _JUMP_REST_SHARE**2 * size
-            is_jump = before < rest and after < rest
-            for k in range(i + 1, j + 1):
+            is_jump = _way_deg2(x_deg, y_deg, i - lag, i) < rest
+            is_jump &= _way_deg2(x_deg, y_deg, i + lag, i + 2 * lag) < rest
+            for k in range(i + 1, i + lag + 1):
                 is_jump &= not breaks[k]
             count += is_jump
     return float(count)
@@ -135,15 +133,12 @@ def _jumps(x_deg: Floats, y_deg: Floats, breaks: NDArray[np.bool_], period_ms: f
 
 @subroutine
 def _movement(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, float, float]:
-    """Only while the eye moves, since a resting one repeats its rounded position anyway."""
+    """The time moving, and how much of it is repeated or smooth. A resting eye is both anyway."""
     reach = max(2, round(_SWEEP_MS / period_ms))
     lag = max(1, min(round(_BEND_MS / period_ms), reach // 2))
     moving = repeated = smooth = 0
     for i in range(reach, len(x_deg) - reach):
-        sweep = (x_deg[i + reach] - x_deg[i - reach]) ** 2 + (
-            y_deg[i + reach] - y_deg[i - reach]
-        ) ** 2
-        if sweep > _SWEEP_DEG**2:
+        if _way_deg2(x_deg, y_deg, i - reach, i + reach) > _SWEEP_DEG**2:
             dx, dy = x_deg[i] - x_deg[i - 1], y_deg[i] - y_deg[i - 1]
             bend = max(abs(x_deg[i + 1] - x_deg[i] - dx), abs(y_deg[i + 1] - y_deg[i] - dy))
             moving += 1
@@ -151,6 +146,13 @@ def _movement(x_deg: Floats, y_deg: Floats, period_ms: float) -> tuple[float, fl
             (x2, x4), (y2, y4) = _bends(x_deg, i, lag), _bends(y_deg, i, lag)
             smooth += x4 * x4 + y4 * y4 < _SMOOTH_RATIO**2 * (x2 * x2 + y2 * y2)
     return moving * period_ms, repeated * period_ms, smooth * period_ms
+
+
+@subroutine
+def _way_deg2(x_deg: Floats, y_deg: Floats, start: int, stop: int) -> float:
+    """The squared distance between two samples."""
+    a, b = np.uint64(start), np.uint64(stop)  # which spares numba's test for an index from the end
+    return float((x_deg[b] - x_deg[a]) ** 2 + (y_deg[b] - y_deg[a]) ** 2)
 
 
 @subroutine

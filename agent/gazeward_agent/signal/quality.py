@@ -1,4 +1,4 @@
-"""The signals on which identity may be judged at all."""
+"""Limits on the rate, noise and smoothness of gaze, outside which nobody is judged by it."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from gazeward_agent.signal.meter import MOVEMENT, NOISE_DEG
 from gazeward_agent.signal.tables import Rows
+from gazeward_agent.signal.trace import Trace
 
 MIN_RATE_HZ, MAX_RATE_HZ = 240.0, 2100.0
 # The most noise with which safety has been measured, at 1000 Hz.
@@ -15,6 +16,9 @@ _MIN_TRUE_RATE_HZ = 180.0
 _MIN_MOVING_MS = 80.0  # about two saccades
 # Real recordings have up to 0.35 of their movement smooth, and splines from 75 Hz over 0.6.
 _MAX_SMOOTH_SHARE, _MIN_SMOOTH_MS = 0.55, 200.0
+_LAG_S, _PIECE_S = 0.004, 20.0
+_MOVING_DEG, _MAX_BEND_DEG = 0.25, 0.5  # over two lags; sharper bends are mostly blinks
+_FROM_HZ, _UNTIL_HZ, _BAND_HZ = 22.5, 127.5, 5.0
 
 
 def supports_rate(rate_hz: float) -> bool:
@@ -27,7 +31,7 @@ def noise_limit_deg(rate_hz: float) -> float:
 
 
 def usual_noise_deg(steps: Rows) -> float:
-    """Of steps that include one with an eye."""
+    """The median noise of some steps, at least one of which has an eye."""
     return float(np.nanmedian(steps[:, NOISE_DEG]))
 
 
@@ -41,3 +45,22 @@ def is_padded(rate_hz: float, moving_ms: float, repeated_ms: float, smooth_ms: f
 
 def are_padded(rate_hz: float, steps: Rows) -> bool:
     return is_padded(rate_hz, *steps[:, MOVEMENT].sum(axis=0).tolist())
+
+
+def beat_of(trace: Trace) -> float:
+    """The strongest line in the spectrum of the saccades' bends, against the median near it.
+
+    Gaze that was interpolated from a slower tracker bends hardest at the true samples, which come
+    at a steady rate. Added noise does not hide that, and a real eye keeps time with no clock.
+    """
+    gaze_deg = np.where(trace.breaks, np.nan, trace.x_deg + 1j * trace.y_deg)
+    lag, piece = max(1, round(_LAG_S * trace.rate_hz)), round(_PIECE_S * trace.rate_hz)
+    before, now, after = gaze_deg[: -2 * lag], gaze_deg[lag:-lag], gaze_deg[2 * lag :]
+    bends_deg = np.minimum(np.nan_to_num(abs(before - 2 * now + after)), _MAX_BEND_DEG)
+    bends_deg *= abs(after - before) > _MOVING_DEG
+    power = np.zeros(piece + 1)
+    for start in range(0, len(bends_deg), piece):
+        power += abs(np.fft.rfft(bends_deg[start : start + piece], 2 * piece)) ** 2
+    first, last, band = (round(2 * _PIECE_S * hz) for hz in (_FROM_HZ, _UNTIL_HZ, _BAND_HZ))
+    bands = (power[at : at + band] for at in range(first, min(last, piece - band), band))
+    return max((float(own.max() / np.median(own)) for own in bands if own.all()), default=0.0)

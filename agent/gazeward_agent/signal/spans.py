@@ -6,7 +6,6 @@ Totals are tuples, which numba keeps in registers.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gazeward_agent.compiled import subroutine
 from gazeward_agent.signal import columns as c
@@ -49,7 +48,7 @@ def empty() -> Span:
 def extended(
     span: Span, start: int, stop: int, time_ms: Floats, speed: Floats, x: Motion, y: Motion
 ) -> Span:
-    """With these samples too, one after another, so that no cut of the stream changes a sum."""
+    """The span with these samples added one by one, so that no cut of the stream changes a sum."""
     for i in range(np.uint64(start), np.uint64(stop)):  # unsigned, so never an index from the end
         axes = _axis_at(x[0][i], x[1][i], x[2][i]), _axis_at(y[0][i], y[1][i], y[2][i])
         span = join(span, Span(1.0, time_ms[i], speed[i], speed[i], axes[0], axes[1]))
@@ -92,9 +91,7 @@ def amplitude_deg(span: Span, period_s: float) -> float:
 
 
 @subroutine
-def describe(
-    span: Span, kind: int, done_ms: float, period_s: float, row: NDArray[np.float64]
-) -> None:
+def describe(span: Span, kind: int, done_ms: float, period_s: float, row: Floats) -> None:
     """Fill one row of the event table."""
     row[c.DONE_MS] = done_ms
     row[c.KIND] = kind
@@ -114,13 +111,13 @@ def describe(
 
 
 @subroutine
-def save(span: Span, into: NDArray[np.float64]) -> None:
+def save(span: Span, into: Floats) -> None:
     for i, value in enumerate(span[:4] + span.x[:] + span.y[:]):
         into[i] = value
 
 
 @subroutine
-def load(v: NDArray[np.float64]) -> Span:
+def load(v: Floats) -> Span:
     x = Axis(v[4], v[5], v[6], v[7], v[8], v[9])
     y = Axis(v[10], v[11], v[12], v[13], v[14], v[15])
     return Span(v[0], v[1], v[2], v[3], x, y)

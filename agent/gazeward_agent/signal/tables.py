@@ -16,13 +16,13 @@ STEP_MS = 500.0
 
 
 def stacked(recordings: Sequence[Rows]) -> Rows:
-    """One table of one or more. A live window is one, and is not copied."""
-    return recordings[0] if len(recordings) == 1 else np.vstack(recordings)
+    """These tables as one. A single table is not copied."""
+    return recordings[0] if len(recordings) == 1 else np.concatenate(recordings)
 
 
 def between(rows: Rows, start_ms: float, end_ms: float) -> Rows:
     """The rows completed from `start_ms` up to, but not at, `end_ms`."""
-    first, last = np.searchsorted(rows[:, 0], (start_ms, end_ms))
+    first, last = rows[:, 0].searchsorted((start_ms, end_ms)).tolist()
     return rows[first:last]
 
 

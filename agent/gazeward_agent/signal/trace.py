@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 # A clock that ran backwards says nothing of how long the pause was, so it counts as a long one.
@@ -14,7 +15,7 @@ UNKNOWN_GAP_MS = 60_000.0
 MAX_GAZE_DEG = 90.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)  # not frozen, which would make each step's several times slower
 class Trace:
     """Contiguous arrays of equal length.
 
@@ -23,9 +24,9 @@ class Trace:
     """
 
     rate_hz: float
-    time_ms: NDArray[np.float64]
-    x_deg: NDArray[np.float64]
-    y_deg: NDArray[np.float64]
+    time_ms: Floats
+    x_deg: Floats
+    y_deg: Floats
     breaks: NDArray[np.bool_]
 
     def __len__(self) -> int:
@@ -46,14 +47,11 @@ class Tracer:
         self._clock_ms = np.full(2, np.nan)  # the last tracker time, and its offset to ours
 
     def push(self, block: SampleBlock) -> Trace:
-        arrays = _follow(
-            np.array(block.time_ms, np.float64),
-            np.array(block.gaze_deg[:, self._column], np.float32, order="C"),
-            np.array(block.breaks, np.bool_),
-            1000.0 / self._rate_hz,
-            self._clock_ms,
-        )
-        return Trace(self._rate_hz, *arrays)
+        time_ms, breaks = np.array(block.time_ms, np.float64), np.array(block.breaks, np.bool_)
+        gaze_deg = np.asarray(block.gaze_deg[:, self._column], np.float32)
+        x_deg, y_deg = gaze_deg.T.astype(np.float64, order="C")
+        _follow(time_ms, x_deg, y_deg, breaks, 1000.0 / self._rate_hz, self._clock_ms)
+        return Trace(self._rate_hz, time_ms, x_deg, y_deg, breaks)
 
 
 def best_eye(recording: SampleBlock) -> Eye:
@@ -69,14 +67,14 @@ def trace_of(recording: SampleBlock, eye: Eye | None = None) -> Trace:
 
 @kernel
 def _follow(
-    time_ms: NDArray[np.float64],
-    gaze_deg: NDArray[np.float32],
+    time_ms: Floats,
+    x_deg: Floats,
+    y_deg: Floats,
     breaks: NDArray[np.bool_],
     period_ms: float,
-    clock_ms: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64], NDArray[np.bool_]]:
-    x_deg = np.empty(len(time_ms))
-    y_deg = np.empty(len(time_ms))
+    clock_ms: Floats,
+) -> None:
+    """Put the samples on our clock, mark their breaks, and blank those that no eye can give."""
     last_ms, offset_ms = clock_ms[0], clock_ms[1]
     for i in range(len(time_ms)):
         step_ms = time_ms[i] - last_ms
@@ -87,8 +85,6 @@ def _follow(
         breaks[i] |= not 0.4 * period_ms < step_ms < 1.6 * period_ms
         last_ms = time_ms[i]
         time_ms[i] += offset_ms
-        valid = abs(gaze_deg[i, 0]) < MAX_GAZE_DEG and abs(gaze_deg[i, 1]) < MAX_GAZE_DEG
-        x_deg[i] = gaze_deg[i, 0] if valid else np.nan
-        y_deg[i] = gaze_deg[i, 1] if valid else np.nan
+        if not (abs(x_deg[i]) < MAX_GAZE_DEG and abs(y_deg[i]) < MAX_GAZE_DEG):
+            x_deg[i] = y_deg[i] = np.nan
     clock_ms[0], clock_ms[1] = last_ms, offset_ms
-    return time_ms, x_deg, y_deg, breaks

@@ -84,7 +84,6 @@ def command(
         click.echo(freshness.switch_on(store, name, consent=consent))
         return
 
-    from gazeward_agent.daemon.compiling import guard_compiled_aside
     from gazeward_agent.enrolment.guided import Recorded
     from gazeward_agent.enrolment.requests import Request
     from gazeward_cli.config import current_config
@@ -111,8 +110,7 @@ def command(
         recorded = sit(
             recogniser.scorer, config, pages, passive=passive, check=True, allow_replay=allow_replay
         )
-    with guard_compiled_aside():
-        draft = recogniser.draft(request, recorded.parts, one_sitting=not files)
+    draft = recogniser.draft(request, recorded.parts, one_sitting=not files)
     require_overruling(recorded.doubts, yes=yes)
     require_vouching(draft.doubts, one_person=one_person, allow_duplicate=allow_duplicate)
     click.echo("\n".join([draft.save(recogniser.store), *recorded.notes]))

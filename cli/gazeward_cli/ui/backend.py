@@ -9,12 +9,13 @@ from pathlib import Path
 
 from aiohttp import web
 
+from gazeward_agent.compiled import compiling
 from gazeward_agent.daemon.announcer import SILENCE_S
-from gazeward_agent.daemon.compiling import load_kernels
 from gazeward_agent.model import load_model
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
+from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
 from gazeward_cli.rig import recogniser_of
 from gazeward_cli.ui.wording import for_page
@@ -35,7 +36,6 @@ class Backend:
         self.read_config, self._config_file, self.pages = read_config, config_file, pages
         self.home = Home.locate()
         self.store = Store(self.home)
-        self.is_compiling = False
         self.seat = asyncio.Lock()  # held for a sitting
         self.seated: web.WebSocketResponse | None = None
         self._heard: tuple[float, Source | None] = -math.inf, None
@@ -78,16 +78,14 @@ class Backend:
             await asyncio.sleep(_POLL_S)
         return await asyncio.to_thread(recogniser_of, self.read_config())
 
-    def _warm(self) -> None:
-        def on_compiling() -> None:
-            self.is_compiling = True
+    @property
+    def is_compiling(self) -> bool:
+        return compiling.is_set()
 
-        try:
-            with suppress(GazewardError, OSError):  # which `recogniser` raises for whoever asks
-                core = self.read_config().core
-                load_kernels(Scorer(load_model(core.model), core), on_compiling)
-        finally:
-            self.is_compiling = False
+    def _warm(self) -> None:
+        with suppress(GazewardError, OSError):  # which `recogniser` raises for whoever asks
+            core = self.read_config().core
+            warm_up(Scorer(load_model(core.model), core))
 
     def _listen(self, receiver: SampleReceiver) -> None:
         while not self._closing.is_set():

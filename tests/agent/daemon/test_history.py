@@ -10,7 +10,7 @@ from _disguises import Disguise, steps_of
 
 from gazeward_agent.daemon.history import SPARE_PRINTS, SavedHistory
 from gazeward_agent.liveness import Enrolled, LivenessGuard, fingerprints
-from gazeward_agent.liveness.sources import HISTORY_PRINTS
+from gazeward_agent.liveness.guard import HISTORY_PRINTS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store import NotEnrolledError, Store, archive
 from gazeward_agent.store.journal import HEADER

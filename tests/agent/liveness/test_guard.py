@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.guard import TAPE_S
 from gazeward_agent.liveness.movement import MovementBuffer
-from gazeward_agent.liveness.sources import TAPE_S
 from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.simulator import simulate
@@ -193,9 +193,7 @@ def test_block_sizes_never_change_the_tape(enrolment, cuts):
     trace, tape = enrolment[:4000], MovementBuffer(10)
     for start, stop in itertools.pairwise([0, *sorted(cuts), len(trace)]):
         tape.append(trace[start:stop])
-    whole = MovementBuffer.of([trace])
-    np.testing.assert_array_equal(tape.moves, whole.moves)
-    np.testing.assert_array_equal(tape.landmarks, whole.landmarks)
+    np.testing.assert_equal(tape.tape, MovementBuffer.of([trace]).tape)
 
 
 def test_memory_stays_flat_and_a_loop_is_noticed_after_the_history_has_turned_over(enrolment):

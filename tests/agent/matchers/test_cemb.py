@@ -1,8 +1,6 @@
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
 from gazeward_agent.matchers import fusion
@@ -10,7 +8,7 @@ from gazeward_agent.matchers.cemb import FEATURES, LIVE, CembExtractor, CembMatc
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.ivt import HOLLAND
-from gazeward_agent.signal.tables import EVENTS, between
+from gazeward_agent.signal.tables import between
 from gazeward_agent.signal.trace import trace_of
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import discover
@@ -157,13 +155,3 @@ def test_the_simple_mean_reaches_the_papers_eer(data, model):
         for probe in rows
     ]
     assert np.isnan(short).mean() < 0.02
-
-
-@given(st.lists(st.tuples(st.integers(-3, 6), st.integers(-3, 14)), min_size=1, max_size=12))
-def test_a_window_that_rolls_either_way_is_summarised_as_a_fresh_one(model, recordings, moves):
-    matcher = CembMatcher(model)
-    rows, rolling = matcher.encode(recordings[0][1]), matcher.summariser()
-    rows[:, 3:] = rows[:, 3:].round()  # so that values are tied
-    for start, stop in np.maximum(np.cumsum(moves, axis=0), 0):
-        window = {EVENTS: rows[start:stop]}
-        np.testing.assert_equal(rolling(window), matcher.summary([window]))

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from gazeward_agent.matchers.distributions import SIMILARITIES, cramer_von_mises, kolmogorov_smirnov
+from gazeward_agent.matchers.distributions import compare_rows, cramer_von_mises, kolmogorov_smirnov
 
 
 @st.composite
@@ -48,5 +48,5 @@ def test_cvm_with_ties_follows_its_definition(pair):
 @pytest.mark.parametrize(("statistic", "apart"), [("ks", 0), ("cvm", 1 - np.sqrt(3 / 8))])
 def test_similarity_is_one_for_equal_samples_and_low_for_separate_ones(statistic, apart):
     out = np.empty(2)
-    SIMILARITIES[statistic](np.array([[1.0, 2], [1, 2]]), np.array([[1.0, 2], [3, 4]]), out, 0)
+    compare_rows(np.array([[1.0, 2], [1, 2]]), np.array([[1.0, 2], [3, 4]]), statistic == "ks", out)
     assert out == pytest.approx([1, apart])

@@ -7,8 +7,14 @@ import pytest
 from scipy.stats import norm
 
 from gazeward_agent.matchers.cemp.matcher import gaussian_similarity
-from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
-from gazeward_agent.signal.equations import acceleration_ratio, main_sequence, vigor
+from gazeward_agent.signal.equations import (
+    acceleration,
+    acceleration_ratio,
+    main_sequence,
+    step_samples,
+    velocity,
+    vigor,
+)
 
 
 def test_velocity_is_the_difference_across_six_samples():

@@ -358,8 +358,8 @@ def test_every_view_notices_a_dead_bridge_agent_or_server(page, ui, agent, view)
 
 def test_compiling_is_announced_and_a_killed_server_ends_the_sitting(page, ui, tmp_path):
     never_compiles = (
-        "import threading, types; from gazeward_agent.daemon import compiling\n"
-        "compiling.subprocess = types.SimpleNamespace(run=lambda *a, **k: threading.Event().wait())"
+        "import threading; from gazeward_agent import compiled\n"
+        "compiled._compile_everything = threading.Event().wait"
     )
     page.goto("about:blank")
     ui.start(never_compiles, NUMBA_CACHE_DIR=str(tmp_path))

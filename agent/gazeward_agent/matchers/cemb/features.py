@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Template
-from gazeward_agent.matchers.distributions import SIMILARITIES, Statistic
+from gazeward_agent.matchers.distributions import Statistic, compare_rows
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import vigor
 from gazeward_agent.signal.tables import Floats, Rows
@@ -66,17 +66,17 @@ class FeatureSet:
     """Some of the features, in the table's order, which has the fixations' first."""
 
     def __init__(self, features: Sequence[Feature] = FEATURES, statistic: Statistic = "ks") -> None:
-        self.columns = [
+        self._columns = [
             np.array([feature.column for feature in features if feature.kind == kind], np.int64)
             for kind in (c.FIXATION, c.SACCADE)
         ]
         self._count = len(features)
-        self._compare = SIMILARITIES[statistic]
+        self._is_ks = statistic == "ks"
 
     def distributions(self, rows: Rows) -> Template:
         """Each feature's sorted values, from rows that have their vigor."""
-        fixations = _gather(rows, c.FIXATION, self.columns[0])
-        saccades = _gather(rows, c.SACCADE, self.columns[1])
+        fixations = _gather(rows, c.FIXATION, self._columns[0])
+        saccades = _gather(rows, c.SACCADE, self._columns[1])
         fixations.sort()  # numpy sorts with vector instructions; numba does not
         saccades.sort()
         return {"fixations": fixations, "saccades": saccades}
@@ -84,13 +84,12 @@ class FeatureSet:
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, features); a row of NaN where either side has too few events."""
         out = np.empty((len(templates), self._count))
-        split, scorable = len(self.columns[0]), _enough(probe)
-        compare, fixations, saccades = self._compare, probe["fixations"], probe["saccades"]
+        split, scorable = len(self._columns[0]), _enough(probe)
+        fixations, saccades = probe["fixations"], probe["saccades"]
         for i, template in enumerate(templates):
             if scorable and _enough(template):
-                row = out[i]
-                compare(fixations, template["fixations"], row, 0)
-                compare(saccades, template["saccades"], row, split)
+                compare_rows(fixations, template["fixations"], self._is_ks, out[i])
+                compare_rows(saccades, template["saccades"], self._is_ks, out[i, split:])
             else:
                 out[i] = np.nan
         return out

@@ -6,20 +6,19 @@ from typing import get_args
 import numpy as np
 
 from gazeward_agent.matchers import fusion as rules
-from gazeward_agent.matchers.base import Matcher, Summariser, Template, with_amounts, with_rows
+from gazeward_agent.matchers.base import Matcher, Template, with_amounts
 from gazeward_agent.matchers.cemb.features import (
     FEATURES,
     LIVE,
     FeatureSet,
     with_vigor,
 )
-from gazeward_agent.matchers.cemb.rolling import RollingDistributions
 from gazeward_agent.matchers.distributions import Statistic
 from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.model import Model
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.ivt import RIGAS, EventDetector
-from gazeward_agent.signal.tables import EVENTS, Floats, Rows
+from gazeward_agent.signal.tables import Floats, Rows
 
 PART = "cemb"
 LIVE_NAMES = tuple(FEATURES[i].name for i in LIVE)
@@ -68,14 +67,6 @@ class CembMatcher(Matcher):
 
     def template(self, rows: Rows) -> Template:
         return self._features.distributions(rows)
-
-    def rolling(self) -> RollingDistributions:
-        """`template`, for one stream's window as it rolls."""
-        return RollingDistributions(self._features)
-
-    def summariser(self) -> Summariser:
-        rolling = self.rolling()
-        return lambda tables: rolling(tables[EVENTS]) | with_rows(tables[EVENTS])
 
     def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
         """Shape (templates, 18), in the order of FEATURES."""

@@ -8,9 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel, subroutine
-from gazeward_agent.signal import dropouts
-from gazeward_agent.signal.arithmetic import dot, median
+from gazeward_agent.compiled import allocating, kernel, subroutine
+from gazeward_agent.signal.arithmetic import copy_into, dot, median
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace
 
@@ -41,6 +40,10 @@ _CONTEXT, _DRIFT, _TREMOR = CONTEXT.start, DRIFT.start, TREMOR.start
 
 MOVING = slice(BEFORE - 6, BEFORE + 12)  # the grid points that most saccades span
 _MOVING_FROM, _MOVING_UNTIL = MOVING.start, MOVING.stop
+
+# The rows of a table of gaze. _IS_CUT is 1 at a break, where the sample is lost for good: that
+# keeps every filter from reaching across it.
+_X_DEG, _Y_DEG, _TIME_MS, _IS_CUT = range(_ROWS := 4)
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,23 +77,13 @@ class WaveformExtractor:
         reach_ms = AFTER * GRID_MS + _SINC_MS
         self._ahead = int(np.ceil(reach_ms / self._period_ms)) + 3
         behind = int(np.ceil((_QUIET_MAX_MS + _QUIET_UNTIL_MS) / self._period_ms)) + 3
-        self._tail = np.full((dropouts.ROWS, behind + self._ahead), np.nan)
+        self._tail = np.full((_ROWS, behind + self._ahead), np.nan)
         self._last_peak = np.array([-np.inf, 0.0, 0.0])  # its time, and x and y velocity
 
     def push(self, trace: Trace) -> Rows:
-        rows = _extract(
-            self._tail,
-            trace.time_ms,
-            trace.x_deg,
-            trace.y_deg,
-            trace.breaks,
-            self._period_ms,
-            self._ahead,
-            self._slope,
-            self._resample,
-            self._last_peak,
-        )
-        return rows.copy()
+        samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks, self._period_ms
+        filters = self._slope, self._resample
+        return _extract(self._tail, *samples, self._ahead, *filters, self._last_peak).copy()
 
 
 @subroutine
@@ -132,25 +125,26 @@ def _extract(
     last_peak: Floats,
 ) -> Rows:
     """Each new sample settles whether the one `ahead` samples before it was a saccade's peak."""
-    gaze, end = dropouts.continued(tail, time_ms, x_deg, y_deg, breaks, period_ms)
+    gaze, end = _continued(tail, time_ms, x_deg, y_deg, breaks, period_ms)
     kept = tail.shape[1]
-    count, done_ms = end - kept, gaze[dropouts.TIME_MS, kept:]
+    count, done_ms = end - kept, gaze[_TIME_MS, kept:]
     lone = max(1, int(_LONE_MS / period_ms))
     first = kept - ahead
     speed = _speed(gaze, slope, first - lone, first + count + lone)
     rows = np.empty((count // lone + 1, WIDTH))
-    found, speeds = 0, np.empty(POINTS)
+    found, speeds, tops = 0, np.empty(POINTS), speed[lone:]
     for i in range(count):
-        if not _is_peak(speed, lone + i, lone):
+        top = tops[i]
+        if not (_MIN_PEAK_DEG_S < top < _MAX_PEAK_DEG_S and _is_peak(speed, lone + i, lone)):
             continue
-        left, top, right = speed[lone + i - 1], speed[lone + i], speed[lone + i + 1]
+        left, right = speed[lone + i - 1], speed[lone + i + 1]
         fraction = 0.5 * (left - right) / (left - 2 * top + right)
         row = rows[found]
         if not _waveform(gaze, first + i, fraction, period_ms, resample, row[1:_CONTEXT]):
             continue
         for point in range(POINTS):
             speeds[point] = np.sqrt(row[1 + point] ** 2 + row[1 + POINTS + point] ** 2)
-        if top < _MIN_PEAK_OVER_NOISE * median(speeds, POINTS):
+        if top < _MIN_PEAK_OVER_NOISE * median(speeds):
             continue
         interval_ms = done_ms[i] - last_peak[0]
         row[0], row[_CONTEXT] = done_ms[i], min(interval_ms, _MAX_INTERVAL_MS)
@@ -161,30 +155,74 @@ def _extract(
         last_peak[0], last_peak[1], last_peak[2] = row[0], row[1 + BEFORE], row[1 + POINTS + BEFORE]
         found += 1
     for which in range(len(tail)):
-        for i in range(kept):
-            tail[which, i] = gaze[which, count + i]
+        copy_into(tail[which], gaze[which, count:end])
     return rows[:found]
 
 
+@allocating
+def _continued(
+    tail: Floats,
+    time_ms: Floats,
+    x_deg: Floats,
+    y_deg: Floats,
+    breaks: NDArray[np.bool_],
+    period_ms: float,
+) -> tuple[Floats, int]:
+    """A table of gaze that holds `tail` and then the new samples, and how much of it is filled.
+
+    A lone sample that was lost, or never came, is filled in, so that it does not cost the saccade
+    around it. That takes the two after it, so the last two are not final until the next call.
+    """
+    end = kept = tail.shape[1]
+    room = kept + len(time_ms)
+    for i in range(len(time_ms)):
+        room += breaks[i]
+    gaze = np.empty((_ROWS, room))
+    for row in range(_ROWS):
+        copy_into(gaze[row], tail[row])
+    for i in range(len(time_ms)):
+        is_cut = breaks[i]
+        if is_cut and 1.5 < (time_ms[i] - gaze[_TIME_MS, end - 1]) / period_ms < 2.5:
+            _put(gaze, end, np.nan, np.nan, time_ms[i], False)
+            end, is_cut = end + 1, False
+        _put(gaze, end, x_deg[i], y_deg[i], time_ms[i], is_cut)
+        end += 1
+    for at in range(kept - 2, end - 2):
+        if np.isnan(gaze[_X_DEG, np.uint64(at)]) and not gaze[_IS_CUT, at]:
+            for deg in (gaze[_X_DEG], gaze[_Y_DEG]):  # a cubic; NaN if a neighbour is lost too
+                deg[at] = (4 * (deg[at - 1] + deg[at + 1]) - deg[at - 2] - deg[at + 2]) / 6
+    return gaze, end
+
+
 @subroutine
+def _put(gaze: Floats, end: int, x_deg: float, y_deg: float, time_ms: float, is_cut: bool) -> None:
+    at = np.uint64(end)  # which spares numba's test for an index from the end
+    gaze[_X_DEG, at], gaze[_Y_DEG, at] = (np.nan, np.nan) if is_cut else (x_deg, y_deg)
+    gaze[_TIME_MS, at], gaze[_IS_CUT, at] = time_ms, is_cut
+
+
+@allocating
 def _speed(gaze: Floats, slope: Floats, start: int, stop: int) -> Floats:
     across, up = np.empty(stop - start), np.empty(stop - start)
-    for i in range(stop - start):
-        across[i] = up[i] = 0.0
-    for k in range(1, len(slope) + 1):
-        for axis, velocity in enumerate((across, up)):
-            later, earlier = gaze[axis, start + k : stop + k], gaze[axis, start - k : stop - k]
-            for i in range(stop - start):
-                velocity[i] += slope[k - 1] * (later[i] - earlier[i])
+    _smooth_velocity(gaze[_X_DEG], slope, start, across)
+    _smooth_velocity(gaze[_Y_DEG], slope, start, up)
     for i in range(stop - start):
         across[i] = np.sqrt(across[i] ** 2 + up[i] ** 2)
     return across
 
 
 @subroutine
+def _smooth_velocity(deg: Floats, slope: Floats, start: int, velocity: Floats) -> None:
+    for i in range(len(velocity)):
+        velocity[i] = 0.0
+    for k in range(1, len(slope) + 1):
+        later, earlier, weight = deg[start + k :], deg[start - k :], slope[k - 1]
+        for i in range(len(velocity)):
+            velocity[i] += weight * (later[i] - earlier[i])
+
+
+@subroutine
 def _is_peak(speed: Floats, at: int, lone: int) -> bool:
-    if not _MIN_PEAK_DEG_S < speed[at] < _MAX_PEAK_DEG_S:
-        return False
     for k in range(1, lone + 1):  # noqa: SIM110 (numba compiles no generators)
         if not (speed[at - k] < speed[at] and speed[at + k] <= speed[at]):
             return False
@@ -196,25 +234,26 @@ def _waveform(
     gaze: Floats, peak: int, fraction: float, period_ms: float, resample: Floats, velocity: Floats
 ) -> bool:
     """Fill in the velocity around a peak; false if a sample there is lost."""
-    for axis in range(2):
-        before_deg = 0.0
-        for point in range(POINTS + 1):
-            offset = fraction + (point - BEFORE - 0.5) * GRID_MS / period_ms
-            position_deg = _position_deg(gaze[axis], peak, offset, resample)
-            if np.isnan(position_deg):
-                return False
-            if point:
-                velocity[axis * POINTS + point - 1] = (position_deg - before_deg) * 1000 / GRID_MS
-            before_deg = position_deg
+    last_x = last_y = 0.0
+    for point in range(POINTS + 1):
+        offset = fraction + (point - BEFORE - 0.5) * GRID_MS / period_ms
+        x, y = _position_deg(gaze, peak, offset, resample)
+        if np.isnan(x + y):
+            return False
+        if point:
+            velocity[point - 1] = (x - last_x) * 1000 / GRID_MS
+            velocity[POINTS + point - 1] = (y - last_y) * 1000 / GRID_MS
+        last_x, last_y = x, y
     return True
 
 
 @subroutine
-def _position_deg(deg: Floats, peak: int, offset: float, resample: Floats) -> float:
-    """Band-limited, at `offset` samples from a peak."""
-    whole = int(np.floor(offset))
-    weights = resample[round((offset - whole) * (len(resample) - 1))]
-    return dot(weights, deg[peak + whole + 1 - len(weights) // 2 :])
+def _position_deg(gaze: Floats, peak: int, offset: float, resample: Floats) -> tuple[float, float]:
+    """The band-limited x and y, at `offset` samples from a peak."""
+    whole = np.floor(offset)
+    weights = resample[int(np.rint((offset - whole) * (len(resample) - 1)))]
+    first = peak + int(whole) + 1 - len(weights) // 2
+    return dot(weights, gaze[_X_DEG, first:]), dot(weights, gaze[_Y_DEG, first:])
 
 
 @subroutine
@@ -238,7 +277,7 @@ def _fixation(gaze: Floats, peak: int, interval_ms: float, period_ms: float, row
         row[_DRIFT + 1 + axis] = moved_deg * 1000 / ((stop - start - third) * period_ms)
 
 
-@subroutine
+@allocating
 def _tremor(
     gaze: Floats, peak: int, quiet_ms: float, period_ms: float, resample: Floats, products: Floats
 ) -> None:
@@ -251,12 +290,12 @@ def _tremor(
     x_deg, y_deg = np.empty(count), np.empty(count)
     for i in range(count):
         offset = -(_TREMOR_UNTIL_MS + i * GRID_MS) / period_ms
-        x_deg[i] = _position_deg(gaze[0], peak, offset, resample)
-        y_deg[i] = _position_deg(gaze[1], peak, offset, resample)
+        x_deg[i], y_deg[i] = _position_deg(gaze, peak, offset, resample)
     for which, lag in enumerate(TREMOR_LAGS):
-        terms = count - 2 * lag
+        terms, xx, yy, xy = count - 2 * lag, 0.0, 0.0, 0.0
         for i in range(terms):
             across = x_deg[i] - 2 * x_deg[i + lag] + x_deg[i + 2 * lag]
             up = y_deg[i] - 2 * y_deg[i + lag] + y_deg[i + 2 * lag]
-            for kind, product in enumerate((across * across, up * up, across * up)):
-                products[kind * len(TREMOR_LAGS) + which] += product / terms
+            xx, yy, xy = xx + across**2 / terms, yy + up**2 / terms, xy + across * up / terms
+        for kind, product in enumerate((xx, yy, xy)):
+            products[kind * len(TREMOR_LAGS) + which] = product

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazeward_agent.signal import columns as c
-from gazeward_agent.signal.derivatives import acceleration, step_samples, velocity
+from gazeward_agent.signal.equations import acceleration, step_samples, velocity
 from gazeward_agent.signal.ivt import RIGAS
 from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_agent.signal.trace import Trace, trace_of
