@@ -71,7 +71,8 @@ class Screening:
     def __init__(self, stream: StreamInfo, lead: str, swap_s: float) -> None:
         self._rate_hz, self._lead, self._swap_ms = stream.rate_hz, lead, swap_s * 1000
         self._gates = {eye: QualityGate(stream.rate_hz) for eye in eyes_of(stream)}
-        self._recent: deque[tuple[float, float, int]] = deque(maxlen=_QUALITY_STEPS)
+        # The latest steps' valid shares, noises and numbers of saccades
+        self._recent: list[deque[float]] = [deque(maxlen=_QUALITY_STEPS) for _ in range(3)]
         self._is_supported, self._idle_ms = supports_rate(stream.rate_hz), 0.0
         self._murky_ms = 0.0  # of late, the time with a signal that cannot be used, less the rest
         self._is_after_gap = False  # and there has been no saccade since
@@ -112,12 +113,13 @@ class Screening:
         return Reason.POOR_SIGNAL if is_poor else Reason.NO_MOVEMENT
 
     def _quality(self, step: Step, tables: Tables) -> Quality:
+        shares, noises_deg, counts = self._recent
         if step.samples:
-            saccades = tables[EVENTS][:, KIND].tolist().count(SACCADE)
-            self._recent.append((step.valid_share, step.noise_deg, saccades))
-        if not self._recent:
+            shares.append(step.valid_share)
+            noises_deg.append(step.noise_deg)
+            counts.append(tables[EVENTS][:, KIND].tolist().count(SACCADE))
+        if not shares:
             return Quality()
-        shares, noises_deg, counts = zip(*self._recent, strict=True)
         known = sorted(filter(math.isfinite, noises_deg))
         median_deg = (known[len(known) // 2] + known[~(len(known) // 2)]) / 2 if known else None
         seconds = len(counts) * STEP_MS / 1000

@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from gazeward_agent.compiled import allocating, subroutine
 from gazeward_agent.liveness.movement import PEAK_REACH, Landmarks, Sizes
+from gazeward_agent.signal.tables import Floats
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
 Alignment: TypeAlias = tuple[float, float]
 
+# The rows of a table of alignments to try. _SIZE is that of the move under the first mark.
+_OFFSET, _SPEED, _SIZE = range(3)
+_AT_ONCE = 128  # alignments, so that their part of the source stays in the processor's cache
 _MARKS = 6
 _MOST_GAIN = 4.0
 _MOST_SPEED_CHANGE = 0.25
@@ -46,16 +50,14 @@ def at_same_speed(marks: Landmarks, source: Sizes, landmarks: Landmarks) -> Alig
     apart = marks[1, 0] - marks[0, 0] + 0.5
     shortlist, count = np.empty(len(landmarks), np.uint32), 0
     for j in range(len(landmarks)):
-        shortlist[np.uint64(count)], there = j, _size_at(source, landmarks[j, 0] + apart)
+        shortlist[np.uint64(count)], there = j, source[_place(landmarks[j, 0] + apart, source)]
         count += _plausible(first_size, landmarks[j, 1], second_size, there)
 
-    best, lowest = np.nan, np.inf
-    for j in shortlist[:count]:
-        offset = landmarks[j, 0] - marks[0, 0]
-        cost = _cost(marks, source, (offset, 1.0), first_size / landmarks[j, 1])
-        if cost < lowest:
-            best, lowest = offset, cost
-    return best, 1.0
+    tried = np.empty((3, count))
+    for i in range(count):
+        at, size = landmarks[shortlist[i], 0], landmarks[shortlist[i], 1]
+        tried[_OFFSET, i], tried[_SPEED, i], tried[_SIZE, i] = at - marks[0, 0], 1.0, size
+    return _best(marks, source, tried)
 
 
 @allocating
@@ -71,15 +73,12 @@ def at_other_speeds(marks: Landmarks, source: Sizes, landmarks: Landmarks) -> Al
     reach = _MOST_SPEED_CHANGE * abs(apart)
 
     pairs = _pairs(landmarks, apart - reach, apart + reach, marks[0, 1], marks[other, 1])
-    best, lowest = (np.nan, 1.0), np.inf
-    for pair in range(len(pairs)):
-        at, size = landmarks[pairs[pair, 0], 0], landmarks[pairs[pair, 0], 1]
-        speed = (landmarks[pairs[pair, 1], 0] - at) / apart
-        alignment = at - speed * marks[0, 0], speed
-        cost = _cost(marks, source, alignment, marks[0, 1] / size)
-        if cost < lowest:
-            best, lowest = alignment, cost
-    return best
+    tried = np.empty((3, len(pairs)))
+    for i in range(len(pairs)):
+        at, size = landmarks[pairs[i, 0], 0], landmarks[pairs[i, 0], 1]
+        speed = (landmarks[pairs[i, 1], 0] - at) / apart
+        tried[_OFFSET, i], tried[_SPEED, i], tried[_SIZE, i] = at - speed * marks[0, 0], speed, size
+    return _best(marks, source, tried)
 
 
 @allocating
@@ -119,17 +118,32 @@ def _plausible(live: float, source: float, other_live: float, other_source: floa
 
 
 @subroutine
-def _size_at(source: Sizes, tick: float) -> float:
-    size: float = source[np.uint64(min(max(int(tick), 0), len(source) - 1))]
-    return size
+def _place(tick: float, source: Sizes) -> np.uint32:
+    return np.uint32(np.int32(min(max(tick, 0.0), len(source) - 1.0)))
 
 
-@subroutine
-def _cost(marks: Landmarks, source: Sizes, alignment: Alignment, gain: float) -> float:
-    """How badly the source misses the later marks: up to 1 for each."""
-    cost = 0.0
-    for i in range(1, len(marks)):
-        expected = gain * _size_at(source, alignment[0] + alignment[1] * marks[i, 0] + 0.5)
-        miss = abs(marks[i, 1] - expected) / (marks[i, 1] + expected + 3 * _NOISE_DEG)
-        cost += miss if miss < 1 else 1.0  # NaN too
-    return cost
+@allocating
+def _best(marks: Landmarks, source: Sizes, tried: Floats) -> Alignment:
+    """The alignment under which the source misses the later marks least, by up to 1 for each."""
+    best, lowest = (np.nan, 1.0), np.inf
+    places, gains = np.empty(_AT_ONCE, np.uint32), np.empty(_AT_ONCE)
+    found, costs = np.empty(_AT_ONCE, np.float32), np.empty(_AT_ONCE)
+    for start in range(0, tried.shape[1], _AT_ONCE):
+        offsets, speeds, sizes = tried[_OFFSET, start:], tried[_SPEED, start:], tried[_SIZE, start:]
+        count = min(len(sizes), _AT_ONCE)
+        for i in range(count):
+            gains[i], costs[i] = marks[0, 1] / sizes[i], 0.0
+        for mark in range(1, len(marks)):
+            at, size = marks[mark, 0], marks[mark, 1]
+            for i in range(count):  # in three loops, of which two work on many numbers at once
+                places[i] = _place(offsets[i] + speeds[i] * at + 0.5, source)
+            for i in range(count):
+                found[i] = source[places[i]]
+            for i in range(count):
+                expected = gains[i] * found[i]
+                miss = abs(size - expected) / (size + expected + 3 * _NOISE_DEG)
+                costs[i] += miss if miss < 1 else 1.0  # NaN too
+        for i in range(count):
+            if costs[i] < lowest:
+                best, lowest = (offsets[i], speeds[i]), costs[i]
+    return best

@@ -7,7 +7,7 @@ copy repeats them exactly, and the drift between them too.
 
 import numpy as np
 
-from gazeward_agent.compiled import allocating, kernel, subroutine, summing
+from gazeward_agent.compiled import allocating, subroutine, summing
 from gazeward_agent.liveness.alignment import (
     Alignment,
     at_other_speeds,
@@ -23,7 +23,7 @@ _PRECISION_DEG = 0.01
 _SPEED_NATS = 10.0
 
 
-@kernel
+@allocating
 def playback_nats(live: Tape, ticks: int, most_seams: int, source: Tape) -> float:
     """The evidence that the last `ticks` of `live` are from `source`."""
     moves, (copied, sizes, landmarks) = live[0], source
@@ -39,7 +39,7 @@ def playback_nats(live: Tape, ticks: int, most_seams: int, source: Tape) -> floa
     return nats
 
 
-@kernel
+@allocating
 def loop_nats(live: Tape, ticks: int) -> float:
     """The evidence that the last `ticks` of `live` have been there before."""
     moves, sizes, landmarks = live

@@ -110,7 +110,7 @@ def _press(changes: Floats, squares: Floats, faded: Floats, out: Fingerprints, c
             out[axis * _POINTS + point, column] = np.rint(scale * faded[point])
 
 
-@kernel
+@subroutine
 def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> int:
     """Write the new prints after the `taken` so far, over the oldest. Returns the new total."""
     for column in range(new.shape[1]):
@@ -120,7 +120,7 @@ def keep(new: Fingerprints, ring: Fingerprints, taken: int) -> int:
     return taken
 
 
-@kernel
+@allocating
 def beyond_chance(new: Fingerprints, known: Fingerprints, count: int) -> float:
     """How much better than chance the new prints match the first `count` known, in Fisher's z."""
     if count < _LEAST_KNOWN:

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel
+from gazeward_agent.compiled import allocating, kernel
 from gazeward_agent.liveness import fingerprints
 from gazeward_agent.liveness.echo import loop_nats, playback_nats
-from gazeward_agent.liveness.fingerprints import Fingerprints
+from gazeward_agent.liveness.fingerprints import Fingerprints, beyond_chance, keep, take
 from gazeward_agent.liveness.movement import CELL, TICK_MS, MovementBuffer, Tape, X, Y
 from gazeward_agent.signal.trace import Trace
 from gazeward_protocol.events import Reason
@@ -38,7 +38,7 @@ class Enrolled:
 
     def __init__(self, traces: Sequence[Trace]) -> None:
         self.tape = MovementBuffer.of(traces).tape
-        self.prints = fingerprints.take(self.tape, len(self.tape[0]), len(self.tape[0]))
+        self.prints = take(self.tape, len(self.tape[0]), len(self.tape[0]))
 
     @classmethod
     def joined(cls, people: Sequence["Enrolled"]) -> "Enrolled":
@@ -61,23 +61,17 @@ class History:
         self.clear()
         prints = fingerprints.from_bytes(earlier)[:, -HISTORY_PRINTS:]
         self.taken = prints.shape[1]  # the overwritten ones included
-        self._prints[:, : self.taken] = prints
+        self.prints[:, : self.taken] = prints
 
     def clear(self) -> None:
         self.tapes: defaultdict[int, MovementBuffer] = defaultdict(partial(MovementBuffer, TAPE_S))
-        self._prints = np.zeros((fingerprints.PRINT_BYTES, HISTORY_PRINTS), np.int8)
+        self.prints = np.zeros((fingerprints.PRINT_BYTES, HISTORY_PRINTS), np.int8)
         self.taken = 0
-
-    def recall(self, new: Fingerprints) -> float:
-        """How much of these prints has been here before, beyond chance. They are then kept."""
-        excess = fingerprints.beyond_chance(new, self._prints, min(self.taken, HISTORY_PRINTS))
-        self.taken = fingerprints.keep(new, self._prints, self.taken)
-        return excess
 
     def latest(self, count: int) -> bytes:
         """Up to this many prints, the oldest first."""
         first = self.taken - min(count, self.taken, HISTORY_PRINTS)
-        return fingerprints.to_bytes(self._prints[:, np.arange(first, self.taken) % HISTORY_PRINTS])
+        return fingerprints.to_bytes(self.prints[:, np.arange(first, self.taken) % HISTORY_PRINTS])
 
 
 class LivenessGuard:
@@ -88,50 +82,37 @@ class LivenessGuard:
         self._enrolled, self._history, self._track = enrolled, history, track
         self._ticks = 0  # of this stream; those before it are a source, and not on trial
         self._long_turn = False
-        self._excesses: tuple[deque[float], ...] = tuple(
-            deque(maxlen=_PRINT_STEPS) for _ in range(2)
-        )
+        self._playbacks: deque[float] = deque(
+            maxlen=_PRINT_STEPS
+        )  # the excess of each step's prints
+        self._loops: deque[float] = deque(maxlen=_PRINT_STEPS)
         self._reason: Reason | None = None
         self._hold = 0
         self.nats = self.excess = 0.0
 
     def push(self, trace: Trace) -> Reason | None:
         """Take one step's samples, and return the reason why this is no live eye, if any."""
-        buffer = self._history.tapes[self._track]
+        history, enrolled = self._history, self._enrolled
+        buffer = history.tapes[self._track]
         new_ticks = buffer.append(trace)
-        tape = buffer.tape
+        tape, self._long_turn = buffer.tape, not self._long_turn
         self._ticks = min(self._ticks + new_ticks, len(tape[1]))
-        echo, match = self._echo(tape), self._match(tape, new_ticks)
-        if reason := Reason.STILL_EYE if _is_still(tape, self._ticks) else echo or match:
-            self._reason, self._hold = reason, _HOLD_STEPS
+        sources = enrolled.tape, enrolled.prints, history.prints, history.taken
+        is_still, echoes, excesses, history.taken = _examine(
+            tape, self._ticks, new_ticks, self._long_turn, *sources
+        )
+        self._playbacks.append(excesses[0])
+        self._loops.append(excesses[1])
+        self.nats, self.excess = max(echoes), max(sum(self._playbacks), sum(self._loops))
+        if is_still:
+            self._reason, self._hold = Reason.STILL_EYE, _HOLD_STEPS
+        elif self.nats >= ECHO_NATS:
+            self._reason, self._hold = _copied(echoes[0], ECHO_NATS), _HOLD_STEPS
+        elif self.excess >= PRINT_EXCESS and any(excesses):
+            self._reason, self._hold = _copied(sum(self._playbacks), PRINT_EXCESS), _HOLD_STEPS
         elif self._hold and len(trace) and not np.isnan(tape[1][-1]):
             self._hold -= 1
-            if not self._hold:
-                self._reason = None
-        return self._reason
-
-    def _echo(self, tape: Tape) -> Reason | None:
-        short, long = min(_SHORT_TICKS, self._ticks), min(_LONG_TICKS, self._ticks)
-        playback = playback_nats(tape, short, _MOST_SEAMS, self._enrolled.tape)
-        loop = loop_nats(tape, short)
-        # The two searches take turns at the long window, which halves its cost.
-        self._long_turn = not self._long_turn
-        if self._long_turn:
-            loop = max(loop, loop_nats(tape, long))
-        else:
-            playback = max(playback, playback_nats(tape, long, 0, self._enrolled.tape))
-        self.nats = max(playback, loop)
-        return _copied(playback, ECHO_NATS) if self.nats >= ECHO_NATS else None
-
-    def _match(self, tape: Tape, new_ticks: int) -> Reason | None:
-        new, known = fingerprints.take(tape, self._ticks, new_ticks), self._enrolled.prints
-        playbacks, loops = self._excesses
-        playbacks.append(fingerprints.beyond_chance(new, known, known.shape[1]))
-        loops.append(self._history.recall(new))
-        playback = sum(playbacks)
-        self.excess = max(playback, sum(loops))
-        is_copy = self.excess >= PRINT_EXCESS and (playbacks[-1] or loops[-1])
-        return _copied(playback, PRINT_EXCESS) if is_copy else None
+        return self._reason if self._hold else None
 
 
 def _copied(playback: float, limit: float) -> Reason:
@@ -139,6 +120,36 @@ def _copied(playback: float, limit: float) -> Reason:
 
 
 @kernel
+def _examine(
+    tape: Tape,
+    ticks: int,
+    new_ticks: int,
+    long_turn: bool,
+    enrolled: Tape,
+    enrolled_prints: Fingerprints,
+    earlier_prints: Fingerprints,
+    taken: int,
+) -> tuple[bool, tuple[float, float], tuple[float, float], int]:
+    """Judge the tape's last `ticks`, and add the prints of its `new_ticks` to the earlier ones.
+
+    Returns whether the eye is still; the echo and the prints' excess, each against the enrolment
+    and against earlier gaze; and how many prints have been taken.
+    """
+    short, long = min(_SHORT_TICKS, ticks), min(_LONG_TICKS, ticks)
+    playback, loop = playback_nats(tape, short, _MOST_SEAMS, enrolled), loop_nats(tape, short)
+    if long_turn:  # the two searches take turns at the long window, which halves its cost
+        loop = max(loop, loop_nats(tape, long))
+    else:
+        playback = max(playback, playback_nats(tape, long, 0, enrolled))
+    new = take(tape, ticks, new_ticks)
+    excesses = (
+        beyond_chance(new, enrolled_prints, enrolled_prints.shape[1]),
+        beyond_chance(new, earlier_prints, min(taken, HISTORY_PRINTS)),
+    )
+    return _is_still(tape, ticks), (playback, loop), excesses, keep(new, earlier_prints, taken)
+
+
+@allocating
 def _is_still(tape: Tape, ticks: int) -> bool:
     """Whether the eye has stopped wandering. A live one drifts even as it stares."""
     moves, sizes, _ = tape
