@@ -96,8 +96,7 @@ class Verifier:
             return []
         if self._is_bulk:
             by_eye = list(map(self._encoded, self._extractors, by_eye))
-        moments = zip(*by_eye, strict=True)
-        return [self._verdict(dict(zip(self._extractors, each, strict=True))) for each in moments]
+        return list(map(self._verdict, *by_eye))
 
     def interrupt(self, seconds: float) -> None:
         """This much real time passed without samples, whatever the tracker's clock will say."""
@@ -144,28 +143,32 @@ class Verifier:
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
-    def _verdict(self, moments: Mapping[Eye, Moment]) -> Verdict:
-        seen = {eye: self._with_unseen(each) for eye, each in moments.items()}
+    def _verdict(self, *moments: Moment) -> Verdict:
+        """Judge one step, given each eye's part of it."""
+        seen, traces = {}, {}
+        for place, eye in enumerate(self._extractors):
+            step, traces[eye], tables = moments[place]
+            seen[eye] = self._after_unseen(step, tables) if self._unseen_steps else (step, tables)
         if self._unseen_steps:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
-        self.alarm = self._alarm([moments[eye].trace for eye in self._guards])
+        self.alarm = self._alarm(traces)
         verdict = self._seat.judge(seen, self.alarm)
         if self._on_verdict and self._stream:
             self._on_verdict(verdict, self._stream)
         return verdict
 
-    def _with_unseen(self, moment: Moment) -> tuple[Step, Tables]:
-        step, _, tables = moment
-        if self._unseen_steps:
-            step = step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms))
+    def _after_unseen(self, step: Step, tables: Tables) -> tuple[Step, Tables]:
+        """The step with the time that `interrupt` reported as a gap in it."""
         if self._unseen_steps == 2:  # its saccades may be from before the gap
             tables = {name: rows[:0] for name, rows in tables.items()}
-        return step, tables
+        return step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms)), tables
 
-    def _alarm(self, traces: list[Trace]) -> Reason | None:
-        # Some sources give one eye twice, and the second would be taken for a replay of the first.
-        if len(traces) == 2 and np.array_equal(traces[0].x_deg, traces[1].x_deg):
-            traces.pop()
-        alarms = list(map(LivenessGuard.push, self._guards.values(), traces))
-        return next(filter(None, alarms), None)
+    def _alarm(self, traces: Mapping[Eye, Trace]) -> Reason | None:
+        alarm, first = None, None
+        for eye, guard in self._guards.items():
+            # Some sources give one eye twice, and the second would be taken for a replay.
+            if first is None or not np.array_equal(first, traces[eye].x_deg):
+                reason, first = guard.push(traces[eye]), traces[eye].x_deg
+                alarm = alarm or reason
+        return alarm

@@ -3,8 +3,9 @@
 import math
 from collections import deque
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+import msgspec
 import numpy as np
 
 from gazeward_agent.decision.states import Signal
@@ -55,7 +56,7 @@ class QualityGate:
         return step, tables
 
 
-class Screened(NamedTuple):
+class Screened(msgspec.Struct):
     """One step of a stream, with only the gaze that counts."""
 
     step: Step
@@ -79,17 +80,18 @@ class Screening:
 
     def screen(self, seen: Seen, eyes: Collection[Eye]) -> Screened:
         """The step as the best of these eyes saw it."""
-        sifted = {eye: self._gates[eye].sift(*each) for eye, each in seen.items()}
+        sifted = {}
+        for eye, (step, own) in seen.items():
+            sifted[eye] = self._gates[eye].sift(step, own)
         best, *others = eyes
-        step, tables, gap_ms, has_moved = sifted[best][0], {}, math.inf, False
-        for eye in eyes:
-            own, tables[eye] = sifted[eye]
-            gap_ms, has_moved = (
-                min(gap_ms, own.gap_ms),
-                has_moved or len(tables[eye][self._lead]) > 0,
-            )
-            if others and (own.usable_ms, -own.blind_ms) > (step.usable_ms, -step.blind_ms):
-                best, step = eye, own
+        step, own = sifted[best]
+        tables, gap_ms, has_moved = {best: own}, step.gap_ms, len(own[self._lead]) > 0
+        for eye in others:
+            other, tables[eye] = sifted[eye]
+            gap_ms = min(gap_ms, other.gap_ms)
+            has_moved |= len(tables[eye][self._lead]) > 0
+            if (other.usable_ms, -other.blind_ms) > (step.usable_ms, -step.blind_ms):
+                best, step = eye, other
         if step.usable_ms:
             self._murky_ms = max(self._murky_ms - STEP_MS, 0.0)
         elif seen[best][0].usable_ms:  # a swap can hide in noise as well as in a gap

@@ -9,10 +9,11 @@ from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.extraction import joined
 from gazeward_agent.scoring.profiles import Summary, added
 from gazeward_agent.signal.meter import Step
-from gazeward_agent.signal.tables import STEP_MS, Tables, during
+from gazeward_agent.signal.tables import STEP_MS, Rows, Tables, between, during
 from gazeward_protocol.samples import Eye
 
 LAPSE_MS = 4000.0  # for how long a saccade speaks for whoever is there
+_SPARE_ROWS = 256
 
 
 class Stretch:
@@ -27,6 +28,7 @@ class Stretch:
         self.older: Summary = {}
         self.gaps_ms: dict[float, float] = {}  # the lengths of those in the window, by their ends
         self._window: dict[Eye, Tables] = {}
+        self._rooms: dict[tuple[Eye, str], Rows] = {}  # each table of the window, and spare rows
         self._waiting: dict[Eye, list[Tables]] = {}
         self._starts_ms: list[float] = []  # of the window's steps with an eye
         self._before_s: list[float] = []  # the gaze before each of those
@@ -44,8 +46,8 @@ class Stretch:
     def take_in(self, encode: Callable[[Tables], Tables]) -> None:
         """Encode what has been added, and move the window on."""
         for eye, parts in self._waiting.items():
-            fresh = encode(joined(parts))
-            self._window[eye] = joined([self._window[eye], fresh]) if eye in self._window else fresh
+            for name, rows in encode(joined(parts)).items():
+                self._append(eye, name, rows)
         self._waiting = {}
         if over := bisect_left(self._before_s, self.gaze_s - self._window_s):
             start_ms = self._starts_ms[over]
@@ -101,18 +103,30 @@ class Stretch:
         rest.gaze_s, self.gaze_s = self.gaze_s - before_s, self.gaze_s_before(end_ms)
         rest._trim(start_ms)
         self._window = {eye: during(own, 0.0, end_ms) for eye, own in self._window.items()}
+        self._rooms = {}  # their later rows are the other stretch's now
         return rest
+
+    def _append(self, eye: Eye, name: str, more: Rows) -> None:
+        """Add to one table of the window, which is copied only when it has no spare rows left."""
+        tables = self._window.setdefault(eye, {})
+        rows = tables.get(name, more[:0])
+        room, count = self._rooms.get((eye, name), rows), len(rows) + len(more)
+        if len(room) < count:
+            room = self._rooms[eye, name] = np.empty((count + _SPARE_ROWS, more.shape[1]))
+            room[: len(rows)] = rows
+        room[len(rows) : count] = more
+        tables[name] = room[:count]
 
     def _sums(self, until_ms: float) -> Summary:
         table = self._matcher.table()
-        return {
-            eye: self._matcher.sums(rows)
-            for eye, own in self._window.items()
-            if len(rows := own[table][: own[table][:, 0].searchsorted(until_ms)])
-        }
+        parts = {eye: between(own[table], -np.inf, until_ms) for eye, own in self._window.items()}
+        return {eye: self._matcher.sums(rows) for eye, rows in parts.items() if len(rows)}
 
     def _trim(self, start_ms: float) -> None:
         gone = bisect_left(self._starts_ms, start_ms)
         del self._starts_ms[:gone], self._before_s[:gone]
-        self._window = {eye: during(own, start_ms) for eye, own in self._window.items()}
+        kept = {eye: during(own, start_ms) for eye, own in self._window.items()}
+        for (eye, name), room in self._rooms.items():
+            self._rooms[eye, name] = room[len(self._window[eye][name]) - len(kept[eye][name]) :]
+        self._window = kept
         self.gaps_ms = {end: length for end, length in self.gaps_ms.items() if end > start_ms}

@@ -12,7 +12,7 @@ from gazeward_agent.liveness.movement import Moves, Tape, X, Y
 from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.tables import Floats
 
-# One print a column, x above y, so that a search runs along the rows. Unused columns are 0.
+# One print a column, x above y, so that a search runs along the rows.
 Fingerprints = NDArray[np.int8]
 
 # Ticks from the landmark. The move itself is left out, since one person's saccades are alike.

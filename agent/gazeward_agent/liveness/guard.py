@@ -65,7 +65,7 @@ class History:
 
     def clear(self) -> None:
         self.tapes: defaultdict[int, MovementBuffer] = defaultdict(partial(MovementBuffer, TAPE_S))
-        self.prints = np.zeros((fingerprints.PRINT_BYTES, HISTORY_PRINTS), np.int8)
+        self.prints = np.empty((fingerprints.PRINT_BYTES, HISTORY_PRINTS), np.int8)
         self.taken = 0
 
     def latest(self, count: int) -> bytes:

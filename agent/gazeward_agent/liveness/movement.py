@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel, subroutine
+from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal.arithmetic import copy_into
 from gazeward_agent.signal.tables import Floats
 from gazeward_agent.signal.trace import Trace
@@ -100,7 +100,7 @@ def _append(
         for i in range(count):
             move = 0.0
             for k in range(1, CELL + 1):
-                move += deg[i + CELL + k] - deg[i + k]
+                move += deg[np.uint64(i + CELL + k)] - deg[np.uint64(i + k)]
             new_moves[i, axis] = move * (1 / CELL)
         copy_into(recent[axis], deg[count : count + 2 * CELL])
     for i in range(count):
@@ -134,8 +134,8 @@ def _resample(
                 x = y = np.nan
         while filled_ms + left_ms >= TICK_MS:
             share_ms = TICK_MS - filled_ms
-            new_x[count] = (sum_x + x * share_ms) / TICK_MS
-            new_y[count] = (sum_y + y * share_ms) / TICK_MS
+            new_x[np.uint64(count)] = (sum_x + x * share_ms) / TICK_MS
+            new_y[np.uint64(count)] = (sum_y + y * share_ms) / TICK_MS
             count += 1
             left_ms -= share_ms
             filled_ms = sum_x = sum_y = 0.0
@@ -146,18 +146,22 @@ def _resample(
     return count
 
 
-@subroutine
+@allocating
 def _mark(sizes: Sizes, first_new: int, landmarks: Landmarks, count: int) -> int:
     """Add the peaks that the new ticks settle. With no threshold, rescaling moves none of them."""
-    for i in range(max(first_new - PEAK_REACH, PEAK_REACH), len(sizes) - PEAK_REACH):
-        near, size = sizes[i - PEAK_REACH :], sizes[i]
-        is_peak = True
-        for k in range(PEAK_REACH):  # with no way out, so that many are compared at once
+    start = max(first_new - PEAK_REACH, PEAK_REACH)
+    own, is_peak = sizes[start:], np.empty(max(len(sizes) - PEAK_REACH - start, 0), np.int32)
+    for i in range(len(is_peak)):
+        is_peak[i] = 1
+    for k in range(1, PEAK_REACH + 1):
+        earlier, later = sizes[start - k :], sizes[start + k :]
+        for i in range(len(is_peak)):
             # NaN fails too: near a blink the lid drags the pupil, too abruptly to align on.
-            is_peak &= (near[k] < size) & (size >= near[PEAK_REACH + 1 + k])
-        if is_peak:
-            rise, fall = size - sizes[i - 1], size - sizes[i + 1]
-            landmarks[count, 0] = i + 0.5 * (rise - fall) / (rise + fall)  # a parabola's apex
-            landmarks[count, 1] = size
+            is_peak[i] &= (earlier[i] < own[i]) & (own[i] >= later[i])
+    for i in range(len(is_peak)):
+        if is_peak[i]:
+            rise, fall = own[i] - sizes[start + i - 1], own[i] - own[i + 1]
+            landmarks[count, 0] = start + i + 0.5 * (rise - fall) / (rise + fall)  # the apex
+            landmarks[count, 1] = own[i]
             count += 1
     return count

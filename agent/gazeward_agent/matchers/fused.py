@@ -1,8 +1,7 @@
 """The default matcher: the learned one, with CEM-B's rolling distributions as one more measure."""
 
+import math
 from collections.abc import Sequence
-
-import numpy as np
 
 from gazeward_agent.matchers.base import Columns, Comparer, Template
 from gazeward_agent.matchers.cemb import CembMatcher
@@ -45,7 +44,9 @@ class FusedMatcher(LearnedMatcher):
             measures = network(probe)[0]
             scores, similarities = self._cemb.fused(probe, templates)
             # CEM-B needs more saccades than the network, and until then has no opinion.
-            np.copyto(measures[:, m.SECOND_OPINION], scores, where=~np.isnan(scores))
+            for place, score in enumerate(scores.tolist()):
+                if not math.isnan(score):
+                    measures[place, m.SECOND_OPINION] = score
             return measures, similarities
 
         return network if quick else both

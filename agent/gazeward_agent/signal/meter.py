@@ -52,9 +52,8 @@ class QualityMeter:
         trace = cut.trace
         samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks
         measures = _measure(*samples, self._period_ms, cut.end_ms, self._clock_ms)
-        return Step(
-            cut.end_ms - STEP_MS, cut.tracker_ms, 0 if cut.late else len(samples[0]), *measures
-        )
+        count = 0 if cut.late else len(trace.time_ms)
+        return Step._make((cut.end_ms - STEP_MS, cut.tracker_ms, count, *measures))
 
 
 @kernel

@@ -1,9 +1,10 @@
 """Cuts a stream at fixed steps of tracker time, so that the sizes of its blocks never matter."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from gazeward_agent.signal.tables import STEP_MS, Floats
@@ -14,7 +15,7 @@ MAX_EMPTY_STEPS = 64  # the rest of a longer pause is skipped
 _MOST_HELD, _SMALL_SAMPLES = 32, 256  # blocks, in case the clock is stuck; and their size
 
 
-class Cut(NamedTuple):
+class Cut(msgspec.Struct):
     """The samples of one step."""
 
     end_ms: float
@@ -40,16 +41,16 @@ class Stepper:
 
     def push(self, trace: Trace, tracker_ms: Floats) -> Iterator[Cut]:
         """The steps that these samples complete. A step ends with its own last sample."""
-        time_ms, count, start, empty = trace.time_ms, len(trace), 0, 0
+        time_ms, count, start, empty = trace.time_ms.data, len(trace), 0, 0
         while start < count:
-            last = max(start, int(time_ms.searchsorted(self._end_ms - 1.5 * self._period_ms)))
-            last_ms = time_ms.item(last) if last < count else math.inf
+            last = bisect_left(time_ms, self._end_ms - 1.5 * self._period_ms, start)
+            last_ms = time_ms[last] if last < count else math.inf
             stop = last + (last_ms < self._end_ms - self._period_ms / 2)
             if kept := min(stop - start, self._room):
                 self._parts.append(trace[start : start + kept])
                 self._room -= kept
             if stop > start:
-                self._offset_ms = tracker_ms.item(stop - 1) - time_ms.item(stop - 1)
+                self._offset_ms = tracker_ms.item(stop - 1) - time_ms[stop - 1]
             if last == count:
                 return
             empty = 0 if self._parts else empty + 1

@@ -1,5 +1,6 @@
 """Tables of rows in time order, which is what every extractor makes of samples."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -22,8 +23,8 @@ def stacked(recordings: Sequence[Rows]) -> Rows:
 
 def between(rows: Rows, start_ms: float, end_ms: float) -> Rows:
     """The rows completed from `start_ms` up to, but not at, `end_ms`."""
-    first, last = rows[:, 0].searchsorted((start_ms, end_ms)).tolist()
-    return rows[first:last]
+    times_ms = rows[:, 0].data  # numpy's own search would copy the column
+    return rows[bisect_left(times_ms, start_ms) : bisect_left(times_ms, end_ms)]
 
 
 def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:

@@ -4,6 +4,8 @@ Waveforms are band-limited and resampled onto one grid, so every sampling rate g
 No row holds a position on the screen.
 """
 
+from functools import lru_cache
+
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
@@ -95,6 +97,7 @@ def displacement_deg(row: Floats) -> tuple[float, float]:
     return across * GRID_MS / 1000, up * GRID_MS / 1000
 
 
+@lru_cache(8)
 def _gaussian_slope(period_ms: float) -> Floats:
     """Weights of the differences x[i + k] - x[i - k] that sum to a smooth velocity in deg/s."""
     offsets_ms = np.arange(1, max(1, round(3 * _SMOOTH_MS / period_ms)) + 1) * period_ms
@@ -102,6 +105,7 @@ def _gaussian_slope(period_ms: float) -> Floats:
     return np.asarray(weights * 500.0 / (weights @ offsets_ms))
 
 
+@lru_cache(8)
 def _resampling_filters(period_ms: float, phases: int = 32) -> Floats:
     """Windowed sinc filters, one for each fraction of a sample."""
     half = max(1, int(_SINC_MS / period_ms))
