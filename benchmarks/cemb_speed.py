@@ -16,9 +16,7 @@ from gazeward_agent.matchers.cemb import FEATURES, CembExtractor, CembMatcher
 from gazeward_agent.model import load_model
 from gazeward_agent.signal.columns import KIND
 from gazeward_agent.signal.ivt import RIGAS
-from gazeward_agent.signal.tables import EVENTS, STEP_MS, between
 from gazeward_agent.signal.trace import trace_of
-from gazeward_protocol.samples import concatenate
 from gazeward_trainer.datasets import discover
 
 RECORDINGS = 20
@@ -52,7 +50,7 @@ def extraction(traces):
     )
 
 
-def comparison(traces, stream):
+def comparison(traces):
     """Different pairs every time, so that the processor cannot learn the branches."""
     matcher = CembMatcher(load_model(), "sm")
     windows = [matcher.encode(CembExtractor(trace.rate_hz).push(trace)) for trace in traces]
@@ -63,36 +61,20 @@ def comparison(traces, stream):
     many = seconds(lambda: [matcher.compare(matcher.template(rows), templates) for rows in windows])
     pairs = [(rows, [template]) for rows in windows for template in templates]
     single = seconds(lambda: [matcher.compare(matcher.template(rows), own) for rows, own in pairs])
-    rolling = rolling_s(matcher, stream, templates[:1])
     events = np.mean([len(values) for own in columns for values in own])
     print(f"One comparison, 18 features of {events:.0f} events; scipy takes {1e3 * peer:.1f} ms")
     for what, ours in (
         (f"a window against {len(templates)} templates, each", many / len(pairs)),
         ("a new window against one template, with its sorting", single / len(pairs)),
-        ("a rolling window against one template, with its sorting (target 500)", rolling),
     ):
         print(f"  {what}: {1e6 * ours:.1f} us; {peer / ours:.0f} times the peer")
-
-
-def rolling_s(matcher, stream, templates):
-    """As in a stream: a window of a minute moves on by a step, to be compared again."""
-    rows = matcher.encode(CembExtractor(stream.rate_hz).push(stream))
-    ends_ms = np.arange(60_000, rows[-1, 0], STEP_MS)
-    windows = [{EVENTS: between(rows, end_ms - 60_000, end_ms)} for end_ms in ends_ms]
-
-    def run():
-        summary = matcher.summariser()
-        for window in windows:
-            matcher.compare(summary(window), templates)
-
-    return seconds(run) / len(windows)
 
 
 def main():
     recordings = [entry.load() for entry in discover([DATA / "gazebase"])[:RECORDINGS]]
     traces = [trace_of(recording) for recording in recordings]
     extraction(traces)
-    comparison(traces, trace_of(concatenate(recordings[1:6])))
+    comparison(traces)
 
 
 if __name__ == "__main__":

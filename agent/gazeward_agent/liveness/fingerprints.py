@@ -1,7 +1,7 @@
-"""Fingerprints of the tremor and noise around each landmark, which no eye makes twice.
+"""Takes and compares fingerprints: the tremor and noise around a landmark, which never recur.
 
-A print needs a third of a second of gaze and 64 bytes. So it finds copies that are too short for an
-echo, or too old for the tape.
+A print needs a third of a second of gaze and 64 bytes. So it finds copies that are too short to be
+aligned, or too old to be on the tape.
 """
 
 import numpy as np
@@ -43,7 +43,7 @@ def to_bytes(prints: Fingerprints) -> bytes:
 
 
 def from_bytes(content: bytes) -> Fingerprints:
-    """The whole and sound prints. One that damage has made longer would match anything."""
+    """The prints in `content`, less any that damage has made so long as to match anything."""
     count = len(content) // PRINT_BYTES
     axes = np.frombuffer(content, np.int8, count * PRINT_BYTES).reshape(count, 2, _POINTS)
     squares = np.einsum("pai,pai->pa", axes, axes, dtype=np.int32)
@@ -53,7 +53,7 @@ def from_bytes(content: bytes) -> Fingerprints:
 
 @kernel
 def take(tape: Tape, own_ticks: int, new_ticks: int) -> Fingerprints:
-    """The prints within a tape's last `own_ticks` that its last `new_ticks` complete."""
+    """The prints that the tape's last `new_ticks` complete, if they lie in its last `own_ticks`."""
     moves, _, landmarks = tape
     until = len(moves) - _REACH_TICKS
     since = max(until - new_ticks, len(moves) - own_ticks + _REACH_TICKS)

@@ -1,4 +1,4 @@
-"""Two-sample statistics on sorted values, as similarities from 0 to 1."""
+"""Compares two sorted samples by a statistic, as a similarity from 0 to 1."""
 
 from typing import Literal
 
@@ -20,13 +20,13 @@ def kolmogorov_smirnov(a: Floats, b: Floats) -> float:
 
 @subroutine
 def _at(values: Floats, index: int) -> float:
-    """Unsigned, which spares numba's test for an index from the end."""
+    """`values[index]`. An unsigned index spares numba's test for one from the end."""
     return float(values[np.uint64(index)])
 
 
 @subroutine
 def _rough_gap(a: Floats, b: Floats) -> int:
-    """A gap that the widest is sure to reach, from a merge of every few values; in 1/nm."""
+    """A lower bound on the widest gap, in units of 1/nm, from a merge of every few values."""
     n, m = len(a), len(b)
     i, j, gap = 0, 0, 0
     while i < n and j < m:

@@ -43,8 +43,8 @@ HOLLAND = msgspec.structs.replace(RIGAS, threshold_deg_s=50.0)
 class EventDetector:
     """Turns one stream's traces into rows of the event table.
 
-    A sample whose derivatives would reach over a lost sample or a break is blind. Blind samples
-    end a fixation as a saccade would, and the saccade that takes them in is dropped.
+    A sample is called blind if its derivatives would reach over a lost sample or a break. Blind
+    samples end a fixation as a saccade would, and the saccade that holds them is dropped.
     """
 
     def __init__(self, rate_hz: float, detection: Detection) -> None:
@@ -67,7 +67,7 @@ class EventDetector:
         self._state = np.zeros(2, np.int64)  # unbroken samples so far; is the open saccade spoilt?
 
     def push(self, trace: Trace) -> Rows:
-        """The events that these samples settle."""
+        """The events that are known to be over once these samples have come."""
         samples = (trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks)
         state = self._tail, self._open, self._state
         return _detect(*samples, self._counts, self._limits, *state)
@@ -75,7 +75,7 @@ class EventDetector:
 
 @allocating
 def _continued(tail: Floats, values: Floats) -> Floats:
-    """`tail` followed by `values`; `tail` moves on to the end of that."""
+    """`tail` followed by `values`. The end of the result is kept in `tail`, for the next call."""
     joined = np.empty(len(tail) + len(values))
     copy_into(joined, tail)
     copy_into(joined[len(tail) :], values)

@@ -43,6 +43,8 @@ MOVEMENT = slice(Step._fields.index("moving_ms"), None)
 
 
 class QualityMeter:
+    """Measures one eye of one stream."""
+
     def __init__(self, rate_hz: float) -> None:
         self._period_ms = 1000.0 / rate_hz
         # When the current run of valid samples began, and when there last was a usable eye
@@ -80,6 +82,7 @@ def _presence(
     end_ms: float,
     clock_ms: Floats,
 ) -> tuple[float, float, float, float]:
+    """The valid share, and the usable, blind and longest blind time, as `Step` has them."""
     run_from_ms, seen_ms = clock_ms[0], clock_ms[1]
     valid, usable_ms, gap_ms = 0, 0.0, 0.0
     for i in range(len(time_ms)):

@@ -1,4 +1,4 @@
-"""One eye's samples on a clock that only moves forwards: the input of every extractor."""
+"""A trace, which every extractor reads: one eye's samples, on a clock that never turns back."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ UNKNOWN_GAP_MS = 60_000.0
 MAX_GAZE_DEG = 90.0
 
 
-@dataclass(slots=True, eq=False)  # not frozen, which would make each step's several times slower
+@dataclass(slots=True, eq=False)  # not frozen, since that is several times slower to make
 class Trace:
     """Contiguous arrays of equal length.
 

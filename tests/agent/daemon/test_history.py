@@ -106,7 +106,8 @@ def test_the_file_stays_small_and_keeps_the_latest(restart, file):
     saved = restart()
     history, random = saved.open(), np.random.default_rng(0)
     for _ in range(3 * HISTORY_PRINTS // 1000):
-        history._keep(random.integers(-20, 20, (fingerprints.PRINT_BYTES, 1000), np.int8))
+        new = random.integers(-20, 20, (fingerprints.PRINT_BYTES, 1000), np.int8)
+        history.taken = fingerprints.keep(new, history.prints, history.taken)
         saved.save()
         most = len(HEADER) + (HISTORY_PRINTS + SPARE_PRINTS) * fingerprints.PRINT_BYTES
         assert file.stat().st_size <= most

@@ -21,9 +21,9 @@ def _area_under_chain(ordered: Floats) -> float:
     n = 0
     for i in range(len(ordered)):
         px, py = ordered[i, 0], ordered[i, 1]
-        while n >= 2 and (x[n - 1] - x[n - 2]) * (py - y[n - 2]) <= (y[n - 1] - y[n - 2]) * (
-            px - x[n - 2]
-        ):
+        while n >= 2:
+            if (x[n - 1] - x[n - 2]) * (py - y[n - 2]) > (y[n - 1] - y[n - 2]) * (px - x[n - 2]):
+                break
             n -= 1
         x[n], y[n] = px, py
         n += 1

@@ -128,7 +128,7 @@ def _extract(
     resample: Floats,
     last_peak: Floats,
 ) -> Rows:
-    """Each new sample settles whether the one `ahead` samples before it was a saccade's peak."""
+    """The new rows. Each sample shows whether the one `ahead` samples before it was a peak."""
     gaze, end = _continued(tail, time_ms, x_deg, y_deg, breaks, period_ms)
     kept = tail.shape[1]
     count, done_ms = end - kept, gaze[_TIME_MS, kept:]
