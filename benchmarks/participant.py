@@ -1,4 +1,4 @@
-"""`Participant` on other labs' real sessions, each lab by rules that were fitted without it.
+"""`Participant` on real sessions, each other lab by rules that were fitted without it.
 
 A session is one person's day. Its runs are its blocks, with a minute's break between them; a day
 in one run is cut in three. In a swap, somebody else does the block after the first or the second
@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from _data import DATA, SITTINGS
-from _folds import lab_recipe
+from _folds import folds_of, lab_recipe
 
 from gazeward_agent.decision.screening import by_step
 from gazeward_agent.decision.staying import Stay
@@ -30,6 +30,7 @@ from gazeward_trainer.evaluation.model.scenarios import circle
 
 STAND_INS, STAND_IN_S = 6, 120.0
 KEYS = ("noticed", "flagged", "passed", "same")
+TRAINING_SETS = ("gazebase", "bioeye")
 EXCERPTS_OF_SITTINGS = ("marseille-dots", "telaviv-pictures")
 
 
@@ -83,13 +84,12 @@ def swap(stay, block, found):
         found["after_s"].append(answers.index(Answer.DIFFERENT) / 2)
 
 
-def data_sets(folder, model):
-    for name, entries in grouped(discover(folder), lambda entry: entry.dataset).items():
-        if folder == SITTINGS or name not in EXCERPTS_OF_SITTINGS:
-            scorer = lab_recipe(entries, model=model).scorer
-            days = grouped(in_order(entries), lambda entry: (entry.person, entry.day))
-            runs = {key: [scorer.extract(e.load()) for e in own] for key, own in days.items()}
-            yield name, scorer, {key: blocks_of(own) for key, own in runs.items()}
+def data_sets(entries, model):
+    for name, own in grouped(entries, lambda entry: entry.dataset).items():
+        scorer = lab_recipe(own, model=model).scorer
+        days = grouped(in_order(own), lambda entry: (entry.person, entry.day))
+        runs = {key: [scorer.extract(e.load()) for e in each] for key, each in days.items()}
+        yield name, scorer, {key: blocks_of(each) for key, each in runs.items()}
 
 
 def report(title, sets, colleagues):
@@ -110,6 +110,13 @@ if __name__ == "__main__":
     parser.add_argument("--model", type=Path)
     parser.add_argument("--colleagues", type=int, default=0, help="at most; by default none")
     options = parser.parse_args()
-    for title, folder in (("Whole sittings", SITTINGS), ("Two short excerpts", DATA / "labs")):
-        report(title, data_sets(folder, options.model), options.colleagues)
+    excerpts = [e for e in discover(DATA / "labs") if e.dataset not in EXCERPTS_OF_SITTINGS]
+    ((_, unseen),) = folds_of([options.model])
+    groups = {
+        "Whole sittings": discover(SITTINGS),
+        "Two short excerpts": excerpts,
+        "The training lab's unseen people": [e for e in unseen if e.dataset in TRAINING_SETS],
+    }
+    for title, entries in groups.items():
+        report(title, data_sets(entries, options.model), options.colleagues)
     print(f"\nThat took {time.process_time():.0f} s of CPU.")
