@@ -48,7 +48,7 @@ def ask(
 
 
 async def ask_async(blocking: Ask, draw: Draw | None) -> CheckResult:
-    """`draw` runs in the caller's loop, and may be a coroutine function."""
+    """Run a check in a thread. `draw` runs in the caller's loop, and may be a coroutine."""
     import asyncio  # slow to import, and already loaded by whoever gets here
 
     loop, stop = asyncio.get_running_loop(), threading.Event()
@@ -65,7 +65,7 @@ async def ask_async(blocking: Ask, draw: Draw | None) -> CheckResult:
             if inspect.isawaitable(drawn := draw(*dot)):
                 await drawn
         result, given_s = await asking
-        # A pass that has waited for a slow `draw` or a blocked loop is as old as a late message.
+        # A pass that was held up by a slow `draw` or a blocked loop is too old to believe.
         is_stale = result and clock.steady_s() - given_s > MAX_AGE_S
         return CheckResult.of(CheckReason.NO_AGENT) if is_stale else result
     finally:

@@ -53,7 +53,7 @@ _MEANINGS = {
 
 
 class CheckResult(msgspec.Struct, frozen=True):
-    """True only if it passed. It speaks of the moment at which it was given."""
+    """A check's result, which is true only if it passed. It holds only for that moment."""
 
     passed: bool
     reason: CheckReason

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from enum import Enum
 
 import msgspec
@@ -12,6 +13,8 @@ MAX_LAG_S = 1.5  # live gaze that is later than this counts as none
 
 
 class Word(str, Enum):
+    """A StrEnum, which Python 3.10 lacks."""
+
     def __str__(self) -> str:
         return str(self.value)
 
@@ -67,7 +70,7 @@ class Reason(Word):
 
     @classmethod
     def _missing_(cls, value: object) -> Reason | None:
-        """A newer agent may have more words. Its events still count, since apps act on `state`."""
+        """Read a newer agent's reasons as UNKNOWN, so that apps can still act on `state`."""
         return cls.UNKNOWN if isinstance(value, str) else None
 
 
@@ -105,3 +108,25 @@ class IdentityEvent(msgspec.Struct, frozen=True, kw_only=True):
     sitting: str | None = None
     stretch: str | None = None
     follows: str | None = None
+
+
+def no_agent_event(since: float) -> IdentityEvent:
+    """What a client makes up for itself while no agent is heard."""
+    return IdentityEvent(
+        run_id="",
+        seq=0,
+        time=time.time(),
+        stream_id=None,
+        stream_s=None,
+        tracker_ms=None,
+        user=None,
+        state=State.OFFLINE,
+        state_since=since,
+        reason=Reason.NO_AGENT,
+        score=None,
+        confidence=0.0,
+        evidence_s=0.0,
+        quality=Quality(),
+        source=None,
+        valid_for_s=0.0,
+    )

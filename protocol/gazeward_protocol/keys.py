@@ -25,7 +25,7 @@ class Peer(msgspec.Struct, frozen=True):
 
 
 class Keyring:
-    """Keys are written in hex, which unlike ZeroMQ's Z85 survives a shell."""
+    """The home's key files. Keys are in hex, because ZeroMQ's Z85 is mangled by shells."""
 
     def __init__(self, home: Home | None = None) -> None:
         self._folder = (home or Home.locate()).keys
@@ -33,7 +33,7 @@ class Keyring:
 
     @property
     def secret_key(self) -> str:
-        """Made on first use."""
+        """This home's secret key, which is made on first use."""
         file = self._folder / "secret.key"
         if not file.exists():
             with locked(self._folder / "lock", _busy(self._folder), _LOCK_WAIT_S):
@@ -68,7 +68,7 @@ class Keyring:
         self._change(host, Peer(key.lower(), gaze))
 
     def forget(self, host: str) -> list[str]:
-        """Returns the other hosts under which the same key is still trusted."""
+        """Stop trusting a host. Returns the other hosts under which its key is still trusted."""
         if (gone := self.peers().get(host.lower())) is None:
             raise GazewardError(f"{host!r} is not trusted: `gazeward keys` lists those that are.")
         self._change(host, None)

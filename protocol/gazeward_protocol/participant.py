@@ -41,7 +41,7 @@ class StayReport(msgspec.Struct, frozen=True):
 
 
 class SessionSummary(NamedTuple):
-    """`trials` are judged in hindsight, so some that were `undecided` at the time have changed."""
+    """The session's answer, and each trial's. Later gaze has settled many `undecided` trials."""
 
     answer: str
     trials: tuple[str, ...]
@@ -59,8 +59,8 @@ class SessionSummary(NamedTuple):
 
 class _Trial(NamedTuple):
     following: str
-    parts: slice  # of the session's, those in which it had gaze
-    is_watched: bool  # the agent still followed the first person, and gaze, when it ended
+    parts: slice  # the parts of the session in which this trial had gaze
+    is_watched: bool  # at its end, gaze was arriving at the agent that saw the session begin
 
 
 class Participant:
@@ -85,7 +85,7 @@ class Participant:
         self._send, self._faults = send, Tally(log)
         self._trials: list[_Trial] = []
         self._trial_s = -math.inf  # when the last trial ended
-        self._parts: dict[str, str] = {}  # by `following`; the first is of the first person
+        self._parts: dict[str, str] = {}  # by `following`, in the order in which they began
         self._latest = StayReport("-", "", None), -math.inf  # and when it was sent
         self._heard, self._ended = threading.Event(), threading.Event()
         topic = f"participant/{secrets.token_hex(16)}".encode()
@@ -138,11 +138,11 @@ class Participant:
         self._trial_s = now_s
 
     def _answer(self, trial: _Trial) -> str:
-        """A plain string, so that saved data does not depend on this package."""
+        """Gives a plain string, so that saved data does not depend on this package."""
         found = set(self._parts.get(trial.following, "")[trial.parts])
         if "d" in found:
             return Answer.DIFFERENT.value
-        return (Answer.SAME if trial.is_watched and found == {"s"} else Answer.UNDECIDED).value
+        return str(Answer.SAME if trial.is_watched and found == {"s"} else Answer.UNDECIDED)
 
     def _tell(self, message: str) -> None:
         try:

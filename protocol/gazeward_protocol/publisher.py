@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 STUCK_AFTER_S = 30.0
 _TICK_S = 0.05
-_LONGEST_BLOCK_S = 0.5  # one step of the agent, so that no verdict is old when it is reached
+_LONGEST_BLOCK_S = 0.5  # one step of the agent; a longer block would delay a verdict
 # How far a lossless publisher runs ahead: a queue so short that nothing in it grows late.
 _AHEAD_S = 1.0
 _AHEAD_BLOCKS = 100
@@ -84,7 +84,7 @@ class Publisher:
         filter_level: int | None = None,
         source: Source = Source.LIVE,
     ) -> None:
-        """Start a stream for `push`. The agent drops its evidence: once a session, not a trial."""
+        """Start a stream for `push`. Do so once a session: it drops all evidence."""
         if eyes not in ("L", "R", "LR"):
             raise GazewardError(f"eyes is {eyes!r}: give 'L', 'R' or 'LR'.")
         stream_id = secrets.token_hex(8)

@@ -66,7 +66,7 @@ class SampleReceiver:
                 return None
 
     def step(self, timeout_s: float) -> Message[SampleBlock] | None:
-        """For event loops: a block with its time of sending, or None as soon as anything wakes."""
+        """For event loops: the next block and when it was sent, or None if woken without one."""
         message = self.inlet.receive(timeout_s)
         if message and message.after_loss:
             message.body.breaks[0] = True

@@ -22,7 +22,7 @@ from gazeward_protocol import checking
 from gazeward_protocol.checking import Draw
 from gazeward_protocol.checks import CheckReason, CheckRequest, CheckResult
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
+from gazeward_protocol.events import IdentityEvent, Reason, Source, State, no_agent_event
 from gazeward_protocol.home import Home
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, control, wire
@@ -48,7 +48,7 @@ class _Lease:
 
 
 class Subscriber:
-    """Iterate over it, iterate asynchronously, or poll it, from any thread.
+    """Receives the agent's events. Poll it or iterate over it, also with `async`, in any thread.
 
     It gives the newest event whose lease still holds, and otherwise an `offline` event of its own,
     with the reason `no_agent`. Iterating yields about twice a second or more, agent or no agent.
@@ -151,7 +151,7 @@ class Subscriber:
         self._callers.append(caller)
 
     def expect(self, user: str | None = None, *, anyone: bool = False) -> None:
-        """As `gazeward expect`, for every app. Once it returns, no earlier `verified` is given."""
+        """Choose whom the agent verifies, for every app. No older `verified` is given after it."""
         place = locate("events", self._endpoint, self._home)
         if isinstance(place, Tcp) and place.host not in THIS_MACHINE:
             raise GazewardError(f"Only the agent's own account can choose: do so on {place.host}.")
@@ -207,7 +207,7 @@ class Subscriber:
                     await news.wait()
 
     def close(self) -> None:
-        """Ends every iteration and check. From here on the state is `offline`."""
+        """End every iteration and check. From here on the state is `offline`."""
         self._closed = True
         with suppress(OSError):  # closed already
             self._stop.send(b"\0")
@@ -296,29 +296,11 @@ class Subscriber:
         return None
 
     def _offline(self) -> IdentityEvent:
-        now = time.time()
-        since = self._offline_since = self._offline_since or now
-        return IdentityEvent(
-            run_id="",
-            seq=0,
-            time=now,
-            stream_id=None,
-            stream_s=None,
-            tracker_ms=None,
-            user=None,
-            state=State.OFFLINE,
-            state_since=since,
-            reason=Reason.NO_AGENT,
-            score=None,
-            confidence=0.0,
-            evidence_s=0.0,
-            quality=Quality(),
-            source=None,
-            valid_for_s=0.0,
-        )
+        self._offline_since = self._offline_since or time.time()
+        return no_agent_event(self._offline_since)
 
 
 def _require_plain(function: object, what: str, otherwise: str) -> None:
-    """Calling a coroutine function runs none of it, and raises nothing."""
+    """Refuse a coroutine function, since calling one would silently run nothing."""
     if inspect.iscoroutinefunction(function) or not callable(function):
         raise GazewardError(f"Give a plain function as {what}. Under asyncio, {otherwise}.")

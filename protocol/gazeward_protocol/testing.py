@@ -26,7 +26,7 @@ import pytest
 from gazeward_protocol.checks import PREFIX, CheckReason, CheckRequest, CheckResult, Progress
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import WireError
-from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State
+from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State, no_agent_event
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import wire
 from gazeward_protocol.transport.control import Requests, open_requests
@@ -54,7 +54,7 @@ _DOTS = ((0.2, 0.3), (0.8, 0.25), (0.5, 0.75))
 
 
 class FakeAgent:
-    """Publishes on a real socket, so the app may be in this process, another, or any language."""
+    """Stands in for the agent on a real socket, so the app may be any process or language."""
 
     def __init__(self, home: Home) -> None:
         self.endpoint = str(locate("events", None, home))
@@ -103,7 +103,7 @@ class FakeAgent:
         self._run(_timed(verdicts, speed))
 
     def answer_checks(self, reason: str | None) -> None:
-        """From now on with this reason, of which `match` passes. With None, by the state."""
+        """Answer every check with this reason (`match` passes), or with None by the state."""
         if reason is not None and reason not in list(CheckReason):
             raise WireError(f"{reason!r} is no reason for a check")
         self._answer = None if reason is None else CheckReason(reason)
@@ -222,16 +222,13 @@ def _event(state: State, user: str | None, fields: dict[str, Any]) -> IdentityEv
     streaming = state is not State.OFFLINE
     if fields.get("reason", reason) not in list(Reason):  # which the decoder would let through
         raise WireError(f"{fields['reason']!r} is no reason")
-    event = IdentityEvent(
-        run_id="",
-        seq=0,
-        time=0.0,
+    event = msgspec.structs.replace(
+        no_agent_event(0.0),
         stream_id="scripted" if streaming else None,
         stream_s=0.0 if streaming else None,
         tracker_ms=0.0 if streaming else None,
         user=None if fields.get("anyone") and state is not State.VERIFIED else user,
         state=state,
-        state_since=0.0,
         reason=reason,
         score=score,
         confidence=confidence,
@@ -257,7 +254,7 @@ def _timed(lines: bytes, speed: float) -> list[tuple[IdentityEvent, float]]:
 
 
 def _gazeward(home: Home, *arguments: str) -> bytes:
-    """As a program, since it may live in another environment than the app."""
+    """Run the command as a program, since it may be installed in another environment."""
     folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
     program = shutil.which("gazeward", path=os.pathsep.join(folders))
     if program is None:

@@ -79,7 +79,7 @@ _USUAL = CoreSettings()
 
 
 class Recogniser(recogniser.Recogniser):
-    """The agent's, reading files as the commands do."""
+    """Enrols, verifies and identifies people from files, which it reads as the commands do."""
 
     def __init__(
         self,

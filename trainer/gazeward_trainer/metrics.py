@@ -31,19 +31,19 @@ def lowest_for_nan(scores: ArrayLike) -> Floats:
 
 
 def roc(genuine: ArrayLike, impostor: ArrayLike) -> Roc:
-    """At each distinct score."""
+    """Both error rates at each distinct score."""
     own, other = _sorted(genuine), _sorted(impostor)
     return _rates_at(np.union1d(own, other), own, other)
 
 
 def roc_corners(genuine: ArrayLike, impostor: ArrayLike) -> Roc:
-    """The same line in far fewer points: it turns only at a genuine score, and just above one."""
+    """The same curve in far fewer points. It turns only at a genuine score, and just above one."""
     own, other = _sorted(genuine), _sorted(impostor)
     return _rates_at(np.unique(np.r_[-np.inf, own, np.nextafter(own, np.inf)]), own, other)
 
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """As in FVC2000: the mean of FAR and FRR, on the better side of their crossing."""
+    """The equal error rate as in FVC2000: the mean of FAR and FRR next to their crossing."""
     own, other = _sorted(genuine), _sorted(impostor)
     # The few genuine scores bracket the crossing, so most impostor scores are never visited.
     coarse = _rates_at(np.append(-np.inf, own), own, other)

@@ -24,7 +24,7 @@ _NOTHING = Verdict(0.0, 0.0, State.OFFLINE, Reason.NO_SAMPLES, Quality())
 
 
 class Arrival(NamedTuple):
-    """Of the samples that completed a verdict."""
+    """When and how the samples that completed a verdict arrived."""
 
     stream: StreamInfo
     sent_s: float  # when the bridge sent them
@@ -61,7 +61,7 @@ class Announcer:
             self._outlet.send(wire.FEATURES, msgspec.structs.asdict(features))
 
     def follow(self, stream: StreamInfo, tracker_ms: float, sent_s: float) -> None:
-        """A new stream ends `verified` with its first sample, not with its first verdict."""
+        """Note a block. A new stream ends `verified` at its first sample, not its first verdict."""
         if (
             self._arrival
             and self._verdict.state is State.VERIFIED
@@ -81,7 +81,7 @@ class Announcer:
         self.repeat()
 
     def repeat(self) -> IdentityEvent:
-        """Say the latest verdict, or `offline` if that is too old."""
+        """Send the latest verdict, or `offline` if that is too old."""
         now_s = clock.steady_s()
         if now_s >= self._expires_s:
             self._verdict, self._arrival = _NOTHING, None
@@ -112,7 +112,7 @@ class Announcer:
 
     @property
     def _lease_ends_s(self) -> float:
-        """Repeating `verified` does not extend it, and nor does a bridge that dies in a blink."""
+        """When `verified` must end. It counts from the last eye seen, so no repeat extends it."""
         if self._arrival is None or self._verdict.state is not State.VERIFIED:
             return math.inf
         return min(self._arrival.sent_s + LEASE_S, self._arrival.eye_s + MAX_LEASE_S)

@@ -1,6 +1,6 @@
 """The choice made with `expect`, kept so that no restart brings the earlier person back.
 
-It stands until the operator configures somebody else, which is then the later word of the two.
+It stands until the operator configures somebody else, since that is then the newer wish.
 docs/reference.md gives the file's layout.
 """
 
@@ -17,7 +17,7 @@ from gazeward_protocol.home import Home, private_folder, write_private
 
 
 class UnreadableChoiceError(GazewardError):
-    """Nobody knows who was chosen, so nobody may be verified."""
+    """The saved choice cannot be read, so nobody may be verified."""
 
 
 class _Kept(msgspec.Struct, frozen=True):
@@ -27,7 +27,7 @@ class _Kept(msgspec.Struct, frozen=True):
 
 class _File(msgspec.Struct, frozen=True):
     format_version: Literal[1]
-    # One wrong letter in `configured` would pass for the operator's wish to have that person back.
+    # Unchecked, damage to `configured` would look like a new configuration, and undo it.
     crc32: int
     choice: msgspec.Raw
 
@@ -40,7 +40,7 @@ class Choices:
     def standing(self) -> Choice | None:
         """The earlier choice, if there is one that comes before the configured one."""
         kept = self._read()
-        # An agent that is started with no name says nothing against it.
+        # Starting the agent with no name does not overrule the choice.
         if kept is None or self._configured not in (NOBODY, kept.configured):
             return None
         self._configured = kept.configured

@@ -50,7 +50,7 @@ class Subject:
         self._names: list[str] = []  # of those who are expected
         self._stamp: str | None = None  # of their enrolments and the site
         self._expected = Expected(barred=Reason.NO_USER)
-        # It sees every block, whoever is expected: so a sitting lasts, and no stream ends unseen.
+        # It gets every block even if nobody is expected, so that it can follow the sitting.
         self._verifier = Verifier(self._scorer, self._expected)
         self.participants = Participants(self._scorer_with_cohort, faults)
 
@@ -72,7 +72,7 @@ class Subject:
         return self._scorer
 
     def checked(self, choice: Choice, *, must_be_enrolled: bool) -> Choice:
-        """With the name in its one spelling. Anyone may be chosen before the first enrolment."""
+        """The choice with its name normalised. Raises if it must be enrolled, and is not."""
         if must_be_enrolled and choice.anyone:
             roster.names_for_anyone(self._store)
         if choice.user is None:
@@ -106,14 +106,14 @@ class Subject:
         _give_back_memory()
 
     def recover(self) -> None:
-        """After `push` has failed, nothing that the verifier held is trusted, nor the sitting."""
+        """Start a new verifier after `push` has failed, since the old one's state is in doubt."""
         self._verifier = Verifier(self._scorer, self._expected)
 
     def stamp(self, user: str) -> str:
         return self._store.stamp(user)
 
     def alone(self, user: str) -> Expected:
-        """One person, expected or not, for a check. Only the seat's own guard has the history."""
+        """What a check of this person needs. Only the seat's guard knows earlier streams."""
         self._follow_site()
         people = roster.one_user(self._store, self._scorer, user)
         _give_back_memory()
@@ -123,7 +123,7 @@ class Subject:
         return replace(people.expected(tries), live_only=not self._allow_replay)
 
     def note_passed(self, tries: Tries) -> None:
-        """A check forgives the tries that no stream will."""
+        """A passed check resets the failed tries, unless the seat is counting them itself."""
         if tries is not self._expected.tries:
             tries.clear()
 
@@ -134,7 +134,7 @@ class Subject:
         self._verifier.note_password()
 
     def rest(self, seconds: float) -> None:
-        """Nobody tried for this long."""
+        """Let failed tries wear off, since nobody has tried for this long."""
         self._ledger.rest(seconds)
 
     def push(self, block: SampleBlock, unseen_s: float, last_s: float) -> list[Verdict]:
@@ -167,7 +167,7 @@ class Subject:
         return self._ledger.of_user(user, self._store.describe(user).created.isoformat())
 
     def _read(self) -> Expected:
-        """Stamps come before what they stand for, so that no change in between goes unnoticed."""
+        """Read the enrolments. Their stamps are taken first, so no change meanwhile is missed."""
         store, user = self._store, self.choice.user
         self._names = store.names() if self.choice.anyone else [user] if user else []
         self._stamp = store.stamps(self._names)
@@ -188,6 +188,6 @@ class Subject:
 
 
 def _give_back_memory() -> None:
-    """glibc would keep the 100 MB and more that it takes to read a long enrolment."""
+    """Return freed memory to the system. glibc would keep the 100 MB of a long enrolment."""
     with suppress(AttributeError, TypeError):  # no glibc
         ctypes.CDLL(None).malloc_trim(0)

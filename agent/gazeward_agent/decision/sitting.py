@@ -9,14 +9,14 @@ _ENOUGH_S = 15.0  # to compare later stretches with
 
 
 class Sitting:
-    """One person's stretches. It goes on until gaze shows another person, or nobody for long."""
+    """One person's stretches. It ends when the gaze is another person's, or after a long gap."""
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
         self.began_ms: float | None = None  # on the tracker's clock, when it was first known
         self.earlier: Summary = {}  # the last stretch that was long enough, and any that it matched
         self.earlier_id: str | None = None
-        self._trials: Summary = {}  # shorter ones since
+        self._trials: Summary = {}  # the sums of the short stretches since then
         self._trials_s = 0.0
         self._user: str | None = None
         self._is_new = False  # it began with the present stretch
@@ -35,7 +35,7 @@ class Sitting:
         self._user = user if is_other or user is not None else self._user
 
     def end_stretch(self, sums: Summary, gaze_s: float, stretch_id: str, *, matched: bool) -> None:
-        """`matched`: it was shown to be from whoever gave `earlier`."""
+        """Remember a stretch that has ended. It is `matched` if it came from `earlier`'s person."""
         matcher = self._scorer.matcher
         if matched:
             self._remember(added(matcher, self.earlier, sums), stretch_id)

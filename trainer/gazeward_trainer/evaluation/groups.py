@@ -27,7 +27,7 @@ class GroupResult(msgspec.Struct, frozen=True):
 def by_group(
     entries: Iterable[Entry], experiments: Sequence[Sequence[Scores]]
 ) -> list[GroupResult]:
-    """Each experiment's tables are pooled, and the experiments (such as splits) are averaged."""
+    """Each group's rates: pooled over an experiment's tables, and averaged over experiments."""
     results = []
     for group, people in sorted(members_of_groups(entries).items()):
         rates = []
@@ -41,7 +41,7 @@ def by_group(
 
 
 def members_of_groups(entries: Iterable[Entry]) -> dict[str, set[str]]:
-    """Ages in years are cut at their median, as Holland cuts them. Any other value is a group."""
+    """The people in each group. Ages make two groups, split at the median as Holland does."""
     values: dict[str, dict[str, str]] = defaultdict(dict)
     for entry in entries:
         for column, value in entry.groups:

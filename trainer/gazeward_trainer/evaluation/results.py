@@ -32,7 +32,7 @@ class Figures(msgspec.Struct, kw_only=True):
     people: int
     skipped: dict[str, str] = {}  # each bad recording, and what is wrong with it
     too_few_events: list[str] = []  # readable recordings that the papers' matchers cannot score
-    notes: list[str] = []  # above all, why a study is missing
+    notes: list[str] = []  # such as why a study is missing
     model: ModelUse | None = None
     rigas: list[RigasResult] = []
     holland: list[HollandResult] = []

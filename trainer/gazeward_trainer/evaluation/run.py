@@ -29,7 +29,7 @@ from gazeward_trainer.datasets.workers import Arrays, Workers
 from gazeward_trainer.evaluation.liveness.study import liveness_study
 from gazeward_trainer.evaluation.model.given import read_scores
 from gazeward_trainer.evaluation.model.held_out import (
-    Observations,
+    ExtractionCache,
     Recipe,
     lab_among,
     set_aside,
@@ -79,7 +79,7 @@ def evaluate(
     settings: EvaluationSettings | None = None,
     workers: Workers | None = None,
 ) -> Evaluation:
-    """A study that the recordings cannot support leaves a note; it is an error if none can run."""
+    """Run the chosen studies. One that cannot run leaves a note; if none can, that is an error."""
     settings, workers = settings or EvaluationSettings(), workers or Workers()
     for name in settings.matchers:
         registry.find(name)  # one that cannot be imported fails now, not after the other studies
@@ -131,7 +131,7 @@ def evaluate_scores(
 def _after_papers(
     entries: Sequence[Entry], settings: EvaluationSettings, workers: Workers
 ) -> "_Run":
-    """Read everything and run the papers' protocols. No later study needs their events held."""
+    """Read every recording and run the papers' protocols. Returning frees the events' memory."""
     extracted = workers.extract_cached(entries, events_of, "Events")
     events = extracted.results
     figures = Figures(
@@ -234,8 +234,8 @@ class _Run:
                     self._benchmarks(
                         Recipe(core, fingerprint, self._workers.settings, site, lab), tested
                     )
-        for (setting, seconds), own in self._scored.items():
-            self._figures.paired += paired_tests(setting, seconds, own, self._settings.seed)
+        for (setting, seconds), tables in self._scored.items():
+            self._figures.paired += paired_tests(setting, seconds, tables, self._settings.seed)
         by_matcher = grouped(self._figures.labs, lambda result: result.matcher)
         self._figures.over_labs = {matcher: over_labs(own) for matcher, own in by_matcher.items()}
         played = (*self._figures.streams, *self._figures.labs, *self._figures.sittings)
@@ -243,7 +243,7 @@ class _Run:
             self._figures.notes.append(_ONE_DAY_NOTE)
 
     def _benchmarks(self, recipe: Recipe, entries: Sequence[Entry]) -> None:
-        """Of one matcher on one data set."""
+        """Run the model's studies with one matcher on one data set."""
         settings, figures, workers = self._settings, self._figures, self._workers
         if not entries:
             raise GazewardError("They need two people or more to test.")
@@ -277,12 +277,10 @@ class _Run:
             ]
 
     def _windows(self, recipe: Recipe, conditions: Sequence[Condition]) -> None:
-        observations = Observations(recipe, self._workers)
+        cache = ExtractionCache(recipe, self._workers)
         for condition in conditions:
             with self._noting(f"The window benchmark on {condition.setting}"):
-                result, scores = window_study(
-                    condition, observations, self._settings, self._workers
-                )
+                result, scores = window_study(condition, cache, self._settings, self._workers)
                 self._figures.windows.append(result)
                 for seconds, tables in scores.items():
                     name = f"windows {condition.setting.words} {result.matcher} {seconds:g}s"

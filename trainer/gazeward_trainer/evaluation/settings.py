@@ -1,4 +1,4 @@
-"""What to evaluate. Light, so that the command's help can list the choices."""
+"""What to evaluate. It imports nothing heavy, so that `--help` can list the choices quickly."""
 
 import math
 from typing import Literal, get_args
@@ -44,7 +44,7 @@ class EvaluationSettings(msgspec.Struct, frozen=True, kw_only=True):
                 raise GazewardError(f"Cannot evaluate with these settings: give {rule}.")
 
     def runs(self, study: Study) -> bool:
-        """Naming one paper's matcher leaves the other paper out of the usual studies."""
+        """Whether to run it. By default, naming one paper's matcher skips the other paper."""
         if self.studies:
             return study in self.studies
         if study in _PAPERS:

@@ -37,7 +37,7 @@ class Spread(msgspec.Struct, frozen=True):
 
     @classmethod
     def of_rates(cls, rates: ArrayLike) -> "Spread":
-        """With few splits, Student's interval reaches beyond what a rate can be."""
+        """The same, with the interval kept between 0 and 1, which few splits can overshoot."""
         spread = cls.of(rates)
         return msgspec.structs.replace(spread, ci95=tuple(np.clip(spread.ci95, 0, 1).tolist()))
 
@@ -93,13 +93,13 @@ class Curves(msgspec.Struct, frozen=True):
 
 
 def tpr_at(genuine: Floats, impostor: Floats) -> Floats:
-    """At each of ROC_FAR, by Fawcett's rule: the highest rate at a FAR, and a line between two."""
+    """The true-accept rate at each of ROC_FAR, interpolated between the ROC's corners."""
     curve = metrics.roc_corners(genuine, impostor)
     return np.asarray(np.interp(ROC_FAR, curve.far[::-1], 1 - curve.frr[::-1]))
 
 
 def anova(figure: str, across: str, groups: Sequence[ArrayLike]) -> Anova:
-    """One-way. F and p are NaN if nothing varies."""
+    """A one-way analysis of variance. F and p are NaN if nothing varies."""
     with warnings.catch_warnings(action="ignore"):
         f, p = stats.f_oneway(*groups)
     count = sum(np.size(group) for group in groups)

@@ -70,7 +70,7 @@ class TierResult(msgspec.Struct, frozen=True):
 
 
 def tiers_of(condition: Condition, rates_hz: Mapping[Entry, float]) -> list[Tier]:
-    """All but the rates above that of the slowest recording."""
+    """Every tier, except rates above that of the slowest recording."""
     rate_hz = min(rates_hz[entry] for entry in condition.entries)
     return [tier for tier in TIERS if tier.reachable_from(rate_hz)]
 

@@ -38,7 +38,7 @@ def export(
     core: CoreSettings = _USUAL,
     files: BridgeSettings = DEFAULTS,
 ) -> Exported:
-    """A private CSV file for each table. A recording that cannot be read to its end has no row."""
+    """Write each table as a private CSV file. A recording with a fault gets no row at all."""
     _refuse_replacing(folder := Path(folder))
     given = [paths] if isinstance(paths, Path | str) else paths
     recordings = recordings_in(map(Path, given), files)
@@ -75,7 +75,7 @@ def _unnamed(folder: Path) -> TextIO:
 def _append(
     tabulator: Tabulator, path: Path, files: BridgeSettings, outs: dict[str, TextIO]
 ) -> str | None:
-    """Gives the cause if the recording is bad. A failure to write is raised."""
+    """Add one recording's rows, or return why it cannot be read. A failure to write is raised."""
     before = {out: out.tell() for out in outs.values()}
     pieces = tabulator.pieces(read_blocks(path, files))
     while True:

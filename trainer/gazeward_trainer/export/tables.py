@@ -24,7 +24,7 @@ _VIGORS = [feature.name for feature in cemb.FEATURES if feature.group == "vigor"
 
 
 class Tabulator:
-    """A model without the learned matcher gives no embeddings."""
+    """Turns recordings into tables. A model without the learned matcher gives no embeddings."""
 
     def __init__(self, model: Model) -> None:
         self._cemb = cemb.CembMatcher(model, "sm")
@@ -33,7 +33,7 @@ class Tabulator:
         self.names = TABLES if has_network else (EVENTS, FEATURES)
 
     def pieces(self, blocks: Iterable[SampleBlock]) -> Iterator[tuple[str, Table]]:
-        """Under their tables' names. Only the scanpath is held, at some 3 MB an hour."""
+        """Yield each piece with its table's name. Only the scanpath is held, at 3 MB an hour."""
         eyes: dict[Eye, _Eye] = {}
         for block in blocks:
             eyes = eyes or {eye: _Eye(block.stream, eye) for eye in eyes_of(block.stream)}
@@ -68,7 +68,7 @@ def event_table(rows: Rows, more_columns: Iterable[str] = ()) -> Table:
 
 
 def _embedding_table(encoded: Rows) -> Table:
-    """The matcher compares the weighted mean of these."""
+    """Each saccade's vector and weight. The matcher compares their weighted mean."""
     axes = (encoded[:, EMBEDDING:] / encoded[:, [WEIGHT]]).astype(np.float32).T
     return {
         "done_ms": encoded[:, 0],

@@ -66,7 +66,7 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
 
 
 def _part_files(sections: Sections) -> Iterator[tuple[str, bytes]]:
-    """Each one's path in the report's folder, and its content. Numbers follow the page."""
+    """Each plot and table as a path in the report's folder and its content, in the page's order."""
     for study, parts in sections.items():
         heading, count = "", 0
         for part in parts:
@@ -84,7 +84,7 @@ def _part_files(sections: Sections) -> Iterator[tuple[str, bytes]]:
 
 
 def _earlier_part_files(folder: Path) -> list[Path]:
-    """Only those with names that `_part_files` gives."""
+    """The plots and tables of an earlier report, known by their names."""
     ours = re.compile(rf"({'|'.join(STUDIES)}|given|paired)-\d\d+-[a-z0-9_-]+")
     files = (*folder.glob("figures/*.svg"), *folder.glob("tables/*.csv"))
     return [file for file in files if ours.fullmatch(file.stem)]
@@ -114,7 +114,7 @@ def _remove_scores(scores: Path) -> None:
 
 
 def _write_for_pyeer(table: Scores, lowest: float, paths: Sequence[Path]) -> None:
-    """One path for each of _KINDS. geteerinf reads the first two, and getcmcinf the others."""
+    """Write a file for each of _KINDS. geteerinf reads the first two, and getcmcinf the rest."""
     for kind, path in zip(_KINDS, paths, strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
         with naming(path), path.open("w", encoding="ascii") as file:

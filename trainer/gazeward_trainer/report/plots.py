@@ -126,7 +126,7 @@ def window_curves(result: WindowResult) -> Plot:
 
 
 def tier_curves(results: Sequence[TierResult]) -> Plot:
-    """Of one matcher in one setting."""
+    """The ROC and CMC of each tier, for one matcher in one setting."""
     figure, row = _panels(4)
     for kind, (roc, cmc) in {"accuracy_deg": row[:2], "rate_hz": row[2:]}.items():
         _draw_curves(roc, cmc, {str(r.tier): r.curves for r in results if r.tier.kind == kind})
@@ -144,7 +144,7 @@ def det_of_splits(curves: Mapping[str, Curves]) -> Plot:
 
 
 def det_of_windows(results: Sequence[WindowResult]) -> Plot:
-    """Of one setting: a panel for each length of window, with a curve for each matcher."""
+    """One setting's DET curves: a panel for each length of window, with a curve a matcher."""
     lengths_s = [length.seconds for length in results[0].lengths]
     figure, row = _panels(len(lengths_s), shared=True)
     for result in results:
@@ -184,7 +184,7 @@ def _draw_curves(roc: Axes, cmc: Axes, curves: Mapping[str, Curves]) -> None:
 
 
 def _draw_rates(axes: Axes, far: Sequence[float], rates: Floats, pairs: int, label: str) -> None:
-    """Solid where so many pairs of people can measure the FAR, and dotted down to one of them."""
+    """Draw it solid where the pairs would give 30 false accepts, and dotted down to one."""
     points = np.column_stack([far, rates])
     (solid,) = axes.plot(*points[[supports_far(pairs, each) for each in far]].T, label=label)
     axes.plot(*points[points[:, 0] * pairs >= 1].T, ":", color=solid.get_color())

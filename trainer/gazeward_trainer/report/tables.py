@@ -181,7 +181,7 @@ def paired_tables(tests: Sequence[PairedTest]) -> Iterator[Table]:
 
 
 def window_table(results: Sequence[WindowResult]) -> Table:
-    """Of one setting, with the matchers side by side at each length."""
+    """One setting's figures, with a row for each length of window and matcher."""
     first = results[0]
     fars = [far for far, frr in first.lengths[0].frr_at_far.items() if not math.isnan(frr)]
     title = f"{first.people} people against {first.gallery} enrolments"
@@ -210,7 +210,7 @@ def window_table(results: Sequence[WindowResult]) -> Table:
 
 
 def tier_table(results: Sequence[TierResult]) -> Table:
-    """Of one setting."""
+    """One setting's figures, with a row for each tier."""
     people = {result.matcher: result.people for result in results}
     rows = []
     for tier, own in grouped(results, lambda result: str(result.tier)).items():
@@ -277,7 +277,7 @@ def lab_tables(figures: Figures) -> Iterator[Table]:
 
 
 def _stream_row(name: str, values: Sequence[float | None]) -> list[str]:
-    """A figure's name ends in its unit."""
+    """A row's label and cells. The unit is read from the end of the figure's name."""
     if name.endswith("_share"):
         label = f"{name.removesuffix('_share')}, %"
         cells = [NO_FIGURE if value is None else percent(value) for value in values]

@@ -4,6 +4,7 @@ Nothing is refused for its quality here, since an attacker would refuse nothing.
 """
 
 import random
+import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
 from importlib.metadata import version
@@ -111,7 +112,10 @@ def _scorers(model: Model, entries: Sequence[Entry]) -> list[Scorer]:
 
 
 def _pairing(entries: Sequence[Entry]) -> tuple[Block, str | None]:
-    """Two sessions if half of the people have them, and otherwise each one's first recording."""
+    """The known and the tested recordings, and the interval between them.
+
+    Unless half of the people have two sessions, both are each person's first recording.
+    """
     people = _people(entries)
     chosen = set(random.Random(0).sample(people, min(len(people), MOST_PEOPLE)))
     own = [entry for entry in in_order(entries) if entry.person in chosen]
@@ -192,7 +196,7 @@ def _scores(
 def best_rate(
     remedy: str, seconds: float | None, tables: dict[str, Floats], owners: NDArray[np.intp]
 ) -> Rate:
-    """Of the matcher that picks most people. `owners` has the right column of each row."""
+    """The rate of the matcher that does best. `owners` gives each row's right column."""
     tables = tables | {"all together": _together(tables.values())}
     rates = {name: _rate(lowest_for_nan(table), owners) for name, table in tables.items()}
     unscored = {name: float(np.isnan(t).all(axis=1).mean()) for name, t in tables.items()}
@@ -205,9 +209,9 @@ def best_rate(
 
 def _together(tables: Iterable[Floats]) -> Floats:
     """The sum of the matchers' scores, on one scale. It often does best on degraded gaze."""
-    masked = map(np.ma.masked_invalid, tables)
-    scaled = np.ma.stack([(each - np.ma.median(each, axis=0)) / each.std() for each in masked])
-    return np.asarray(scaled.sum(axis=0).filled(np.nan))
+    with warnings.catch_warnings(action="ignore"):  # a matcher may have no score at all
+        scaled = np.array([(t - np.nanmedian(t, axis=0)) / np.nanstd(t) for t in tables])
+    return np.where(np.isnan(scaled).all(axis=0), np.nan, np.nansum(scaled, axis=0))
 
 
 def _rate(scores: Floats, owners: NDArray[np.intp]) -> float:
@@ -218,7 +222,7 @@ def _rate(scores: Floats, owners: NDArray[np.intp]) -> float:
 
 
 def _wilson_interval(rate: float, people: int) -> tuple[float, float]:
-    """At 95%, as if each person gave one answer, since a person's windows are much alike."""
+    """The 95% interval, as if each person gave one answer, since their windows are alike."""
     z2 = 1.96**2 / people
     middle, half = rate + z2 / 2, float(np.sqrt(z2 * rate * (1 - rate) + z2**2 / 4))
     return max((middle - half) / (1 + z2), 0.0), min((middle + half) / (1 + z2), 1.0)

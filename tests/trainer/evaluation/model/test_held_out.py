@@ -19,7 +19,7 @@ def test_observations_are_held_only_while_they_are_few(lab, monkeypatch):
     monkeypatch.setattr(held_out, "observe_all", observe_all)
     monkeypatch.setattr(held_out, "_MOST_HELD", 3)
     a, b, c, d = discover([lab])[:4]
-    observations = held_out.Observations(None, None)
+    observations = held_out.ExtractionCache(None, None)
     for block in ([a, b], [b, c, d], [a, d]):
         assert observations.extract(block).keys() >= set(block)
     assert read == [a, b, c, d, d]

@@ -39,7 +39,7 @@ def liveness_study(
 ) -> dict[str, Any]:
     """Error rates as fractions, ready for JSON. Nobody is judged by an SVM fitted on them.
 
-    `seconds` keeps only the start of each recording. `never_fitted` are judged, and nothing else.
+    `seconds` keeps only the start of each recording. `never_fitted` are tested but never train.
     """
     measure = partial(real_and_artificial, seed=seed, seconds=seconds)
     measured = workers.extract([*entries, *never_fitted], measure, "liveness").results
@@ -89,7 +89,7 @@ def real_and_artificial(recording: SampleBlock, seed: int, seconds: float | None
 
 
 def fit_svm(table: Floats, seed: int, without: int | None = None) -> Pipeline:
-    """Each real recording against one of its imitations, never the one in column `without`."""
+    """Fit on each real recording and one of its imitations, never that in column `without`."""
     rng = np.random.default_rng(seed)
     table = table[rng.permutation(len(table))[:_MOST_FITTED]]
     columns = [column for column in range(1, table.shape[1]) if column != without]
@@ -100,7 +100,7 @@ def fit_svm(table: Floats, seed: int, without: int | None = None) -> Pipeline:
 
 
 def called_live(svm: Pipeline, table: Floats) -> NDArray[np.bool_]:
-    """An imitation too poor to have features is called fake."""
+    """Which recordings the SVM calls live. One too poor to have features is called fake."""
     measured = ~np.isnan(table).any(axis=-1)
     live = np.zeros(table.shape[:-1], np.bool_)
     live[measured] = svm.predict(table[measured])

@@ -16,7 +16,7 @@ _PERCENTILES = (2.5, 97.5)
 def eer_interval(tables: Sequence[Scores], seed: int) -> tuple[float, float]:
     """The 95% percentile interval of the pooled EER.
 
-    NaN if the resamples all agree, as they do without errors: that is no certainty.
+    It is NaN if all resamples agree. They do when there are no errors, which proves no certainty.
     """
     draws = _draws(len(people_of(tables)), seed)
     low, high = np.nanpercentile(resampled_eers(tables, draws), _PERCENTILES)
@@ -81,7 +81,7 @@ def _draws(people: int, seed: int) -> NDArray[np.int64]:
 
 
 def _drawn_totals(draws: NDArray[np.int64], by_pair: Floats) -> tuple[Floats, Floats]:
-    """For each draw, a table of people by people summed on its diagonal, and off it.
+    """For each draw, the sums of a people-by-people table on its diagonal and off it.
 
     A person counts as often as drawn, both as a probe and as an enrolment, and two draws of one
     person are not each other's impostors.

@@ -25,7 +25,7 @@ _MOST_HELD = 600  # recordings, at about 0.2 MB a minute
 
 @dataclass(frozen=True)
 class Recipe:
-    """A Scorer in a form that travels to a worker, which builds it once."""
+    """All that it takes to build a Scorer. It is sent to each worker, which builds one once."""
 
     core: CoreSettings
     fingerprint: str  # so that a model trained again in the same folder is loaded again
@@ -60,7 +60,7 @@ def lab_among(entries: Sequence[Entry], model: Model) -> str | None:
 
 
 def unseen(entries: Sequence[Entry], seen: Collection[str]) -> list[Entry]:
-    """Without the people who are among `seen` under any of their ids."""
+    """The entries of people who are not in `seen` under any of their ids."""
     known = {entry.person for entry in entries if not entry.identities.isdisjoint(seen)}
     return [entry for entry in entries if entry.person not in known]
 
@@ -74,14 +74,14 @@ def set_aside(
     return site, unseen(entries, {name for entry in site for name in entry.identities})
 
 
-class Observations:
-    """Stage 1 on demand. A small data set is read once, and a large one is never held whole."""
+class ExtractionCache:
+    """Extracts recordings on demand, and keeps them in memory unless there are too many."""
 
     def __init__(self, recipe: Recipe, workers: Workers) -> None:
         self.recipe, self._workers = recipe, workers
-        self.refused: set[Entry] = set()  # of those extracted so far
+        self.refused: set[Entry] = set()  # those that `enroll` would refuse
         self._held: dict[Entry, Extracted] = {}
-        self.profiles: dict[Entry, Profile] = {}  # for whoever makes them
+        self.profiles: dict[Entry, Profile] = {}  # filled by `score_block`
 
     def extract(self, entries: Sequence[Entry]) -> dict[Entry, Extracted]:
         missing = [entry for entry in entries if entry not in self._held]
@@ -97,7 +97,7 @@ class Observations:
 def observe_all(
     entries: Sequence[Entry], recipe: Recipe, workers: Workers
 ) -> tuple[dict[Entry, Extracted], set[Entry]]:
-    """Stage 1 of each recording, and the recordings that `enroll` would refuse."""
+    """Each recording's tables, and the recordings that `enroll` would refuse."""
     extract = functools.partial(_observed_arrays, recipe)
     run = workers.extract_cached if recipe.scorer.is_cacheable else workers.extract
     found = run(entries, extract, f"Extracting for {recipe.scorer.matcher.name}").results

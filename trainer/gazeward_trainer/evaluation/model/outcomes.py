@@ -16,7 +16,7 @@ StreamFigures = dict[str, float | None]  # each name ends in its unit
 
 @dataclass
 class Outcomes:
-    """Lists, so that folds can be pooled."""
+    """What became of each stream. They are lists, so that several models' can be added up."""
 
     owners: list[Played] = field(default_factory=list)
     others: list[Played] = field(default_factory=list)
@@ -87,6 +87,6 @@ def _mean(values: Sequence[float]) -> float | None:
 
 
 def _median(values: Sequence[float]) -> float | None:
-    """None, too, if half or more never got there."""
+    """The median, or None if there are no values or half of them are infinite."""
     middle = float(np.median(values)) if values else np.inf
     return middle if np.isfinite(middle) else None

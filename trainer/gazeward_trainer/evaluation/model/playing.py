@@ -78,7 +78,7 @@ class Played:
     def of(
         cls, enrolled: str, sitter: str, verdicts: Sequence[Verdict], joint_s: float = 0.0
     ) -> "Played":
-        """`joint_s` is on the stream's clock."""
+        """`joint_s` is the time in the stream at which a second recording was joined on."""
         sampled = [each for each in verdicts if each.state is not State.OFFLINE]
         verified = np.array([each.state is State.VERIFIED for each in sampled], np.bool_)
         joint = sum(each.stream_s <= joint_s + _STEP_S / 4 for each in sampled)
@@ -104,7 +104,7 @@ class Played:
 
 
 def joined(recordings: Sequence[SampleBlock]) -> SampleBlock:
-    """One after another with no gap and no mark, so that only the gaze can show a joint."""
+    """Join recordings with no gap and no mark, so that only the gaze can show where they meet."""
     parts, end_ms = [], 0.0
     for each in recordings:
         parts.append(replace(each, time_ms=each.time_ms - each.time_ms[0] + end_ms))

@@ -15,9 +15,9 @@ _Loader: TypeAlias = Callable[[Entry], SampleBlock]
 class Scenario(NamedTuple):
     name: str
     trials: bool = False
-    joints: bool = False  # takeovers and controls, instead of owners and impostors
-    alter: Alteration | None = None  # of the stream
-    enrolled_alike: bool = False  # the enrolment is altered too: another lab
+    joints: bool = False  # join two sessions, to make takeovers and controls
+    alter: Alteration | None = None  # applied to the stream
+    enrolled_alike: bool = False  # alter the enrolment too, as if both were from another lab
     colleagues: int = 0  # enrolled beside each owner, and then not counted as impostors
     max_impostors: int = 24  # for each enrolment, so that time grows with people and not pairs
     added: bool = False  # all of the enrolment day's recordings make one enrolment

@@ -45,7 +45,7 @@ class StreamResult(msgspec.Struct, frozen=True):
 
 
 def hardest(conditions: Sequence[Condition]) -> Condition:
-    """The best attended across days or, where nobody came back, the first of one day."""
+    """The condition across days with most people. If nobody came back, the first of one day."""
     across = [each for each in conditions if not each.setting.is_one_day]
     return max(across, key=lambda each: len(each.blocks[0].probes), default=conditions[0])
 
@@ -75,8 +75,8 @@ def over_labs(results: Sequence[StreamResult]) -> dict[str, StreamFigures]:
     return figures
 
 
-class _Cast(NamedTuple):
-    """What scenarios share if they alter and enrol alike."""
+class _ScenarioGroup(NamedTuple):
+    """Scenarios that can share their enrolments, since they alter the gaze in the same way."""
 
     recipe: Recipe
     scenarios: Sequence[Scenario]
@@ -102,7 +102,7 @@ def summary(scenario: Scenario, outcomes: Outcomes) -> StreamFigures:
 def _play_alike(
     recipe: Recipe, blocks: Sequence[Block], scenarios: Sequence[Scenario], workers: Workers
 ) -> Iterable[list[Outcomes]]:
-    """A job has a few people's turns and their circles' profiles, however many people there are."""
+    """Play them in jobs of a few people. A job carries only the profiles that those people meet."""
     blocks = blocks[:1] if scenarios[0].alter else blocks
     sessions = _by_person(probe for block in blocks for probe in block.probes)
     enrolments = _by_person(entry for block in blocks for entry in block.gallery)
@@ -117,7 +117,7 @@ def _play_alike(
         )
         for i in range(0, len(people), _PEOPLE_IN_A_JOB)
     ]
-    return workers.map(partial(_play, _Cast(recipe, scenarios, sessions)), jobs, "Streams")
+    return workers.map(partial(_play, _ScenarioGroup(recipe, scenarios, sessions)), jobs, "Streams")
 
 
 def _profiles(recipe: Recipe, scenario: Scenario, entries: Sequence[Entry]) -> list[Profile]:
@@ -131,8 +131,8 @@ def _load(recipe: Recipe, entry: Entry, alter: Alteration | None) -> SampleBlock
     return alter(recording) if alter else recording
 
 
-def _play(cast: _Cast, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
-    (recipe, scenarios, sessions), (people, profiles) = cast, job
+def _play(group: _ScenarioGroup, job: tuple[Sequence[str], _Profiles]) -> list[Outcomes]:
+    (recipe, scenarios, sessions), (people, profiles) = group, job
 
     @cache
     def first_minute(entry: Entry) -> SampleBlock:

@@ -18,7 +18,7 @@ from gazeward_trainer.datasets.pairing import Block, Condition, Setting
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.groups import GroupResult, by_group
 from gazeward_trainer.evaluation.model.bootstrap import eer_difference, eer_interval
-from gazeward_trainer.evaluation.model.held_out import Observations, Recipe
+from gazeward_trainer.evaluation.model.held_out import ExtractionCache, Recipe
 from gazeward_trainer.evaluation.scores import Scores, people_of, pooled, pooled_rank1
 from gazeward_trainer.evaluation.settings import EvaluationSettings
 from gazeward_trainer.evaluation.statistics import ROC_FAR, tpr_at
@@ -97,7 +97,7 @@ class PairedTest(msgspec.Struct, frozen=True):
 def paired_tests(
     setting: Setting, seconds: float | None, by_matcher: Mapping[str, Sequence[Scores]], seed: int
 ) -> Iterator[PairedTest]:
-    """Each later matcher against the first. Resampling a handful of people would prove nothing."""
+    """Test each later matcher against the first, if they share enough people to resample."""
     (against, first), *others = by_matcher.items()
     tested = {table.people[mate] for table in first for mate in set(table.mates)}
     for matcher, own in others:
@@ -115,9 +115,9 @@ def score_block(
     workers: Workers,
     made: dict[Entry, Profile] | None = None,
 ) -> list[Scores]:
-    """For each length, a row for each window of each probe. A length of None is the whole probe.
+    """A table for each length, with a row for each window of each probe.
 
-    `made` keeps the profiles for later blocks.
+    A length of None is the whole probe. Profiles are kept in `made`, for later blocks to reuse.
     """
     people = [entry.person for entry in block.gallery]
     owners = [people.index(entry.person) for entry in block.probes]
@@ -177,18 +177,18 @@ def length_result(
 
 
 def window_study(
-    condition: Condition, observations: Observations, settings: EvaluationSettings, workers: Workers
+    condition: Condition, cache: ExtractionCache, settings: EvaluationSettings, workers: Workers
 ) -> tuple[WindowResult, dict[float, list[Scores]]]:
     """The figures, and each length's scores. A length that no recording reaches is left out."""
-    recipe, lengths_s = observations.recipe, sorted(set(settings.windows_s))
+    recipe, lengths_s = cache.recipe, sorted(set(settings.windows_s))
     blocks = [
         score_block(
             recipe,
             block,
-            observations.extract(block.entries),
+            cache.extract(block.entries),
             lengths_s,
             workers,
-            observations.profiles,
+            cache.profiles,
         )
         for block in condition.blocks
     ]
@@ -205,7 +205,7 @@ def window_study(
         recipe.scorer.matcher.name,
         len({entry.person for block in condition.blocks for entry in block.probes}),
         max(len(block.gallery) for block in condition.blocks),
-        len(enrolled & observations.refused) / len(enrolled),
+        len(enrolled & cache.refused) / len(enrolled),
         [
             length_result(seconds, tables, settings.seed, recipe.scorer.is_calibrated)
             for seconds, tables in scored.items()

@@ -23,7 +23,7 @@ _SIZES = (95, 40)
 
 @dataclass(frozen=True, eq=False)
 class Saccades:
-    """One person's."""
+    """One person's saccades, ready to plot."""
 
     amplitude_deg: Floats
     peak_deg_s: Floats
@@ -34,7 +34,7 @@ class Saccades:
 def example_saccades(
     entries: Sequence[Entry], events: Mapping[Entry, Arrays], settings: BridgeSettings
 ) -> list[Saccades]:
-    """Of the first few people who made enough."""
+    """The saccades of the first few people who made enough."""
     tables = {e: events[e]["cemb"][events[e]["cemb"][:, c.KIND] == c.SACCADE] for e in entries}
     chosen = [
         e for e in entries if np.count_nonzero(tables[e][:, c.AMPLITUDE_X]) >= _LEAST_SACCADES
