@@ -6,8 +6,8 @@ from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.refresher import QUIET_S, Refresher
-from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.checks import CheckRequest
@@ -26,14 +26,14 @@ class Daemon:
         store = Store(home := Home.locate())
         self.ledger = Ledger(home.tries, store.__contains__, self.faults)
         history = SavedHistory(store.journal(), self.faults)
-        subject = Subject(
+        live = LiveVerifier(
             store, self.ledger, history, CoreSettings(), self.faults, allow_replay=True
         )
         self._announcer, self._outlet = Mock(is_silent=False), Mock(topics=set())
         self._refresher = Refresher(store, self.audit, self.faults)
-        self._checks = Checks(self._outlet, subject, self.audit, self.faults)
+        self._checks = Checks(self._outlet, live, self.audit, self.faults)
         parts = self._announcer, self.audit, Mock(), self._refresher, self._checks, self.faults
-        self.agent = Agent(subject, *parts)
+        self.agent = Agent(live, *parts)
         self.agent.expect(Choice(user))
 
     def play(self, recording):

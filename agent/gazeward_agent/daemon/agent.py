@@ -6,9 +6,9 @@ import math
 from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Arrival
 from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
+from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
-from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.decision.seat import PASSWORD_WITHIN_S
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.verdict import NOBODY_THERE, Verdict
@@ -29,7 +29,7 @@ _MIN_BLOCK_S = 0.005  # smaller ones might fill the queue meanwhile
 class Agent:
     def __init__(
         self,
-        subject: Subject,
+        live: LiveVerifier,
         announcer: Announcer,
         audit: AuditLog,
         choices: Choices,
@@ -37,7 +37,7 @@ class Agent:
         checks: Checks,
         faults: Tally,
     ) -> None:
-        self._subject = subject
+        self._live = live
         self._announcer = announcer
         self._audit = audit
         self._choices = choices
@@ -54,17 +54,17 @@ class Agent:
 
     def begin(self, configured: Choice, *, must_be_enrolled: bool) -> None:
         """Take up the choice that an earlier run was given, or else the configured one."""
-        configured = self._subject.checked(configured, must_be_enrolled=False)
+        configured = self._live.checked(configured, must_be_enrolled=False)
         try:
             kept = self._choices.standing()
             if kept is not None:
-                kept = self._subject.checked(kept, must_be_enrolled=False)
+                kept = self._live.checked(kept, must_be_enrolled=False)
         except GazewardError as error:
             self._faults.add("unreadable choices", error)
             self._switch(NOBODY, "unreadable")
             return
         if kept is None:
-            self._subject.checked(configured, must_be_enrolled=must_be_enrolled)
+            self._live.checked(configured, must_be_enrolled=must_be_enrolled)
             self._choices.discard()  # only now: a start that fails changes nothing
             self._switch(configured, "configured")
             return
@@ -75,15 +75,15 @@ class Agent:
         self._switch(kept, "kept")
 
     def expect(self, choice: Choice) -> None:
-        choice = self._subject.checked(choice, must_be_enrolled=True)
+        choice = self._live.checked(choice, must_be_enrolled=True)
         try:
             self._choices.keep(choice)  # first, so that a crash cannot undo what apps have seen
         finally:
             self._switch(choice, "asked")
 
     def forgive(self) -> None:
-        self._subject.forgive()
-        self._audit.note("forgive", user=self._subject.choice.user)
+        self._live.forgive()
+        self._audit.note("forgive", user=self._live.choice.user)
 
     def note_password(self) -> None:
         """It is for the next gaze that comes, since people look at the keyboard as they type."""
@@ -94,10 +94,10 @@ class Agent:
         self._announcer.follow(block.stream, float(block.time_ms[0]), sent_s)
         unseen_s = self._note_arrival(block, sent_s)
         try:
-            verdicts = self._subject.push(block, unseen_s, sent_s - self._pace.lag_s)
+            verdicts = self._live.push(block, unseen_s, sent_s - self._pace.lag_s)
         except Exception as error:  # whatever gaze can do to the core, the next block starts clean
             self._faults.add("failed blocks", repr(error))
-            self._subject.recover()
+            self._live.recover()
             self._withdraw(same_sitting=False)
             return False
         if not verdicts or self._conclude(block, sent_s, verdicts):
@@ -131,7 +131,7 @@ class Agent:
         has_eye = verdicts and verdicts[-1].stretch and verdicts[-1].state not in NOBODY_THERE
         if has_eye and 0 <= sent_s - self._password_s <= PASSWORD_WITHIN_S:
             self._password_s = -math.inf
-            self._subject.note_password()
+            self._live.note_password()
 
     def repeat(self) -> None:
         if not self._follow_enrolment():
@@ -143,31 +143,31 @@ class Agent:
         self._block_s = sent_s
         if not all(map(math.isnan, block.gaze_deg[-1, :, 0].tolist())):
             if self._away_s > SILENCE_S:  # whether the tracker was off or saw an empty chair
-                self._subject.rest(self._away_s)
+                self._live.rest(self._away_s)
             self._eye_s, self._away_s = sent_s - self._pace.lag_s, 0.0
         return unseen_s
 
     def _follow_enrolment(self) -> bool:
         """Checked before every event, so none speaks for an enrolment that has gone."""
-        outdated = self._subject.is_outdated()
+        outdated = self._live.is_outdated()
         if outdated:
             self._start_over()
         return outdated
 
     def _switch(self, choice: Choice, why: str) -> None:
-        self._subject.choose(choice)
+        self._live.choose(choice)
         self._audit.note("expect", user=choice.user, anyone=choice.anyone, why=why)
         self._start_over()
 
     def _start_over(self) -> None:
         self._withdraw()  # first, because reading enrolments takes a while
-        self._subject.start_over()
-        self._refresher.follow(self._subject.scorer, self._subject.profiles)
+        self._live.start_over()
+        self._refresher.follow(self._live.scorer, self._live.profiles)
         self._withdraw()
 
     def _withdraw(self, *, same_sitting: bool = True) -> None:
-        reason = self._subject.barred or Reason.GATHERING
-        self._announcer.withdraw(self._subject.choice, reason, same_sitting=same_sitting)
+        reason = self._live.barred or Reason.GATHERING
+        self._announcer.withdraw(self._live.choice, reason, same_sitting=same_sitting)
 
 
 def _too_late(verdict: Verdict) -> Verdict:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from gazeward_agent.check import Check
-from gazeward_agent.daemon.subject import Subject
+from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.challenge import DWELL_S, Place, next_place
 from gazeward_agent.logbook import AuditLog
@@ -55,8 +55,8 @@ class _Running:
 
 
 class Checks:
-    def __init__(self, outlet: Outlet, subject: Subject, audit: AuditLog, faults: Tally) -> None:
-        self._outlet, self._subject, self._audit, self._faults = outlet, subject, audit, faults
+    def __init__(self, outlet: Outlet, live: LiveVerifier, audit: AuditLog, faults: Tally) -> None:
+        self._outlet, self._live, self._audit, self._faults = outlet, live, audit, faults
         self._running: dict[bytes, _Running] = {}
         self.due_s = math.inf  # when `serve` must next be called
 
@@ -100,9 +100,9 @@ class Checks:
             refused = (
                 v.state is State.REJECTED and v.reason is not Reason.MISMATCH for v in verdicts
             )
-            if self._subject.is_alarmed or any(refused):
+            if self._live.is_alarmed or any(refused):
                 reason = CheckReason.NOT_LIVE
-            if reason is CheckReason.MATCH and self._subject.stamp(each.request.user) != each.stamp:
+            if reason is CheckReason.MATCH and self._live.stamp(each.request.user) != each.stamp:
                 reason = CheckReason.NOT_ENROLLED
             if reason:
                 self._end(topic, reason)
@@ -123,7 +123,7 @@ class Checks:
             self._answer(topic, request, CheckResult.of(CheckReason.BUSY), 0)
             return
         try:
-            stamp, expected = self._subject.stamp(request.user), self._subject.alone(request.user)
+            stamp, expected = self._live.stamp(request.user), self._live.alone(request.user)
         except (GazewardError, OSError) as error:
             self._faults.add("checks of nobody", error)
             self._answer(topic, request, CheckResult.of(CheckReason.NOT_ENROLLED), 0)
@@ -134,7 +134,7 @@ class Checks:
             if each.user == request.user:
                 tries.fail_check()
         own = replace(expected, tries=tries)
-        check = Check(self._subject.scorer, own, start_s, dots=request.dots)
+        check = Check(self._live.scorer, own, start_s, dots=request.dots)
         self._running[topic] = _Running(request, check, expected.tries, stamp, start_s)
 
     def _say(self, topic: bytes, each: _Running) -> None:
@@ -148,7 +148,7 @@ class Checks:
         if each.check.verdict and not result:  # calling it off is no way round the count
             each.tries.fail_check()
         elif result:
-            self._subject.note_passed(each.tries)
+            self._live.note_passed(each.tries)
         self._answer(topic, each.request, result, each.said)
 
     def _answer(self, topic: bytes, request: CheckRequest, result: CheckResult, seq: int) -> None:

@@ -17,9 +17,9 @@ from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.settings import AgentSettings
-from gazeward_agent.daemon.subject import Subject
 from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.logbook.witness import ALIVE_S
@@ -57,11 +57,13 @@ def run(
         audit = AuditLog.of(home, faults)
         ledger = Ledger(home.tries, lambda user: user in store, faults)
         history = SavedHistory(store.journal(), faults)
-        subject = Subject(store, ledger, history, core, faults, allow_replay=settings.allow_replay)
+        live = LiveVerifier(
+            store, ledger, history, core, faults, allow_replay=settings.allow_replay
+        )
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         refresher = Refresher(store, audit, faults)
-        checks, choices = Checks(outlet, subject, audit, faults), Choices(home, settings)
-        agent = Agent(subject, announcer, audit, choices, refresher, checks, faults)
+        checks, choices = Checks(outlet, live, audit, faults), Choices(home, settings)
+        agent = Agent(live, announcer, audit, choices, refresher, checks, faults)
         audit.note(
             "start", run_id=outlet.run_id, allow_replay=settings.allow_replay, alive_s=ALIVE_S
         )
@@ -77,7 +79,7 @@ def run(
         stops: list[int] = []
         _on_stop_signals(stops.append)
         supervisor.tell("READY=1")
-        _log_ready(subject.choice, settings)
+        _log_ready(live.choice, settings)
         while not stops:
             due_s = min(announcer.due_s, checks.due_s)
             # A publisher that waits for us would slow down to our naps, and seem to keep time.
@@ -95,7 +97,7 @@ def run(
             if any(map(wire.IDENTITY.startswith, joined)) or now_s >= announcer.due_s:
                 agent.repeat()
             checks.serve(joined)
-            subject.participants.serve(outlet)
+            live.participants.serve(outlet)
             requests.serve(agent.expect, agent.forgive, agent.note_password)
             history.save()
             ledger.save_if_due(now_s)

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
@@ -19,22 +18,16 @@ from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
 from gazeward_agent.verdict import NOBODY_THERE, Verdict
 from gazeward_agent.verifier import Expected, Verifier
-from gazeward_protocol.events import Reason, State
+from gazeward_protocol.events import Answer, Reason, State
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 # Somebody else is looked for in this much at a time. A change of seats is well inside one of them.
 _SECTION_STEPS, _OVERLAP_STEPS = 480, 120  # four minutes and one, without the pauses
 
 
-class Answer(StrEnum):
-    SAME = "same"
-    DIFFERENT = "different"  # in all of the recording, or in a part
-    UNDECIDED = "undecided"
-
-
 @dataclass(frozen=True)
 class Conclusion:
-    answer: Answer
+    answer: Answer  # `different` if any part of the recording is
     users: list[str] = field(default_factory=list)  # who was verified, the one for longest first
     verified_share: float = 0.0  # the first's, of the time for which somebody was there
     gaze_s: float = 0.0

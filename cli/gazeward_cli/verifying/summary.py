@@ -8,11 +8,11 @@ import msgspec
 
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.recogniser import Recogniser
-from gazeward_agent.recordings.verifying import Answer, Conclusion
+from gazeward_agent.recordings.verifying import Conclusion
 from gazeward_agent.store import checked_name
 from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason
+from gazeward_protocol.events import Answer, Reason
 from gazeward_protocol.reasons import explain
 
 _LOCKS_SHOWN = 8

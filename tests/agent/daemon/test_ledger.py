@@ -87,15 +87,15 @@ def test_a_count_that_is_lost_is_taken_for_the_worst(reopen, home, caplog, conte
 
 @pytest.mark.parametrize(("eye", "rested_s"), [(False, 600), (True, 0)])
 def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
-    subject = Mock(**{"push.return_value": []})
-    agent = Agent(subject, Mock(), Mock(), Mock(), Mock(), Mock(), Mock())
+    live = Mock(**{"push.return_value": []})
+    agent = Agent(live, Mock(), Mock(), Mock(), Mock(), Mock(), Mock())
     start_s = clock.steady_s()
     for second in range(601):
         samples = block(start_ms=1000.0 * second)
         if not eye and 0 < second < 600:
             samples.gaze_deg[:] = math.nan
         agent.take(samples, start_s + second)
-    assert sum(call.args[0] for call in subject.rest.call_args_list) == pytest.approx(rested_s)
+    assert sum(call.args[0] for call in live.rest.call_args_list) == pytest.approx(rested_s)
 
 
 def test_forgiving_mends_a_file_that_was_damaged_since_the_start(home, reopen):

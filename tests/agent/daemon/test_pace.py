@@ -26,10 +26,10 @@ def hear(monkeypatch):
 
     def run(moments, source=Source.LIVE):
         match = Verdict(0.0, 0.0, State.VERIFIED, Reason.MATCH, Quality(), 9.0, 1.0)
-        subject = Mock(push=lambda *_: [match], is_outdated=lambda: False)
+        live = Mock(push=lambda *_: [match], is_outdated=lambda: False)
         sent = []
         outlet = Mock(run_id="run", send=lambda topic, fields: sent.append(fields))
-        agent = Agent(subject, Announcer(outlet, Mock()), Mock(), Mock(), Mock(), Mock(), Mock())
+        agent = Agent(live, Announcer(outlet, Mock()), Mock(), Mock(), Mock(), Mock(), Mock())
         sample = as_stream(LIVE, source)
         for tracker_s, now_s in moments:
             monkeypatch.setattr(clock, "steady_s", lambda now_s=now_s: now_s)

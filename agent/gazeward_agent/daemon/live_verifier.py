@@ -26,7 +26,9 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.tally import Tally
 
 
-class Subject:
+class LiveVerifier:
+    """Verifies the live stream against whoever is chosen, and follows any participants."""
+
     def __init__(
         self,
         store: Store,
