@@ -107,10 +107,78 @@ def test_a_copy_is_a_finding_however_few_the_people(gazeward, clean, tmp_path):
     assert gazeward("audit", tmp_path, "--jobs", 1).exit_code == 1
 
 
-def test_the_folder_above_a_study_is_not_one_clean_person(gazeward, study, caplog):
-    caplog.set_level("INFO")
-    assert gazeward("audit", study.parent, "--jobs", 1).exit_code == 2
-    assert "p0_1.csv is of study" in caplog.text
+def laid_out(clean, folder, template):
+    for file in clean.iterdir():
+        target = folder / template.format(
+            p=file.name[1], n=int(file.name[3]), s=" xy"[int(file.name[3])]
+        )
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, target)
+    return folder
+
+
+def test_a_dry_run_shows_who_is_who_and_reads_no_gaze(gazeward, clean, tmp_path):
+    folder = laid_out(clean, tmp_path / "data", "{s}/visit{n}-{p}/gaze.csv")
+    (folder / "x/visit1-0/gaze.csv").write_text("time_ms,x_deg,y_deg\nbroken")
+    options = ["--labels", "*/visit{session}-{person}/gaze.csv", "--dry-run"]
+    assert "10 recordings under 5 labels" in gazeward("audit", folder, *options).stdout
+    done = gazeward("audit", folder, *options, "--json")
+    first = json.loads(done.stdout.splitlines()[0])
+    assert (done.exit_code, first["person"], first["session"], first["site"]) == (0, "0", "1", None)
+
+
+@pytest.mark.parametrize(
+    ("template", "data", "pattern"),
+    [
+        ("{p}{s}/{p}.csv", ["."], "{day}/{person}"),  # a folder for each session
+        ("{s}/{p}.csv", ["."], "{day}/{person}"),
+        ("{s}/p{p}_1.csv", ["x", "y"], "{day}/{person}_1"),  # two waves, given as sites
+    ],
+)
+def test_a_layout_that_the_gaze_contradicts_is_refused_with_a_pattern(
+    gazeward, clean, tmp_path, template, data, pattern
+):
+    folder = laid_out(clean, tmp_path / "data", template)
+    done = gazeward("audit", *(folder / each for each in data), "--jobs", 1)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert f"--labels '{pattern}'" in done.stderr
+    done = gazeward("audit", folder, "--labels", pattern, "--jobs", 1)
+    assert done.stdout == "10 recordings under 5 labels: no findings.\n"
+
+
+def test_new_files_get_an_answer_each(gazeward, faulty, tmp_path, home):
+    record([simulate(2, 24, take=3, rate_hz=250)], tmp_path / "p2_3.csv")
+    record([simulate(7, 24, rate_hz=250)], faulty / "p7_1.csv")
+    shutil.copy(faulty / "p3_1.csv", faulty / "p3_3.csv")
+    new = [tmp_path / "p2_3.csv", *(faulty / f"{name}.csv" for name in ("p1_2", "p7_1", "p3_3"))]
+    done = gazeward("audit", faulty, "--new", *new, "--jobs", 1, "--json")
+    found = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [each["file"] for each in found] == list(map(str, new))
+    assert [each["answer"] for each in found] == ["same", "different", "undecided", "undecided"]
+    assert (done.exit_code, found[3]["identical"]) == (1, True)
+    assert "It resembles p4." in found[1]["summary"]
+    assert gazeward("audit", faulty, "--new", new[0], "--jobs", 1).exit_code == 0
+    assert "no labelled recording" in gazeward("audit", faulty, "--new", faulty / "x.csv").stderr
+    assert [file for file in home.rglob("*") if file.is_file()] == []
+
+
+def test_a_checked_finding_stays_aside_when_the_study_moves_and_grows(gazeward, faulty, tmp_path):
+    (faulty / "p3_2.csv").rename(faulty / "p8_1.csv")
+    assert gazeward("audit", faulty, "--jobs", 1, "--out", tmp_path / "out").exit_code == 1
+    shutil.copy(tmp_path / "out/findings.csv", faulty / "audit-checked.csv")
+    moved = faulty.rename(tmp_path / "moved")
+    record([simulate(3, 24, take=3, rate_hz=250)], moved / "p8_2.csv")
+    done = gazeward("audit", moved, "--jobs", 1, "--out", tmp_path / "out")
+    assert (done.exit_code, "2 finding(s) are set aside" in done.stdout) == (0, True)
+    assert "2 set aside" in (tmp_path / "out/report.html").read_text("utf-8")
+    (moved / "audit-checked.csv").write_text("finding;files;note\nmismatch;p1_2.csv;a twin\n")
+    assert gazeward("audit", moved, "--jobs", 1).stdout.startswith("duplicate: p3, p8")
+
+
+def test_a_damaged_header_is_in_the_report_and_the_table(gazeward, study, tmp_path):
+    (study / "p1_2.csv").write_text("tim,e\n0,1\n")
+    assert gazeward("audit", study, "--jobs", 1, "--out", tmp_path / "out").exit_code == 0
+    assert all("p1_2.csv" in file.read_text("utf-8") for file in (tmp_path / "out").iterdir())
 
 
 def test_a_link_to_nothing_is_a_missing_recording(gazeward, study):

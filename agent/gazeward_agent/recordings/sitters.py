@@ -4,12 +4,13 @@ The gaze is cut into short pieces, and each run of them is scored against the ga
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazeward_agent.matchers.extraction import EYES, Encoded
 from gazeward_agent.recordings.eyes import take_turns
@@ -18,11 +19,11 @@ from gazeward_agent.recordings.tasks import overlap, saccade_types
 from gazeward_agent.scoring.identification import is_sound, llr_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.tables import Floats, Tables
+from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.samples import Eye
 
-# For each moment, the LLR for no change of person there; NaN if there is none
-Sameness: TypeAlias = Callable[[Mapping[Eye, Tables], Sequence[float]], list[float]]
+# The LLR for one person throughout, for each run of pieces; a run is a row of (start, stop).
+RunScore: TypeAlias = Callable[[NDArray[np.intp]], Floats]
 
 _STRANGER = -2.0  # an LLR of 7 to 1 against one person...
 _USUAL_S = 120.0  # ...in up to this much gaze
@@ -31,7 +32,7 @@ _OTHER_DAY = 2.0  # against an enrolment, an owner has more poor moments than in
 # A change of task is no change of person. As the overlap of a run's types of saccade with the
 # rest's falls from the second of these to the first, up to this much is forgiven.
 _OTHER_TASK_OVERLAPS, _OTHER_TASK = (0.75, 0.9), 3.0
-_RUNS = (24, 16, 12, 8, 6, 4, 3, 2)  # in pieces; more would cost time, and add little
+_SHORTEST_RUN, _LONGEST_RUN = 2, 24  # in pieces; longer ones would cost time, and add little
 
 
 class Sign(NamedTuple):
@@ -42,6 +43,37 @@ class Sign(NamedTuple):
 
     def __str__(self) -> str:
         return f"from about {self.where.start_ms / 1000:.0f} to {self.where.end_ms / 1000:.0f} s"
+
+
+class Run(NamedTuple):
+    llr: float
+    start: int
+    stop: int
+
+
+def oddest_run(score: RunScore, count: int, shortest: int, longest: int) -> Run | None:
+    """The run of a file's pieces that is most likely a second person's, if any LLR is below 0.
+
+    It tries every start and end of the file, and overlapping runs of a few lengths in between.
+    Then it moves each edge of the best one. `score` gets sorted runs, and may give NaN.
+    """
+
+    def best_of(runs: Iterable[tuple[int, int]]) -> Run:
+        tried = sorted({(a, b) for a, b in runs if shortest <= b - a <= longest})
+        llrs = np.nan_to_num(score(np.array(tried)), nan=np.inf)
+        return Run(float(llrs.min()), *tried[llrs.argmin()])
+
+    if longest < shortest:
+        return None
+    runs = [run for edge in range(count) for run in ((0, edge), (edge, count))]
+    length = shortest
+    while length <= longest:
+        runs += [(a, a + length) for a in range(0, count - length, max(length // 4, 1))]
+        length = math.ceil(1.4 * length)
+    if (best := best_of(runs)).llr >= 0:
+        return None
+    best = best_of((start, best.stop) for start in range(count))
+    return best_of((best.start, stop) for stop in range(count + 1))
 
 
 def threshold(gaze_s: float) -> float:
@@ -95,41 +127,39 @@ def _odd_runs(
             # Those whose signal is too poor for a verdict resemble nobody.
             if seen_s(piece.gaze) < _BRIEF_S or is_sound(gaze.rate_hz, piece.gaze.eyes[eye])
         ]
-        sameness = partial(
-            scorer.continuity, profile=profile if profile and eye in profile.eyes else None
-        )
-        types = np.array([saccade_types([each.gaze]) for each in pieces], np.float64)
-        runs = (
-            (llr + forgiven * _task_change(types, start, stop), start, stop)
-            for llr, start, stop in _runs(sameness, scorer.matcher.table(), eye, pieces)
-            if llr < 0
-        )
-        if found := min(runs, default=None):
-            llr, start, stop = found
-            yield Sign(llr, longest_run(pieces[start:stop]))
+        own = profile if profile and eye in profile.eyes else None
+        score = partial(_continuity, scorer, eye, pieces, own, forgiven)
+        longest = min(len(pieces) // 2, _LONGEST_RUN)
+        if found := oddest_run(score, len(pieces), _SHORTEST_RUN, longest):
+            yield Sign(found.llr, longest_run(pieces[found.start : found.stop]))
 
 
-def _task_change(types: Floats, start: int, stop: int) -> float:
-    """From 0 to 1, between these pieces and the rest. `types` has a row for each piece."""
-    own = types[start:stop].sum(axis=0)
-    return float(np.interp(overlap(own, types.sum(axis=0) - own), _OTHER_TASK_OVERLAPS, (1, 0)))
-
-
-def _runs(
-    sameness: Sameness, table: str, eye: Eye, pieces: Sequence[Stretch]
-) -> Iterator[tuple[float, int, int]]:
-    """Each one's LLR, start and stop. With the pieces in a ring, any run can be put last."""
-    own, count = [each.gaze.eyes[eye][table] for each in pieces], len(pieces)
-    before = min(count // 2, _RUNS[0])
-    after = min(count - before, _RUNS[0])
-    for stop in range(1, count + 1):
-        if not (lengths := [each for each in _RUNS if each <= min(stop, before)]):
-            continue
+def _continuity(
+    scorer: Scorer,
+    eye: Eye,
+    pieces: Sequence[Stretch],
+    profile: Profile | None,
+    forgiven: float,
+    runs: NDArray[np.intp],
+) -> Floats:
+    """Each run against the pieces around it. With the pieces in a ring, any run can be put last."""
+    table, count = scorer.matcher.table(), len(pieces)
+    before = min(count // 2, _LONGEST_RUN)
+    after = min(count - before, _LONGEST_RUN)
+    llrs = np.empty(len(runs))
+    for stop in np.unique(runs[:, 1]).tolist():
         places = *range(stop, stop + after), *range(stop - before, stop)
-        ring = [own[place % count] for place in places]
+        ring = [pieces[place % count].gaze.eyes[eye][table] for place in places]
         rows = np.vstack(ring)
         rows[:, 0] = np.arange(-len(ring), 0).repeat(list(map(len, ring)))  # time, in pieces
-        llrs = sameness({eye: {table: rows}}, [-float(each) for each in lengths])
-        for llr, length in zip(llrs, lengths, strict=True):
-            if not math.isnan(llr):
-                yield llr, stop - length, stop
+        own = runs[:, 1] == stop
+        llrs[own] = scorer.continuity(
+            {eye: {table: rows}}, (runs[own, 0] - float(stop)).tolist(), profile
+        )
+    if forgiven and (llrs < 0).any():
+        types = np.array([saccade_types([each.gaze]) for each in pieces], np.float64)
+        for place in np.flatnonzero(llrs < 0):
+            inside = types[slice(*runs[place])].sum(axis=0)
+            shared = overlap(inside, types.sum(axis=0) - inside)
+            llrs[place] += forgiven * np.interp(shared, _OTHER_TASK_OVERLAPS, (1, 0))
+    return llrs

@@ -1,16 +1,44 @@
 """gazeward audit"""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, spreading_options
+from gazeward_cli.options import (
+    FILE_OR_FOLDER,
+    FOLDER,
+    json_option,
+    labels_option,
+    spreading_options,
+)
+from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 
 
-@click.command("audit")
+class _ManyAfterNew(click.Command):
+    """Lets `--new` take every path that follows it. An option of click's takes only one."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            follows = spread[-2:-1] == ["--new"] and not word.startswith("-")
+            spread += ["--new", word] if follows else [word]
+        return super().parse_args(ctx, spread)
+
+
+@click.command("audit", cls=_ManyAfterNew)
 @click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
+@labels_option
+@click.option("--dry-run", is_flag=True, help="Show who is taken for whom, and read no gaze.")
+@click.option(
+    "--new",
+    metavar="FILE...",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Judge only these files: same, different or undecided. Give it after DATA.",
+)
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -21,6 +49,9 @@ from gazeward_protocol.errors import GazewardError
 @json_option
 def command(
     paths: tuple[Path, ...],
+    labels: str | None,
+    dry_run: bool,
+    new: tuple[Path, ...],
     out: Path | None,
     model: Path | None,
     jobs: int | None,
@@ -35,38 +66,61 @@ def command(
     this use.
 
     DATA is a BIDS data set, a folder of PERSON_SESSION files, a folder with a subfolder for each
-    person, a manifest CSV, GazeBase or BioEye, with four people or more.
+    person, a manifest CSV, a Data Viewer report of a whole study, GazeBase or BioEye, with four
+    people or more. Each of several DATA is a site. For any other layout, give --labels.
+
+    To set aside a finding that you have checked, copy its row from findings.csv to
+    audit-checked.csv in the study's folder, under the same header.
 
     \b
     Examples:
       gazeward audit study --out report
-      gazeward audit lab/manifest.csv --json
+      gazeward audit study --labels '{site}/visit{day}/{person}.edf' --dry-run
+      gazeward audit study --new study/p07_3.asc
 
-    Exit codes: 0 no finding but inconclusive files, 1 a finding, 2 an error or too few people with
-    usable gaze to compare.
+    Exit codes: 0 no finding but inconclusive files, 1 a finding, or a new file that is different or
+    a copy, 2 an error, a doubtful layout, or too few people with usable gaze to compare.
     """
-    from gazeward_cli.audit_text import as_json_lines, as_lines, tally
+    from gazeward_cli import audit_text as text
     from gazeward_cli.config import current_config
-    from gazeward_trainer.audit import Workers, audit, check_destination, write_report
-    from gazeward_trainer.audit.study import MIN_PEOPLE
+    from gazeward_trainer.audit import Workers, audit, audit_new, check_destination, write_report
+    from gazeward_trainer.audit.checked import read_checked, set_aside
+    from gazeward_trainer.audit.cohort import MIN_PEOPLE
     from gazeward_trainer.datasets.discovery import survey
     from gazeward_trainer.datasets.workers import on_cluster
 
+    if out and new:
+        raise click.UsageError("--new writes no report: leave out --out, or audit the whole study.")
     config = current_config()
     if out:
         check_destination(out)
-    entries, unlabelled = survey(paths)
-    workers = Workers(config.bridge, jobs or -1)
+    entries, unlabelled, arrived = survey(paths, labels, config.bridge, new)
+    workers, model = Workers(config.bridge, jobs or -1), model or config.core.model
+    if dry_run:
+        show = text.labels_as_json_lines if as_json else text.labels_as_lines
+        _echo(show(entries, unlabelled))
+        return
+    if new:
+        with on_cluster(scheduler):
+            answers = audit_new(entries, arrived, model, workers)
+        lines = (printable(f"{each.answer}: {each.file}: {each.summary}") for each in answers)
+        _echo(text.as_json_lines(answers) if as_json else lines)
+        sys.exit(int(any(each.answer == "different" or each.identical for each in answers)))
+    checked = read_checked(paths)
     with on_cluster(scheduler):
-        found = audit(entries, model or config.core.model, workers, unlabelled)
-    for line in as_json_lines(found) if as_json else as_lines(found):
-        click.echo(line)
-    click.echo(tally(found), err=as_json)
+        found = set_aside(audit(entries, model, workers, unlabelled), checked)
+    _echo(text.as_json_lines(found.findings) if as_json else text.as_lines(found))
+    click.echo(text.tally(found), err=as_json)
     if out:
         click.echo(f"Wrote {write_report(found, out)}", err=True)
     if found.is_clean and not found.has_compared:
         raise GazewardError(
-            f"Nobody was checked: fewer than {MIN_PEOPLE} labels have usable gaze."
-            " See that the files can be read, and that each label is one person's."
+            f"Nobody was checked: fewer than {MIN_PEOPLE} labels have usable gaze. See that the"
+            " files can be read, and with --dry-run that each label is one person's."
         )
     sys.exit(0 if found.is_clean else 1)
+
+
+def _echo(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(line)

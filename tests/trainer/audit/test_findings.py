@@ -1,14 +1,20 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from gazeward_bridge.playback import joined
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
-from gazeward_trainer.audit.calibration import BETWEEN_FILES, Calibration
+from gazeward_protocol.samples import concatenate
+from gazeward_trainer.audit.calibration import BETWEEN_FILES, StudyScale
 from gazeward_trainer.audit.cohort import Pairs
 from gazeward_trainer.audit.pieces import observe
+from gazeward_trainer.audit.run import judge
 from gazeward_trainer.audit.sitters import MISMATCH_THRESHOLD
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.workers import Batch
 from support.gaze import binocular, lost
 
 OUTSIDER = 7
@@ -52,6 +58,15 @@ def test_two_swapped_files_name_each_other(audited, pieces):
     audit = audited({"p1_2": pieces(4, take=2), "p4_2": pieces(1, take=2)})
     found = [(each.finding, each.people, each.either) for each in audit.findings]
     assert found == [("mismatch", ["p1", "p4"], True), ("mismatch", ["p4", "p1"], True)]
+    swap = "the finding for p4 are one swap: p1_1 with p4_1, or p1_2 with p4_2."
+    assert audit.findings[0].summary.endswith(swap)
+
+
+def test_with_a_third_session_a_swap_names_its_two_files(audited, pieces):
+    third = {f"p{who}_3": pieces(who, take=3) for who in (1, 4)}
+    audit = audited(third | {"p1_2": pieces(4, take=2), "p4_2": pieces(1, take=2)})
+    assert [each.files for each in audit.findings] == [["p1_2"], ["p4_2"]]
+    assert audit.findings[1].summary.endswith("one swap: p4_2 with p1_2.")
 
 
 def test_one_person_under_two_labels_is_one_finding(audited, pieces):
@@ -75,7 +90,7 @@ def test_a_change_of_person_is_timed_and_traced(audited, pieces):
 
 def test_a_visit_in_the_middle_of_a_long_file_has_a_start_and_an_end(audited, pieces):
     long = pieces(1, 1, 1, 1, OUTSIDER, 1, 1, 1, take=3)
-    assert len(long.sums) <= 400
+    assert len(long.sums) <= 250
     (finding,) = audited({"p1_2": long}).findings
     assert finding.finding == "changed_hands"
     assert (finding.at_s, finding.until_s) == pytest.approx((120, 150), abs=3)
@@ -94,10 +109,44 @@ def test_a_copy_that_is_a_label_of_its_own_is_one_finding(audited):
     assert told(audited(copies={"q_1": "p4_1"})) == [("duplicate", ["p4", "q"], ["p4_1", "q_1"])]
 
 
-def test_a_copy_under_its_own_label_confirms_nothing(audited):
+def test_a_session_copied_over_another_is_a_finding_and_confirms_nothing(audited):
     audit = audited({"p1_2": None}, copies={"p1_2": "p1_1"})
-    assert told(audit) == [("inconclusive", ["p1"], ["p1_2"])]
-    assert (audit.is_clean, audit.seen_once) == (True, 1)
+    assert told(audit) == [("duplicate", ["p1"], ["p1_1", "p1_2"])]
+    assert (audit.findings[0].identical, audit.is_clean, audit.seen_once) == (True, False, 1)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_first_or_last_seconds_alone_are_no_change(audited, pieces, order):
+    parts = [simulate(1, 30, take=3, rate_hz=250), simulate(OUTSIDER, 4, rate_hz=250)][::order]
+    both = observe(None, "shipped", concatenate(joined([part] for part in parts)))
+    assert all(
+        not 0 < each.at_s < 5 and not each.at_s > 29 for each in audited({"p1_2": both}).findings
+    )
+
+
+def test_a_clock_that_restarts_is_a_gap_and_adds_no_time(audited):
+    first, second = (simulate(who, 24, take=3, rate_hz=250) for who in (1, OUTSIDER))
+    both = observe(None, "shipped", concatenate([first, replace(second, stream=first.stream)]))
+    (finding,) = audited({"p1_2": both}).findings
+    assert (finding.at_s, both.duration_s) == pytest.approx((24, 48), abs=0.5)
+
+
+def test_each_site_is_its_own_cohort_and_duplicates_are_found_across_them(pieces):
+    def at(site, label, take):
+        return Entry(
+            dataset=site,
+            site=site,
+            person=f"{site}/{label}",
+            session=str(take),
+            path=Path(f"{site}/{label}_{take}"),
+        )
+
+    files = {at("a", who, take): pieces(who, take=take) for who in range(6) for take in (1, 2)}
+    for label, who in enumerate([2, 7, 8, 9, 10]):
+        files |= {at("b", label, take): pieces(who, take=take) for take in (3, 4)}
+    (finding,) = judge(Batch(files, {}, {})).findings
+    assert (finding.finding, finding.people) == ("duplicate", ["a/2", "b/0"])
+    assert finding.sites == ["a", "a", "b", "b"]
 
 
 def test_three_people_are_too_few_to_accuse_anyone(audited, pieces):
@@ -131,7 +180,7 @@ def test_two_eyes_weigh_as_one_and_a_lost_one_is_left_out():
 
 
 def test_evidence_grows_with_the_cosine_and_unreliable_gaze_accuses_nobody():
-    calibration, cosines = Calibration(BETWEEN_FILES, -0.05, 0.08), np.linspace(-1, 1, 41)
+    calibration, cosines = StudyScale(BETWEEN_FILES, -0.05, 0.08), np.linspace(-1, 1, 41)
     sure, unsure = (calibration(Pairs(cosines, np.full(41, r), np.zeros(41))) for r in (0.9, 0.2))
     assert (np.diff(sure) >= 0).all()
     assert sure[0] < -3 and sure[-1] > 10

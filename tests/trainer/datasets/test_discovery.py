@@ -89,8 +89,8 @@ def test_a_manifest_with_a_title_blank_rows_and_windows_paths(tmp_path, delimite
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("m.csv", b"", "no manifest"),
-        ("m.csv", b"n,x,y\n0,1,2", "no manifest"),
+        ("m.csv", b"", "no header with the columns file and person"),
+        ("m.csv", b"n,x,y\n0,1,2", "no header with the columns file and person"),
         ("m.csv", b"file,person\n", "Found no recordings"),
         ("m.csv", b"file,person\na.asc,", "line 2 lacks"),
         ("m.csv", b"file,person\na.asc,b,c", "too many cells"),

@@ -1,28 +1,34 @@
 """A change of person within a file.
 
-Each file is parted where its two parts are least alike. Since most files are one person's, the
-study's own partings show how unlike that leaves them by chance.
+A run of the file is another person's if it is unlike the rest, and only one of the two is like the
+label's other files. People swap while no eye is seen, so a run that begins at a gap takes less.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations, product
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gazeward_trainer.audit.calibration import WITHIN_FILES, allowed_z, calibrate, fisher_z
-from gazeward_trainer.audit.cohort import Views, compare_in_step, joined
+from gazeward_agent.recordings.sitters import RunScore, oddest_run
+from gazeward_agent.signal.tables import Floats
+from gazeward_trainer.audit.calibration import WITHIN_FILES, StudyScale
+from gazeward_trainer.audit.cohort import RunningSums, Views, compare_in_step, joined
+from gazeward_trainer.audit.pieces import Pieces
 from gazeward_trainer.audit.study import CONFIRMED, Study
 
-CHANGE_THRESHOLD = -1.5
-_MIN_SACCADES = 12  # on each side of a change
+CHANGE_THRESHOLD = -0.75
+# On each side of a change. A recording's first and last seconds are often odd, as people settle.
+_MIN_SACCADES, _MIN_GAZE_S = 12, 6.0
 _MIN_VISIT_SACCADES = 60  # there are many more ways to cut twice, so it takes more
-_VISIT_EDGES = 24
+_SWAP_GAPS_S = (2.0, 5.0)  # nobody can swap in a gap below the first, and anybody from the second
+_NO_GAP, _VISIT = 1.0, 1.0  # added to the LLR: for each edge that is at no gap, and for a return
+_PRIOR_WEIGHT, _REFERENCE_WEIGHT = 0.5, 3.0  # of those, and of the other files, in timing a change
+_SAMPLED_FILES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Change:
+class Handover:
     llr: float  # for one person throughout
     at_s: float  # the newcomer's first saccade
     until_s: float | None  # the first person's return, if there is one
@@ -30,73 +36,102 @@ class Change:
     own: Views  # the one that is the label's person, or the whole file if neither is
 
 
-class _Parting(NamedTuple):
-    start: int  # the newcomer's pieces
-    stop: int
-    parts: Views
-
-
-def changes(study: Study) -> dict[int, Change]:
+def changes(study: Study, files: Iterable[int]) -> dict[int, Handover]:
     """By file."""
-    partings = {file: each for file in range(len(study)) if (each := _parting(study, file))}
-    if not partings:
-        return {}
-    first, second = (joined([p.parts[[side]] for p in partings.values()]) for side in (0, 1))
-    pairs = compare_in_step(first, second)
-    llrs = calibrate(pairs, study.impostor, len(study.labels), WITHIN_FILES)(pairs)
-    found: dict[int, Change] = {}
+    within = [_calibration_at(study, site) for site in range(len(study.by_site))]
+
+    def search(file: int, found: Mapping[int, Handover]) -> Handover | None:
+        return _change(study, file, within[study.views.site[file]], found)
+
     # The clearest first, so that a file of two people casts no doubt on its label's others
-    for llr, file in sorted(zip(llrs.tolist(), partings, strict=True)):
-        start, stop, parts = partings[file]
-        own = parts[[int(parts.reliability.argmax())]]
-        if len(others := study.others_of(file)):
-            matches = study.llr(parts, own_parts(study, others.tolist(), found)).mean(axis=1)
-            own = (
-                parts[[int(matches.argmax())]] if matches.max() > CONFIRMED else study.views[[file]]
-            )
-            # With hindsight: do both parts match the label's other files, or only one?
-            both, one = np.logaddexp([matches.sum(), matches.max()], 0)
-            llr += both - one
-        if llr <= CHANGE_THRESHOLD:
-            starts_s = study.pieces[file].spans_s[:, 0].tolist()
-            until_s = starts_s[stop] if stop < len(starts_s) else None
-            found[file] = Change(float(llr), starts_s[start], until_s, parts, own)
+    suspects = sorted((each.llr, file) for file in files if (each := search(file, {})))
+    found: dict[int, Handover] = {}
+    for _, file in suspects:
+        if change := search(file, found):
+            found[file] = change
     return found
 
 
-def own_parts(study: Study, files: Iterable[int], changed: Mapping[int, Change]) -> Views:
+def own_parts(study: Study, files: Iterable[int], changed: Mapping[int, Handover]) -> Views:
     """Each file without a second person who was found in it."""
     return joined([changed[f].own if f in changed else study.views[[f]] for f in files])
 
 
-def _parting(study: Study, file: int) -> _Parting | None:
-    """A newcomer stays to the end, or for a visit, which is timed coarsely and then finely."""
-    before = np.append(0, np.cumsum(study.pieces[file].saccades))
-    edges = np.flatnonzero(np.minimum(before, before[-1] - before) >= _MIN_SACCADES).tolist()
-    if not edges:
-        return None
-    end, stride = len(before) - 1, len(edges) // _VISIT_EDGES + 1
+def _calibration_at(study: Study, site: int) -> StudyScale:
+    """Most files are one person's, so a few cuts in each show how alike two parts usually are."""
+    heads, tails = [], []
+    for file in np.flatnonzero(study.views.site == site)[:_SAMPLED_FILES].tolist():
+        sums = study.cohort.sums(file)
+        cuts = (len(sums.sums) * np.array([[0, 0.3], [0, 0.7]])).astype(np.intp)
+        cuts = cuts[(cuts[:, 1] > 0) & (cuts[:, 1] < len(sums.sums) - 1)]
+        heads.append(sums.inside(cuts))
+        tails.append(sums.outside(cuts))
+    pairs = compare_in_step(joined(heads), joined(tails))
+    return replace(study.by_site[site], genuine=WITHIN_FILES).fitted(pairs)
 
-    def visits(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
-        most = before[-1] - _MIN_VISIT_SACCADES
-        return [(a, b) for a, b in spans if _MIN_VISIT_SACCADES <= before[b] - before[a] <= most]
 
-    spans = [(start, end) for start in edges] + visits(combinations(edges[::stride], 2))
-    best = _least_alike(study, file, spans)
-    if best.stop == end:
-        return best
-    starts, stops = (
-        [e for e in edges if abs(e - edge) < stride] for edge in (best.start, best.stop)
+def _change(
+    study: Study, file: int, within: StudyScale, found: Mapping[int, Handover]
+) -> Handover | None:
+    pieces, sums, others = study.pieces[file], study.cohort.sums(file), study.others_of(file)
+    reference = own_parts(study, others.tolist(), found) if len(others) else None
+    count, doubt = len(pieces.starts_s), _doubt_in(pieces)
+    run = oddest_run(
+        lambda runs: _PRIOR_WEIGHT * doubt(runs) - _shift(sums, reference, runs),
+        count,
+        3,
+        count - 3,
     )
-    return _least_alike(study, file, visits(product(starts, stops)))
+    if run is None:
+        return None
+    start, stop = (run.start, run.stop) if run.start else (run.stop, count)
+    newcomer = np.array([(start, stop)])
+    parts = joined([sums.outside(newcomer), sums.inside(newcomer)])
+    llr = (within(compare_in_step(parts[:1], parts[1:])) + doubt(newcomer)).item()
+    own = parts[[int(parts.reliability.argmax())]]
+    if reference:  # do both parts match the label's other files, or only one?
+        matches = study.llr(parts, reference).mean(axis=1)
+        llr += float(np.logaddexp(matches.sum(), 0) - np.logaddexp(matches.max(), 0))
+        own = parts[[int(matches.argmax())]] if matches.max() > CONFIRMED else study.views[[file]]
+    times_s = [*pieces.starts_s.tolist(), None]
+    return (
+        Handover(llr, times_s[start], times_s[stop], parts, own)
+        if llr <= CHANGE_THRESHOLD
+        else None
+    )
 
 
-def _least_alike(study: Study, file: int, spans: Sequence[tuple[int, int]]) -> _Parting:
-    places, bounds = np.arange(len(study.pieces[file].saccades)), np.array(spans)
-    inside = (bounds[:, :1] <= places) & (places < bounds[:, 1:])
-    rest, newcomer = study.cohort.views(file, ~inside), study.cohort.views(file, inside)
-    pairs = compare_in_step(rest, newcomer)
-    allowed = allowed_z(pairs)
-    # The LLR between two normal distributions, one about 0 and one about `allowed`
-    best = int(((fisher_z(pairs.cosine) - allowed / 2) * allowed).argmin())
-    return _Parting(*spans[best], joined([rest[[best]], newcomer[[best]]]))
+def _shift(sums: RunningSums, reference: Views | None, runs: NDArray[np.intp]) -> Floats:
+    """How far each run's mean lies from the rest's, for its length. It peaks at a change.
+
+    A shift towards the label's other files, or away from them, counts more than one of task.
+    """
+    run = sums.sums[runs[:, 1]] - sums.sums[runs[:, 0]]
+    rest = sums.sums[-1] - run
+    shift = run[:, 2:] / run[:, :1] - rest[:, 2:] / rest[:, :1]
+    size = np.einsum("ij,ij->i", shift, shift)
+    if reference:
+        size += _REFERENCE_WEIGHT * (shift @ reference.directions.mean(axis=0)) ** 2
+    return np.asarray(size / sums.scatter / (1 / run[:, 0] + 1 / rest[:, 0]))
+
+
+def _doubt_in(pieces: Pieces) -> RunScore:
+    """What speaks against a change at a run's edges, whoever sat; NaN if a part is too short."""
+    # A clock that restarts is a long gap that takes no time.
+    gaze_s = np.append(0, (np.diff(pieces.starts_s) - pieces.gaps_s[1:]).clip(0).cumsum())
+    amounts = np.column_stack(
+        [np.append(0, pieces.saccades.cumsum()), np.append(gaze_s, gaze_s[-1])]
+    )
+    # The more gaps there are, as between trials, the less each one says.
+    chances = np.interp(pieces.gaps_s[1:], _SWAP_GAPS_S, (0, 1))
+    edges = np.pad(-np.log(np.maximum(chances / max(chances.sum(), 1), np.exp(-_NO_GAP))), 1)
+
+    def doubt(runs: NDArray[np.intp]) -> Floats:
+        inside = amounts[runs[:, 1]] - amounts[runs[:, 0]]
+        saccades, seconds = np.minimum(inside, amounts[-1] - amounts[0] - inside).T
+        is_visit = (runs[:, 0] > 0) & (runs[:, 1] < len(gaze_s))
+        is_enough = saccades >= np.where(is_visit, _MIN_VISIT_SACCADES, _MIN_SACCADES)
+        doubts = edges[runs].sum(axis=1) + _VISIT * is_visit
+        return np.where(is_enough & (seconds >= _MIN_GAZE_S), doubts, np.nan)
+
+    return doubt

@@ -1,23 +1,27 @@
 """The findings among a study's usable files, each in words and with its timelines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import PurePath
 from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_trainer.audit.changes import CHANGE_THRESHOLD, Change, changes, own_parts
-from gazeward_trainer.audit.results import Finding, Timeline
+from gazeward_trainer.audit.changes import CHANGE_THRESHOLD, Handover, changes, own_parts
+from gazeward_trainer.audit.cohort import Views, compare
+from gazeward_trainer.audit.results import Finding, SimilarityLine
 from gazeward_trainer.audit.sitters import MISMATCH_THRESHOLD, Sitter, Sitters
 from gazeward_trainer.audit.study import CONFIRMED, Files, Study
-from gazeward_trainer.audit.timelines import MAX_FILES, timelines
 
-Found: TypeAlias = tuple[Finding, list[Timeline]]
+Found: TypeAlias = tuple[Finding, list[SimilarityLine]]
+
+_MAX_FILES = 4  # that get a timeline, for one side of a finding
+_POINTS = 48  # of a timeline
+_LEAST_REACH_SACCADES, _REACH_SHARE = 15, 0.04  # on each side of a point
 
 
 def findings(study: Study) -> Iterator[Found]:
-    changed = changes(study)
+    changed = changes(study, range(len(study)))
     for file, change in sorted(changed.items()):
         yield _changed_hands(study, file, change)
     sitters = Sitters(study, own_parts(study, range(len(study)), changed))
@@ -33,10 +37,9 @@ def findings(study: Study) -> Iterator[Found]:
             yield from _unconfirmed(study, sitters, sitter)
 
 
-def _changed_hands(study: Study, file: int, change: Change) -> Found:
+def _changed_hands(study: Study, file: int, change: Handover) -> Found:
     label = study.entries[file].person
-    words = f"Someone else seems to take over at {clock(change.at_s)}"
-    words += f", until {clock(change.until_s)}." if change.until_s else "."
+    words = in_words(change)
     names = [study.named(change.parts[[side]], without=file) for side in (0, 1)]
     for name, part in zip(names, ("first", "second"), strict=True):
         if name and names[0] != names[1]:
@@ -52,7 +55,7 @@ def _changed_hands(study: Study, file: int, change: Change) -> Found:
         until_s=change.until_s,
     )
     references = {"the first person": change.parts[[0]], "the second person": change.parts[[1]]}
-    return finding, timelines(study, np.array([file]), references)
+    return finding, _timelines(study, np.array([file]), references)
 
 
 def _mismatch(study: Study, sitters: Sitters, stand_in: Sitter, owned: Files) -> Found:
@@ -63,6 +66,7 @@ def _mismatch(study: Study, sitters: Sitters, stand_in: Sitter, owned: Files) ->
         people.append(study.labels[match.person])
         words += f" It resembles {people[1]}."
         references[people[1]] = study.views[match.files]
+    words += _swap(study, sitters, stand_in.person)
     finding = Finding(
         finding="mismatch",
         people=people,
@@ -71,7 +75,7 @@ def _mismatch(study: Study, sitters: Sitters, stand_in: Sitter, owned: Files) ->
         llr=sitters.llr(stand_in.files, owned),
         threshold=MISMATCH_THRESHOLD,
     )
-    return finding, timelines(study, stand_in.files, references)
+    return finding, _timelines(study, stand_in.files, references)
 
 
 def _undecided(study: Study, sitters: Sitters, claimants: list[Sitter]) -> Found:
@@ -88,17 +92,33 @@ def _undecided(study: Study, sitters: Sitters, claimants: list[Sitter]) -> Found
             words += f" {_first_name(study, sitter)} resembles {_first_name(study, match)},"
             words += f" a file of {people[-1]}."
             references[_first_name(study, match)] = study.views[match.files]
-        lines += timelines(study, sitter.files, references)
+        lines += _timelines(study, sitter.files, references)
     finding = Finding(
         finding="mismatch",
         people=list(dict.fromkeys(people)),
         files=_names(study, _files(claimants)),
-        summary=words,
+        summary=words + _swap(study, sitters, claimants[0].person),
         llr=max(llrs),
         threshold=MISMATCH_THRESHOLD,
         either=True,
     )
     return finding, lines
+
+
+def _swap(study: Study, sitters: Sitters, person: int) -> str:
+    """A sentence, if two labels hold the same two people. Their findings are then one mistake."""
+    if len(own := sitters.by_person[person]) != 2:
+        return ""
+    theirs = [next(iter(sitters.matches(each)), each) for each in own]
+    other = theirs[0].person
+    if other == person or set(theirs) != set(sitters.by_person[other]):
+        return ""
+    swaps = [
+        f"{_first_name(study, mine)} with {_first_name(study, partner)}"
+        for mine, partner in zip(own, theirs[::-1], strict=True)
+        if sitters.owners(person) != [mine]
+    ]
+    return f" This and the finding for {study.labels[other]} are one swap: {', or '.join(swaps)}."
 
 
 def _duplicates(study: Study, sitters: Sitters, owner: Sitter) -> Iterator[Found]:
@@ -113,8 +133,8 @@ def _duplicates(study: Study, sitters: Sitters, owner: Sitter) -> Iterator[Found
                 llr=llr,
                 threshold=study.match_threshold,
             )
-            lines = timelines(study, owner.files, {second: study.views[other.files]})
-            yield finding, lines + timelines(study, other.files, {first: study.views[owner.files]})
+            lines = _timelines(study, owner.files, {second: study.views[other.files]})
+            yield finding, lines + _timelines(study, other.files, {first: study.views[owner.files]})
 
 
 def _unconfirmed(study: Study, sitters: Sitters, sitter: Sitter) -> Iterator[Found]:
@@ -132,8 +152,13 @@ def _unconfirmed(study: Study, sitters: Sitters, sitter: Sitter) -> Iterator[Fou
             threshold=CONFIRMED,
         )
         name = f"the other files of {label}"
-        each = (timelines(study, np.array([f]), {name: study.views[rests[f]]}) for f in weak)
-        yield finding, [line for (line,) in islice(each, MAX_FILES)]
+        each = (_timelines(study, np.array([f]), {name: study.views[rests[f]]}) for f in weak)
+        yield finding, [line for (line,) in islice(each, _MAX_FILES)]
+
+
+def in_words(change: Handover) -> str:
+    until = f", until {clock(change.until_s)}" if change.until_s else ""
+    return f"Someone else seems to take over at {clock(change.at_s)}{until}."
 
 
 def clock(time_s: float) -> str:
@@ -152,3 +177,25 @@ def _names(study: Study, files: Iterable[int]) -> list[str]:
 def _first_name(study: Study, sitter: Sitter) -> str:
     """With its folder, since one for each person may hold files of the same names."""
     return str(PurePath(*PurePath(study.entries[sitter.files[0]].name).parts[-2:]))
+
+
+def _timelines(study: Study, files: Files, references: Mapping[str, Views]) -> list[SimilarityLine]:
+    return [_timeline(study, file, references) for file in files[:_MAX_FILES].tolist()]
+
+
+def _timeline(study: Study, file: int, references: Mapping[str, Views]) -> SimilarityLine:
+    pieces = study.pieces[file]
+    places = np.cumsum(pieces.saccades)
+    points = np.unique(np.linspace(0, len(places) - 1, _POINTS).round().astype(int))
+    reach = max(_LEAST_REACH_SACCADES, _REACH_SHARE * places[-1])
+    runs = places.searchsorted(places[points, None] + (-reach, reach), side="right")
+    stretches = study.cohort.sums(file).inside(runs)
+    return SimilarityLine(
+        study.entries[file].name,
+        pieces.duration_s,
+        pieces.starts_s[points].tolist(),
+        {
+            name: compare(stretches, views).cosine.mean(axis=1).tolist()
+            for name, views in references.items()
+        },
+    )

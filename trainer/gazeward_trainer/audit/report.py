@@ -111,6 +111,7 @@ def _matrix(shown: Similarities, findings: Iterable[Finding], root: str) -> dict
             {
                 "kind": each.finding,
                 "people": each.people,
+                "isPair": each.either or each.finding == "duplicate",
                 "files": [places[name] for name in each.files if name in places],
             }
             for each in findings

@@ -23,9 +23,21 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     identical: bool = False  # the files hold the very same samples
     at_s: float | None = None  # when the person changed, from the start of the file
     until_s: float | None = None  # when the first person came back
+    sites: list[str] = []  # of each file, in a study at several sites
 
 
-class Timeline(msgspec.Struct, frozen=True):
+class NewFileAnswer(msgspec.Struct, frozen=True):
+    """Whether a new recording is its label's person. It is also one line of `--new --json`."""
+
+    file: str
+    person: str
+    answer: Literal["same", "different", "undecided"]
+    summary: str
+    llr: float | None = None
+    identical: bool = False  # it is a copy of an earlier recording
+
+
+class SimilarityLine(msgspec.Struct, frozen=True):
     """One file's similarity to other gaze, stretch by stretch."""
 
     file: str
@@ -56,9 +68,10 @@ class Audit:
     people: int
     seen_once: int  # people with one usable recording, whose stand-in nothing could show
     findings: list[Finding]
-    timelines: list[list[Timeline]]  # for each finding
+    timelines: list[list[SimilarityLine]]  # for each finding
     similarities: Similarities | None = None  # None, as is the next, with too few people
     sensitivity: Sensitivity | None = None
+    set_aside: tuple[Finding, ...] = ()  # somebody has checked these, and they count no more
 
     @property
     def has_compared(self) -> bool:

@@ -8,49 +8,54 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.signal.tables import Floats
-from gazeward_trainer.audit.calibration import BETWEEN_FILES, calibrate
-from gazeward_trainer.audit.cohort import Cohort, Views, compare, joined, numbered
+from gazeward_trainer.audit.calibration import StudyScale, calibrate
+from gazeward_trainer.audit.cohort import (
+    MIN_PEOPLE,
+    Pairs,
+    StudyCohort,
+    Views,
+    compare,
+    joined,
+    numbered,
+)
 from gazeward_trainer.audit.pieces import Pieces
 from gazeward_trainer.datasets import Entry, same_recording
 from gazeward_trainer.datasets.pairing import grouped
 
 Files = NDArray[np.intp]  # places in `Study.entries`
 
-MIN_PEOPLE = 4  # fewer do not show what strangers have in common on this set-up
 CONFIRMED = 1.0  # the LLR from which gaze counts as one person's
-# A slope of 1 would keep a finding's odds, and let false ones grow with the study.
-_MATCH_SLOPE, _MATCH_OFFSET = 1.5, -2.5
-_MAX_SAMPLED_FILES = 1000
+_MATCH = -1.0  # the LLR that would name one other label, if gaze did not have to be CONFIRMED too
+_MAX_SAMPLED_FILES = 200  # of a site, to calibrate on
 
 
 class Study:
     """`files` holds one and the same Pieces for each copy of a recording."""
 
     def __init__(self, files: Mapping[Entry, Pieces]) -> None:
+        files = dict(
+            sorted(files.items(), key=lambda item: (item[0].site, item[0].person, item[0]))
+        )
         self.entries, self.pieces = list(files), list(files.values())
         self.labels = list(dict.fromkeys(entry.person for entry in files))
         self.people = numbered([entry.person for entry in files])
-        self.cohort = Cohort(self.entries, self.pieces)
-        self.views = joined([self.cohort.views(file) for file in range(len(files))])
+        self.cohort = StudyCohort(self.entries, self.pieces)
+        self.views = joined([self.cohort.sums(file).whole() for file in range(len(files))])
         self._recordings = numbered(_originals(files))
-        sample = np.random.default_rng(0).permutation(len(files))[:_MAX_SAMPLED_FILES]
-        pairs = compare(self.views[sample], self.views)
-        distinct = self._recordings[sample, None] != self._recordings
-        once = distinct & (sample[:, None] < np.arange(len(files)))
-        same = self.people[sample, None] == self.people
-        self.genuine, self.impostor = pairs[once & same], pairs[once & ~same]
-        self.calibration = calibrate(self.genuine, self.impostor, len(self.labels), BETWEEN_FILES)
+        self.genuine, self.impostor = self._pairs(np.arange(len(files)))
+        self.calibration = calibrate(self.genuine, self.impostor, len(self.labels))
+        self.by_site = [self._calibration_at(site) for site in np.unique(self.views.site)]
+        # The LLR that names another label. Each further one is another chance of a look-alike.
+        self.match_threshold = max(CONFIRMED, _MATCH + math.log(len(self.labels) - 1))
 
     def __len__(self) -> int:
         return len(self.entries)
 
-    @property
-    def match_threshold(self) -> float:
-        """The LLR that names another label. Each further one is another chance of a look-alike."""
-        return max(CONFIRMED, _MATCH_SLOPE * math.log(len(self.labels) - 1) + _MATCH_OFFSET)
-
     def llr(self, rows: Views, columns: Views) -> Floats:
-        return self.calibration(compare(rows, columns))
+        """The rows are from one site. A pair within it is judged by that site's own people."""
+        pairs, site = compare(rows, columns), rows.site[0]
+        llrs, is_local = self.by_site[site](pairs), columns.site == site
+        return llrs if is_local.all() else np.where(is_local, llrs, self.calibration(pairs))
 
     def files_of(self, person: int) -> Files:
         return np.flatnonzero(self.people == person)
@@ -66,6 +71,22 @@ class Study:
         sums = np.bincount(self.people[rest], self.llr(view, self.views[rest])[0])
         means = sums / np.bincount(self.people[rest]).clip(1)
         return self.labels[means.argmax()] if means.max() >= self.match_threshold else None
+
+    def _calibration_at(self, site: int) -> StudyScale:
+        own = np.flatnonzero(self.views.site == site)
+        people = len(np.unique(self.people[own]))
+        if people < MIN_PEOPLE or len(own) == len(self):
+            return self.calibration
+        return calibrate(*self._pairs(own), people)
+
+    def _pairs(self, files: Files) -> tuple[Pairs, Pairs]:
+        """The pairs of these files under one label, and under two. Of many files, a sample."""
+        columns = np.random.default_rng(0).permutation(files)
+        rows = columns[:_MAX_SAMPLED_FILES]
+        pairs = compare(self.views[rows], self.views[columns])
+        once = np.triu(self._recordings[rows, None] != self._recordings[columns])
+        same = self.people[rows, None] == self.people[columns]
+        return pairs[once & same], pairs[once & ~same]
 
 
 def _originals(files: Mapping[Entry, Pieces]) -> list[Pieces]:

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,9 +23,10 @@ log = logging.getLogger(__name__)
 Paths: TypeAlias = Iterable[Path | str] | Path | str
 
 
-class Survey(NamedTuple):
+class Discovered(NamedTuple):
     entries: list[Entry]
     unlabelled: dict[Path, str]  # recordings that their folder's layout gives to nobody, and why
+    new: Sequence[Entry] = ()  # those of the entries that were named as new
 
 
 def discover(
@@ -38,8 +40,16 @@ def discover(
     return survey(paths, labels, settings).entries
 
 
-def survey(paths: Paths, labels: str | None = None, settings: BridgeSettings = DEFAULTS) -> Survey:
-    """What `discover` finds, and the recordings that it leaves out."""
+def survey(
+    paths: Paths,
+    labels: str | None = None,
+    settings: BridgeSettings = DEFAULTS,
+    new: Sequence[Path] = (),
+) -> Discovered:
+    """What `discover` finds, and the recordings that it leaves out.
+
+    A `new` file may lie outside a data set's only folder, and is then labelled as if it lay inside.
+    """
     given = [Path(p).absolute() for p in ([paths] if isinstance(paths, Path | str) else paths)]
     names = Counter(path.resolve().name for path in set(given))
     unlabelled: dict[Path, str] = {}
@@ -48,7 +58,8 @@ def survey(paths: Paths, labels: str | None = None, settings: BridgeSettings = D
         dataset = path.resolve().name
         if names[dataset] > 1:  # as with SITES/*/gaze
             dataset = os.path.relpath(path, os.path.commonpath(given)).replace(os.sep, "/")
-        found, skipped = _survey(path, dataset, labels, settings)
+        outside = [each for each in new if not _place(each).is_relative_to(path.resolve())]
+        found, skipped, _ = _survey(path, dataset, labels, settings, [] if given[1:] else outside)
         for file, reason in skipped.items():
             log.warning("Skipped %s: %s.", file, reason)
         unlabelled |= skipped
@@ -67,7 +78,25 @@ def survey(paths: Paths, labels: str | None = None, settings: BridgeSettings = D
                 )
     for entry in entries.values():  # another of the paths may say whose it is
         unlabelled.pop(entry.path, None)
-    return Survey(sorted(at_sites(list(entries.values()))), unlabelled)
+    found = sorted(at_sites(list(entries.values())))
+    return Discovered(
+        found, unlabelled, [_entry_of(file, found) for file in dict.fromkeys(map(_place, new))]
+    )
+
+
+def _place(file: Path) -> Path:
+    """Its real folder, but its own name: a data set may consist of links."""
+    return file.parent.resolve() / file.name
+
+
+def _entry_of(file: Path, entries: Sequence[Entry]) -> Entry:
+    for entry in entries:
+        if entry.name.endswith(file.name) and _place(Path(entry.name)) == file:
+            return entry
+    raise GazewardError(
+        f"{file} is no labelled recording of this study. Name and place it like the others, or add"
+        " it to the manifest. `audit --dry-run` lists them."
+    )
 
 
 def at_sites(entries: Sequence[Entry]) -> list[Entry]:
@@ -94,28 +123,33 @@ def _key(entry: Entry) -> object:
     return entry.path.resolve(), entry.members, entry.part
 
 
-def _survey(path: Path, dataset: str, labels: str | None, settings: BridgeSettings) -> Survey:
+def _survey(
+    path: Path, dataset: str, labels: str | None, settings: BridgeSettings, outside: Sequence[Path]
+) -> Discovered:
     if path.is_file():
         if whole := _sessions(path, labels, settings):
             return whole
         if labels:
             raise GazewardError(f"--labels reads the paths in a folder, and {path} is a file.")
         is_manifest = path.suffix.lower() == ".csv" and not origin_of(path)
-        return Survey(read_manifest(path) if is_manifest else list(_published(path)), {})
+        return Discovered(read_manifest(path) if is_manifest else list(_published(path)), {})
     if not labels and (path / "manifest.csv").is_file():
-        return Survey(read_manifest(path / "manifest.csv"), {})
+        return Discovered(read_manifest(path / "manifest.csv"), {})
     files = sorted(file for file in path.rglob("*") if file.is_file() or not file.exists())
     if (listed := [] if labels else _listed(path, files)) or not files:
-        return Survey(listed, {})
+        return Discovered(listed, {})
     names = [file.relative_to(path).as_posix() for file in recordings_in([path], settings)]
     if len(names) == 1 and (whole := _sessions(path / names[0], labels, settings)):
         return whole
     names += _damaged({file.relative_to(path).as_posix() for file in files} - set(names), names)
-    unknown = {name: Entry(dataset=dataset, person="", path=path / name) for name in names}
-    return _with_labels(unknown, labelled(names, labels))
+    depth = statistics.mode(name.count("/") for name in names) + 1
+    places = {"/".join(_place(file).parts[-depth:]): file.absolute() for file in outside}
+    places |= {name: path / name for name in names}
+    unknown = {name: Entry(dataset=dataset, person="", path=file) for name, file in places.items()}
+    return _with_labels(unknown, labelled(list(places), labels))
 
 
-def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Survey | None:
+def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Discovered | None:
     """Of a file that holds a whole study. The sessions' labels are read as files' names are."""
     unknown = {
         f"{part.label}.txt": Entry(dataset=stem_of(file.name), person="", path=file, part=part)
@@ -129,9 +163,9 @@ def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Surve
     return _with_labels(unknown, labelled(list(unknown), labels))
 
 
-def _with_labels(unknown: dict[str, Entry], found: dict[str, Labels | str]) -> Survey:
+def _with_labels(unknown: dict[str, Entry], found: dict[str, Labels | str]) -> Discovered:
     known: dict[str, Any] = {n: each for n, each in found.items() if not isinstance(each, str)}
-    return Survey(
+    return Discovered(
         [replace(unknown[name], **labels) for name, labels in known.items()],
         {Path(unknown[name].name): why for name, why in found.items() if isinstance(why, str)},
     )

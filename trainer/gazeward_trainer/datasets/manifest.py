@@ -3,7 +3,8 @@
 import csv
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 from gazeward_protocol.errors import GazewardError
@@ -28,43 +29,46 @@ def read_manifest(path: Path) -> list[Entry]:
 
     The name of a GazeBase or BioEye file fills in what its row leaves out.
     """
-    try:
-        with path.open(newline="", encoding="utf-8-sig") as text:
-            rows = dict(_rows(path, text.readlines()))
-    except (UnicodeDecodeError, csv.Error) as error:
-        raise GazewardError(f"Cannot read {path} ({error}): save it as CSV in UTF-8.") from error
+    rows = read_table(path, ("file", "person"), _COLUMNS)
+    if unused := [name for name in next(iter(rows.values()), ()) if name and name not in _COLUMNS]:
+        log.warning("%s: ignored %s; only %s count.", path, ", ".join(unused), ", ".join(_COLUMNS))
     entries = [_entry(path, line, row) for line, row in rows.items()]
     for column in _LABELS:
         _check_labels(path, column, rows)
     return entries
 
 
-def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """Its line, below any title; its delimiter; and its names."""
-    for number, line in enumerate(lines, 1):
-        for delimiter in ",;\t":
-            names = [n.strip().lower() for n in next(csv.reader([line], delimiter=delimiter), [])]
-            if {"file", "person"} <= set(names):
-                return number, delimiter, names
-    raise GazewardError(
-        f"{path} is no manifest: its header must name the columns file and person,"
-        " and may add session, task, day, site, age, gender and group."
-    )
+def read_table(path: Path, needed: Sequence[str], known: Sequence[str] = ()) -> dict[int, _Row]:
+    """The rows of a CSV as a spreadsheet saves it, by line. Each has every `known` column."""
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as text:
+            return dict(_rows(path, text.readlines(), needed, known or needed))
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise GazewardError(f"Cannot read {path} ({error}): save it as CSV in UTF-8.") from error
 
 
-def _rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
-    above, delimiter, names = _header(path, lines)
-    if twice := [name for name in _COLUMNS if names.count(name) > 1]:
+def _rows(
+    path: Path, lines: list[str], needed: Sequence[str], known: Sequence[str]
+) -> Iterator[tuple[int, _Row]]:
+    """The header may lie below a title."""
+    for (above, header), delimiter in product(enumerate(lines, 1), ",;\t"):  # noqa: B007
+        names = [n.strip().lower() for n in next(csv.reader([header], delimiter=delimiter), [])]
+        if set(needed) <= set(names):
+            break
+    else:
+        raise GazewardError(
+            f"{path} has no header with the columns {' and '.join(needed)}."
+            f" Those that count are {', '.join(known)}."
+        )
+    if twice := [name for name in known if names.count(name) > 1]:
         raise GazewardError(f"{path} has two columns named {twice[0]}: remove or rename one.")
-    if unused := [name for name in names if name and name not in _COLUMNS]:
-        log.warning("%s: ignored %s; only %s count.", path, ", ".join(unused), ", ".join(_COLUMNS))
     reader = csv.reader(lines[above:], delimiter=delimiter)
     for row in reader:
         line, cells = above + reader.line_num, [cell.strip() for cell in row]
         if any(cells[len(names) :]):
             raise GazewardError(f"{path}, line {line} has too many cells: quote any {delimiter!r}.")
         if any(cells):
-            yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(names, cells, strict=False))
+            yield line, dict.fromkeys([*known, *names], "") | dict(zip(names, cells, strict=False))
 
 
 def _check_labels(path: Path, column: str, rows: Mapping[int, _Row]) -> None:

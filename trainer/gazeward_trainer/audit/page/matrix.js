@@ -41,12 +41,14 @@ function drawWhole() {
   pen.globalCompositeOperation = "source-over";
   pen.lineWidth = 2 * devicePixelRatio;
   for (const finding of findings.filter((each) => each.kind in RING_COLOURS && each.files.length)) {
-    const row = finding.files[0];
-    const column = finding.kind === "duplicate" ? finding.files.at(-1) : row;
+    // Where either file may be the wrong one, or both are right, the ring is on their comparison.
+    const pair = [[finding.files[0], finding.files.at(-1)]];
     pen.strokeStyle = colour(RING_COLOURS[finding.kind]);
-    pen.beginPath();
-    pen.arc((column + 0.5) * cell, (row + 0.5) * cell, Math.max(0.8 * cell, size / 90), 0, 2 * Math.PI);
-    pen.stroke();
+    for (const [row, column] of finding.isPair ? pair : finding.files.map((file) => [file, file])) {
+      pen.beginPath();
+      pen.arc((column + 0.5) * cell, (row + 0.5) * cell, Math.max(0.6 * cell, size / 90), 0, 2 * Math.PI);
+      pen.stroke();
+    }
   }
   if (corner) {
     pen.lineWidth = devicePixelRatio;
