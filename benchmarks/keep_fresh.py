@@ -35,7 +35,7 @@ def added(scorer, owner, recording, stream):
     verdicts = stream.judged(Candidates(owner, learners=list(owner)), scorer, has_password=True)
     collector = Collector(owner)
     offers = (
-        refresh.Offer.of(scorer, each)
+        refresh.ExtractedExcerpt.of(scorer, each)
         for each in collector.push(recording, verdicts) + collector.finish()
     )
     pieces = [refresh.vouched(scorer, next(iter(owner)), owner, each) for each in offers]

@@ -1,4 +1,4 @@
-"""One check: whether the gaze from now on is one person's, and with dots, that it follows them."""
+"""One check: whether the gaze from now on is one person's, and follows any dots shown."""
 
 from collections import deque
 from dataclasses import replace
@@ -21,12 +21,12 @@ _ENOUGH_DOTS = 5  # with an eye, to say that it does not follow them
 
 
 def relief(scorer: Scorer, tries: Tries, *, dots: bool) -> float:
-    """How much lower the threshold is in a check than in a stream. Retries make it higher."""
+    """How much lower the threshold is in a check than in a stream. Failed tries reduce that."""
     return scorer.levels.check_relief * dots + tries.penalty - tries.check_penalty
 
 
 class Check:
-    """`expected` holds one person. Times are the caller's, on any one clock."""
+    """A check of the one person in `expected`. All its times are on one clock of the caller."""
 
     def __init__(self, scorer: Scorer, expected: Expected, start_s: float, *, dots: bool) -> None:
         self._expected, self._start_s = expected, start_s
@@ -42,7 +42,7 @@ class Check:
             self._challenge.dots.append((place, at_s))
 
     def push(self, block: SampleBlock, last_s: float) -> CheckReason | None:
-        """The answer, once there is one. `last_s` is when the block's last sample was taken."""
+        """Returns the answer, once there is one. The last sample was taken at `last_s`."""
         times_s = last_s - (block.time_ms[-1] - block.time_ms) / 1000
         first = len(block) - int(np.count_nonzero(times_s >= self._start_s))
         if first == len(block):
@@ -62,11 +62,8 @@ class Check:
             return answer
         margin = self.verdict.margin or 0.0 if self.verdict else 0.0
         in_time = self._challenge.judged * DWELL_S <= self._relief_s
-        return (
-            answer
-            if self._challenge.is_on_dot and (in_time or margin >= self._late_margin)
-            else None
-        )
+        is_enough = in_time or margin >= self._late_margin
+        return answer if self._challenge.is_on_dot and is_enough else None
 
     def interrupt(self, seconds: float) -> None:
         self._verifier.interrupt(seconds)
@@ -93,10 +90,10 @@ class Check:
 
 
 class _Challenge:
-    """Lets through only the gaze of an eye that went to its dot.
+    """Passes on only the gaze of an eye that went to its dot.
 
-    So a live eye cannot answer the dots while a recording, before, after or as the other eye,
-    answers for who it is.
+    Otherwise a live eye could follow the dots while a recording, played before, after or as the
+    other eye, gave the identity.
     """
 
     def __init__(self) -> None:
@@ -108,7 +105,7 @@ class _Challenge:
         self.nats, self.is_on_dot = 0.0, False
 
     def push(self, block: SampleBlock, times_s: Floats) -> SampleBlock | None:
-        """Gaze is held back until an eye is known to be live, since only then are its hits sure."""
+        """Returns the gaze that followed its dots, but only once an eye is known to be live."""
         self._eyes = self._eyes or [Following() for _ in block.stream.eyes]
         self._parts.append((block, times_s))
         while self.dots and times_s[-1] >= self.dots[0][1] + DWELL_S:

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.enrolment import identity, roster
-from gazeward_agent.enrolment.doubts import Doubt, DoubtError, Kind
-from gazeward_agent.enrolment.drafts import Draft
-from gazeward_agent.enrolment.people import at_site, profiles_in
-from gazeward_agent.enrolment.requests import Mode, Request, namesakes
+from gazeward_agent.enrolment import identity
+from gazeward_agent.enrolment.drafts import DoubtError, Draft, Mode, Request
+from gazeward_agent.enrolment.identity import Doubt, namesakes
+from gazeward_agent.enrolment.people import at_site, everyone, one_user, profiles_in
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import best_tables
 from gazeward_agent.model import load_model
@@ -73,8 +72,8 @@ class Recogniser:
         """With every check of `gazeward enroll`. A doubt that no flag settles is a DoubtError."""
         request = Request.checked(self.store, name, mode)
         draft = self.draft(request, self.openings(recordings))
-        settled = {Kind.TWO_PEOPLE: one_person, Kind.DUPLICATE: allow_duplicate}
-        if doubts := [each for each in (*request.doubts, *draft.doubts) if not settled[each.kind]]:
+        settled = {"one_person": one_person, "allow_duplicate": allow_duplicate}
+        if doubts := [each for each in (*request.doubts, *draft.doubts) if not settled[each.flag]]:
             raise DoubtError(doubts)
         return draft.save(self.store)
 
@@ -102,7 +101,7 @@ class Recogniser:
         return Draft.of(self.scorer, request, labelled, self.profiles(), one_sitting=one_sitting)
 
     def doubts_on_import(self, name: str, enrolment: Enrolment) -> list[Doubt]:
-        doubts = [] if name in self.store else namesakes(self.store, name)
+        doubts = namesakes(self.store, name)
         gaze = list(map(self._scorer.encoded, enrolment.recordings))
         return doubts + identity.duplicates(self.scorer, name, gaze, self.profiles())
 
@@ -112,8 +111,8 @@ class Recogniser:
         """Reads the enrolments once, and makes a fresh verifier for each recording."""
         scorer = self.scorer
         if name is not None:
-            people = roster.one_user(self.store, scorer, checked_name(name))
-        elif not (people := roster.everyone(self.store, scorer)).profiles:
+            people = one_user(self.store, scorer, checked_name(name))
+        elif not (people := everyone(self.store, scorer)).profiles:
             raise GazewardError("Nobody has a usable enrolment: run `gazeward enroll NAME`.")
         for error in people.left_out:
             if str(error) not in self._told:

@@ -8,6 +8,7 @@ from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
 from gazeward_protocol.samples import StreamInfo
 
 NOBODY_THERE = (State.ABSENT, State.OFFLINE)
+PASSWORD_WITHIN_S = 10.0  # a stretch that begins later than this after a password may be anybody's
 
 
 @dataclass(slots=True)  # not frozen, which would make one several times slower

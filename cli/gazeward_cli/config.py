@@ -3,16 +3,42 @@
 import os
 import stat
 from pathlib import Path
+from typing import Annotated, Any
 
 import click
 import msgspec
+from msgspec import structs
 
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.settings import CoreSettings
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_cli.mqtt_settings import MqttSettings
+from gazeward_cli.options import with_overrides
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
+
+Host = Annotated[str, msgspec.Meta(pattern=r"\A[\w:-]{1,63}(\.[\w-]{1,63})*\.?\Z", max_length=253)]
+# Wildcards cannot be published to, and a leading $ is the broker's own.
+Topic = Annotated[str, msgspec.Meta(pattern=r"\A(?!\$)[^#+\x00-\x1f\x7f-\x9f]{1,256}\Z")]
+
+
+class MqttSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    host: Host | None = None  # None: no broker
+    port: Annotated[int, msgspec.Meta(ge=1, le=65_535)] | None = None  # None: MQTT's usual one
+    topic: Topic | None = None  # None: gazeward/HOSTNAME
+    tls: bool = True
+    ca_file: Path | None = None  # None: the system's authorities
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    username: str | None = None
+    password_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not self.tls and (self.password_file or self.ca_file or self.cert_file):
+            raise ValueError("a password or a certificate needs tls = true")
+        if self.password_file and not self.username:
+            raise ValueError("password_file needs a username")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs a cert_file")
 
 
 class Endpoints(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -42,7 +68,7 @@ def load_config(path: Path | None = None) -> Config:
 
 
 def parse_config(content: bytes, file: Path) -> Config:
-    """As if `file` held this content."""
+    """The configuration that `file` would give if it held this content."""
 
     def path_beside_file(shape: type, text: str) -> Path:
         if "\0" in text:
@@ -56,11 +82,22 @@ def parse_config(content: bytes, file: Path) -> Config:
         text = content.decode("utf-8-sig")
         return msgspec.toml.decode(text, type=Config, dec_hook=path_beside_file)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise GazewardError(
-            f"{file}: {error}. Correct it; docs/reference.md lists every key."
-        ) from error
+        remedy = "Correct it; docs/reference.md lists every key."
+        raise GazewardError(f"{file}: {error}. {remedy}") from error
 
 
-def current_config() -> Config:
-    """The configuration of the command that is running."""
-    return load_config(click.get_current_context().find_root().obj)
+def given_config_file() -> Path | None:
+    """The file that --config names for the command that is running, if any."""
+    file: Path | None = click.get_current_context().find_root().obj
+    return file
+
+
+def current_config(**options: Any) -> Config:
+    """The configuration of the command that is running, under its options."""
+    return overridden(load_config(given_config_file()), **options)
+
+
+def overridden(config: Config, allow_replay: bool = False, **core: object) -> Config:
+    """With --allow-replay and the options for [core] in place of the file's values."""
+    agent = structs.replace(config.agent, allow_replay=allow_replay or config.agent.allow_replay)
+    return structs.replace(config, core=with_overrides(config.core, **core), agent=agent)

@@ -1,15 +1,7 @@
 """Identity events as text for a terminal."""
 
-import time
-
-import msgspec
-
 from gazeward_protocol.events import IdentityEvent, Source
 from gazeward_protocol.reasons import explain
-
-
-def json_line(event: IdentityEvent) -> str:
-    return msgspec.json.encode(event).decode()
 
 
 def headline(event: IdentityEvent) -> str:
@@ -17,18 +9,6 @@ def headline(event: IdentityEvent) -> str:
     user = f" {event.user}" if event.user else ""
     source = "" if event.source in (None, Source.LIVE) else f" [{event.source}]"
     return f"{event.state}{user}{source}"
-
-
-def one_line(event: IdentityEvent) -> str:
-    return f"{_when(event)}  {headline(event)}: {explain(event.reason)}"
-
-
-def new_sitting(event: IdentityEvent) -> str:
-    return f"{_when(event)}  A new sitting: another person, a long gap or a new stream."
-
-
-def _when(event: IdentityEvent) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(event.time))
 
 
 def in_full(event: IdentityEvent) -> str:

@@ -1,13 +1,15 @@
 """Options that several commands share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 import msgspec
 
+from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_agent.settings import CoreSettings, FusionName
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -26,7 +28,7 @@ labels_option = click.option(
 
 
 class Number(click.FloatRange):
-    """click's ranges let NaN through."""
+    """A range of floats that refuses NaN, which click's own lets through."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if math.isnan(number := super().convert(value, param, ctx)):
@@ -34,21 +36,55 @@ class Number(click.FloatRange):
         return number
 
 
-def model_options(command: _Command) -> _Command:
-    """Add --model, --matcher and --fusion; pass their values on to `with_overrides`."""
-    for option in (
+def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator that adds all of these options, in this order."""
+    return lambda command: reduce(lambda done, option: option(done), reversed(options), command)
+
+
+def _answer(flag: str, text: str) -> Callable[[_Command], _Command]:
+    """A flag that answers a question beforehand. `consent.require` looks it up in the context."""
+
+    def note(context: click.Context, option: click.Parameter, given: bool) -> None:
+        context.meta[flag] = given
+
+    return click.option(flag, is_flag=True, expose_value=False, callback=note, help=text)
+
+
+yes_option = _answer("--yes", "Answer yes, except on whose gaze it is or on consent; for scripts.")
+one_person_option = _answer(
+    "--one-person", "Vouch that gaze which looks like two people's is one's."
+)
+duplicate_option = _answer("--allow-duplicate", "Enrol though the gaze or name is like another's.")
+consent_option = _answer("--consent", "Vouch that the person has agreed to --keep-fresh.")
+passive_option = click.option("--passive", is_flag=True, help="Show nothing, and add up trials.")
+live_options = _together(
+    click.option("--text", type=FILE, help="A text to read instead of our passages."),
+    click.option("--allow-replay", is_flag=True, help="Accept replayed or simulated gaze as live."),
+)
+# Their values go to `with_overrides`.
+model_options = _together(
+    click.option("--model", type=FOLDER, help="A model other than the shipped one."),
+    click.option("--matcher", metavar="NAME", help="fused (the default), cemb, cemp or a plug-in."),
+    click.option("--fusion", type=click.Choice(get_args(FusionName)), help="For --matcher cemb."),
+)
+# The times go to `given_times`.
+lock_options = _together(
+    *(
         click.option(
-            "--fusion", type=click.Choice(get_args(FusionName)), help="For --matcher cemb."
-        ),
-        click.option(
-            "--matcher",
-            metavar="NAME",
-            help="fused (the default), one paper's method alone (cemb, cemp), or a plug-in.",
-        ),
-        click.option("--model", type=FOLDER, help="A model other than the shipped one."),
-    ):
-        command = option(command)
-    return command
+            f"--{cause}-after",
+            str(cause),
+            type=float,
+            metavar="SECONDS",
+            help=f"Time for {cause.in_words}.  [default: {seconds:g}]",
+        )
+        for cause, seconds in LockPolicy.of().after_s.items()
+    ),
+    click.option("--trust-unlock", is_flag=True, help="Let whoever gave the password stay unsure."),
+)
+
+
+def given_times(values: Mapping[str, float | None]) -> dict[Cause, float]:
+    return {Cause(name): seconds for name, seconds in values.items() if seconds is not None}
 
 
 def spreading_options(command: _Command) -> _Command:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazeward_agent.enrolment.site import Demand
+from gazeward_agent.enrolment.colleagues import Demand
 from gazeward_agent.model import SHIPPED
 from gazeward_agent.recogniser import Recogniser
 from gazeward_bridge.recorder import record

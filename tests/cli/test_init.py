@@ -27,7 +27,7 @@ def test_there_is_no_default_and_a_bad_answer_is_asked_for_again(gazeward):
     config = load_config()
     assert config.bridge.screen == ScreenSettings(474, 297, 550, 1680, 1050)
     assert (checked_route(config.bridge), config.agent.user) == ("shared", "O'Neil Zoë")
-    assert """enroll 'O'"'"'Neil Zoë'""" in result.stdout
+    assert """enroll "O'Neil Zoë" """ in result.stdout
 
 
 @pytest.mark.parametrize("route", ["lsl", "none"])

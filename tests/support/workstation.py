@@ -15,7 +15,7 @@ import msgspec
 from gazeward_agent.logbook.audit import FILE_NAME
 from gazeward_agent.store import Store
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.demo.cast import simulated_cast
+from gazeward_cli.demo import simulated_cast
 from gazeward_protocol import Publisher, Source, State, Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport.control import expect

@@ -1,7 +1,6 @@
 import pytest
 
-from gazeward_cli.demo.show import outcome
-from gazeward_cli.demo.stage import open_stage
+from gazeward_cli.demo import open_stage, outcome
 from gazeward_protocol import GazewardError, State
 
 U, V, R = State.UNSURE, State.VERIFIED, State.REJECTED

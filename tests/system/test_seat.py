@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from gazeward_agent.enrolment.roster import MAX_ANYONE
+from gazeward_agent.enrolment.people import MAX_ANYONE
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol import Publisher, State, Subscriber

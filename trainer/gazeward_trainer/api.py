@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from gazeward_agent import recogniser
-from gazeward_agent.enrolment.doubts import DoubtError
+from gazeward_agent.enrolment.drafts import DoubtError
 from gazeward_agent.matchers import cemb, cemp
 from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.cemp.features import features as _scanpath_features

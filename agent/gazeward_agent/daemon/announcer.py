@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from gazeward_agent.logbook import AuditLog
-from gazeward_agent.logbook.witness import Witness
+from gazeward_agent.logbook.audit import StateLogger
 from gazeward_agent.verdict import Narrator, Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
@@ -35,7 +35,7 @@ class Arrival(NamedTuple):
 class Announcer:
     def __init__(self, outlet: Outlet, audit: AuditLog, *, allow_replay: bool = False) -> None:
         self._outlet = outlet
-        self._witness = Witness(audit)
+        self._witness = StateLogger(audit)
         self._narrator = Narrator(outlet.run_id, allow_replay=allow_replay)
         self._choice = NOBODY
         self._verdict = _NOTHING

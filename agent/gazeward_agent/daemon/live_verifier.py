@@ -9,8 +9,7 @@ from gazeward_agent.daemon.history import SavedHistory
 from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.participants import Participants
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.enrolment import roster
-from gazeward_agent.enrolment.people import at_site
+from gazeward_agent.enrolment.people import at_site, everyone, names_for_anyone, one_user
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -76,7 +75,7 @@ class LiveVerifier:
     def checked(self, choice: Choice, *, must_be_enrolled: bool) -> Choice:
         """The choice with its name normalised. Raises if it must be enrolled, and is not."""
         if must_be_enrolled and choice.anyone:
-            roster.names_for_anyone(self._store)
+            names_for_anyone(self._store)
         if choice.user is None:
             return choice
         if must_be_enrolled:
@@ -117,7 +116,7 @@ class LiveVerifier:
     def alone(self, user: str) -> Expected:
         """What a check of this person needs. Only the seat's guard knows earlier streams."""
         self._follow_site()
-        people = roster.one_user(self._store, self._scorer, user)
+        people = one_user(self._store, self._scorer, user)
         _give_back_memory()
         if self._expected.history is None and not self._allow_replay:  # so no evidence is lost
             self._expect(replace(self._expected, history=self._history.open(), live_only=True))
@@ -177,9 +176,9 @@ class LiveVerifier:
             return Expected(barred=Reason.NO_USER)
         self._follow_site()
         if user is None:
-            people, tries = roster.everyone(store, self._scorer), self._ledger.of_seat()
+            people, tries = everyone(store, self._scorer), self._ledger.of_seat()
         else:
-            people = roster.one_user(store, self._scorer, user)
+            people = one_user(store, self._scorer, user)
             tries = self._tries_of(user)
         for error in people.left_out:
             self._faults.add("unusable enrolments", error)

@@ -22,7 +22,7 @@ from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.logbook import AuditLog
-from gazeward_agent.logbook.witness import ALIVE_S
+from gazeward_agent.logbook.audit import ALIVE_S
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.choice import Choice

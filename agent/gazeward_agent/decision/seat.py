@@ -27,11 +27,10 @@ from gazeward_agent.scoring.gallery import Evidence, Gallery
 from gazeward_agent.scoring.profiles import Profile, Summary
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import STEP_MS, Tables
-from gazeward_agent.verdict import Verdict
+from gazeward_agent.verdict import PASSWORD_WITHIN_S, Verdict
 from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import StreamInfo
 
-PASSWORD_WITHIN_S = 10.0  # a stretch that begins later than this after a password may be anybody's
 _SITTING_GAP_MS = 30_000.0
 _REFERENCE_GAP_MS = 1_800_000.0  # after which verified stretches are forgotten
 _FORGIVEN_S = 10.0  # of `verified`, after which earlier tries no longer count

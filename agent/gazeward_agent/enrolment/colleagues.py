@@ -1,16 +1,20 @@
-"""Choosing the colleagues: one recording of each person, from old files or from the live stream."""
+"""The colleagues: choosing one recording of each, and what they mean for the enrolled."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.enrolment.drafts import accepted_s
 from gazeward_agent.enrolment.people import colleagues_in
-from gazeward_agent.enrolment.site import Demand, could_look_alike
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.enrolment.quality import accepted_s
+from gazeward_agent.scoring.cohort import COLLEAGUE
 from gazeward_agent.scoring.profiles import Profile
+from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
 from gazeward_agent.store import NotEnrolledError
+from gazeward_agent.store.store import Store
+from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock
@@ -32,40 +36,48 @@ class Colleague:
         return max((each.usable_s for each in self.profile.eyes.values()), default=0.0)
 
     def stands_for(self, other: "Colleague") -> bool:
-        """Whether no look-alike of anybody is lost if this recording is kept, and not the other."""
+        """Whether this recording is at least as close as the other to everyone enrolled."""
         return bool((self.closeness >= other.closeness).all())
 
 
 class SiteDraft:
-    """The colleagues that are to be, starting from the present ones. Only `save` writes."""
+    """A working copy of the colleagues, which starts from the stored ones. Only `save` writes."""
 
-    def __init__(self, recogniser: Recogniser) -> None:
-        self._store, self._stamp = recogniser.store, recogniser.store.site_stamp()
-        self._scorer, self._enrolled = recogniser.scorer, recogniser.profiles()
-        self._scorer.require_thresholds()
-        self._panels = [self._scorer.panel([each], quick=True) for each in self._enrolled.values()]
-        present = zip(self._store.site(), colleagues_in(self._store, self._scorer), strict=False)
+    def __init__(self, store: Store, scorer: Scorer, enrolled: Mapping[str, Profile]) -> None:
+        scorer.require_thresholds()
+        self._store, self._stamp = store, store.site_stamp()
+        self._scorer, self._enrolled = scorer, enrolled
+        self._panels = [scorer.panel([each], quick=True) for each in enrolled.values()]
+        present = zip(store.site(), colleagues_in(store, scorer), strict=False)
         self.colleagues = [self._colleague(*each) for each in present]
         self.crowded_out = 0  # files of people for whom there was no room
+        self._has_new = False  # gaze has been added, and not only taken out
+        self._same: dict[str, list[SampleBlock]] = {}  # taken out as being that enrolled person
 
     def drop_files(self) -> None:
-        """Keep only those who were recorded live, since they could not be read again."""
+        """Drops the colleagues who came from files. Those recorded live cannot be read again."""
         self.colleagues = [each for each in self.colleagues if _is_live(each)]
 
     def add_file(self, label: str, gaze: SampleBlock) -> None:
-        """As a new person, or as one more file of somebody. Raises if it is too poor to use."""
+        """Adds a new colleague, or one more file of a known one. Raises if the gaze is too poor."""
         new, place = self._weighed(gaze)
-        new = replace(new, files=[label])
+        new, self._has_new = replace(new, files=[label]), True
         if place is None or not self._merge(new, place):
             self._admit(new)
 
     def add_live(self, gaze: SampleBlock) -> None:
-        """Somebody who counted twice would seem to be two people, so they must be new."""
+        """Adds a colleague who sat live. Raises if they have sat before and would count twice."""
         new, place = self._weighed(gaze[: round(MAX_COLLEAGUE_S * gaze.stream.rate_hz)])
         if place is not None and self.colleagues[place].stands_for(new):
             raise GazewardError(SAT_ALREADY)
         self.require_room()
         self.colleagues.append(new)
+        self._has_new = True
+
+    def verifier(self) -> Verifier:
+        """A verifier of the present colleagues, which shows early that one has sat already."""
+        scorer = self._scorer.at_site({}, [each.profile for each in self.colleagues])
+        return Verifier(scorer, Expected(scorer.cohort.people))
 
     def require_room(self) -> None:
         if len(self.colleagues) >= MAX_COLLEAGUES:
@@ -79,29 +91,34 @@ class SiteDraft:
         places = Demand.of(scorer, name, self._enrolled[name]).alike_colleagues
         return [self.colleagues[place] for place in places]
 
-    def drop_as_same(self, name: str) -> list[Colleague]:
-        """The operator says that those who score like this person are this person."""
-        same = self.look_alikes(name)
+    def drop_as_same(self, name: str, *, files_only: bool = False) -> list[Colleague]:
+        """Takes out the colleagues who score like this person, as being this person."""
+        same = [each for each in self.look_alikes(name) if each.files or not files_only]
         self.colleagues = [each for each in self.colleagues if each not in same]
+        self._same.setdefault(name, []).extend(each.samples for each in same)
         return same
 
     def discards(self) -> bool:
         """Whether saving would erase gaze that is kept nowhere else."""
-        return self._store.would_discard([each.samples for each in self.colleagues])
+        return self._has_new and self._store.would_discard(
+            [each.samples for each in self.colleagues]
+        )
 
     def save(self, *, discard: bool = False) -> None:
-        recordings = [each.samples for each in self.colleagues]
-        self._store.calibrate(recordings, discard=discard, stamp=self._stamp)
+        recordings, amend = [each.samples for each in self.colleagues], not self._has_new
+        self._store.calibrate(
+            recordings, discard=discard, amend=amend, stamp=self._stamp, same=self._same
+        )
 
     def _colleague(self, samples: SampleBlock, profile: Profile) -> Colleague:
-        """Compared as the cohort will compare them, so with either eye."""
+        """Compares a recording with each of the enrolled, in either eye, as the cohort will."""
         both, own = profile.for_both_eyes(), zip(self._panels, self._enrolled.values(), strict=True)
         llrs = np.array([panel.weigh(both.summary(each.eyes))[0][0] for panel, each in own])
         is_near = llrs >= could_look_alike(self._scorer)
         return Colleague(samples, profile, np.where(is_near, llrs, -np.inf))
 
     def _weighed(self, gaze: SampleBlock) -> tuple[Colleague, int | None]:
-        """And the place of the colleague whose gaze it seems to be, if any."""
+        """The gaze as a colleague, and the index of the known colleague whom it matches, if any."""
         scorer = self._scorer
         accepted_s([take := scorer.take(gaze)])
         new = self._colleague(gaze, scorer.profile([take]))
@@ -112,7 +129,7 @@ class SiteDraft:
         return new, int(found[0]) if found and is_known else None
 
     def _merge(self, new: Colleague, place: int) -> bool:
-        """Keep one of two recordings of one person, unless each is somebody's look-alike."""
+        """Keeps the better of two recordings of one person. Returns False if both are needed."""
         old = self.colleagues[place]
         is_better = not old.stands_for(new) or new.usable_s >= _MUCH_LONGER * old.usable_s
         kept = new if is_better and new.stands_for(old) and not _is_live(old) else old
@@ -121,7 +138,7 @@ class SiteDraft:
         return merges
 
     def _admit(self, new: Colleague) -> None:
-        """When there is no more room, those who are least like anybody enrolled give way."""
+        """Adds a colleague. If that is one too many, the least like anybody enrolled goes."""
         self.colleagues.append(new)
         if len(self.colleagues) > MAX_COLLEAGUES:
             from_files = (each for each in reversed(self.colleagues) if not _is_live(each))
@@ -132,3 +149,53 @@ class SiteDraft:
 
 def _is_live(colleague: Colleague) -> bool:
     return colleague.samples.stream.source is Source.LIVE
+
+
+class Demand(NamedTuple):
+    """The LLR that one person needs to be verified at this site, and what makes it so."""
+
+    needed: float
+    alone: float  # if nobody else were known
+    local: int  # how many others were recorded on this person's set-up
+    foreign: int  # how many were recorded on another
+    look_alikes: list[str]  # by their names in the cohort, the closest first
+
+    @classmethod
+    def of(cls, scorer: Scorer, name: str, profile: Profile) -> "Demand":
+        cohort, nobody = scorer.cohort, scorer.at_site({}).cohort
+        peers = cohort.peers(name, profile)
+        return cls(
+            scorer.threshold + cohort.normaliser(peers).total,
+            scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).total,
+            len(peers.local),
+            len(peers.others) - len(peers.local),
+            _look_alikes(scorer, name, profile, peers.llrs),
+        )
+
+    @property
+    def alike_colleagues(self) -> list[int]:
+        """The indices in `Store.site` of those look-alikes who are colleagues."""
+        colleagues = (each for each in self.look_alikes if each.startswith(COLLEAGUE))
+        return [int(each.removeprefix(COLLEAGUE)) - 1 for each in colleagues]
+
+
+def could_look_alike(scorer: Scorer) -> float:
+    """The lowest LLR at which somebody can count as a look-alike, in any cohort."""
+    return scorer.threshold - scorer.cohort_rule.luck - scorer.cohort_rule.max_relief
+
+
+def _look_alikes(scorer: Scorer, name: str, profile: Profile, llrs: Floats) -> list[str]:
+    """The names of those who score like this person, the closest first.
+
+    Each is judged by the cohort without them, since they raise the level that they are held to.
+    """
+    people = dict(scorer.cohort.people)
+    names, found = list(people), []
+    for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
+        del people[names[place]]
+        rest = scorer.at_site(people).cohort
+        needed = scorer.threshold + rest.normaliser(rest.peers(name, profile)).total
+        if llrs[place] + scorer.cohort_rule.luck < needed:
+            break
+        found.append(names[place])
+    return found

@@ -1,4 +1,4 @@
-"""Setting aside gaze that came while one person was verified, for `refresh` to judge."""
+"""Collects excerpts of gaze from while one person was verified, for `refresh` to judge."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Excerpt(NamedTuple):
 
 
 class Collector:
-    """Follows a verifier. One excerpt is from one stretch, with no doubt anywhere in it."""
+    """Follows a verifier's verdicts. An excerpt comes from one stretch, and holds no doubt."""
 
     def __init__(self, users: Collection[str]) -> None:
         self._users = users
@@ -35,7 +35,7 @@ class Collector:
         self._user, self._stretch, self._has_password = "", "", False
 
     def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> list[Excerpt]:
-        """A block, and the verdicts that it completed. Returns the excerpts that it completes."""
+        """Takes a block and the verdicts that it led to. Returns any excerpts that are complete."""
         found = []
         if self._unjudged and block.stream != self._unjudged[0].stream:
             found += self.finish()
@@ -56,7 +56,7 @@ class Collector:
         return found
 
     def finish(self) -> list[Excerpt]:
-        """The stream has ended, or the person has gone."""
+        """Returns the last excerpt, if any, when the stream has ended or the person has gone."""
         self._unjudged, self._unjudged_s = [], 0.0
         return self._close()
 

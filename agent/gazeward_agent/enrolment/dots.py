@@ -16,13 +16,14 @@ Place = tuple[float, float]  # shares of the display's width and height, from it
 # From places to degrees, where the screen is measured and the dots are drawn on the whole of it
 ToDegrees = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
-_FIELD = ((0.2, 0.22), (0.8, 0.78))  # the tracker is least sure near the corners
+_FIELD = ((0.2, 0.17), (0.8, 0.83))  # the tracker is least sure near the corners
 _CENTRE = (0.5, 0.5)
-# A tour makes each jump in each direction once, in about 30 s. On a usual screen, these shares of
-# it are about 2, 7 and 17 degrees.
-_JUMPS, _DIRECTIONS = (0.055, 0.17, 0.42), 8
-_DWELL_S = (1.0, 1.4)  # varied, so that the eye cannot jump ahead of the dot
-_SETTLED_S = 0.4  # the end of a dwell, by when the display has drawn and the eye has landed
+# A tour makes each jump in each direction once, in under 30 s. The jumps are shares of the
+# screen's width: about 0.6, 2, 5 and 15 degrees on a usual screen, which is 47 degrees wide.
+_JUMPS, _DIRECTIONS = (0.012, 0.04, 0.11, 0.31), 8
+_ASPECT = 1.6  # a usual screen's width over its height
+_DWELL_S = (0.75, 1.0)  # varied, so that the eye cannot jump ahead of the dot
+_SETTLED_S = 0.25  # the end of a dwell, by when the display has drawn and the eye has landed
 _MIN_DOTS = 8
 _MIN_CORRELATION = 0.8
 
@@ -45,7 +46,7 @@ class DotAccuracy:
 
 
 class Dots:
-    """A sequence that is new every time. Samples move it on, so it waits while none come."""
+    """Dots in a new random order each time. Samples move them on, so they wait when none come."""
 
     def __init__(self) -> None:
         self._random = np.random.default_rng()
@@ -76,12 +77,12 @@ class Dots:
 
 
 def _tours(random: np.random.Generator) -> Iterator[Place]:
-    """Places without end. Each tour's jumps cancel out, so it ends at the centre, as it began."""
+    """Endless places for the dot. A tour's jumps cancel out, so it ends at the centre again."""
     while True:
         turns = (np.arange(_DIRECTIONS) + random.uniform(-0.25, 0.25)) / _DIRECTIONS
         headings = np.column_stack([np.cos(math.tau * turns), np.sin(math.tau * turns)])
-        jumps = np.vstack([size * random.uniform(0.9, 1.1) * headings for size in _JUMPS])
-        yield from _tour(jumps, random)
+        jumps = np.vstack([size * random.uniform(0.95, 1.05) * headings for size in _JUMPS])
+        yield from _tour(jumps * (1, _ASPECT), random)
 
 
 def _tour(jumps: NDArray[np.float64], random: np.random.Generator) -> list[Place]:
@@ -101,15 +102,13 @@ def _tour(jumps: NDArray[np.float64], random: np.random.Generator) -> list[Place
 def accuracy_of(
     shown: NDArray[np.float64], seen_deg: NDArray[np.float64], to_deg: ToDegrees | None
 ) -> DotAccuracy:
+    """How far the gaze was from the dots. Without `to_deg`, after fitting offset and scale."""
     if len(shown) < _MIN_DOTS or not np.ptp(seen_deg, axis=0).all():
         return DotAccuracy(None, absolute=False)
     centred = (shown - 0.5) * (1, -1)  # y upwards, as gaze has it
     axes = list(zip(centred.T, seen_deg.T, strict=True))
     if min(np.corrcoef(dot, gaze)[0, 1] for dot, gaze in axes) < _MIN_CORRELATION:
         return DotAccuracy(None, absolute=False)
-    if to_deg:
-        due_deg, absolute = to_deg(shown), True
-    else:
-        fitted = [np.polyval(np.polyfit(dot, gaze, 1), dot) for dot, gaze in axes]
-        due_deg, absolute = np.column_stack(fitted), False
-    return DotAccuracy(float(np.median(np.hypot(*(seen_deg - due_deg).T))), absolute)
+    fitted = [np.polyval(np.polyfit(dot, gaze, 1), dot) for dot, gaze in axes]
+    due_deg = to_deg(shown) if to_deg else np.column_stack(fitted)
+    return DotAccuracy(float(np.median(np.hypot(*(seen_deg - due_deg).T))), bool(to_deg))

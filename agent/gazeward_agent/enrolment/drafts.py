@@ -1,25 +1,56 @@
-"""From recordings to a saved enrolment: every check comes before anything is written."""
+"""From recordings to a saved enrolment. Every check comes before anything is written."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from gazeward_agent.enrolment import identity
-from gazeward_agent.enrolment.doubts import Doubt
-from gazeward_agent.enrolment.quality import assess, refuse_copies, worth_keeping
-from gazeward_agent.enrolment.requests import Request
-from gazeward_agent.matchers.extraction import Encoded, Take
+from gazeward_agent.enrolment.identity import Doubt, namesakes
+from gazeward_agent.enrolment.quality import accepted_s, refuse_copies, worth_keeping
+from gazeward_agent.matchers.extraction import Encoded
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.store import Store
+from gazeward_agent.store import Enrolment, Store, checked_name
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 
+Mode = Literal["new", "add", "replace"]
 LAPSED = "The old enrolment was kept fresh, and this one is not: see `enroll --keep-fresh`."
+
+
+class DoubtError(GazewardError):
+    def __init__(self, doubts: Sequence[Doubt]) -> None:
+        needed = " and ".join(dict.fromkeys(f"{each.flag}=True" for each in doubts))
+        texts = " ".join(each.text for each in doubts)
+        super().__init__(f"{texts} Nothing was saved. To go ahead, pass {needed}.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """A name to enrol, and what is to become of any enrolment that it already has."""
+
+    name: str
+    replace: bool
+    onto: Enrolment | None  # what is being added to
+    doubts: list[Doubt]  # about the name alone
+    keep_fresh: bool = False  # the person has consented to it
+
+    @classmethod
+    def checked(cls, store: Store, name: str, mode: Mode) -> "Request":
+        """Makes the request, or refuses it now, before the person has sat through a recording."""
+        if mode not in get_args(Mode):
+            raise GazewardError(f"The mode is one of {', '.join(get_args(Mode))}, not {mode!r}.")
+        name = checked_name(name)
+        existing = store.load(name) if mode == "add" or name in store else None
+        if existing and mode == "new":
+            raise GazewardError(f"{name} is already enrolled: use --add or --replace.")
+        replace = mode == "replace" and existing is not None
+        return cls(name, replace, existing if mode == "add" else None, namesakes(store, name))
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Gaze that is good enough. Each doubt needs a person's yes before it is saved."""
+    """An enrolment that is good enough to save, once a person has settled its doubts."""
 
     request: Request
     recordings: Sequence[SampleBlock]
@@ -36,7 +67,7 @@ class Draft:
         *,
         one_sitting: bool,
     ) -> "Draft":
-        """The recordings come under what to call them, and `enrolled` holds everyone."""
+        """Checks the recordings, whose keys name them in messages. `enrolled` holds everyone."""
         scorer.require_thresholds()
         name, onto = request.name, request.onto
         labelled = {label: scorer.take(each) for label, each in recordings.items()}
@@ -58,7 +89,7 @@ class Draft:
         return cls(request, [each.samples for each in takes], usable_s, doubts)
 
     def save(self, store: Store) -> str:
-        """Returns what to tell the user."""
+        """Writes the enrolment, and returns what to tell the user."""
         name, usable = self.request.name, f"{self.usable_s:.0f} s of usable gaze"
         keep_fresh = self.request.keep_fresh
         if self.request.onto:
@@ -67,11 +98,3 @@ class Draft:
         lapses = not keep_fresh and name in store and store.describe(name).consented
         store.create(name, self.recordings, replace=self.request.replace, keep_fresh=keep_fresh)
         return f"Enrolled {name} on {usable}." + (f" {LAPSED}" if lapses else "")
-
-
-def accepted_s(takes: Sequence[Take]) -> float:
-    """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
-    usable_s, flaw = assess(takes)
-    if flaw:
-        raise GazewardError(str(flaw))
-    return usable_s

@@ -1,16 +1,16 @@
-"""One person's sitting: blocks in, instructions out. It has no socket, clock or display."""
+"""A live enrolment: it takes blocks of gaze, and says what to show. It does no input or output."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 import numpy as np
 
+from gazeward_agent.enrolment.colleagues import SAT_ALREADY
 from gazeward_agent.enrolment.dots import Dots, Place, ToDegrees
-from gazeward_agent.enrolment.drafts import accepted_s
-from gazeward_agent.enrolment.newcomer import NewcomerCheck
+from gazeward_agent.enrolment.quality import accepted_s
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.errors import GazewardError
@@ -21,19 +21,11 @@ from gazeward_protocol.samples import SampleBlock, StreamInfo, concatenate
 Task = Literal["reading", "dots", "passive"]
 
 
-class Prompt(NamedTuple):
-    task: Task
-    usable_s: float
-
-
-GUIDED = (Prompt("reading", 60.0), Prompt("dots", 30.0))
-PASSIVE = (Prompt("passive", 90.0),)
+# Each task of a sitting, with the seconds of usable gaze at which it is over
+GUIDED: Mapping[Task, float] = {"reading": 60.0, "dots": 90.0}
+PASSIVE: Mapping[Task, float] = {"passive": 90.0}
 CHECK_S = 60.0  # the most that the final check takes; it ends as soon as it has a verdict
 
-NO_SAMPLES = (
-    "Waiting for samples. Calibrate the tracker, then run `gazeward bridge eyelink --own`; "
-    "beside an experiment, `gazeward bridge eyelink --help` explains --shared and --listen."
-)
 
 _BLINK_MS = 1000.0  # lost samples are kept for this long, so that a blink stays a blink
 _LONG_GAP_MS = 10_000.0  # long enough to change seats
@@ -61,25 +53,25 @@ class Recorded:
 
 
 class GuidedRecording:
-    """Collects usable gaze for each step, and then, if `check` is set, tries fresh gaze on it.
+    """Collects usable gaze for each task. With `check`, it then tries fresh gaze against that.
 
-    With `newcomer`, the sitting fails as soon as that recognises the person.
+    With `colleagues`, the sitting fails as soon as that verifier recognises the person.
     """
 
     def __init__(
         self,
         scorer: Scorer,
-        steps: Sequence[Prompt],
+        ends_s: Mapping[Task, float],
         *,
         check: bool,
         allow_replay: bool,
         to_deg: ToDegrees | None = None,
-        newcomer: NewcomerCheck | None = None,
+        colleagues: Verifier | None = None,
     ) -> None:
         self.recorded: Recorded | None = None
-        self._scorer, self._steps, self._to_deg = scorer, steps, to_deg
-        self._check, self._allow_replay, self._newcomer = check, allow_replay, newcomer
-        self._guided = steps[0].task != "passive"
+        self._scorer, self._ends_s, self._to_deg = scorer, ends_s, to_deg
+        self._check, self._allow_replay, self._colleagues = check, allow_replay, colleagues
+        self._guided = "passive" not in ends_s
         self._start(None)
 
     def _start(self, stream: StreamInfo | None, why: str | None = None) -> None:
@@ -91,24 +83,24 @@ class GuidedRecording:
         self._parts: dict[str, SampleBlock] = {}
         self._blocks: list[SampleBlock] = []
         self._advice: str | None = None
-        self._step = 0
+        self._task, *self._later_tasks = self._ends_s
         self._usable_s: float = 0.0
         self._kept_s = self._checked_s = 0.0
         self._last_eye_ms = -math.inf
 
-    def view(self, *, starved: bool = False) -> View:
-        task = self._steps[0 if self._checker else self._step].task
+    def view(self) -> View:
+        task = next(iter(self._ends_s)) if self._checker else self._task
         return View(
             task,
             checking=self._checker is not None,
             usable_s=round(self._usable_s, 1),
-            needed_s=sum(step.usable_s for step in self._steps),
-            advice=NO_SAMPLES if starved else self._advice or self._restarted,
+            needed_s=max(self._ends_s.values()),
+            advice=self._advice or self._restarted,
             dot=self._dots.place if task == "dots" else None,
         )
 
     def push(self, block: SampleBlock) -> None:
-        """Raises GazewardError once the sitting has failed."""
+        """Takes the next block. Raises GazewardError once the sitting has failed."""
         if block.stream.source is not Source.LIVE and not self._allow_replay:
             raise GazewardError(
                 f"This gaze is {block.stream.source}, not live: use a tracker, or for a test "
@@ -116,8 +108,9 @@ class GuidedRecording:
             )
         if block.stream != self._stream:
             self._start(block.stream, "The stream was restarted")
-        if self._newcomer:
-            self._newcomer.push(block)
+        earlier = self._colleagues.push(block) if self._colleagues else []
+        if any(each.state is State.VERIFIED for each in earlier):
+            raise GazewardError(SAT_ALREADY)
         for verdict in self._monitor.push(block):
             self._advice = str(explain(verdict.reason)) if verdict.reason in _UNUSABLE else None
         valid = np.isfinite(block.gaze_deg.sum(axis=2)).sum(axis=1) > 0
@@ -132,7 +125,7 @@ class GuidedRecording:
             self._collect(block, usable_s)
 
     def _after_long_gap(self) -> None:
-        """Someone else may be sitting there now."""
+        """Starts over, or begins a new part, since somebody else may be sitting there now."""
         if self._guided:
             self._start(self._stream, "The eye was away for a while")
         elif sum(len(each) / each.stream.rate_hz for each in self._blocks) >= _MIN_PART_S:
@@ -146,27 +139,25 @@ class GuidedRecording:
             raise GazewardError(str(explain(Reason.POOR_SIGNAL)))
         if self._usable_s > _MIN_PART_S:
             self._restarted = None
-        if self._steps[self._step].task == "dots":
+        if self._task == "dots":
             self._dots.push(block)
-        if self._usable_s < sum(step.usable_s for step in self._steps[: self._step + 1]):
+        if self._usable_s < self._ends_s[self._task]:
             return
         self._end_part()
-        if self._step + 1 < len(self._steps):
-            self._step += 1
+        if self._later_tasks:
+            self._task = self._later_tasks.pop(0)
             return
         recordings = list(self._parts.values())
         accepted_s(takes := list(map(self._scorer.take, recordings)))
         if self._check:
-            # With no cohort, in which this person may be already.
-            self._checker = Verifier(
-                self._scorer.at_site({}), Expected.of({"": self._scorer.profile(takes)}, recordings)
-            )
+            # Without the cohort, since this person may be in it already.
+            expected = Expected.of({"": self._scorer.profile(takes)}, recordings)
+            self._checker = Verifier(self._scorer.at_site({}), expected)
         else:
             self._finish([], [])
 
     def _end_part(self) -> None:
-        task = self._steps[self._step].task
-        label = f"the gaze on the {task}" if self._guided else f"part {len(self._parts) + 1}"
+        label = f"the gaze on the {self._task}" if self._guided else f"part {len(self._parts) + 1}"
         self._parts[label], self._blocks = concatenate(self._blocks), []
 
     def _try(self, checker: Verifier, block: SampleBlock, usable_s: float) -> None:
@@ -181,9 +172,8 @@ class GuidedRecording:
                     "Start again, with one person at the tracker throughout."
                 )
         if self._checked_s >= CHECK_S:
-            self._finish(
-                [], [f"Fresh gaze was not verified in {CHECK_S:.0f} s, nor may it be later."]
-            )
+            doubt = f"Fresh gaze was not verified in {CHECK_S:.0f} s, nor may it be later."
+            self._finish([], [doubt])
 
     def _finish(self, notes: list[str], doubts: list[str]) -> None:
         if self._guided:

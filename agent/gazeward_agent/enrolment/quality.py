@@ -1,4 +1,4 @@
-"""Whether recordings are good enough to enrol on, and are no copies."""
+"""Whether recordings are good enough to enrol on."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -28,6 +28,7 @@ class Assessment(NamedTuple):
 
 
 def assess(takes: Sequence[Take]) -> Assessment:
+    """The seconds of usable gaze in the better eye, and the first flaw that is found."""
     if not takes:
         return Assessment(0.0, Flaw("There is no gaze.", "Give a recording."))
     signals = [(each.rate_hz, best_tables(each)[STEPS]) for each in takes]
@@ -41,7 +42,7 @@ def assess(takes: Sequence[Take]) -> Assessment:
 
 
 def refuse_copies(labelled: Mapping[str, Take], held: Sequence[SampleBlock]) -> None:
-    """A copy, or an excerpt, would count as more gaze while adding none."""
+    """Raises if a recording is part of another, since it would count as gaze but add none."""
     earlier = [("what is enrolled already", each) for each in held]
     for label, take in labelled.items():
         for other_label, other in earlier:
@@ -56,7 +57,7 @@ def _gaze_bytes(recording: SampleBlock) -> bytes:
 
 
 def worth_keeping(labelled: dict[str, Take]) -> dict[str, Take]:
-    """Nobody can tell whose a recording without eye movements is, and it skews the template."""
+    """Leaves out recordings with no saccades, whose person cannot be told."""
     kept = {label: e for label, e in labelled.items() if any(map(_saccades_in, e.eyes.values()))}
     if not kept:
         return labelled  # for the assessment to say what is wrong
@@ -86,7 +87,7 @@ def _too_little(own: Sequence[Tables]) -> Flaw | None:
 
 
 def _looped(takes: Sequence[Take]) -> Flaw | None:
-    """A few seconds over and over would pass for a minute of gaze."""
+    """A flaw if a recording repeats itself: a few seconds in a loop could pass for a minute."""
     for take in takes:
         trace, rate_hz = trace_of(take.samples), take.rate_hz
         guard, length = LivenessGuard(Enrolled([]), History()), round(rate_hz * STEP_MS / 1000)
@@ -94,3 +95,11 @@ def _looped(takes: Sequence[Take]) -> Flaw | None:
         if alarms.count(Reason.LOOPED_GAZE) > len(alarms) / 4:
             return Flaw("The recording repeats itself.", "Give one with each moment only once.")
     return None
+
+
+def accepted_s(takes: Sequence[Take]) -> float:
+    """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
+    usable_s, flaw = assess(takes)
+    if flaw:
+        raise GazewardError(str(flaw))
+    return usable_s

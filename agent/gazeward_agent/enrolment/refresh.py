@@ -1,7 +1,7 @@
-"""Which later gaze joins an enrolment that is kept fresh.
+"""Decides which later gaze joins an enrolment that is kept fresh.
 
-Only the original enrolment vouches for it. Gaze that was added may have helped to verify a sitting,
-but has no say here, so no chain of look-alikes can lead away from the owner.
+The gaze must match the original enrolment. Earlier additions have no say in that, so a chain of
+look-alikes cannot lead away from the owner.
 """
 
 import math
@@ -14,12 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazeward_agent.enrolment.collecting import Excerpt
-from gazeward_agent.matchers.extraction import (
-    Encoded,
-    Extracted,
-    Take,
-    best_tables,
-)
+from gazeward_agent.matchers.extraction import Encoded, Extracted, Take, best_tables
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.sitters import second_person
 from gazeward_agent.scoring.identification import evidence_of
@@ -31,21 +26,21 @@ from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
 from gazeward_protocol.samples import Eye, SampleBlock, concatenate
 
-# Over the threshold, in nats. Being verified lets someone in for a while, and this is for good.
+# Nats above the threshold. An addition lasts, so it needs more evidence than `verified` does.
 WIDE_MARGIN = 2.0
 
 _SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of the task
 _SAME_UPRIGHT, _SAME_SIZE_RATIO = 0.15, 2.0
 
 
-class Task(NamedTuple):
+class Activity(NamedTuple):
     """What a person is doing, as far as their saccades show it."""
 
     upright: float  # the share of movement that is vertical: 0.03 in reading, a third for dots
     size_deg: float
 
     @classmethod
-    def of(cls, extracted: Extracted) -> "Task":
+    def of(cls, extracted: Extracted) -> "Activity":
         events = best_tables(extracted)[EVENTS]
         x_deg, y_deg = events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]].T
         if not len(sizes_deg := np.hypot(x_deg, y_deg)):
@@ -54,14 +49,14 @@ class Task(NamedTuple):
         upright = (weights @ y_deg**2) / (weights @ sizes_deg**2)
         return cls(float(upright), float(np.median(sizes_deg)))
 
-    def is_like(self, other: "Task") -> bool:
+    def is_like(self, other: "Activity") -> bool:
         small_deg, large_deg = sorted([self.size_deg, other.size_deg])
         alike = abs(self.upright - other.upright) < _SAME_UPRIGHT
         return alike and large_deg < _SAME_SIZE_RATIO * small_deg
 
 
-class Offer(NamedTuple):
-    """An excerpt, extracted in one piece with its sequel."""
+class ExtractedExcerpt(NamedTuple):
+    """An excerpt and the gaze that followed it, extracted in one piece."""
 
     samples: SampleBlock
     whole: Take
@@ -69,7 +64,7 @@ class Offer(NamedTuple):
     has_password: bool
 
     @classmethod
-    def of(cls, scorer: Scorer, excerpt: Excerpt) -> "Offer":
+    def of(cls, scorer: Scorer, excerpt: Excerpt) -> "ExtractedExcerpt":
         whole = scorer.take(concatenate([excerpt.gaze, excerpt.sequel]))
         sequel_ms = float(trace_of(whole.samples).time_ms[len(excerpt.gaze)])
         return cls(excerpt.gaze, whole, sequel_ms, excerpt.has_password)
@@ -86,15 +81,21 @@ def refreshed(
     excerpt: Excerpt,
     seen: datetime,
 ) -> Enrolment:
-    """With the excerpt's gaze if it may join, and otherwise the very same enrolment.
+    """The enrolment with the excerpt's gaze added if it may join, or else the same object.
 
-    `people` are those whom the seat may verify, with the excerpt's user as they first enrolled.
+    `people` are those whom the seat may verify, with only the original enrolment of this user.
     """
-    offer = Offer.of(scorer, excerpt)
-    task, task_of = Task.of(offer.gaze), cache(lambda each: Task.of(scorer.extract(each)))
+    extracted = ExtractedExcerpt.of(scorer, excerpt)
+    task, task_of = (
+        Activity.of(extracted.gaze),
+        cache(lambda each: Activity.of(scorer.extract(each))),
+    )
     if any(task.is_like(task_of(each)) for each in _of_day(enrolment, seen)):
         return enrolment
-    if not enrolment.consented or (gaze := vouched(scorer, excerpt.user, people, offer)) is None:
+    if (
+        not enrolment.consented
+        or (gaze := vouched(scorer, excerpt.user, people, extracted)) is None
+    ):
         return enrolment
     later = [*enrolment.later, Later(seen, gaze)]
     if len(later) > MAX_LATER:
@@ -105,35 +106,39 @@ def refreshed(
 
 
 def vouched(
-    scorer: Scorer, user: str, people: Mapping[str, Profile], offer: Offer
+    scorer: Scorer, user: str, people: Mapping[str, Profile], extracted: ExtractedExcerpt
 ) -> SampleBlock | None:
-    """The eyes of the excerpt that are surely the user's. One eye cannot speak for the other."""
-    eyes = [e for e in tracked_eyes([offer.gaze]) if _is_owners(scorer, user, people, offer, e)]
+    """The excerpt's gaze in those eyes that are surely the user's. Each eye is judged alone."""
+    eyes = [
+        e for e in tracked_eyes([extracted.gaze]) if _is_owners(scorer, user, people, extracted, e)
+    ]
     if len(eyes) == 1:
-        return one_eye(offer.samples, eyes[0])
-    return offer.samples if eyes else None
+        return one_eye(extracted.samples, eyes[0])
+    return extracted.samples if eyes else None
 
 
 def _is_owners(
-    scorer: Scorer, user: str, people: Mapping[str, Profile], offer: Offer, eye: Eye
+    scorer: Scorer, user: str, people: Mapping[str, Profile], extracted: ExtractedExcerpt, eye: Eye
 ) -> bool:
     def clears(gaze: Encoded, extra: float) -> bool:
         evidence = evidence_of(scorer, gaze, people)
         return evidence is not None and evidence.user == user and evidence.clears(extra)
 
-    own = offer.whole.of_eye(eye)
-    extra = -scorer.levels.password_relief if offer.has_password else WIDE_MARGIN
+    own = extracted.whole.of_eye(eye)
+    extra = -scorer.levels.password_relief if extracted.has_password else WIDE_MARGIN
     extra += max(scorer.usual_threshold - scorer.threshold, 0.0)  # no lax `false_accept` counts
     return (
-        clears(offer.gaze.of_eye(eye), extra)
+        clears(extracted.gaze.of_eye(eye), extra)
         # If someone took over within the gaze, the sequel is all theirs.
-        and clears(own.during(offer.sequel_ms), extra - WIDE_MARGIN)
+        and clears(own.during(extracted.sequel_ms), extra - WIDE_MARGIN)
         # A short visit hardly lowers the whole, but is unlike the gaze around it.
         and not second_person(scorer, {"": own}, wary=True)
     )
 
 
 def _of_day(enrolment: Enrolment, seen: datetime) -> list[SampleBlock]:
+    """The recordings that the enrolment already has from that day."""
+
     def day(time: datetime) -> date:
         return time.astimezone(seen.tzinfo).date()
 

@@ -17,7 +17,7 @@ class Lock(NamedTuple):
 
 
 class ImaginedDesktop:
-    """It starts open, and gets the password 5 s after each lock."""
+    """A desktop that starts open, and gets the password 5 s after each lock."""
 
     def __init__(self, policy: LockPolicy) -> None:
         self.locks: list[Lock] = []

@@ -1,5 +1,6 @@
 """What the user asks of the lock."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,6 +13,12 @@ UNSURE_S = 60.0  # outside reading, an owner often needs half of this to be veri
 RETRY_S = 2.0
 MAX_S = 86_400.0
 MAX_SNOOZE_MINUTES = 120
+_CAUSES = {
+    "stranger": "a stranger",
+    "absent": "an empty chair",
+    "unsure": "gaze that is not verified",
+    "offline": "a tracker or agent that is off",
+}
 
 
 class Cause(StrEnum):
@@ -21,6 +28,10 @@ class Cause(StrEnum):
     ABSENT = "absent"
     UNSURE = "unsure"
     OFFLINE = "offline"
+
+    @property
+    def in_words(self) -> str:
+        return _CAUSES[self]
 
 
 @dataclass(frozen=True)
@@ -36,11 +47,20 @@ class LockPolicy:
         user: str | None = None,
         after_s: float | None = None,
         own_s: Mapping[Cause, float] | None = None,
-        every_s: float = GRACE_S,
+        every_s: float | None = None,
         *,
         trust_unlock: bool = False,
     ) -> "LockPolicy":
-        """A cause with no time in `own_s` has `after_s` or its default. A stranger has none."""
+        """A cause waits for its time in `own_s`, else `after_s`, else its default.
+
+        A stranger locks at once, unless `own_s` says otherwise.
+        """
+        every_s = max(after_s or 0.0, GRACE_S) if every_s is None else every_s
+        if not (0 <= (after_s or 0.0) <= MAX_S and 1 <= every_s <= MAX_S):
+            raise GazewardError(f"Give a delay of 0 to {MAX_S:.0f} s, and repeats of 1 s or more.")
+        if user == "":
+            raise GazewardError("--user is empty: give a name from `gazeward users list`.")
+        user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
         times_s = dict.fromkeys(Cause, GRACE_S) | {Cause.UNSURE: UNSURE_S}
         if after_s is not None:
             times_s = dict.fromkeys(Cause, after_s)
@@ -55,8 +75,3 @@ class LockPolicy:
 
     def is_satisfied_by(self, event: IdentityEvent) -> bool:
         return event.state is State.VERIFIED and self.admits(event.user)
-
-    def __str__(self) -> str:
-        times = ", ".join(f"{cause} {seconds:g} s" for cause, seconds in self.after_s.items())
-        trust = ", or has given the password" if self.trust_unlock else ""
-        return f"unless {self.user or 'whoever the agent expects'} is verified{trust} ({times})"

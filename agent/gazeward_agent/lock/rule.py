@@ -4,16 +4,26 @@ import math
 from typing import NamedTuple
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
-from gazeward_agent.lock.trust import Trust
-from gazeward_protocol.events import IdentityEvent, State
+from gazeward_agent.verdict import PASSWORD_WITHIN_S
+from gazeward_protocol.events import IdentityEvent, Reason, State
 
 WARNING_S = 10.0
 _ROUNDING_S = 1e-6
 _NO_GAZE = {State.ABSENT: Cause.ABSENT, State.OFFLINE: Cause.OFFLINE}
+# The reasons for `unsure` under which the agent would still notice a stranger or an empty chair
+_WATCHED = {
+    Reason.GATHERING,
+    Reason.AFTER_GAP,
+    Reason.GAZE_CHANGED,
+    Reason.AMBIGUOUS,
+    Reason.MANY_TRIES,
+    Reason.UNFAMILIAR_SETUP,
+    Reason.OTHER_EYE,
+}
 
 
 class Due(NamedTuple):
-    """A warning while there is time left, and otherwise the lock."""
+    """A warning if there is time left, and otherwise the order to lock."""
 
     cause: Cause
     left_s: float
@@ -21,10 +31,10 @@ class Due(NamedTuple):
 
 
 class LockRule:
-    """It only keeps time: the agent's events say who is there.
+    """Keeps the lock's time. Who is there is for the agent's events to say.
 
-    The lock is due once a cause has had its own time. Changing between causes buys no more than
-    the longest of their times.
+    The lock is due once a cause has lasted for its own time. If the cause changes, the lock is due
+    at the latest after the longest of their times.
     """
 
     def __init__(self, policy: LockPolicy, now_s: float) -> None:
@@ -32,10 +42,10 @@ class LockRule:
         self.afresh(now_s, password=False)
 
     def afresh(self, now_s: float, *, password: bool) -> None:
-        """The desktop is open. `password`: it was seen to be unlocked."""
+        """Starts over with an open desktop. `password` says that it was seen to be unlocked."""
         self.is_locked = self._is_snoozed = False
         self._trust = Trust(now_s) if password and self._policy.trust_unlock else Trust()
-        # The agent needs some seconds of the owner's gaze to take back its word on a stranger.
+        # Just after the password, a `rejected` may still be about whoever was locked out.
         self._is_stale = password
         self._retry_s = RETRY_S
         self._clear(now_s)
@@ -43,22 +53,23 @@ class LockRule:
     def _clear(self, now_s: float) -> None:
         self._clear_s = self._seen_s = now_s
         self._spent_s: dict[Cause, float] = {}
-        self._is_warned, self._next_s = False, -math.inf
+        self._is_warned = False
+        self.next_s = -math.inf  # no lock is due before then
 
     def locked(self) -> None:
         self.is_locked = True
 
     def locker_ended(self, now_s: float, *, worked: bool) -> None:
-        """And nothing says whether the screen is locked.
+        """Sets the time of the next try, when nothing says that the screen is locked.
 
-        After one that worked, a failure most likely means "already locked", and a quick retry
-        would come just after the password.
+        Failures are retried soon, except after a try that worked. Then a failure most likely means
+        "already locked", and a quick retry would come just after the password.
         """
         if self.is_locked:  # it has died, and left the screen open
             self.is_locked, self._retry_s = False, RETRY_S
         every_s = self._policy.every_s
         self._retry_s = every_s if worked else min(self._retry_s, every_s)
-        self._next_s = now_s + self._retry_s
+        self.next_s = now_s + self._retry_s
         self._retry_s *= 2
 
     def see(self, event: IdentityEvent, now_s: float, *, snoozed: bool = False) -> Due | None:
@@ -67,17 +78,21 @@ class LockRule:
         self._is_stale |= self._is_snoozed and not snoozed  # whoever was here was allowed to be
         self._is_snoozed = snoozed
         cause = self._cause(event, now_s)
-        if cause is None or snoozed:
+        return self.count(None if snoozed else cause, now_s)
+
+    def count(self, cause: Cause | None, now_s: float) -> Due | None:
+        """Counts the time since the last call towards this cause. None restarts the count."""
+        if cause is None:
             self._clear(now_s)
             return None
         after_s, lasted_s = self._policy.after_s[cause], now_s - self._clear_s
         left_s = self._left_s(cause, now_s)
-        if self._is_stale and cause is Cause.UNSURE:  # it has that one's time, but is no doubt
+        if self._is_stale and cause is Cause.UNSURE:  # an old rejection: only its time is longer
             cause = Cause.STRANGER
         if left_s <= _ROUNDING_S:
-            if now_s < self._next_s:
+            if now_s < self.next_s:
                 return None
-            self._next_s = math.inf  # until the caller says what became of it
+            self.next_s = math.inf  # until the caller says what became of it
             return Due(cause, 0.0, lasted_s)
         # A change of cause may have put off the lock that was warned of.
         self._is_warned &= left_s <= WARNING_S + _ROUNDING_S
@@ -107,3 +122,29 @@ class LockRule:
         self._seen_s = now_s
         longest_s = max(after_s[each] for each in spent_s)
         return min(after_s[cause] - spent_s[cause], longest_s - (now_s - self._clear_s))
+
+
+class Trust:
+    """For --trust-unlock: follows the stretch that began with the password, and its successors."""
+
+    def __init__(self, password_s: float = -math.inf) -> None:
+        self._until_s = password_s + PASSWORD_WITHIN_S
+        self._stretch: str | None = None
+        self._run_id, self._seen_s = "", -math.inf  # when that stretch last had gaze
+
+    def covers(self, event: IdentityEvent, now_s: float) -> bool:
+        """Take in an event. Returns whether its gaze is trusted."""
+        if event.stretch is None or event.state in (State.ABSENT, State.OFFLINE):
+            return False
+        # A new agent knows no earlier stretch, but restarting it is no change of person.
+        is_restart = event.run_id != self._run_id and now_s - self._seen_s <= PASSWORD_WITHIN_S
+        is_successor = self._stretch is not None and event.follows == self._stretch
+        if now_s <= self._until_s or is_restart or is_successor:
+            self._stretch, self._until_s = event.stretch, -math.inf
+        if event.stretch != self._stretch:
+            return False
+        self._run_id, self._seen_s = event.run_id, now_s
+        return event.state is State.UNSURE and event.reason in _WATCHED
+
+    def end(self) -> None:
+        self._stretch, self._seen_s, self._until_s = None, -math.inf, -math.inf

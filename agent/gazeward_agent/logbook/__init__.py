@@ -1,4 +1,4 @@
-"""The audit log: writing it, reading it, and who was at the seat by it. It needs no numpy."""
+"""The audit log: writing it, reading it, and telling from it who was at the seat."""
 
 from gazeward_agent.logbook.audit import AuditLog
 

@@ -1,4 +1,4 @@
-"""A rotating record of what happened at a seat, which any process may add to. It holds no gaze."""
+"""Writes the audit log: rotating files of what happened at a seat. They hold no gaze."""
 
 import os
 from contextlib import suppress
@@ -9,18 +9,20 @@ from pathlib import Path
 import msgspec
 
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, State
 from gazeward_protocol.home import BusyError, Home, locked, private_folder
 from gazeward_protocol.tally import Tally
 
 FILE_NAME = "audit.jsonl"
-# Of people and calibration. It rotates by itself, so that no flood of states can push one out.
+# Changes to people and colleagues have their own log, so that no flood of states pushes one out.
 CHANGES_FILE_NAME = "changes.jsonl"
 MAX_FILE_BYTES = 1_000_000
 OLD_FILES = 99
+ALIVE_S = 30.0  # between signs of life, while the state stays the same
 
 
 class AuditLog:
-    """A full disk loses entries, which are counted. No writer ever waits for another."""
+    """A log that any process may add to without waiting. Lost entries are counted in `faults`."""
 
     def __init__(self, folder: Path, faults: Tally, name: str = FILE_NAME) -> None:
         self._path, self._faults = folder / name, faults
@@ -61,7 +63,10 @@ def generations(path: Path) -> list[Path]:
 
 
 def _shift(paths: list[Path]) -> None:
-    """Only up to the first free name, so that a rotation which keeps failing erases nothing."""
+    """Renames each file to the next older name, up to the first free one.
+
+    Stopping there means that a rotation which keeps failing erases nothing.
+    """
     free = next((n for n, path in enumerate(paths) if not path.exists()), OLD_FILES)
     for older, newer in pairwise(paths[free::-1]):
         newer.replace(older)
@@ -69,3 +74,36 @@ def _shift(paths: list[Path]) -> None:
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0), 0o600)  # a pipe would hang us
+
+
+class StateLogger:
+    """Logs the agent's events: each change, and signs of life in between."""
+
+    def __init__(self, audit: AuditLog) -> None:
+        self._audit = audit
+        self._last: IdentityEvent | None = None
+        self._sitting: str | None = None  # the latest that was not null
+        self._noted_time = 0.0
+
+    def see(self, event: IdentityEvent) -> None:
+        last, self._last = self._last, event
+        silent_s = event.time - last.time if last and last.state is not State.OFFLINE else 0.0
+        # The machine slept, the agent was held up, or the time of day was set.
+        if paused := abs(silent_s) > MAX_LEASE_S:
+            self._audit.note("pause", seconds=round(silent_s, 3))
+        if event.sitting not in (None, self._sitting):
+            self._sitting = event.sitting
+            self._audit.note("sitting", sitting=event.sitting)
+        is_due = paused or event.time - self._noted_time >= ALIVE_S
+        if last is None or _standing(last) != _standing(event):
+            self._note("state", event)
+        elif is_due and event.state is not State.OFFLINE:  # which is as good as no agent
+            self._note("alive", event)
+
+    def _note(self, what: str, event: IdentityEvent) -> None:
+        self._noted_time = event.time
+        self._audit.note(what, **_standing(event))
+
+
+def _standing(event: IdentityEvent) -> dict[str, object]:
+    return {key: getattr(event, key) for key in ("user", "state", "reason", "source")}

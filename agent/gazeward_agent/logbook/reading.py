@@ -1,4 +1,4 @@
-"""The log's files as entries, while others write and rotate them."""
+"""Reads the log's entries, also while others write and rotate its files."""
 
 import heapq
 import os
@@ -12,23 +12,23 @@ import msgspec
 
 from gazeward_agent.logbook.audit import CHANGES_FILE_NAME, FILE_NAME, generations
 
-DAMAGE = "damage"  # stands for lines that could not be read, at the time of the entry before
+DAMAGE = "damage"  # the `what` of a line that cannot be read; it has the time of the entry before
 _OPENING = b'{"time":'
 _LAST_TIME = 3e10  # the year 2920
 _MAX_LINE_BYTES = 100_000
 
 
 class Note(NamedTuple):
-    time: float  # seconds since 1970, as in an event
+    start: float  # its time, in seconds since 1970
     what: str
     details: dict[str, Any]
 
 
 def read_notes(folder: Path, since: float, warn: Callable[[str], None]) -> Iterator[Note]:
-    """Of both logs, oldest first, from some time before `since`."""
+    """The entries of both logs, oldest first. They start at `since` or some time before."""
     seat = _notes(folder / FILE_NAME, since, warn)
     changes = (n for n in _notes(folder / CHANGES_FILE_NAME, since, warn) if n.what != DAMAGE)
-    return heapq.merge(seat, changes, key=lambda note: note.time)
+    return heapq.merge(seat, changes, key=lambda note: note.start)
 
 
 def _notes(path: Path, since: float, warn: Callable[[str], None]) -> Iterator[Note]:
@@ -41,7 +41,7 @@ def _notes(path: Path, since: float, warn: Callable[[str], None]) -> Iterator[No
                 status = os.fstat(file.fileno())
                 files.pop(status.st_ino, None)  # its later place is the true one
                 files[status.st_ino] = file
-                if status.st_mtime < since:  # it tells how things stood then
+                if status.st_mtime < since:  # older files are not needed
                     break
         time = 0.0
         for file in reversed(files.values()):
@@ -54,7 +54,7 @@ def _notes(path: Path, since: float, warn: Callable[[str], None]) -> Iterator[No
                     damaged += 1
                     yield Note(time, DAMAGE, {})
                 if note:
-                    time = note.time
+                    time = note.start
                     yield note
             if damaged:
                 warn(f"{file.name} has {damaged} damaged line(s): what they told of is left out.")

@@ -6,7 +6,7 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -20,8 +20,8 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 
-# Only an enrolment that is kept fresh takes format 2. A reader of format 1 would take its later
-# gaze for the original.
+# Only an enrolment that is kept fresh has format 2, so that no reader of format 1 mistakes its
+# later gaze for the original.
 PLAIN_VERSION, FORMAT_VERSION = 1, 2
 MAX_LATER, MAX_LATER_S = 6, 60.0  # how many recordings the agent may add to those, and how long
 MIN_RATE_HZ, MAX_RATE_HZ = 20.0, 2500.0
@@ -95,6 +95,8 @@ class ListedLater(Listed, frozen=True):
 
 
 class Description(_Format, frozen=True, omit_defaults=True):
+    """A file's manifest."""
+
     name: str | None
     created: _Time
     recordings: list[Listed]
@@ -170,17 +172,22 @@ def read(path: Path, remedy: str, limits: Limits = PERSON) -> Enrolment:
 
 
 def read_manifest(path: Path, remedy: str, limits: Limits = PERSON) -> Description:
-    """What a file holds, without its gaze."""
-    with _opened(path, remedy, limits) as (_, manifest):
-        return manifest
+    """What a file holds. Only if that fails is the whole file read, to find out what is wrong."""
+    with (
+        suppress(DamagedEnrolmentError, OSError),
+        _opened(path, remedy, limits, whole=False) as found,
+    ):
+        return found[1]
+    with _opened(path, remedy, limits) as found:
+        return found[1]
 
 
 @contextmanager
 def _opened(
-    path: Path, remedy: str, limits: Limits
+    path: Path, remedy: str, limits: Limits, *, whole: bool = True
 ) -> Iterator[tuple[zipfile.ZipFile, Description]]:
     try:
-        with naming(path), zipfile.ZipFile(_content(path, limits)) as archive:
+        with naming(path), zipfile.ZipFile(_content(path, limits, whole)) as archive:
             if any(each.compress_type not in _COMPRESSIONS for each in archive.infolist()):
                 raise ValueError("it is packed in an unknown way")
             with archive.open(_MANIFEST) as member:
@@ -199,12 +206,12 @@ def _opened(
         raise DamagedEnrolmentError(f"{path} cannot be read ({error}): {remedy}") from error
 
 
-def _content(path: Path, limits: Limits) -> io.BytesIO:
-    """Read first, since zipfile mistakes a failed read for bad bytes, and bad bytes for one."""
+def _content(path: Path, limits: Limits, whole: bool) -> io.BytesIO | Path:
+    """What zipfile is to open. Given a path, it confuses failed reads with damaged bytes."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode) or status.st_size > limits.file_bytes:
         raise ValueError("it is too large, or no ordinary file")
-    return io.BytesIO(path.read_bytes())
+    return io.BytesIO(path.read_bytes()) if whole else path
 
 
 def _recording(archive: zipfile.ZipFile, index: int, listed: Listed) -> SampleBlock:

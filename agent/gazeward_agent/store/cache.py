@@ -15,12 +15,12 @@ _CODE = source_digest(gazeward_agent)
 
 
 def file_name(view: str) -> str:
-    """Of what this code derives under that view."""
+    """The name of the cache file for this key, under this version of the code."""
     return f"{_CODE}-{hashlib.sha256(view.encode()).hexdigest()[:32]}"
 
 
 def write(path: Path, body: bytes, key: str) -> None:
-    """Add a file to one person's folder, in place of other code's and of the oldest."""
+    """Adds a file to one person's folder, and erases the oldest and those of other versions."""
     usable = sorted(path.parent.glob(f"{_CODE}-*"), key=lambda each: each.stat().st_mtime_ns)
     for stale in set(path.parent.iterdir()) - set(usable[1 - MODELS_KEPT :]):
         stale.unlink()

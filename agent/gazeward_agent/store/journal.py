@@ -1,4 +1,4 @@
-"""The file that holds the seat's prints, oldest first; docs/reference.md gives its layout.
+"""The file of the liveness guard's fingerprints, oldest first; docs/reference.md has its layout.
 
 It is added to twice a second, so it grows in place and is only now and then written whole.
 """
@@ -20,7 +20,7 @@ class UnknownJournalError(GazewardError):
 
 
 class Journal:
-    """`turn` holds off any removal, which erases the file."""
+    """`turn` takes the store's lock, so that `replace` cannot undo a removal of the file."""
 
     def __init__(self, path: Path, turn: Callable[[], AbstractContextManager[None]]) -> None:
         self._path = path
@@ -47,7 +47,7 @@ class Journal:
             write_private(self._path, HEADER + prints)
 
     def append(self, prints: bytes) -> None:
-        """Needs no lock, since it never brings back a file that has been erased."""
+        """Adds to the file if it exists. It needs no lock, since it brings back no erased file."""
         with naming(self._path), open(self._path, "ab", opener=_existing) as file:
             file.write(prints)
 

@@ -16,7 +16,7 @@ _ACCENTS = frozenset(map(chr, range(0x300, 0x370)))
 
 
 def checked_name(name: str) -> str:
-    """`name` in its one Unicode spelling, if it may be a user's."""
+    """The name in its standard Unicode spelling. Raises if it cannot be a user's name."""
     name = unicodedata.normalize("NFC", name)
     if fault := _fault(name):
         raise GazewardError(f"{name[:80]!r} cannot be a user's name: {fault}.")
@@ -24,7 +24,7 @@ def checked_name(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Equal for names that differ only in case, accents, width, spaces or punctuation."""
+    """The name without case, accents, width, spaces and punctuation, for comparing."""
     letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", name).casefold())
     return "".join(c for c in letters if c not in _PUNCTUATION and c not in _ACCENTS)
 
@@ -59,3 +59,13 @@ def _fault(name: str) -> str | None:
             return f"leave out {each!r}, and use letters, digits, spaces and . _ - ' @ +"
     fitting = len(name.encode()[:MAX_NAME_BYTES].decode(errors="ignore"))
     return f"shorten it to {fitting} letters, counting spaces" if fitting < len(name) else None
+
+
+def as_argument(name: str) -> str:
+    """The name as it is typed in a command. Double quotes suit a user's name in every shell."""
+    return name if name.isalnum() else f'"{name}"'
+
+
+def adding_command(name: str) -> str:
+    """The command that adds gaze to this enrolment, for a piece of advice."""
+    return f"`gazeward enroll {as_argument(name)} --add`"

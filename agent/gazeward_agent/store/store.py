@@ -1,18 +1,19 @@
-"""Who is enrolled, and the site's calibration.
+"""The stored enrolments and colleagues.
 
-Each is one file, replaced whole, so readers need no lock and a killed writer loses nothing.
-Writers take turns, and note each change in the audit log.
+Each enrolment is one file, and so is the set of colleagues. A file is replaced whole, so readers
+need no lock and a killed writer loses nothing. Writers take turns, and log each change.
 """
 
 import dataclasses
 import hashlib
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
@@ -28,7 +29,10 @@ from gazeward_protocol.tally import Tally
 
 log = logging.getLogger(__name__)
 
+_Content = TypeVar("_Content", Enrolment, Description)
+
 _WAIT_S = 60.0
+_TAKEN_REMEDY = "use --replace, or another name."
 _USER_REMEDY = "restore it from a copy, or run `gazeward users remove` and enrol again."
 _SITE_REMEDY = "restore it from a copy, or set it aside with `gazeward calibrate --undo`."
 _EARLIER_REMEDY = "restore it from a copy, or delete it if you want no calibration to go back to."
@@ -53,7 +57,9 @@ class Store:
         self._swapping = home.site / "swapping.gaze"
         # Earlier releases kept the first few live colleagues apart. `calibrate` takes them in.
         self._gathered = home.site / "gathered.gaze"
-        self._listed = self._counted = "", 0
+        # A file for each person of `among_colleagues`, with the digests of their gaze
+        self._same = home.site / "same"
+        self._listed = "", 0
         self._note = AuditLog.of(home, Tally(log), CHANGES_FILE_NAME).note
 
     def names(self) -> list[str]:
@@ -63,70 +69,61 @@ class Store:
         return self._path(name).exists()
 
     def load(self, name: str) -> Enrolment:
-        try:
-            enrolment = archive.read(self._path(name), _USER_REMEDY)
-        except FileNotFoundError:
-            raise NotEnrolledError(name) from None
-        self._check_owner(name, enrolment.name)
-        return enrolment
+        return self._read(name, archive.read)
 
     def describe(self, name: str) -> Description:
-        try:
-            manifest = archive.read_manifest(self._path(name), _USER_REMEDY)
-        except FileNotFoundError:
-            raise NotEnrolledError(name) from None
-        self._check_owner(name, manifest.name)
-        return manifest
+        """What an enrolment holds, without reading its gaze."""
+        return self._read(name, archive.read_manifest)
 
     def stamp(self, name: str | None) -> str:
-        """Cheap, and different once this enrolment, or who is known at the site, has changed."""
+        """A cheap text that changes when this enrolment, or anybody known at the site, changes."""
         return self.stamps([] if name is None else [name])
 
     def stamps(self, names: Iterable[str]) -> str:
-        """The same, for several enrolments at once."""
-        own = (_stamp(self._path(name)) for name in names)
+        """Like `stamp`, for several enrolments at once."""
+        own = (stamp_of(self._path(name)) for name in names)
         return "/".join((*own, str(self._everyones_stamp()), self.site_stamp()))
 
     def _everyones_stamp(self) -> int:
-        """The folder changes with any file in it, locks too, and only then is it listed."""
-        if (folder := _stamp(self._enrolments)) != self._listed[0]:
+        """A number that changes with any enrolment. The folder is listed only if it changed."""
+        if (folder := stamp_of(self._enrolments)) != self._listed[0]:
             with suppress(OSError):  # which reading an enrolment will report
-                self._listed = folder, hash(tuple(_stamp(self._path(n)) for n in self.names()))
+                self._listed = folder, hash(tuple(stamp_of(self._path(n)) for n in self.names()))
         return self._listed[1]
 
     def derived(self, name: str, view: str, derive: Callable[[Enrolment], bytes]) -> bytes:
-        """Something that is computed from an enrolment, cached under `view` if it can be."""
+        """What `derive` computes from an enrolment, cached under the key `view`."""
         folder = self._profiles / file_name(name)
         return self._cached([self._path(name)], folder, view, lambda: derive(self.load(name)))
 
     def derived_of_site(
         self, view: str, derive: Callable[[list[SampleBlock]], list[bytes]]
     ) -> list[bytes]:
-        """The same for each colleague of `site`."""
-        sources, folder = [self._site, self._gathered], self._site_profiles
+        """What `derive` computes from the colleagues, cached under the key `view`."""
+        sources, pack = [self._site, self._gathered], msgspec.msgpack.encode
         content = self._cached(
-            sources, folder, view, lambda: msgspec.msgpack.encode(derive(self.site()))
+            sources, self._site_profiles, view, lambda: pack(derive(self.site()))
         )
         return msgspec.msgpack.decode(content, type=list[bytes])
 
     def _cached(
         self, sources: Sequence[Path], folder: Path, view: str, derive: Callable[[], bytes]
     ) -> bytes:
-        stamps, path = list(map(_stamp, sources)), folder / cache.file_name(view)
+        stamps, path = list(map(stamp_of, sources)), folder / cache.file_name(view)
         if (content := cache.read(path, key := "/".join(stamps))) is not None:
             return content
         content = derive()
         # A full disk or a busy store costs only the cache. Someone removed meanwhile gets none.
         if set(stamps) != {"none"}:
             with suppress(OSError, BusyError), self._turn(wait_s=0.0):
-                if list(map(_stamp, sources)) == stamps:
+                if list(map(stamp_of, sources)) == stamps:
                     private_folder(self._profiles)
                     private_folder(folder)
                     cache.write(path, content, key)
         return content
 
     def journal(self) -> Journal:
-        """Where the liveness guard remembers the gaze that came while anybody was expected."""
+        """The file in which the liveness guard keeps fingerprints of the gaze that it has seen."""
         return Journal(self._prints, lambda: self._turn(wait_s=0.0))
 
     def create(
@@ -158,10 +155,9 @@ class Store:
             if replaced := name in self:
                 self.load(name)  # a damaged or newer file is left alone
                 if not replace:
-                    raise GazewardError(
-                        f"{name} is already enrolled: use --replace, or another name."
-                    )
+                    raise GazewardError(f"{name} is already enrolled: {_TAKEN_REMEDY}")
             self._write(name, enrolment)
+            (self._same / file_name(name)).unlink(missing_ok=True)  # it may be another person now
         return replaced
 
     def add(
@@ -172,18 +168,16 @@ class Store:
         onto: Enrolment,
         keep_fresh: bool = False,
     ) -> None:
-        """Extend the enrolment that `onto` was loaded from, and no other of the same name."""
+        """Adds recordings. It refuses if the enrolment was replaced after `onto` was loaded."""
         with self._turn():
             held, now = self._still(name, onto), datetime.now(UTC)
             consented = held.consented or (now if keep_fresh else None)
-            original = [*held.original, *recordings]
-            self._write(
-                name, Enrolment(held.name, held.created, original, now, consented, held.later)
-            )
+            gaze = [*held.original, *recordings]
+            self._write(name, Enrolment(held.name, held.created, gaze, now, consented, held.later))
             self._note("add", user=held.name)
 
     def keep_fresh(self, name: str, *, onto: Enrolment) -> None:
-        """Note the consent of the person whose enrolment `onto` is."""
+        """Notes consent to adding later gaze, unless `onto` has since been replaced."""
         with self._turn():
             if not (held := self._still(name, onto)).consented:
                 self._write(name, dataclasses.replace(held, consented=datetime.now(UTC)))
@@ -196,7 +190,7 @@ class Store:
             self._note("stop_keeping_fresh", user=checked_name(name))
 
     def refresh(self, name: str, later: Sequence[Later], consented: datetime) -> bool:
-        """Set the later gaze, unless that consent has lapsed. It waits for no writer."""
+        """Sets the later gaze if that consent still stands, and returns whether it does."""
         with self._turn(wait_s=0.0):
             held = self.load(name)
             if stands := held.consented == consented:
@@ -207,7 +201,8 @@ class Store:
         """Erase an enrolment, readable or not, with all that was derived or half written."""
         with self._turn():
             _erase(self._profiles / file_name(name))
-            if name in self:  # no print says whose it is, so all go; but not for a mistyped name
+            (self._same / file_name(name)).unlink(missing_ok=True)
+            if name in self:  # fingerprints have no names, so all of them go
                 self._prints.unlink(missing_ok=True)
             try:
                 self._path(name).unlink()
@@ -227,44 +222,53 @@ class Store:
             return []
 
     def colleague_count(self) -> int:
-        """Cheap when asked again, and without reading their gaze."""
-        if (stamp := self.site_stamp()) != self._counted[0]:
-            count = len(self._sound_gathered())
-            with suppress(FileNotFoundError):
-                listed = archive.read_manifest(self._site, _SITE_REMEDY, archive.SITE)
-                count += len(listed.recordings)
-            self._counted = stamp, count
-        return self._counted[1]
+        """The length of `site`, read from the calibration's manifest and not from its gaze."""
+        count = len(self._sound_gathered())
+        with suppress(FileNotFoundError):
+            count += len(archive.read_manifest(self._site, _SITE_REMEDY, archive.SITE).recordings)
+        return count
+
+    def among_colleagues(self) -> list[str]:
+        """The enrolled people whose own gaze was said to be among the colleagues' files."""
+        return [name for name in self.names() if (self._same / file_name(name)).exists()]
 
     def site_stamp(self) -> str:
-        """Different once the colleagues have changed."""
-        return f"{_stamp(self._site)}/{_stamp(self._gathered)}"
+        """A cheap text that changes when the colleagues do."""
+        return f"{stamp_of(self._site)}/{stamp_of(self._gathered)}"
 
     def would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
         """Whether calibrating on these would erase gaze that only the earlier calibration holds."""
         with self._turn():
-            return self._would_discard(recordings)
+            return self._would_discard([*self.site(), *recordings])
 
     def calibrate(
-        self, recordings: Sequence[SampleBlock], *, discard: bool = False, stamp: str | None = None
+        self,
+        recordings: Sequence[SampleBlock],
+        *,
+        discard: bool = False,
+        amend: bool = False,
+        stamp: str | None = None,
+        same: Mapping[str, Sequence[SampleBlock]] = {},
     ) -> None:
-        """Set the colleagues, keeping those before for `undo_calibration`.
+        """Sets the colleagues, and keeps the present ones for `undo_calibration`.
 
-        `discard` says that the user has agreed to what `would_discard` tells of. With the `stamp`
-        of the site that these were chosen from, nobody who has come or gone since is overruled.
+        If that would erase gaze (see `would_discard`), `discard` allows it, and `amend` keeps the
+        earlier set instead of the present one. `stamp` is the `site_stamp` that the caller started
+        from. `same` holds what was taken out as being each enrolled person's own gaze.
         """
         content = _encode_others(recordings) if recordings else None
         with self._turn():
             if stamp not in (None, self.site_stamp()):
                 raise GazewardError("The colleagues were changed meanwhile: try again.")
-            if not discard and self._would_discard(recordings):
+            before, gathered = self.site(), self._sound_gathered()
+            keeps_earlier = not discard and self._would_discard([*before, *recordings])
+            if keeps_earlier and not amend:
                 raise GazewardError(
                     f"That would erase the gaze in {self._earlier_site}: calibrate again, and "
                     "agree to it."
                 )
             _erase(self._site_profiles)
-            before, gathered = self.site(), self._sound_gathered()
-            if before:
+            if before and not keeps_earlier:
                 earlier = _encode_others(before) if gathered else self._site.read_bytes()
                 write_private(self._earlier_site, earlier)
             if content:
@@ -275,12 +279,17 @@ class Store:
                 self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
                 self._gathered.unlink()
+            for name, own in same.items():
+                private_folder(self._same)
+                write_private(
+                    self._same / file_name(name), "\n".join(map(_gaze_digest, own)).encode()
+                )
             self._note("calibrate", colleagues=len(recordings))
 
     def undo_calibration(self) -> None:
         """Swap the calibration, readable or not, with the earlier one. Either may be none."""
         with self._turn():
-            _erase(self._site_profiles)
+            _erase(self._site_profiles, self._same)
             if not _others(self._earlier_site, _EARLIER_REMEDY):
                 if not self._site.exists():
                     raise GazewardError("There is no calibration to undo: `calibrate` makes one.")
@@ -299,7 +308,7 @@ class Store:
     def clear_calibration(self) -> None:
         """Erase every colleague's gaze, readable or not."""
         with self._turn():
-            _erase(self._site_profiles)
+            _erase(self._site_profiles, self._same)
             for path in (self._earlier_site, self._gathered, self._site):
                 path.unlink(missing_ok=True)
             self._note("clear_calibration")
@@ -307,11 +316,14 @@ class Store:
     def _path(self, name: str) -> Path:
         return _path_in(self._enrolments, name)
 
-    def _check_owner(self, name: str, owner: str | None) -> None:
-        if owner != checked_name(name):
-            raise DamagedEnrolmentError(
-                f"{self._path(name)} holds someone else's gaze: {_USER_REMEDY}"
-            )
+    def _read(self, name: str, read: Callable[[Path, str], _Content]) -> _Content:
+        try:
+            content = read(path := self._path(name), _USER_REMEDY)
+        except FileNotFoundError:
+            raise NotEnrolledError(name) from None
+        if content.name != checked_name(name):
+            raise DamagedEnrolmentError(f"{path} holds someone else's gaze: {_USER_REMEDY}")
+        return content
 
     def _still(self, name: str, earlier: Enrolment) -> Enrolment:
         if (held := self.load(name)).created != earlier.created:
@@ -323,16 +335,18 @@ class Store:
         _erase(self._profiles / file_name(name))
         write_private(self._path(name), content)
 
-    def _would_discard(self, recordings: Sequence[SampleBlock]) -> bool:
+    def _would_discard(self, kept: Sequence[SampleBlock]) -> bool:
         try:
             earlier = _others(self._earlier_site, _EARLIER_REMEDY)
         except DamagedEnrolmentError:
             return True  # it may be from a newer gazeward, or be worth repairing
-        kept = {_gaze_digest(each) for each in (*self.site(), *recordings)}
-        return not kept.issuperset(map(_gaze_digest, earlier))
+        own = " ".join(path.read_text("latin-1") for path in self._same.glob("*.gaze")).split()
+        return bool(earlier) and not {*map(_gaze_digest, kept), *own} >= {
+            *map(_gaze_digest, earlier)
+        }
 
     def _finish_swap(self) -> None:
-        """Also after an undo that was killed, whose copy may be all there is of a calibration."""
+        """Completes an undo, also one that was killed and left the only copy of a calibration."""
         with suppress(FileNotFoundError):
             if self._earlier_site.exists():
                 self._swapping.unlink()
@@ -341,6 +355,7 @@ class Store:
 
     @contextmanager
     def _turn(self, wait_s: float = _WAIT_S) -> Iterator[None]:
+        """Holds the writers' lock, after clearing up whatever a killed writer left."""
         busy = "Another gazeward is changing the enrolments: try again when it has finished."
         with locked(self._enrolments / ".lock", busy, wait_s):
             # With the lock held, any half-written gaze is that of a writer who was killed.
@@ -356,7 +371,8 @@ def _path_in(folder: Path, name: str) -> Path:
     return folder / file_name(name)
 
 
-def _stamp(path: Path) -> str:
+def stamp_of(path: Path) -> str:
+    """A cheap text that changes when this file does."""
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -373,14 +389,15 @@ def _others(path: Path, remedy: str) -> list[SampleBlock]:
         return []
 
 
-def _gaze_digest(recording: SampleBlock) -> bytes:
-    return hashlib.sha256(recording.gaze_deg.astype("<f4").tobytes()).digest()
+def _gaze_digest(recording: SampleBlock) -> str:
+    return hashlib.sha256(recording.gaze_deg.astype("<f4").tobytes()).hexdigest()
 
 
 def _encode_others(recordings: Sequence[SampleBlock]) -> bytes:
     return archive.encode(Enrolment(None, datetime.now(UTC), recordings))
 
 
-def _erase(folder: Path) -> None:
-    with suppress(FileNotFoundError):
-        shutil.rmtree(folder)
+def _erase(*folders: Path) -> None:
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder)

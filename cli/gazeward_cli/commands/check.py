@@ -17,17 +17,11 @@ _NOT_MADE = (CheckReason.NO_AGENT, CheckReason.NOT_ENROLLED, CheckReason.BUSY)
 @click.argument("name")
 @click.option("--dots", is_flag=True, help="Show dots to follow, which no recording can pass.")
 @click.option(
-    "--timeout",
-    "timeout_s",
-    type=Number(1, MAX_TIMEOUT_S),
-    default=USUAL_TIMEOUT_S,
-    show_default=True,
-    metavar="SECONDS",
-    help="The longest that it takes.",
+    "--timeout", type=Number(1, MAX_TIMEOUT_S), default=USUAL_TIMEOUT_S, help="In seconds (10)."
 )
 @click.option("--live-only", is_flag=True, help="Fail even if the agent allows replays.")
 @json_option
-def command(name: str, dots: bool, timeout_s: float, live_only: bool, as_json: bool) -> None:
+def command(name: str, dots: bool, timeout: float, live_only: bool, as_json: bool) -> None:
     """Ask the agent for fresh proof that NAME is at the tracker.
 
     Only gaze from now on counts, so the person must read or look around. For --dots, make this
@@ -50,7 +44,7 @@ def command(name: str, dots: bool, timeout_s: float, live_only: bool, as_json: b
         Subscriber(current_config().endpoints.events, live_only=live_only) as identity,
         screen.full_screen() if dots else nullcontext(),
     ):
-        result = identity.check(name, timeout_s, draw if dots else None)
+        result = identity.check(name, timeout, draw if dots else None)
     if as_json:
         click.echo(msgspec.json.encode(result))
     if result.reason in _NOT_MADE:

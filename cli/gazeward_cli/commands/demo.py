@@ -9,12 +9,7 @@ from gazeward_cli.options import FOLDER
 @click.command()
 @click.option("--data", type=FOLDER, help="A data set to take two real people from.")
 @click.option(
-    "--speed",
-    type=click.IntRange(1, 1000),
-    default=8,
-    show_default=True,
-    metavar="X",
-    help="Times faster than life.",
+    "--speed", type=click.IntRange(1, 1000), default=8, help="Times faster than life (8)."
 )
 def command(data: Path | None, speed: int) -> None:
     """See it work, with no tracker: enrol, verify, then a takeover.
@@ -27,6 +22,6 @@ def command(data: Path | None, speed: int) -> None:
       gazeward demo
       gazeward demo --data DATA/gazebase
     """
-    from gazeward_cli.demo.show import run_demo
+    from gazeward_cli.demo import run_demo
 
     sys.exit(0 if run_demo(data, speed) else 1)

@@ -1,5 +1,3 @@
-import time
-
 import click
 import msgspec
 
@@ -21,16 +19,13 @@ def command(since: str | None, as_csv: bool, as_json: bool) -> None:
       gazeward history --since today
       gazeward history --since 2026-03-01 --csv > march.csv
     """
-    from gazeward_agent.logbook.timeline import read_timeline
     from gazeward_cli.history.rows import Record, as_lines, write_csv
-    from gazeward_cli.history.since import moment
+    from gazeward_cli.history.since import history_since
     from gazeward_protocol.home import Home
 
     if as_csv and as_json:
         raise click.UsageError("Give --csv or --json, not both.")
-    now = time.time()
-    start = 0.0 if since is None else moment(since, now)
-    rows, warnings = read_timeline(Home.locate().logs, now, start)
+    rows, warnings = history_since(Home.locate(), since)
     if as_csv:
         # Redirected on Windows, stdout has a code page that lacks most of the world's names.
         write_csv(rows, out := click.open_file("-", "w", encoding="utf-8"))

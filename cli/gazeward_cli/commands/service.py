@@ -1,7 +1,9 @@
 import click
 
+from gazeward_cli.options import given_times, lock_options
 from gazeward_cli.services import NAMES
-from gazeward_cli.watching.lock.options import given_times, lock_options
+
+_BRIDGES = "eyelink", "eyelink-own", "eyelink-listen", "eyelink-shared", "lsl", "none"
 
 
 @click.group("service")
@@ -19,34 +21,22 @@ def command() -> None:
 @click.argument("lock_command", metavar="[-- LOCK_COMMAND...]", nargs=-1)
 @click.option(
     "--bridge",
-    type=click.Choice(
-        ["eyelink", "eyelink-own", "eyelink-listen", "eyelink-shared", "lsl", "none"]
-    ),
+    type=click.Choice(_BRIDGES),
     default="eyelink",
     show_default=True,
     help="eyelink needs route under [bridge.eyelink]; `bridge eyelink --help` explains the routes.",
 )
-@click.option(
-    "--headless",
-    is_flag=True,
-    help="Run the bridge even while you do not have this computer's own screen.",
-)
+@click.option("--headless", is_flag=True, help="Run the bridge whoever has this computer's screen.")
 @click.option("--agent/--no-agent", default=True, help="--no-agent: it runs on another computer.")
 @click.option("--lock", is_flag=True, help="Lock the screen unless whom [agent] names is verified.")
 @click.option(
-    "--lock-after",
-    type=float,
-    metavar="SECONDS",
-    help="As --lock, with this one time for every cause but a stranger.",
+    "--lock-after", type=float, metavar="SECONDS", help="One time for each cause but a stranger."
 )
 @lock_options
 @click.option("--any-user", is_flag=True, help="Whoever the agent verifies keeps it unlocked.")
 @click.option("--start/--no-start", default=True, help="--no-start only writes the files.")
 @click.option("--dry-run", is_flag=True, help="Print the units, and change nothing.")
-@click.pass_context
 def install(
-    context: click.Context,
-    /,
     lock_command: tuple[str, ...],
     bridge: str,
     headless: bool,
@@ -70,28 +60,24 @@ def install(
       gazeward service install --lock --offline-after 300 --trust-unlock
       gazeward service install --bridge lsl --lock -- swaylock
     """
-    cause_after_s = given_times(times)
-    lock = lock or lock_after is not None
-    if not lock and (lock_command or any_user or trust_unlock or cause_after_s):
+    own_s, lock = given_times(times), lock or lock_after is not None
+    if not lock and (lock_command or any_user or trust_unlock or own_s):
         raise click.UsageError("A lock command and the lock's options go with --lock.")
     from gazeward_cli.config import current_config
-    from gazeward_cli.services import manager
-    from gazeward_cli.services.plan import plan
-    from gazeward_cli.services.units import Launch
+    from gazeward_cli.services import manager, plan
 
-    texts = plan(
-        current_config(),
-        Launch.like_this_one(context.find_root().obj),
-        bridge=bridge,
-        headless=headless,
-        agent=agent,
-        lock=lock,
-        lock_after_s=lock_after,
-        cause_after_s=cause_after_s,
-        trust_unlock=trust_unlock,
-        lock_command=lock_command,
-        any_user=any_user,
-    )
+    config, texts = current_config(), {}  # in the order of starting
+    if bridge != "none":
+        texts["bridge"] = plan.bridge_unit(config, bridge, headless=headless)
+    if agent:
+        texts["agent"] = plan.agent_unit(config)
+    if config.mqtt.host:
+        texts["mqtt"] = plan.mqtt_unit(config)
+    if lock:
+        flags = {"trust_unlock": trust_unlock, "any_user": any_user, "agent_is_here": agent}
+        texts["lock"] = plan.lock_unit(config, lock_command, lock_after, own_s, **flags)
+    if not texts:
+        raise click.UsageError("That leaves nothing to install: ask for a bridge, agent or lock.")
     shown = (f"# {manager.unit_file(name)}\n{text}" for name, text in texts.items())
     for line in shown if dry_run else manager.install(texts, start=start):
         click.echo(line)
@@ -103,7 +89,6 @@ def install(
 @click.pass_context
 def at_desk(context: click.Context, arguments: tuple[str, ...], or_away: bool) -> None:
     """For a unit: run a gazeward command only while its user has this computer's screen."""
-    from gazeward_cli.services.at_desk import at_desk
 
     root = context.find_root()
     config = ["--config", str(root.obj)] if root.obj else []
@@ -115,7 +100,7 @@ def at_desk(context: click.Context, arguments: tuple[str, ...], or_away: bool) -
 @click.argument("lock_command", nargs=-1, required=True)
 def failed(lock_command: tuple[str, ...]) -> None:
     """For the lock's unit: lock the screen, since the watcher has failed."""
-    from gazeward_cli.watching.lock.failure import lock_after_failure
+    from gazeward_cli.watching.lock.screen_lock import lock_after_failure
     from gazeward_protocol.home import Home
 
     lock_after_failure(Home.locate(), lock_command)

@@ -22,7 +22,7 @@ def command(minutes: float) -> None:
       gazeward snooze 0
     """
     from gazeward_cli.config import current_config
-    from gazeward_cli.watching.lock.snooze import begin_snooze, current_snooze
+    from gazeward_cli.watching.lock.files import begin_snooze, current_snooze
     from gazeward_protocol import State, Subscriber
     from gazeward_protocol.checks import USUAL_TIMEOUT_S
     from gazeward_protocol.home import Home

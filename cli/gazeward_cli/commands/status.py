@@ -2,6 +2,7 @@ import sys
 import unicodedata
 
 import click
+import msgspec
 
 from gazeward_cli.options import json_option
 
@@ -21,19 +22,19 @@ def command(user: str | None, as_json: bool) -> None:
     """
     from gazeward_cli import event_text
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment.ageing import notices
     from gazeward_protocol import State, Subscriber
 
     with Subscriber(current_config().endpoints.events) as identity:
         event = identity.current()
-    click.echo(event_text.json_line(event) if as_json else event_text.in_full(event))
-    for notice in notices(event):
-        click.echo(notice, err=True)
+    click.echo(msgspec.json.encode(event) if as_json else event_text.in_full(event))
+    if event.user or event.anyone:
+        from gazeward_cli.enrolment.users import ageing_notices
+
+        for notice in ageing_notices(event.user):
+            click.echo(notice, err=True)
     is_theirs = user is None or unicodedata.normalize("NFC", user) == event.user
-    if event.user and not is_theirs and event.anyone:
-        click.echo(f"It is {event.user} who is verified, not {user!r}.", err=True)
-    elif event.user and not is_theirs:
-        click.echo(
-            f"The agent expects {event.user}, not {user!r}: see `gazeward expect`.", err=True
-        )
+    if event.user and not is_theirs:
+        expects = f"The agent expects {event.user}, not {user!r}: see `gazeward expect`."
+        verified = f"It is {event.user} who is verified, not {user!r}."
+        click.echo(verified if event.anyone else expects, err=True)
     sys.exit(0 if event.state is State.VERIFIED and is_theirs else 1)

@@ -1,17 +1,13 @@
+import dataclasses
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 import msgspec
 
-from gazeward_cli.enrolment.consent import (
-    consent_option,
-    duplicate_option,
-    require,
-    require_replacing,
-    require_vouching,
-    yes_option,
-)
-from gazeward_cli.options import FILE, json_option
+from gazeward_agent.store.store import Store
+from gazeward_cli.enrolment import consent, users
+from gazeward_cli.options import FILE, consent_option, duplicate_option, json_option, yes_option
 from gazeward_cli.printable import printable
 from gazeward_protocol.home import Home
 
@@ -38,23 +34,22 @@ def list_users(as_json: bool) -> None:
     Example:
       gazeward users list --json
     """
-    from gazeward_agent.store import Store
-    from gazeward_cli.enrolment.users import summaries
-
     store = Store(Home.locate())
     width = max(map(len, store.names()), default=0)
-    for summary in summaries(store):
-        click.echo(msgspec.json.encode(summary) if as_json else summary.line(width))
+    for summary in users.summaries(store):
+        click.echo(
+            msgspec.json.encode(summary) if as_json else f"{summary.user:{width}}  {summary}"
+        )
     if not width:
         click.echo("Nobody is enrolled: run `gazeward enroll NAME`.", err=True)
-    if site := store.site():
-        click.echo(f"The site is calibrated on {len(site)} colleagues.", err=True)
+    if count := store.colleague_count():
+        click.echo(f"The site is calibrated on {count} colleagues.", err=True)
 
 
 @command.command()
 @click.argument("name")
 @yes_option
-def remove(name: str, yes: bool) -> None:
+def remove(name: str) -> None:
     """Erase a person's gaze, and list any trace that is left.
 
     It asks first, so a script needs --yes.
@@ -63,12 +58,9 @@ def remove(name: str, yes: bool) -> None:
     Example:
       gazeward users remove ada
     """
-    from gazeward_agent.store import Store
-    from gazeward_cli.enrolment import users
-
     home = Home.locate()
     if name in Store(home):
-        require(f"Erase the enrolment of {name}?", yes=yes)
+        consent.require(f"Erase the enrolment of {name}?")
     traces = users.remove(home, name)
     click.echo(f"Erased the gaze, templates and prints of {name}. What is left:")
     for trace in traces:
@@ -86,9 +78,6 @@ def export(name: str, file: Path, force: bool) -> None:
     Example:
       gazeward users export ada ada.gaze
     """
-    from gazeward_agent.store import Store
-    from gazeward_cli.enrolment import users
-
     users.export(Store(Home.locate()), name, file, overwrite=force)
     click.echo(f"Wrote {printable(file)}. It is biometric data, and not encrypted.")
 
@@ -101,44 +90,36 @@ def export(name: str, file: Path, force: bool) -> None:
 @consent_option
 @yes_option
 @duplicate_option
-def import_user(
-    file: Path,
-    name: str | None,
-    replace: bool,
-    keep_fresh: bool,
-    consent: bool,
-    yes: bool,
-    allow_duplicate: bool,
-) -> None:
+def import_user(file: Path, name: str | None, replace: bool, keep_fresh: bool) -> None:
     """Take in an enrolment that `users export` wrote.
 
     \b
     Example:
       gazeward users import ada.gaze --as ada-lovelace
     """
-    from gazeward_agent.store import Store
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment import freshness
-    from gazeward_cli.enrolment.outlook import outlook
-    from gazeward_cli.enrolment.users import read_export
+    from gazeward_cli.enrolment.sitting import outlook
     from gazeward_cli.rig import recogniser_of
 
     store = Store(Home.locate())
-    name, exported = read_export(file, name)
+    name, exported = users.read_export(file, name)
+    # Consent to being recorded at one rig is no consent at another.
+    enrolment = dataclasses.replace(exported, consented=None, later=())
     if keep_fresh:
-        freshness.require_consent(name, consent=consent)
-    enrolment = freshness.for_this_rig(exported, keep_fresh=keep_fresh)
+        consent.require_consent(name)
+        enrolment = dataclasses.replace(exported, consented=datetime.now(UTC))
     if replace := replace and name in store:
-        require_replacing(name, yes=yes)
+        consent.require_replacing(name)
     if set(store.names()) - {name} and (replace or name not in store):
-        doubts = recogniser_of(current_config()).doubts_on_import(name, enrolment)
-        require_vouching(doubts, allow_duplicate=allow_duplicate)
+        consent.settle(recogniser_of(current_config()).doubts_on_import(name, enrolment))
     store.put(name, enrolment, replace=replace)
     click.echo(f"Imported {name}.")
-    if store.has_colleagues():
-        for line in outlook(recogniser_of(current_config()), name):
-            click.echo(line)
+    for line in outlook(recogniser_of(current_config()), name) if store.has_colleagues() else ():
+        click.echo(line)
     if keep_fresh:
-        click.echo(freshness.kept_fresh(name))
+        click.echo(consent.kept_fresh(name))
     elif exported.consented:
-        click.echo(freshness.LEFT_OUT)
+        click.echo(
+            "It was kept fresh on the other rig. Here it is not, and its later gaze was left out: "
+            "for both, import it again with --replace --keep-fresh."
+        )

@@ -1,9 +1,13 @@
+import math
+from dataclasses import replace
+
 import click
 
-from gazeward_cli.options import json_option
-from gazeward_cli.watching.lock.options import given_times, lock_options
-from gazeward_cli.watching.rule import UNVERIFIED, Rule, lock_policy
+from gazeward_agent.lock.policy import GRACE_S, LockPolicy
+from gazeward_cli.options import given_times, json_option, lock_options
 from gazeward_protocol.events import State
+
+UNVERIFIED = "unverified"
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -17,17 +21,10 @@ from gazeward_protocol.events import State
     help=f"{UNVERIFIED} (the default), or any of {', '.join(State)}. May be repeated.",
 )
 @click.option(
-    "--after",
-    type=float,
-    metavar="SECONDS",
-    help="How long it must last.  [default: each cause's own for the lock, else 30 if unverified, "
-    "else 0]",
+    "--after", type=float, metavar="SECONDS", help="How long it must last before COMMAND runs."
 )
 @click.option(
-    "--every",
-    type=float,
-    metavar="SECONDS",
-    help="Run it again while it lasts.  [default: 30, or --after if longer]",
+    "--every", type=float, metavar="SECONDS", help="Repeat it; by default after 30 s, or --after."
 )
 @click.option("--once", is_flag=True, help="Run it once each time, and not again while it lasts.")
 @lock_options
@@ -52,7 +49,8 @@ def command(
     GAZEWARD_USER, GAZEWARD_SOURCE, GAZEWARD_LASTED_S and GAZEWARD_EVENT.
 
     Without --once or a named state, COMMAND is taken for the screen lock: each cause has its own
-    time, a notification warns first, and it never runs while the screen is locked.
+    time, a notification warns first, and it never runs while the screen is locked. Otherwise a
+    named state sets it off at once, and `unverified` after 30 s.
 
     \b
     Examples:
@@ -77,9 +75,13 @@ def command(
     from gazeward_cli.config import current_config
     from gazeward_cli.watching.follow import follow
 
-    rule = (
-        lock_policy(user, after, own_s, every, trust_unlock=trust_unlock)
-        if is_lock
-        else Rule.of(when, user, after, every, once=once)
-    )
-    follow(current_config(), rule, action, mqtt=mqtt, as_json=as_json)
+    states = {State(word) for word in when if word != UNVERIFIED}
+    if UNVERIFIED in when or not when:
+        states |= set(State) - {State.VERIFIED}
+    else:
+        after = after or 0.0
+    after = GRACE_S if after is None and not is_lock else after
+    policy = LockPolicy.of(user, after, own_s, every, trust_unlock=trust_unlock)
+    policy = replace(policy, every_s=math.inf) if once else policy
+    config = current_config()
+    follow(config, policy, None if is_lock else states, action, mqtt=mqtt, as_json=as_json)

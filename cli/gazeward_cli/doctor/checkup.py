@@ -1,37 +1,34 @@
 """Runs every check. One that breaks is a finding, and does not stop the rest."""
 
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from pathlib import Path
 
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.ledger import stored_tries
-from gazeward_agent.enrolment.ageing import aged
 from gazeward_agent.enrolment.fitness import Fitness, fitness_in
-from gazeward_agent.enrolment.roster import names_for_anyone
-from gazeward_agent.model import load_model
-from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.enrolment.people import names_for_anyone
+from gazeward_agent.matchers.extraction import extract
+from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.store import Store
-from gazeward_cli.config import Config, load_config
-from gazeward_cli.doctor import stream
-from gazeward_cli.doctor.finding import Finding
-from gazeward_cli.doctor.lock import lock_findings
-from gazeward_cli.doctor.permissions import permissions
-from gazeward_cli.doctor.services import service_findings
-from gazeward_cli.doctor.site import Survey, anyone_findings
-from gazeward_cli.doctor.thinness import TASK_S, task_findings, thinness_findings
+from gazeward_cli.config import Config, given_config_file, load_config
+from gazeward_cli.doctor import Diagnosis, fail, ok, skip, stream, warn
+from gazeward_cli.doctor.site import CohortReport
+from gazeward_cli.doctor.system import lock_findings, permissions, service_findings
+from gazeward_cli.enrolment.users import ageing
 from gazeward_cli.event_text import headline
-from gazeward_cli.rig import recogniser_of
+from gazeward_cli.rig import bridge_advice, recogniser_of
 from gazeward_cli.watching.mqtt import prepared_client
-from gazeward_protocol import GazewardError, IdentityEvent, Reason, Subscriber
+from gazeward_protocol import GazewardError, Reason, Subscriber
 from gazeward_protocol.choice import ANYONE, NOBODY, Choice
 from gazeward_protocol.events import MAX_LAG_S
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import LAG_REMEDY, explain
-from gazeward_protocol.samples import StreamInfo
+from gazeward_protocol.samples import SampleBlock, StreamInfo
 
-# What passes by itself, or is the tracker's check to report.
+# These reasons pass by themselves, or are for the tracker's check to report.
 _PASSING = {
     Reason.MATCH,
     Reason.GATHERING,
@@ -49,176 +46,168 @@ _DOUBTFUL = {
     Reason.NO_USER,
     Reason.UNKNOWN,
 }
-_REPLAYABLE = "Replays are allowed, so a recording can get somebody verified."
+_TASK_S, _TASK_SACCADES = 30.0, 15  # how long --task watches, and the least that it must see
 
 
 def examine(
-    config_file: Path | None,
-    user: str | None,
-    listen_s: float,
-    *,
-    prove_lock: bool = False,
-    watch_task: bool = False,
-) -> Iterator[Finding]:
-    home = Home.locate()
-    file = config_file or home.config_file
+    user: str | None, listen_s: float, *, prove_lock: bool, watch_task: bool
+) -> Iterator[tuple[str, Diagnosis]]:
+    """What each check finds, with the name of the check."""
+    home, given = Home.locate(), given_config_file()
     try:
-        config = load_config(config_file)
+        config, file = load_config(given), given or home.config_file
     except (GazewardError, OSError) as error:
-        remedy = "Put that right first: every other check depends on it."
-        yield Finding("configuration", "fail", str(error), remedy)
+        yield "configuration", fail(str(error), "Put that right first: all else depends on it.")
         return
-    found = str(file) if file.exists() else f"Defaults, since there is no {file}."
-    yield Finding("configuration", "ok", found)
-    user = user and unicodedata.normalize("NFC", user)  # as the agent spells it
-    yield from _Checkup(home, config, user, listen_s).findings(prove_lock, watch_task)
+    yield "configuration", ok(str(file) if file.exists() else f"Defaults, as there is no {file}.")
+    own = _Checks(home, config, user and unicodedata.normalize("NFC", user), listen_s)
+    checks: dict[str, Callable[[], Iterable[Diagnosis]]] = {
+        "permissions": lambda: permissions(home, config),
+        "model": own.model,
+        "choice": own.kept_choice,
+        "agent": own.agent,
+        "enrolment": own.enrolment,
+        "saccades": own.saccades,
+        "calibration": lambda: CohortReport(own.recogniser).findings() if own.recogniser else (),
+        "threshold": own.threshold,
+        "tries": own.tries,
+        "tracker": own.tracker,
+        "geometry": lambda: [stream.geometry(config.bridge.screen, own.gaze)],
+        "rate": lambda: own.compare(stream.rate),
+        "filter": lambda: own.compare(stream.filter_level),
+        "eye": lambda: own.compare(stream.eye),
+        "task": own.task if watch_task else tuple,
+        "mqtt": own.mqtt,
+        "services": service_findings,
+        "lock": lambda: lock_findings(home, prove=prove_lock),
+    }
+    for name, check in checks.items():
+        try:
+            yield from ((name, each) for each in check())
+        except (GazewardError, OSError) as error:
+            yield name, _failure(error)
 
 
-class _Checkup:
+class _Checks:
+    """The checks that build on what earlier ones have found."""
+
     def __init__(self, home: Home, config: Config, user: str | None, listen_s: float) -> None:
         self._home, self._config, self._user, self._listen_s = home, config, user, listen_s
-        self._enrolled: list[StreamInfo] = []
-        self._sound: list[str] = []  # the names of the enrolments that were checked and opened
-        self._scorer: Scorer | None = None  # if the model loads
         self._choice = config.agent.choice  # until the stored choice or the agent says otherwise
+        self._sound: list[str] = []  # the enrolments that were checked, and opened
+        self._streams: list[StreamInfo] = []  # of those that the live gaze is compared with
+        self._fitness: list[Fitness] = []
+        self.recogniser: Recogniser | None = None  # if the model loads
+        self.gaze: SampleBlock | None = None
 
-    def findings(self, prove_lock: bool, watch_task: bool) -> Iterator[Finding]:
-        checks: dict[str, Callable[[], Iterable[Finding]]] = {
-            "permissions": lambda: permissions(self._home, self._config),
-            "model": self._model,
-            "choice": self._kept_choice,
-            "agent": self._agent,
-            "enrolment": self._enrolment,
-            "saccades": lambda: thinness_findings(self._fitness()),
-            "calibration": self._calibration,
-            "tries": self._tries,
-            "tracker": self._stream,
-            "task": self._task if watch_task else tuple,
-            "mqtt": self._mqtt,
-            "services": service_findings,
-            "lock": lambda: lock_findings(self._home, prove=prove_lock),
-        }
-        for name, check in checks.items():
-            try:
-                yield from check()
-            except (GazewardError, OSError) as error:
-                yield _failure(name, error)
+    def model(self) -> Iterator[Diagnosis]:
+        self.recogniser = recogniser_of(self._config)
+        yield ok(f"{self._config.core.model or 'The shipped model'} loads.")
 
-    def _model(self) -> Iterator[Finding]:
-        core = self._config.core
-        self._scorer = Scorer(load_model(core.model), core)
-        matcher = self._scorer.matcher.name
-        yield Finding("model", "ok", f"{core.model or 'The shipped model'} loads ({matcher}).")
+    def kept_choice(self) -> Iterator[Diagnosis]:
+        if (kept := Choices(self._home, self._config.agent).standing()) is not None:
+            configured, self._choice = self._choice, kept
+            detail = f"`gazeward expect` chose {kept}, which outlasts a restart."
+            if configured not in (NOBODY, kept):
+                detail += f" It comes before the configuration's {configured}."
+            yield ok(detail)
 
-    def _kept_choice(self) -> Iterator[Finding]:
-        configured = self._choice
-        kept = Choices(self._home, self._config.agent).standing()
-        if kept is None:
-            return
-        self._choice = kept
-        detail = f"`gazeward expect` chose {kept}, which outlasts a restart."
-        if configured not in (NOBODY, kept):
-            detail += f" It comes before the configuration's {configured}."
-        yield Finding("choice", "ok", detail)
-
-    def _agent(self) -> Iterator[Finding]:
+    def agent(self) -> Iterator[Diagnosis]:
         with Subscriber(self._config.endpoints.events) as identity:
             event = identity.current()
-        yield _standing(event)
+        meaning, remedy = explain(event.reason)
+        detail = f"{headline(event)}: {meaning}"
+        if event.reason is Reason.NOT_LIVE:  # whose usual remedy, --allow-replay, mends no set-up
+            remedy = f"Stop its bridge. {bridge_advice(self._config)}"
+        if event.lag_s is not None and event.lag_s > MAX_LAG_S:
+            yield fail(f"Its gaze arrives {event.lag_s:.1f} s late.", LAG_REMEDY)
+        elif event.reason in _PASSING:
+            yield ok(f"Running; {detail}")
+        else:
+            yield (warn if event.reason in _DOUBTFUL else fail)(detail, remedy)
         if event.anyone:
             self._choice = ANYONE
-            yield Finding("agent", "ok", "It expects anyone enrolled.")
+            yield ok("It expects anyone enrolled.")
         elif event.user:
             self._choice = Choice(event.user)
-        if self._user and not event.anyone and event.user not in (None, self._user):
-            detail = f"It expects {event.user}, not {self._user}."
-            yield Finding("agent", "fail", detail, explain(Reason.NO_USER).remedy)
-        if self._config.agent.allow_replay:
-            yield Finding("agent", "warn", _REPLAYABLE, "Remove allow_replay from [agent].")
-        elif event.allow_replay:
-            remedy = "Except for tests, restart it without --allow-replay or allow_replay."
-            yield Finding("agent", "warn", _REPLAYABLE, remedy)
+            if self._user not in (None, event.user):
+                yield fail(f"It expects {event.user}, not {self._user}.", "See `gazeward expect`.")
+        if self._config.agent.allow_replay or event.allow_replay:
+            remedy = "Except for tests, start it without --allow-replay or allow_replay in [agent]."
+            yield warn("Replays are allowed, so a recording can get somebody verified.", remedy)
 
-    def _enrolment(self) -> Iterator[Finding]:
-        store = Store(self._home)
-        user = self._user or self._choice.user
+    def enrolment(self) -> Iterator[Diagnosis]:
+        store, user = Store(self._home), self._user or self._choice.user
         everyones = names_for_anyone(store) if self._choice.anyone else store.names()
-        names = [user] if user else everyones
-        if not names:
-            yield Finding("enrolment", "fail", "Nobody is enrolled.", "Run `gazeward enroll NAME`.")
+        if not (names := [user] if user else everyones):
+            yield fail("Nobody is enrolled.", "Run `gazeward enroll NAME`.")
         for name in names:
             try:
                 recordings = store.load(name).recordings
-                ageing = aged(store.describe(name), datetime.now(UTC))
+                aged = ageing(store.describe(name), datetime.now(UTC))
             except (GazewardError, OSError) as error:  # one bad file hides no other
-                yield _failure("enrolment", error)
+                yield _failure(error)
                 continue
             self._sound.append(name)
             if len(names) == 1 or self._choice.anyone:
-                self._enrolled += [each.stream for each in recordings]
-            gaze_s = sum(len(each) / each.stream.rate_hz for each in recordings)
-            yield Finding("enrolment", "ok", f"{name}: {gaze_s:.0f} s of gaze.")
-            if ageing:
-                yield Finding("enrolment", "warn", *ageing)
+                self._streams += [each.stream for each in recordings]
+            yield ok(f"{name}: {sum(len(e) / e.stream.rate_hz for e in recordings):.0f} s of gaze.")
+            if aged:
+                yield warn(*aged)
 
-    def _fitness(self) -> dict[str, Fitness]:
-        store, scorer = Store(self._home), self._scorer
-        return {name: fitness_in(store, scorer, name) for name in self._sound} if scorer else {}
+    def saccades(self) -> Iterator[Diagnosis]:
+        if own := self.recogniser:
+            self._fitness = [fitness_in(own.store, own.scorer, name) for name in self._sound]
+        for each in self._fitness:
+            if flaw := each.shortage:
+                yield warn(f"{each.name}: {flaw.problem}", flaw.advice)
+            elif flaw := each.narrowness:
+                yield ok(f"{each.name}: {flaw.problem} See also `gazeward doctor --task`.")
 
-    def _task(self) -> Iterator[Finding]:
-        if self._scorer:
-            gaze = stream.listen(self._config.endpoints.samples, self._listen_s + TASK_S, TASK_S)
-            yield from task_findings(self._scorer, gaze, self._fitness())
+    def task(self) -> Iterator[Diagnosis]:
+        gaze = stream.listen(self._config.endpoints.samples, self._listen_s + _TASK_S, _TASK_S)
+        task = saccade_types([extract({}, gaze)] if gaze else [])
+        if sum(task) < _TASK_SACCADES or not self._fitness:
+            detail = f"Needs an enrolment and {_TASK_SACCADES} saccades, and {sum(task)} came."
+            yield skip(detail, "Run it again while somebody does the usual work.")
+            return
+        for each in self._fitness:
+            if flaw := each.gap_for(task):
+                yield warn(f"{each.name}: {flaw.problem}", flaw.advice)
+            else:
+                yield ok(f"{each.name}: the enrolment has this task's types of saccade.")
 
-    def _calibration(self) -> Iterator[Finding]:
-        survey = Survey.of(recogniser_of(self._config))
-        yield from survey.findings()
-        yield from anyone_findings(survey.enrolled)
+    def threshold(self) -> Iterator[Diagnosis]:
+        if (count := len(Store(self._home).names())) > 1:
+            yield ok(
+                f"Under --anyone, each of the {count} enrolled is a chance of a false match, so "
+                f"the score needed is higher by {math.log(count):.1f}: {count} times the odds."
+            )
 
-    def _tries(self) -> Iterator[Finding]:
+    def tries(self) -> Iterator[Diagnosis]:
         remedy = "With the agent running, clear the count with `gazeward expect --forgive`."
         try:
-            penalty = stored_tries(self._home.tries, self._choice.user).penalty
+            if rise := round(stored_tries(self._home.tries, self._choice.user).penalty, 1):
+                odds = f"which is {math.exp(rise):.1f} times the odds"
+                yield warn(f"Earlier tries raise the score needed by {rise}, {odds}.", remedy)
         except GazewardError as error:
-            detail = f"{error}. An agent that starts now assumes the most tries."
-            yield Finding("tries", "warn", detail, remedy)
-            return
-        if round(penalty, 1):
-            detail = f"Earlier tries raise the threshold by {penalty:.1f}, so verifying is slower."
-            yield Finding("tries", "warn", detail, remedy)
+            yield warn(f"{error}. An agent that starts now assumes the most tries.", remedy)
 
-    def _stream(self) -> Iterator[Finding]:
-        gaze = stream.listen(self._config.endpoints.samples, self._listen_s)
-        yield stream.tracker(gaze)
-        yield stream.geometry(self._config.bridge.screen, gaze)
-        checks = {"rate": stream.rate, "filter": stream.filter_level, "eye": stream.eye}
-        for name, check in checks.items():
-            yield check(gaze, self._enrolled) if gaze else Finding(name, "skip", "Needs samples.")
+    def tracker(self) -> Iterator[Diagnosis]:
+        self.gaze = stream.listen(self._config.endpoints.samples, self._listen_s)
+        yield stream.tracker(self.gaze, self._config)
 
-    def _mqtt(self) -> Iterator[Finding]:
-        settings = self._config.mqtt
-        if not settings.host:
-            return
-        prepared_client(settings)
-        if settings.tls:
-            yield Finding("mqtt", "ok", "Its settings load; `watch --mqtt` tries the broker.")
-        else:
-            detail = "Names and states travel in the clear, and can be forged."
-            yield Finding("mqtt", "warn", detail, "Remove tls = false from [mqtt].")
+    def compare(self, check: Callable[..., Diagnosis]) -> Iterator[Diagnosis]:
+        yield check(self.gaze, self._streams) if self.gaze else skip("Needs samples.")
+
+    def mqtt(self) -> Iterator[Diagnosis]:
+        if (settings := self._config.mqtt).host:
+            prepared_client(settings)
+            clear = warn("Names travel in the clear, and can be forged.", "Remove tls = false.")
+            yield ok("Its settings load; `watch --mqtt` tries them.") if settings.tls else clear
 
 
-def _failure(check: str, error: GazewardError | OSError) -> Finding:
-    if isinstance(error, GazewardError):  # whose message holds the remedy
-        return Finding(check, "fail", str(error))
+def _failure(error: GazewardError | OSError) -> Diagnosis:
+    """The message of a GazewardError holds its own remedy."""
     remedy = "Try again. If it lasts, check that path's owner and its disk."
-    return Finding(check, "fail", str(error), remedy)
-
-
-def _standing(event: IdentityEvent) -> Finding:
-    if event.lag_s is not None and event.lag_s > MAX_LAG_S:
-        return Finding("agent", "fail", f"Its gaze arrives {event.lag_s:.1f} s late.", LAG_REMEDY)
-    meaning, remedy = stream.NOT_LIVE if event.reason is Reason.NOT_LIVE else explain(event.reason)
-    detail = f"{headline(event)}: {meaning}"
-    if event.reason in _PASSING:
-        return Finding("agent", "ok", f"Running; {detail}")
-    return Finding("agent", "warn" if event.reason in _DOUBTFUL else "fail", detail, remedy)
+    return fail(str(error), remedy if isinstance(error, OSError) else "")

@@ -1,45 +1,49 @@
 """Changing the colleagues, and saying what came of it, for `calibrate`, `init` and the page."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import click
 
-from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, MAX_COLLEAGUES, SiteDraft
+from gazeward_agent.enrolment.colleagues import (
+    MAX_COLLEAGUE_S,
+    MAX_COLLEAGUES,
+    Colleague,
+    SiteDraft,
+)
+from gazeward_agent.enrolment.guided import Recorded
+from gazeward_agent.enrolment.identity import Doubt
 from gazeward_agent.recogniser import Recogniser, opening
 from gazeward_agent.store import checked_name
+from gazeward_agent.verifier import Verifier
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_cli.doctor.site import Survey, colleagues, listed
+from gazeward_cli.doctor.site import CohortReport, colleagues, listed
+from gazeward_cli.enrolment.sitting import Unsaved
 from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.samples import SampleBlock
-
-Progress: TypeAlias = Callable[[list[Path]], AbstractContextManager[Iterable[Path]]]
+from gazeward_protocol.samples import concatenate
 
 _FAULTS_SHOWN = 5
+_DISCARDING = "This erases the earlier calibration, which is kept as a way back."
 _WITHOUT = "calibrate on the folder again, with --without and a part of those files' paths."
 
 
-class Change:
-    """Some steps on a draft of the colleagues, and then `save`."""
+class CohortEdit:
+    """Changes to the colleagues, which `unsaved` then offers for saving."""
 
     def __init__(self, recogniser: Recogniser) -> None:
-        self._recogniser, self._before = recogniser, Survey.of(recogniser)
-        self.draft = SiteDraft(recogniser)
+        self._recogniser, self._before = recogniser, CohortReport(recogniser)
+        self.draft = SiteDraft(recogniser.store, recogniser.scorer, recogniser.profiles())
         self._said: list[str] = []
+        self._doubts: list[str] = []
 
     def read(
-        self,
-        paths: Sequence[Path],
-        settings: BridgeSettings,
-        without: Sequence[str] = (),
-        progress: Progress = nullcontext,
+        self, paths: Sequence[Path], settings: BridgeSettings, without: Sequence[str] = ()
     ) -> None:
-        """In place of any earlier files. One that is poor is left out, unless it was named."""
+        """Reads files in place of earlier ones. A poor file is left out, unless it was named."""
         files, faults = recordings_in(paths, settings), []
         for text in without:
             kept = [file for file in files if text not in str(file)]
@@ -48,7 +52,7 @@ class Change:
             self._said.append(f"Left out {len(files) - len(kept)} with {text!r} in the path.")
             files = kept
         self.draft.drop_files()
-        with progress(files) as reading:
+        with click.progressbar(files, label="Reading", show_pos=True, file=sys.stderr) as reading:
             for file in reading:
                 try:
                     gaze = opening(self._recogniser.blocks(file), MAX_COLLEAGUE_S)
@@ -61,9 +65,8 @@ class Change:
             raise GazewardError(printable(f"No recording can be used. For example, {faults[0]}"))
         people = sum(bool(each.files) for each in self.draft.colleagues)
         used = len(files) - len(faults) - self.draft.crowded_out
-        self._said.append(
-            f"Going by their gaze, {_files(used)} of {colleagues(people)}. One of each is kept."
-        )
+        count = "1 recording is" if used == 1 else f"{used} recordings are"
+        self._said.append(f"By their gaze, {count} of {colleagues(people)}. One of each is kept.")
         if faults:
             self._said.append(f"Left out {len(faults)} that cannot be used, such as:")
             self._said += [f"  {each}" for each in faults[:_FAULTS_SHOWN]]
@@ -72,40 +75,43 @@ class Change:
                 f"Left out {self.draft.crowded_out} more, since {MAX_COLLEAGUES} colleagues are "
                 "the most. Those who are most like somebody enrolled are kept."
             )
+        for name in sorted(self._before.demands.keys() & self._recogniser.store.among_colleagues()):
+            if same := self.draft.drop_as_same(name, files_only=True):
+                self._said.append(f"{_taken(same, name)} That follows your earlier answer.")
 
-    def record(self, gaze: SampleBlock) -> None:
-        self.draft.add_live(gaze)
-        self._said.append("Kept this colleague's gaze.")
+    def record(self, sit: Callable[[Verifier], Recorded]) -> None:
+        """Adds a colleague whom `sit` records from the live stream."""
+        self.draft.require_room()
+        recorded = sit(self.draft.verifier())
+        self.draft.add_live(concatenate(recorded.parts.values()))
+        self._said += ["Kept this colleague's gaze.", *recorded.notes]
+        self._doubts += recorded.doubts
 
     def settle(self, name: str, *, must_match: bool = True) -> None:
-        """The colleagues who score like this person are this person."""
-        same = self.draft.drop_as_same(name := checked_name(name))
-        nobody = f"No colleague scores like {name}. If some files are theirs anyway, {_WITHOUT}"
-        if must_match and not same:
-            raise GazewardError(nobody)
-        files = [file for each in same for file in each.files]
-        taken = f"Took {colleagues(len(same))} out of the cohort as being {name}"
-        self._said.append(f"{taken}{f': {listed(files)}' * bool(files)}." if same else nobody)
+        """Takes out the colleagues who score like this person, now and in later folders."""
+        if same := self.draft.drop_as_same(name := checked_name(name)):
+            self._said.append(f"{_taken(same, name)} Later folders get the same treatment.")
+        elif must_match:
+            raise GazewardError(f"No colleague scores like {name}. For files of theirs, {_WITHOUT}")
 
-    def save(self, *, discard: bool) -> list[str]:
-        """Returns what to tell the user."""
+    def unsaved(self) -> Unsaved:
+        discard = self.draft.discards()
+        doubts = [Doubt("yes", each) for each in self._doubts + [_DISCARDING] * discard]
+        return Unsaved(doubts, partial(self._save, discard=discard))
+
+    def _save(self, *, discard: bool) -> list[str]:
         self.draft.save(discard=discard)
-        survey = Survey.of(self._recogniser)
-        found = [each.text for each in survey.findings(self._before)]
-        return list(map(printable, [*self._said, *found, *self._on_files(survey)]))
-
-    def _on_files(self, survey: Survey) -> Iterator[str]:
-        """Only now can the files be named, since no path is stored."""
-        for name in (name for name, each in survey.demands.items() if each.alike_colleagues):
-            files = [file for each in self.draft.look_alikes(name) for file in each.files]
-            if files:
+        report = CohortReport(self._recogniser)
+        said = [*self._said, *report.findings(self._before)]
+        # No path is stored, so the files of a look-alike can be named only now.
+        for name in (name for name, each in report.demands.items() if each.alike_colleagues):
+            if files := [file for each in self.draft.look_alikes(name) for file in each.files]:
                 some = f" If only some are from {name}, {_WITHOUT}" * (len(files) > 1)
-                yield f"The files like {name}: {listed(files)}.{some}"
+                said.append(f"The files like {name}: {listed(files)}.{some}")
+        return list(map(printable, said))
 
 
-def on_terminal(files: list[Path]) -> AbstractContextManager[Iterable[Path]]:
-    return click.progressbar(files, label="Reading the recordings", show_pos=True, file=sys.stderr)
-
-
-def _files(count: int) -> str:
-    return "1 recording is" if count == 1 else f"{count} recordings are"
+def _taken(same: Sequence[Colleague], name: str) -> str:
+    files = [file for each in same for file in each.files]
+    which = f": {listed(files)}" if files else ""
+    return f"Took {colleagues(len(same))} out of the cohort as being {name}{which}."

@@ -4,24 +4,19 @@ import shutil
 import sys
 import textwrap
 import threading
-from collections.abc import Sequence
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import click
 
-from gazeward_agent.enrolment.guided import (
-    GUIDED,
-    NO_SAMPLES,
-    PASSIVE,
-    GuidedRecording,
-    Recorded,
-    View,
-)
-from gazeward_agent.enrolment.newcomer import NewcomerCheck
+from gazeward_agent.enrolment.guided import Recorded, View
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.verifier import Verifier
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
-from gazeward_cli.enrolment.live import record
+from gazeward_cli.enrolment.sitting import pages_from, record
 from gazeward_cli.screen import CLEAR, at, dot, full_screen, write
 
 _TEXT_COLUMNS = 72
@@ -35,42 +30,29 @@ _INTRODUCTION = (
 
 
 def sit(
-    scorer: Scorer,
-    config: Config,
-    pages: Sequence[str],
-    *,
-    passive: bool,
-    check: bool,
-    allow_replay: bool,
-    newcomer: NewcomerCheck | None = None,
+    scorer: Scorer, config: Config, text: Path | None, colleagues: Verifier | None, *, passive: bool
 ) -> Recorded:
-    """Passive also where there is no terminal to draw on."""
-    passive = passive or not (sys.stdin.isatty() and sys.stderr.isatty())
+    """Guides a sitting on the whole screen. Without a terminal to draw on, it is passive."""
+    pages, stop, drawn = deque(pages_from(text)), threading.Event(), ""
     warm_up(scorer)
-    sitting = GuidedRecording(
-        scorer,
-        PASSIVE if passive else GUIDED,
-        check=check,
-        allow_replay=allow_replay or config.agent.allow_replay,
-        newcomer=newcomer,
-    )
-    if passive:
+    if passive or not (sys.stdin.isatty() and sys.stderr.isatty()):
         click.echo("Adding up whatever gaze arrives. Ctrl-C stops without saving.", err=True)
-        return record(sitting, config.endpoints.samples, _Reporter().show, threading.Event())
+        return record(scorer, config, colleagues, partial(_report, {}), stop, passive=True)
+
+    def show(view: View) -> None:
+        nonlocal drawn
+        if (drawing := draw(view, pages[0], *shutil.get_terminal_size())) != drawn:
+            write(drawn := drawing)  # and only then, since flicker would draw the eye
+
     click.pause(_INTRODUCTION, err=True)
-    return _guide(sitting, config.endpoints.samples, _Screen(pages))
-
-
-def _guide(sitting: GuidedRecording, endpoint: str | None, screen: "_Screen") -> Recorded:
-    """Keys can only be waited for, so this thread does that while another takes the samples."""
-    stop = threading.Event()
+    # Keys can only be waited for, so this thread does that while another takes the samples.
     with full_screen(), ThreadPoolExecutor(1) as pool:
-        outcome = pool.submit(record, sitting, endpoint, screen.show, stop)
+        outcome = pool.submit(record, scorer, config, colleagues, show, stop)
         outcome.add_done_callback(lambda _: write(f"{CLEAR}{at(0, 0)}Press any key."))
         try:
             while not outcome.done():
                 if click.getchar() in " \r":
-                    screen.page += 1
+                    pages.rotate(-1)
         except EOFError as error:
             raise click.Abort from error
         finally:
@@ -78,18 +60,13 @@ def _guide(sitting: GuidedRecording, endpoint: str | None, screen: "_Screen") ->
     return outcome.result()
 
 
-class _Screen:
-    def __init__(self, pages: Sequence[str]) -> None:
-        self.page = 0
-        self._pages = pages
-        self._drawn = ""
-
-    def show(self, view: View) -> None:
-        page = self._pages[self.page % len(self._pages)]
-        drawing = draw(view, page, *shutil.get_terminal_size())
-        if drawing != self._drawn:  # flicker would draw the eye
-            write(drawing)
-            self._drawn = drawing
+def _report(said: dict[str, str], view: View) -> None:
+    """Prints the progress and any advice, unless `said` shows that they have not changed."""
+    progress = "Checking on fresh gaze." if view.checking else f"{_progress(view)} of usable gaze."
+    for topic, line in (("progress", progress), ("advice", view.advice)):
+        if line and line != said.get(topic):
+            click.echo(line, err=True)
+            said[topic] = line
 
 
 def draw(view: View, page: str, columns: int, rows: int) -> str:
@@ -117,20 +94,3 @@ def _caption(view: View) -> str:
 
 def _progress(view: View) -> str:
     return f"{int(view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S)} of {view.needed_s:.0f} s"
-
-
-class _Reporter:
-    def __init__(self) -> None:
-        self._said = {"progress": "", "advice": ""}
-
-    def show(self, view: View) -> None:
-        progress = f"{_progress(view)} of usable gaze."
-        self._say("progress", "Checking on fresh gaze." if view.checking else progress)
-        # Once samples have come, a pause is only the time between two trials.
-        if view.advice and not (view.advice == NO_SAMPLES and view.usable_s):
-            self._say("advice", view.advice)
-
-    def _say(self, topic: str, line: str) -> None:
-        if line != self._said[topic]:
-            click.echo(line, err=True)
-            self._said[topic] = line

@@ -1,8 +1,9 @@
 """Listing, erasing and moving enrolments. None of it needs a model."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 
@@ -16,46 +17,62 @@ from gazeward_agent.store import (
     archive,
     checked_name,
 )
+from gazeward_agent.store.archive import Description
+from gazeward_agent.store.names import adding_command
 from gazeward_cli.services import manager
-from gazeward_cli.watching.lock.snooze import forget_snooze
+from gazeward_cli.watching.lock.files import forget_snooze
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
-from gazeward_protocol.samples import SampleBlock
+
+AGED_DAYS = 180  # a year on, the equal error rate is about ten times that of the first day
 
 
-class Summary(msgspec.Struct, frozen=True):
+class UserSummary(msgspec.Struct, frozen=True):
     user: str
     enrolled: str | None = None
     recordings: int = 0
     gaze_s: float = 0.0
     streams: list[str] = []
     keep_fresh: bool = False
-    later_days: list[str] = []  # of each recording that the agent has added to those
+    later_days: list[str] = []  # of each recording that the agent has added
     later_s: float = 0.0
     error: str | None = None
 
-    def line(self, name_width: int) -> str:
+    def __str__(self) -> str:
         count = f"{self.recordings} recording{'s' * (self.recordings != 1)}"
         facts = f"{self.enrolled}  {self.gaze_s:4.0f} s in {count}  {'; '.join(self.streams)}"
         if self.keep_fresh:
             facts += f"  kept fresh: {self.later_s:.0f} s added"
             facts += f", last on {self.later_days[-1]}" if self.later_days else ""
-        return f"{self.user:{name_width}}  {self.error or facts}"
+        return self.error or facts
 
 
-def summaries(store: Store) -> Iterator[Summary]:
-    """One for each person, read in full so that damage shows. One bad file hides no other."""
+def summaries(store: Store) -> Iterator[UserSummary]:
+    """One for each person. Each file is read in full, so that any damage shows."""
     for name in store.names():
         try:
-            yield _summary(name, store.load(name))
+            store.load(name)
+            held = store.describe(name)
         except (DamagedEnrolmentError, OSError) as error:
-            yield Summary(name, error=str(error))
+            yield UserSummary(name, error=str(error))
         except NotEnrolledError:
             continue  # removed meanwhile
+        else:
+            streams = [each.stream for each in held.recordings]
+            yield UserSummary(
+                name,
+                held.created.astimezone().date().isoformat(),
+                len(streams),
+                round(held.gaze_s, 1),
+                sorted({f"{one.rate_hz:g} Hz, eye {one.eyes}, {one.source}" for one in streams}),
+                held.consented is not None,
+                [each.seen.astimezone().date().isoformat() for each in held.later],
+                round(sum((each.samples / each.stream.rate_hz for each in held.later), 0.0), 1),
+            )
 
 
 def remove(home: Home, name: str) -> list[str]:
-    """Erase a person's gaze and all that was computed from it. Returns the traces that are left."""
+    """Erases a person's gaze and all that was computed from it. Returns the traces that remain."""
     store = Store(home)
     store.remove(name)
     # Its files are named by hashes, so this person's cannot be told from the rest.
@@ -85,9 +102,7 @@ def remove(home: Home, name: str) -> list[str]:
 
 def export(store: Store, name: str, path: Path, *, overwrite: bool) -> None:
     if path.exists() and not (overwrite and path.is_file()):
-        raise GazewardError(
-            f"{path} exists: choose another name, or pass --force to replace a file."
-        )
+        raise GazewardError(f"{path} exists: choose another name, or pass --force for a file.")
     if not path.parent.is_dir():
         raise GazewardError(f"There is no folder {path.parent}: make it, or choose another.")
     store.export(name, path)
@@ -101,21 +116,24 @@ def read_export(path: Path, name: str | None) -> tuple[str, Enrolment]:
     return checked_name(enrolment.name if name is None else name), enrolment
 
 
-def _summary(name: str, enrolment: Enrolment) -> Summary:
-    streams = [each.stream for each in enrolment.original]
-    return Summary(
-        name,
-        enrolled=enrolment.created.astimezone().date().isoformat(),
-        recordings=len(streams),
-        gaze_s=_gaze_s(enrolment.original),
-        streams=sorted(
-            {f"{each.rate_hz:g} Hz, eye {each.eyes}, {each.source}" for each in streams}
-        ),
-        keep_fresh=enrolment.consented is not None,
-        later_days=[each.seen.astimezone().date().isoformat() for each in enrolment.later],
-        later_s=_gaze_s(each.recording for each in enrolment.later),
+def ageing(described: Description, now: datetime) -> tuple[str, str] | None:
+    """What to say of an enrolment whose newest gaze is old, and the remedy; otherwise None."""
+    name, days = str(described.name), (now - described.newest).days
+    if days < AGED_DAYS:
+        return None
+    fresh = "" if described.consented else ", and consider --keep-fresh"
+    return (
+        f"The enrolment of {name} has aged: its newest gaze is {days} days old, so verifying may "
+        "be slow or fail.",
+        f"Add today's gaze with {adding_command(name)}{fresh}.",
     )
 
 
-def _gaze_s(recordings: Iterable[SampleBlock]) -> float:
-    return round(sum(len(each) / each.stream.rate_hz for each in recordings), 1)
+def ageing_notices(user: str | None) -> Iterator[str]:
+    """A line for this user's enrolment if it has aged, or with no user, for everyone's."""
+    with suppress(GazewardError, OSError):  # a store that cannot be read is for `doctor` to report
+        store = Store(Home.locate())
+        for name in [user] if user else store.names():
+            with suppress(GazewardError, OSError):
+                if aged := ageing(store.describe(name), datetime.now(UTC)):
+                    yield " ".join(aged)

@@ -1,7 +1,7 @@
-"""A timeline's rows as lines for people, and as records for CSV and JSON."""
+"""The seat's history as lines for people, and as records for CSV and JSON."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import groupby
@@ -9,21 +9,23 @@ from typing import IO, Any
 
 import msgspec
 
-from gazeward_agent.logbook.spans import Seat
-from gazeward_agent.logbook.timeline import SET_BACK, Interval, Moment
+from gazeward_agent.lock.policy import Cause
+from gazeward_agent.logbook.intervals import Interval, Occupant
+from gazeward_agent.logbook.reading import Note
+from gazeward_agent.logbook.timeline import SET_BACK
 from gazeward_agent.spreadsheet import inert
 from gazeward_cli.printable import printable
 from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.events import Source
 
 _SEATS = {
-    Seat.STRANGER: "A stranger",
-    Seat.FAKE: "Gaze that was artificial, or a copy",
-    Seat.UNKNOWN: "Somebody, not verified",
-    Seat.EMPTY: "An empty chair",
-    Seat.UNWATCHED: "Nothing was watching",
+    Occupant.STRANGER: "A stranger",
+    Occupant.FAKE: "Gaze that was artificial, or a copy",
+    Occupant.UNKNOWN: "Somebody, not verified",
+    Occupant.EMPTY: "An empty chair",
+    Occupant.UNWATCHED: "Nothing was watching",
 }
-_MOMENTS = {
+_ACTS = {
     "start": "The agent started",
     "stop": "The agent stopped",
     "forgive": "Forgave failed tries",
@@ -43,22 +45,16 @@ _MOMENTS = {
     "reopen": "The screen's lock ended, by the password or by a crash",
     "locker_crashed": "The screen locker crashed, and left the screen open",
     "lock_service_failed": "The lock's service failed, and asked for the screen to lock",
+    "lock": "The screen locked ({why})",
+    "lock_failed": "The screen failed to lock ({why})",
+    "lock_unconfirmed": "The lock command ran, and nothing confirmed a lock ({why})",
+    SET_BACK: "The clock was set back by {length}, so times repeat from here",
 }
-_LOCKS = {
-    "lock": "The screen locked",
-    "lock_failed": "The screen failed to lock",
-    "lock_unconfirmed": "The lock command ran, and nothing confirmed a lock",
-}
-_CAUSES = {
-    "stranger": "a stranger",
-    "absent": "an empty chair",
-    "unsure": "nobody was verified",
-    "offline": "the tracker or agent was off",
+# The cause of a lock, or the reason for a failed check
+_WHY = {str(cause): cause.in_words for cause in Cause} | {
     "doctor": "a test",
     "desktop": "not at gazeward's request",
     "failure": "the lock's service failed",
-}
-_FAILED_CHECKS = {
     CheckReason.NO_MATCH: "the gaze did not match",
     CheckReason.NOT_LIVE: "the gaze was not shown to be live",
     CheckReason.TOO_LITTLE_GAZE: "too little usable gaze",
@@ -71,7 +67,7 @@ _FAILED_CHECKS = {
 
 
 class Record(msgspec.Struct, frozen=True):
-    """A moment has no end. Only in an interval does `user` say who was there."""
+    """A row for CSV or JSON. An act has no end, and only in an interval is `user` who was there."""
 
     start: str
     end: str | None
@@ -84,9 +80,9 @@ class Record(msgspec.Struct, frozen=True):
     details: dict[str, Any]
 
     @classmethod
-    def of(cls, row: Interval | Moment) -> "Record":
+    def of(cls, row: Interval | Note) -> "Record":
         start, text = _stamp(row.start), in_words(row)
-        if isinstance(row, Moment):
+        if isinstance(row, Note):
             user = user if isinstance(user := row.details.get("user"), str) else None
             return cls(start, None, None, row.what, user, None, None, text, row.details)
         seconds, share = round(row.end - row.start, 1), row.verified_share
@@ -95,32 +91,56 @@ class Record(msgspec.Struct, frozen=True):
 
 
 class Line(msgspec.Struct, frozen=True):
-    """In local time. A moment has no end, length or seat."""
+    """A row for people, in local time. An act has no end, length or seat."""
 
     day: str
     start: str
     text: str
     end: str = ""
     length: str = ""
-    seat: Seat | None = None
+    seat: Occupant | None = None
 
     @classmethod
-    def of(cls, row: Interval | Moment) -> "Line":
+    def of(cls, row: Interval | Note) -> "Line":
         start = datetime.fromtimestamp(row.start)
         common = f"{start:%A %Y-%m-%d}", f"{start:%H:%M:%S}", in_words(row)
-        if isinstance(row, Moment):
+        if isinstance(row, Note):
             return cls(*common)
         end = datetime.fromtimestamp(row.end)
         return cls(*common, f"{end:%H:%M:%S}", _length(row.end - row.start), row.seat)
 
 
-def in_words(row: Interval | Moment) -> str:
-    text = _of_moment(row.what, row.details) if isinstance(row, Moment) else _of_interval(row)
-    return printable(text)
+def in_words(row: Interval | Note) -> str:
+    if isinstance(row, Note):
+        with suppress(KeyError, TypeError, ValueError, OverflowError):  # from another release
+            return printable(_act_in_words(row.what, row.details))
+        return printable(" ".join([row.what, *(f"{k}={v}" for k, v in row.details.items())]))
+    percent = int(100 * (row.verified_share or 0) + 1e-6)  # so only unbroken `verified` is 100%
+    text = _SEATS.get(row.seat) or f"{row.user}, verified {percent}%"
+    return printable(text if row.source in (None, Source.LIVE) else f"{text} [{row.source}]")
 
 
-def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:
-    """Under a heading for each day."""
+def _act_in_words(what: str, details: dict[str, Any]) -> str:
+    user, code = details.get("user"), details.get("cause") or details.get("reason")
+    why = _WHY.get(str(code)) or str(code).replace("_", " ")  # a later release's is left as it is
+    length = _length(details["seconds"]) if what in ("snooze", SET_BACK) else ""
+    match what:
+        case "expect":
+            return f"Expecting {'anyone enrolled' if details.get('anyone') else user or 'nobody'}"
+        case "import":
+            was = f" from the export of {details['was']}" if details["was"] != user else ""
+            return f"Imported {user}{was}{', replacing the enrolment' * bool(details['replaced'])}"
+        case "snooze":
+            paused = f"{user} snoozed the lock for {length}"
+            return paused if details["seconds"] else "The snooze was ended"
+        case "check":
+            outcome = "passed" if details["passed"] else f"failed ({why})"
+            return f"A check of {user}{' with dots' if details.get('dots') else ''} {outcome}"
+    return _ACTS[what].format_map(details | {"why": why, "length": length})
+
+
+def as_lines(rows: Iterable[Interval | Note]) -> Iterator[str]:
+    """A line for each row, under a heading for each day."""
     for day, lines in groupby(map(Line.of, rows), lambda line: line.day):
         yield day
         for line in lines:
@@ -128,58 +148,13 @@ def as_lines(rows: Iterable[Interval | Moment]) -> Iterator[str]:
             yield f"  {line.start} {until:11}  {line.length:>11}  {line.text}"
 
 
-def write_csv(rows: Iterable[Interval | Moment], out: IO[str]) -> None:
+def write_csv(rows: Iterable[Interval | Note], out: IO[str]) -> None:
     columns = Record.__struct_fields__[:-1]
     table = csv.writer(out, lineterminator="\n")
     table.writerow(columns)
     for record in map(Record.of, rows):
         cells = (getattr(record, column) for column in columns)
         table.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
-
-
-def _of_interval(row: Interval) -> str:
-    # Rounded down, so that only unbroken `verified` is 100%.
-    text = (
-        _SEATS.get(row.seat)
-        or f"{row.user}, verified {int(100 * (row.verified_share or 0) + 1e-6)}%"
-    )
-    return text if row.source in (None, Source.LIVE) else f"{text} [{row.source}]"
-
-
-def _of_moment(what: str, details: dict[str, Any]) -> str:
-    with suppress(KeyError, TypeError, ValueError, OverflowError):  # another release's kind or form
-        return _of_known(what, details)
-    return " ".join([what, *(f"{key}={value}" for key, value in details.items())])
-
-
-def _of_known(what: str, details: dict[str, Any]) -> str:
-    user = details.get("user")
-    if what == "expect":
-        return f"Expecting {'anyone enrolled' if details.get('anyone') else user or 'nobody'}"
-    if what == "import":
-        was = f" from the export of {details['was']}" if details["was"] != user else ""
-        return f"Imported {user}{was}" + (
-            ", replacing the enrolment" if details["replaced"] else ""
-        )
-    if what == "snooze" and details["seconds"]:
-        return f"{user} snoozed the lock for {_length(details['seconds'])}"
-    if what == "snooze":
-        return "The snooze was ended"
-    if what == "check":
-        outcome = "passed"
-        if not details["passed"]:
-            outcome = f"failed ({_worded(details['reason'], _FAILED_CHECKS)})"
-        return f"A check of {user}{' with dots' if details.get('dots') else ''} {outcome}"
-    if what in _LOCKS:
-        return f"{_LOCKS[what]} ({_worded(details['cause'], _CAUSES)})"
-    if what == SET_BACK:
-        return f"The clock was set back by {_length(details['seconds'])}, so times repeat from here"
-    return _MOMENTS[what].format_map(details)
-
-
-def _worded(code: Any, words: Mapping[Any, str]) -> str:
-    """A later release's code has only its own words."""
-    return words.get(code) or str(code).replace("_", " ")
 
 
 def _length(seconds: float) -> str:

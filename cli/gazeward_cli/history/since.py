@@ -4,7 +4,9 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
+from gazeward_agent.logbook.timeline import SeatHistory, read_timeline
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.home import Home
 
 _UNITS_S = {
     "s|secs?|seconds?": 1,
@@ -25,7 +27,7 @@ _DAY_AND_TIME = re.compile(
 
 
 def moment(text: str, now: float) -> float:
-    """In seconds since 1970. Without a zone it is local, and without a date the latest such."""
+    """The time in seconds since 1970. With no zone it is local; with no date, the latest such."""
     words, found = " ".join(text.lower().split()), None
     for parse in (_ago, _local, _iso):
         with suppress(ValueError, OverflowError, OSError):
@@ -74,3 +76,9 @@ def _local(words: str, now: float) -> float | None:
 
 def _iso(words: str, now: float) -> float:
     return datetime.fromisoformat(words.upper()).timestamp()
+
+
+def history_since(home: Home, text: str | None) -> SeatHistory:
+    """The seat's history from the time that `text` gives, or with no text, all of it."""
+    now = datetime.now().timestamp()
+    return read_timeline(home.logs, now, 0.0 if text is None else moment(text, now))

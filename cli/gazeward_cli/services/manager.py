@@ -6,21 +6,15 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
 
 import platformdirs
 
 from gazeward_cli.services import NAMES, has_services
 from gazeward_cli.services.units import MARK
-from gazeward_cli.watching.lock.processes import environment_of
-from gazeward_cli.watching.lock.pulse import Pulse
+from gazeward_cli.watching.lock.files import Heartbeat
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, write_private
 
-if TYPE_CHECKING:
-    from gazeward_cli.watching.desktop import Login
-
-_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
 _NO_SYSTEMD = "This computer has no systemd: docs/guide.md has other ways to start."
 
 log = logging.getLogger(__name__)
@@ -35,55 +29,41 @@ def installed() -> list[str]:
 
 
 def is_running(name: str) -> bool:
-    try:
-        _systemctl("is-active", unit_file(name).name)
-    except GazewardError:
-        return False
-    return True
+    with suppress(GazewardError):
+        systemctl("is-active", unit_file(name).name)
+        return True
+    return False
 
 
-def lock_status() -> Literal["none", "stopped", "failing", "running"]:
-    """Of the lock, be it the service or `watch -- COMMAND`. It calls systemctl at most once."""
-    if state := Pulse(Home.locate()).state():
+def lock_status() -> str:
+    """Whether the lock, as a service or not, is "running", "failing", "stopped" or "none"."""
+    if state := Heartbeat(Home.locate()).state():
         return state
     if "lock" not in installed():
         return "none"
     return "running" if is_running("lock") else "stopped"
 
 
-def display_of(login: "Login | None") -> dict[str, str]:
-    """The variables by which a locker finds the desktop, as the desktop last gave them."""
-    if login and login.id and login.others and (own := environment_of(login.id)):
-        # The manager has one set for all of them, from whichever desktop started last.
-        return {name: own[name] for name in _DISPLAY if name in own}
-    found = {"DISPLAY": login.display} if login and login.display else {}
-    with suppress(GazewardError, subprocess.TimeoutExpired):
-        lines = _systemctl("show-environment", patience_s=2.0).splitlines()
-        pairs = (line.partition("=") for line in lines)
-        found |= {name: value for name, _, value in pairs if name in _DISPLAY and value}
-    return found
-
-
 def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
-    """Yields what it has done. Units that are not named stay as they are."""
+    """Writes and starts these units, and yields what it has done. Others stay as they are."""
     if not has_services():
         raise GazewardError(_NO_SYSTEMD)
     _require_ours(texts)
     if start:
-        _systemctl("daemon-reload")  # so that nothing is written where there is no manager
+        systemctl("daemon-reload")  # so that nothing is written where there is no manager
     for name, text in texts.items():
         unit_file(name).parent.mkdir(parents=True, exist_ok=True)
         write_private(unit_file(name), text.encode())
         unit_file(name).chmod(0o644)  # systemd warns of a unit that others cannot read
         yield f"Wrote {unit_file(name)}"
     if start:
-        _systemctl("daemon-reload")
+        systemctl("daemon-reload")
         # One at a time, so that a new lock is not armed beside an agent that cannot start.
         for name in texts:
             unit = unit_file(name).name
             log.info("Starting %s...", unit)
-            _systemctl("restart", unit)
-            _systemctl("enable", unit)
+            systemctl("restart", unit)
+            systemctl("enable", unit)
             yield f"{unit} is running, and will start at each login."
     else:
         yield "Nothing is started or enabled: `systemctl --user enable --now UNIT` does both."
@@ -97,13 +77,13 @@ def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:
 
 
 def remove(names: Iterable[str]) -> Iterator[str]:
-    """The lock goes first, or the agent's going would set it off."""
+    """Stops and removes these units. The lock goes first, or losing the agent would set it off."""
     present = [name for name in reversed(installed()) if name in names]
     _require_ours(present)
     for name in present:
-        _systemctl("disable", "--now", unit_file(name).name)
+        systemctl("disable", "--now", unit_file(name).name)
         unit_file(name).unlink()
-        _systemctl("daemon-reload")
+        systemctl("daemon-reload")
         yield f"Stopped and removed {unit_file(name).name}."
     if not present:
         yield "There is no such service to remove."
@@ -130,7 +110,7 @@ def _require_ours(names: Iterable[str]) -> None:
             raise GazewardError(f"gazeward did not write {file}: move it away first.")
 
 
-def _systemctl(*arguments: str, patience_s: float | None = None) -> str:
+def systemctl(*arguments: str, patience_s: float | None = None) -> str:
     if shutil.which("systemctl") is None:
         raise GazewardError(_NO_SYSTEMD)
     command = ["systemctl", "--user", *arguments]
@@ -138,10 +118,8 @@ def _systemctl(*arguments: str, patience_s: float | None = None) -> str:
         command, capture_output=True, text=True, errors="replace", timeout=patience_s
     )
     if done.returncode:
-        remedy = (
-            f"See `journalctl --user -u {arguments[-1]}`."
-            if arguments[-1].endswith(".service")
-            else "Run this in the user's own login session, without sudo or su."
-        )
+        remedy = "Run this in the user's own login session, without sudo or su."
+        if arguments[-1].endswith(".service"):
+            remedy = f"See `journalctl --user -u {arguments[-1]}`."
         raise GazewardError(f"`{' '.join(command)}` failed: {done.stderr.strip()}\n{remedy}")
     return done.stdout

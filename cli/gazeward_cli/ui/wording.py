@@ -3,10 +3,11 @@
 The page shows `backticks` as a command, and [words](#view) as a link to one of its views.
 """
 
+import re
 import shlex
 from pathlib import Path
 
-from gazeward_agent.enrolment.guided import NO_SAMPLES
+from gazeward_cli.services.plan import OR_ANY
 from gazeward_protocol import Reason
 from gazeward_protocol.reasons import explain
 
@@ -24,10 +25,11 @@ _REMEDIES = {
 }
 # The agent's messages are written for a terminal.
 _PHRASES = {
-    NO_SAMPLES: "Waiting for samples. If none come, press Esc and see Set up.",
+    OR_ANY: "",
+    "run `gazeward enroll` first": "[enrol](#enrol) first",
+    " to `gazeward expect`": " as the [person to verify](#status)",
     "start one with `gazeward agent`": "see [Set up](#setup)",
     "use --add or --replace": "add a sitting under [People](#people)",
-    "with `gazeward enroll NAME --add`": "under [People](#people)",
     "use --replace, or another name": "use another name",
     " to `gazeward calibrate FOLDER`, or record a colleague with `gazeward calibrate --live`": (
         ", or record a colleague, under [Site](#site)"
@@ -38,7 +40,6 @@ _PHRASES = {
     "with `gazeward users remove`": "under [People](#people)",
     "run `gazeward calibrate --clear`": "erase the colleagues under [Site](#site)",
     "set it aside with `gazeward calibrate --undo`": "erase the colleagues under [Site](#site)",
-    ", which `gazeward calibrate --undo` would restore": ", which was kept as a way back",
     ": see `enroll --keep-fresh`": ": see `gazeward enroll --help`",
     ", and `identify` will give neither": "",
 }
@@ -50,6 +51,7 @@ def explanation(reason: Reason) -> str:
 
 
 def for_page(text: str, config_file: Path | None) -> str:
+    text = re.sub(r"with `gazeward enroll [^`]+ --add`", "under [People](#people)", text)
     for phrase, ours in _PHRASES.items():
         text = text.replace(phrase, ours)
     if config_file:

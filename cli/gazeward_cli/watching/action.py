@@ -1,20 +1,21 @@
-"""Runs the user's command when it is due."""
+"""Runs the user's command when a state has lasted."""
 
 import logging
-import math
 import os
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Sequence, Set
+from pathlib import Path
 
-from gazeward_agent.lock.policy import RETRY_S
-from gazeward_cli.event_text import json_line
-from gazeward_cli.watching.rule import Rule, Spell, Timer
+import msgspec
+
+from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
+from gazeward_agent.lock.rule import LockRule
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import IdentityEvent
+from gazeward_protocol.events import IdentityEvent, State
+from gazeward_protocol.reasons import explain
 from gazeward_protocol.tally import Tally
 
 MAX_RUNNING = 16
@@ -23,72 +24,84 @@ _OURS_ALONE = ("NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")
 log = logging.getLogger(__name__)
 
 
-def resolved(command: Sequence[str]) -> list[str]:
-    """With the program's full path, so that a typo shows now and not when the lock is needed."""
-    program = shutil.which(command[0])
-    if program is None:
-        raise GazewardError(
-            f"There is no program {command[0]!r} to run. Give it and its arguments as separate "
-            "words after --, as in: -- loginctl lock-session"
-        )
-    return [os.path.abspath(program), *command[1:]]  # noqa: PTH100 (a link may pick the behaviour)
+class Command:
+    """A command that is never waited for. It is never killed, since that would end a lock."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        # Looked up now, so that a typo shows at once and not when the lock is needed.
+        if (program := shutil.which(words[0])) is None:
+            raise GazewardError(
+                f"There is no program {words[0]!r} to run. Give it and its arguments as separate "
+                "words after --, as in: -- loginctl lock-session"
+            )
+        self.words = [str(Path(program).absolute()), *words[1:]]  # a link may pick the behaviour
+        self.latest: subprocess.Popen[bytes] | None = None  # unless its end no longer matters
+        self._running: list[subprocess.Popen[bytes]] = []
+
+    def start(self, environment: dict[str, str], more_words: Sequence[str] = ()) -> str:
+        """Runs it with these variables added. Returns why it could not start, or else nothing."""
+        self.latest = None
+        if len(self._running) >= MAX_RUNNING:
+            return f"{MAX_RUNNING} earlier runs of {self.words[0]} have not ended"
+        inherited = {name: value for name, value in os.environ.items() if name not in _OURS_ALONE}
+        try:
+            self.latest = subprocess.Popen(
+                [*self.words, *more_words],
+                env=inherited | environment,
+                stdin=subprocess.DEVNULL,
+                stdout=sys.__stderr__,  # ours may be a stream of JSON
+                start_new_session=True,  # out of reach of our Ctrl-C
+            )
+        except OSError as error:
+            return f"{self.words[0]} cannot start ({error.strerror})"
+        self._running.append(self.latest)
+        return ""
+
+    def poll(self) -> list[subprocess.Popen[bytes]]:
+        """The runs that have ended since the last call."""
+        ended = [each for each in self._running if each.poll() is not None]
+        self._running = [each for each in self._running if each not in ended]
+        return ended
 
 
 class Action:
-    """Never waits for the command, and never kills it: ending a screen locker would unlock."""
+    """Runs a command when one of these states has lasted. The lock's rule keeps its time."""
 
-    def __init__(self, rule: Rule, command: Sequence[str], now_s: float) -> None:
-        self._rule = rule
-        self._command = resolved(command)
-        self._timer = Timer(rule, now_s)
-        self._running: dict[subprocess.Popen[bytes], Spell] = {}
-        self._faults = Tally(log)
-        # No name, since a service's messages go to the system's journal.
-        unnamed = replace(rule, user=rule.user and "its user")
-        log.info("Will run %s %s.", shlex.join(command), unnamed)
+    def __init__(
+        self, policy: LockPolicy, states: Set[State], command: Sequence[str], now_s: float
+    ) -> None:
+        self._policy, self._states, self._command = policy, states, Command(command)
+        self._rule, self._faults = LockRule(policy, now_s), Tally(log)
+        self._is_guard = states == set(State) - {State.VERIFIED}
+        self._last: tuple[bool, str | None] = False, None  # was it in a state, and who was verified
+        after_s, names = policy.after_s[Cause.UNSURE], " or ".join(sorted(states))
+        log.info("Will run %s after %g s of %s.", shlex.join(command), after_s, names)
 
     def __call__(self, event: IdentityEvent, now_s: float) -> None:
-        self._reap(now_s)
-        spell = self._timer.spell(event, now_s)
-        if spell and now_s >= spell.due_s:
-            self._start(event, spell, now_s)
-
-    def _start(self, event: IdentityEvent, spell: Spell, now_s: float) -> None:
-        if len(self._running) >= MAX_RUNNING:
-            self._faults.add("delayed actions", f"{MAX_RUNNING} earlier runs have not ended")
-            return
-        lasted_s = now_s - spell.since_s
-        try:
-            process = launch(self._command, environment_for(event, lasted_s))
-        except OSError as error:
-            self._retry(spell, now_s, error)
-            return
-        self._running[process], spell.due_s = spell, math.inf
-        log.info("Ran the command after %.0f s: %s (%s).", lasted_s, event.state, event.reason)
-
-    def _reap(self, now_s: float) -> None:
-        for process in [each for each in self._running if each.poll() is not None]:
-            spell = self._running.pop(process)
-            if process.returncode:
-                self._retry(spell, now_s, f"{self._command[0]} exited with {process.returncode}")
+        for process in self._command.poll():
+            fault = f"it exited with {process.returncode}" if process.returncode else ""
+            self._ended(fault, now_s, is_latest=process is self._command.latest)
+        verified = event.user if event.state is State.VERIFIED else None
+        is_other = event.state is State.VERIFIED and not self._policy.admits(verified)
+        is_in = (State.UNSURE if is_other else event.state) in self._states
+        (was_in, before), self._last = self._last, (is_in, verified)
+        has_swapped = self._policy.user is None and verified and before not in (None, verified)
+        # Time that nobody saw, such as a suspend, counts only as time without `verified`.
+        if not is_in or has_swapped or not (was_in or self._is_guard):
+            self._rule.count(None, now_s)
+            self._command.latest = None
+        if is_in and (due := self._rule.count(Cause.UNSURE, now_s)) and not due.left_s:
+            if fault := self._command.start(environment_for(event, due.lasted_s)):
+                self._ended(fault, now_s, is_latest=True)
             else:
-                spell.due_s = now_s + self._rule.every_s
+                meaning = explain(event.reason).meaning
+                log.info("Ran the command after %.0f s. %s", due.lasted_s, meaning)
 
-    def _retry(self, spell: Spell, now_s: float, cause: object) -> None:
-        spell.due_s = now_s + RETRY_S
-        self._faults.add("failed actions", f"{cause}; trying again while the state lasts")
-
-
-def launch(command: Sequence[str], more: dict[str, str]) -> subprocess.Popen[bytes]:
-    """With `more` added to its environment."""
-    inherited = {name: value for name, value in os.environ.items() if name not in _OURS_ALONE}
-    return subprocess.Popen(
-        command,
-        env=inherited | more,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.__stderr__,  # ours may be a stream of JSON
-        start_new_session=True,  # out of reach of our Ctrl-C
-    )
+    def _ended(self, fault: str, now_s: float, *, is_latest: bool) -> None:
+        if fault:
+            self._faults.add("failed actions", f"{fault}; trying again while the state lasts")
+        if is_latest:
+            self._rule.next_s = now_s + (RETRY_S if fault else self._policy.every_s)
 
 
 def environment_for(event: IdentityEvent, lasted_s: float) -> dict[str, str]:
@@ -98,5 +111,5 @@ def environment_for(event: IdentityEvent, lasted_s: float) -> dict[str, str]:
         "GAZEWARD_USER": event.user or "",
         "GAZEWARD_SOURCE": str(event.source or ""),
         "GAZEWARD_LASTED_S": f"{lasted_s:.0f}",
-        "GAZEWARD_EVENT": json_line(event),
+        "GAZEWARD_EVENT": msgspec.json.encode(event).decode(),
     }

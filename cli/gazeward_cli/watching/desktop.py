@@ -2,23 +2,49 @@
 
 import logging
 import os
+import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from jeepney import DBusAddress, Properties, new_method_call
+from jeepney import DBusAddress, DBusErrorResponse, Properties, new_method_call
+from jeepney.io.blocking import open_dbus_connection
+from jeepney.wrappers import unwrap_msg
 
-from gazeward_cli.watching.bus import PATIENCE_S, Ask, BusError, open_bus
+from gazeward_protocol.errors import GazewardError
 
+PATIENCE_S = 5.0
+
+Ask = Callable[[Any], Any]  # from a message to the body of its answer
 POLL_S = 0.25
 _LOGIND = "org.freedesktop.login1"
 _MANAGER = DBusAddress("/org/freedesktop/login1", _LOGIND, f"{_LOGIND}.Manager")
 _GRAPHICAL = ("x11", "wayland")
 
 log = logging.getLogger(__name__)
+
+
+class BusError(GazewardError):
+    """A bus, or a service on it, does not answer."""
+
+
+@contextmanager
+def open_bus(name: str) -> Iterator[Ask]:
+    """Connects to the "SYSTEM" or the "SESSION" bus of D-Bus."""
+    if sys.platform != "linux":
+        raise BusError("it needs Linux")
+    try:
+        with open_dbus_connection(name) as bus:
+            yield lambda message: unwrap_msg(bus.send_and_get_reply(message, timeout=PATIENCE_S))
+    except DBusErrorResponse as error:
+        raise BusError(f"nothing on the {name.lower()} bus offers that") from error
+    # The last three are how jeepney reports a missing or unusable address, and a refusal.
+    except (OSError, KeyError, RuntimeError, ValueError) as error:
+        raise BusError(f"the {name.lower()} bus cannot be reached") from error
 
 
 @dataclass(frozen=True)
@@ -37,7 +63,7 @@ NO_LOGIN = Login(None, is_active=False)
 
 
 def _login(ask: Ask) -> Login:
-    """The one that has the screen, or else the one that most needs locking."""
+    """The user's session that has the screen, or else the one that most needs locking."""
     sessions: dict[str, dict[str, Any]] = {}
     for name, uid, _, seat, path in ask(new_method_call(_MANAGER, "ListSessions"))[0]:
         if uid != os.getuid() or not seat:
@@ -74,7 +100,7 @@ def _asking() -> Iterator[Callable[[], Login]]:
         try:
             yield lambda: Login(*windows.session())
         except OSError as error:
-            raise BusError(f"Windows: {error}") from error
+            raise BusError(f"Windows says: {error.strerror or error}") from error
     else:
         with open_bus("SYSTEM") as ask:
             yield lambda: _login(ask)
@@ -86,7 +112,7 @@ def current_login() -> Login:
 
 
 class Logind:
-    """Asks from a thread of its own, so that a slow bus holds up no lock."""
+    """Keeps `login` up to date from a thread of its own, so that a slow bus holds up no lock."""
 
     def __init__(self) -> None:
         self.login: Login | None = None  # None: logind does not answer
@@ -116,8 +142,38 @@ class Logind:
                 if self.login or not self._asked.is_set():
                     log.warning("The system does not say who is logged in, or locked (%s).", error)
             except BaseException:
-                self.login = None  # so that its last word does not stand for ever
+                self.login = None  # so that an old answer is not believed for ever
                 raise
             self.login = None
             self._asked.set()
             self._done.wait(4 * POLL_S)
+
+
+@contextmanager
+def at_desk(*, or_away: bool = False) -> Iterator[None]:
+    """Waits until the user has this computer's screen, and sends this process SIGTERM after that.
+
+    With `or_away`, a user who has no login here need not wait. systemd cannot do this for us: the
+    user's manager also runs for a login over SSH, and some desktops never start
+    `graphical-session.target`.
+    """
+
+    def may_run() -> bool | None:
+        """None if logind does not say."""
+        login = logind.login
+        return None if login is None else login.is_active or (or_away and login == NO_LOGIN)
+
+    def stop_in_time() -> None:
+        while may_run() is not False:
+            time.sleep(POLL_S)
+        log.info("You no longer have this computer's own screen, so the tracker is let go.")
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    with Logind() as logind:
+        ready = (True, None) if or_away else (True,)
+        if may_run() not in ready:
+            log.info("Leaving the tracker alone until you have this computer's own screen.")
+        while may_run() not in ready:
+            time.sleep(POLL_S)
+        threading.Thread(target=stop_in_time, daemon=True).start()
+        yield

@@ -5,42 +5,51 @@ import os
 import queue
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from logging.handlers import QueueHandler, QueueListener
 
 import click
+import msgspec
 
 from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.lock.policy import LockPolicy
-from gazeward_cli import event_text
 from gazeward_cli.config import Config
+from gazeward_cli.event_text import headline
 from gazeward_cli.watching.action import Action
 from gazeward_cli.watching.desktop import Logind
 from gazeward_cli.watching.lock.screen_lock import ScreenLock
 from gazeward_cli.watching.mqtt import forwarding
-from gazeward_cli.watching.rule import Rule
 from gazeward_protocol import IdentityEvent, Subscriber
+from gazeward_protocol.events import State
+from gazeward_protocol.reasons import explain
 from gazeward_protocol.transport import clock
 
 Reaction = Callable[[IdentityEvent, float], None]
 
 
 def follow(
-    config: Config, rule: Rule | LockPolicy, command: Sequence[str], *, mqtt: bool, as_json: bool
+    config: Config,
+    policy: LockPolicy,
+    states: Set[State] | None,
+    command: Sequence[str],
+    *,
+    mqtt: bool,
+    as_json: bool,
 ) -> None:
-    """Until Ctrl-C or SIGTERM."""
+    """Follows the agent until Ctrl-C or SIGTERM. With no `states`, `command` is the screen lock."""
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         stack.enter_context(_logging_in_background())
         reactions: list[Reaction] = []
-        if isinstance(rule, LockPolicy):
+        if states is None:
             logind = stack.enter_context(Logind())
-            reactions.append(ScreenLock(rule, command, logind, clock.steady_s()))
+            reactions.append(ScreenLock(policy, command, logind, clock.steady_s()))
         elif command:
-            reactions.append(Action(rule, command, clock.steady_s()))
+            reactions.append(Action(policy, states, command, clock.steady_s()))
         if mqtt:
             reactions.append(stack.enter_context(forwarding(config.mqtt)))
         pool = stack.enter_context(ThreadPoolExecutor(1))
@@ -80,23 +89,22 @@ def _show(events: Subscriber, as_json: bool) -> None:
     shown = sitting = None
     for event in events:
         standing = event.user, event.state, event.reason, event.source
+        when = time.strftime("%H:%M:%S", time.localtime(event.time))
         if not as_json and sitting and event.sitting not in (None, sitting):
-            click.echo(event_text.new_sitting(event))
+            click.echo(f"{when}  A new sitting: another person, a long gap or a new stream.")
         if as_json:
-            click.echo(event_text.json_line(event))
+            click.echo(msgspec.json.encode(event))
         elif standing != shown:
-            click.echo(event_text.one_line(event))
+            click.echo(f"{when}  {headline(event)}: {explain(event.reason)}")
         shown, sitting = standing, event.sitting or sitting
 
 
 @contextmanager
 def _logging_in_background() -> Iterator[None]:
-    """A paused terminal blocks whichever thread writes to it."""
-    root = logging.getLogger()
-    handlers = root.handlers
-    records: queue.Queue[logging.LogRecord] = queue.Queue()
+    """Logs from another thread, since a paused terminal blocks whichever thread writes to it."""
+    root, records = logging.getLogger(), queue.Queue[logging.LogRecord]()
+    handlers, root.handlers = root.handlers, [QueueHandler(records)]
     listener = QueueListener(records, *handlers)
-    root.handlers = [QueueHandler(records)]
     listener.start()
     try:
         yield

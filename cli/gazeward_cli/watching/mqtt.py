@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from gazeward_cli.mqtt_settings import MqttSettings
+from gazeward_cli.config import MqttSettings
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import IdentityEvent, Reason, Source, State
 
@@ -68,7 +68,7 @@ class Forwarder:
             self._client.publish(self._topic, msgspec.json.encode(dated), qos=0)
 
     def sign_off(self) -> None:
-        """A broker discards the will of a client that says goodbye."""
+        """Publishes `offline` and disconnects. A broker sends no will after a clean goodbye."""
         self._client.on_disconnect = None
         with suppress(RuntimeError):  # not connected, so the will has spoken
             last_words = self._client.publish(self._topic, _OFFLINE, qos=1, retain=True)
@@ -107,7 +107,7 @@ def forwarding(settings: MqttSettings) -> Iterator[Forwarder]:
 
 
 def prepared_client(settings: MqttSettings, topic: str = "") -> "Client":
-    """Checks the settings and reads their files. It does not connect."""
+    """A client for these settings, which it checks. It has not connected yet."""
     if settings.host is None:
         raise GazewardError("There is no broker: set host under [mqtt] in the configuration.")
     try:

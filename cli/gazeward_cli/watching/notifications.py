@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from jeepney import DBusAddress, new_method_call
 
-from gazeward_cli.watching.bus import PATIENCE_S, BusError, open_bus
+from gazeward_cli.watching.desktop import PATIENCE_S, BusError, open_bus
 
 _SERVER = DBusAddress("/org/freedesktop/Notifications", *["org.freedesktop.Notifications"] * 2)
 # GNOME shows no other kind above a full-screen window.
@@ -22,13 +22,13 @@ log = logging.getLogger(__name__)
 
 
 def notify(summary: str, body: str, shown_s: float) -> None:
-    """Shows it from a thread of its own, since a desktop may take its time."""
+    """Shows a message from a thread of its own, since a desktop may take its time."""
 
     def show() -> None:
         try:
             _show(summary, body, shown_s)
-        except (BusError, OSError, subprocess.SubprocessError) as error:
-            log.warning("The desktop did not show that warning (%s).", error)
+        except (BusError, OSError, subprocess.SubprocessError):
+            log.warning("The desktop did not show that warning: `gazeward doctor` may say why.")
 
     threading.Thread(target=show, daemon=True).start()
 

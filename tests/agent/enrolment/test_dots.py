@@ -42,10 +42,11 @@ def test_dots_are_new_each_time_and_tell_following_from_reading():
     assert not ignored.accuracy(TO_DEG).good
 
 
-def test_a_tour_of_the_dots_jumps_every_size_in_every_direction():
-    places = np.array(follow(Dots(), looking=True, seconds=35)[:25])
-    across, down = np.diff(places, axis=0).T
-    sizes = np.digitize(np.hypot(across, down), [0.1, 0.3])
-    directions = np.round(np.arctan2(down, across) / (np.pi / 4)) % 8
-    assert len(set(zip(sizes, directions, strict=True))) == 3 * 8
-    assert np.abs(places - 0.5).max() <= 0.3
+def test_the_dots_of_a_sitting_jump_from_half_a_degree_to_fifteen_in_every_direction():
+    places = np.array(follow(Dots(), looking=True, seconds=32)[:33])
+    across_deg, up_deg = np.diff(TO_DEG(places), axis=0).T
+    sizes_deg = np.hypot(across_deg, up_deg)
+    directions = np.round(np.arctan2(up_deg, across_deg) / (np.pi / 4)) % 8
+    for least_deg, most_deg in ((0.45, 0.7), (1.5, 2.5), (4, 6), (13.5, 16.5)):
+        assert set(directions[(sizes_deg > least_deg) & (sizes_deg < most_deg)]) == set(range(8))
+    assert np.abs(places - 0.5).max() <= 0.33

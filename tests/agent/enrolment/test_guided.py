@@ -4,10 +4,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from gazeward_agent.enrolment.drafts import Draft
+from gazeward_agent.enrolment.colleagues import SiteDraft
+from gazeward_agent.enrolment.drafts import Draft, Request
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
-from gazeward_agent.enrolment.newcomer import NewcomerCheck
-from gazeward_agent.enrolment.requests import Request
 from gazeward_agent.recogniser import Recogniser
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
@@ -101,9 +100,9 @@ def test_replayed_gaze_is_not_enrolled(recogniser):
 @pytest.mark.parametrize(("person", "refusal"), [(1, None), (2, "sat already"), (4, None)])
 def test_only_a_colleague_who_has_sat_is_refused_early(recogniser, store, ada, person, refusal):
     store.calibrate([gaze(2, 60, take=0)])
-    newcomer = NewcomerCheck(recogniser)
+    colleagues = SiteDraft(store, recogniser.scorer, recogniser.profiles()).verifier()
     sitting = GuidedRecording(
-        recogniser.scorer, GUIDED, check=False, allow_replay=False, newcomer=newcomer
+        recogniser.scorer, GUIDED, check=False, allow_replay=False, colleagues=colleagues
     )
     with pytest.raises(GazewardError, match=refusal) if refusal else nullcontext():
         sit(sitting, Sitter(person), until=lambda view: view.usable_s > 20)

@@ -10,7 +10,7 @@ import pytest
 
 from gazeward_agent.enrolment import refresh
 from gazeward_agent.enrolment.collecting import SEQUEL_S, Excerpt
-from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Offer, Task, refreshed
+from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Activity, ExtractedExcerpt, refreshed
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
@@ -35,7 +35,7 @@ def excerpt(*parts, password=False):
 
 
 def vouched(scorer, people, excerpt):
-    return refresh.vouched(scorer, "ada", people, Offer.of(scorer, excerpt))
+    return refresh.vouched(scorer, "ada", people, ExtractedExcerpt.of(scorer, excerpt))
 
 
 def day(number):
@@ -139,8 +139,8 @@ def test_each_eye_needs_the_original_to_vouch_for_it(scorer, profile, enrolled, 
 def test_real_reading_and_dots_are_two_tasks(scorer, data, person):
     def halves(task):
         whole = read_recording(data / f"bioeye-more/{task}_30min_ev/ID_{person:03}_1.txt.xz")
-        return [Task.of(scorer.extract(each)) for each in (whole[:7500], whole[7500:])]
+        return [Activity.of(scorer.extract(each)) for each in (whole[:7500], whole[7500:])]
 
     reading, dots = halves("TEX"), halves("RAN")
-    assert (Task.is_like(*reading), Task.is_like(*dots)) == (True, True)
+    assert (Activity.is_like(*reading), Activity.is_like(*dots)) == (True, True)
     assert not reading[0].is_like(dots[0])

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from gazeward_agent.logbook.audit import ALIVE_S, StateLogger
+from gazeward_agent.logbook.intervals import Interval
 from gazeward_agent.logbook.reading import DAMAGE, Note
-from gazeward_agent.logbook.timeline import Interval, timeline
-from gazeward_agent.logbook.witness import ALIVE_S, Witness
+from gazeward_agent.logbook.timeline import timeline
 from gazeward_protocol import Reason, State
 
 USUAL_REASONS = {
@@ -27,7 +28,7 @@ class Rig:
         self.notes.append(Note(self.time, what, details))
 
     def start(self):
-        self.witness = Witness(self)
+        self.witness = StateLogger(self)
         self.note("start", alive_s=ALIVE_S)
 
     def play(self, *script, user="ada", sitting="1", source="live", reason=None):

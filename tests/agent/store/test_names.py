@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeward_agent.enrolment.requests import namesakes
+from gazeward_agent.enrolment.identity import namesakes
 from gazeward_agent.store import checked_name
 from gazeward_agent.store.names import file_name, name_in
 from gazeward_protocol.errors import GazewardError

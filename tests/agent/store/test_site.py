@@ -127,3 +127,22 @@ def test_a_site_holds_all_of_its_colleagues_gaze_though_one_person_may_not(store
     assert list(map(len, store.site())) == [len(longest)] * MAX_COLLEAGUES
     with pytest.raises(GazewardError, match="60 minutes"):
         store.create("ada", everyone)
+
+
+@pytest.mark.parametrize("ending", ["remove", "replace", "clear"])
+def test_that_gaze_was_a_persons_own_is_forgotten_with_them_or_with_the_site(store, home, ending):
+    store.create("ada", [noise(1)])
+    store.calibrate([noise(2)], same={"ada": [noise(3)]})
+    assert store.among_colleagues() == ["ada"]
+    {
+        "remove": lambda: store.remove("ada"),
+        "replace": lambda: store.create("ada", [noise(4)], replace=True),
+        "clear": store.clear_calibration,
+    }[ending]()
+    assert list(home.glob("site/same/*")) == []
+
+
+def test_counting_the_colleagues_reads_no_gaze(store, monkeypatch):
+    store.calibrate([noise(1), noise(2)])
+    monkeypatch.delattr(Path, "read_bytes")
+    assert store.colleague_count() == 2

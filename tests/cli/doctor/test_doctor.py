@@ -13,6 +13,7 @@ from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.store import Store
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_bridge.simulator import simulate
+from gazeward_cli.config import Config
 from gazeward_cli.doctor import stream
 from gazeward_protocol import Publisher, Source
 from gazeward_protocol.choice import ANYONE
@@ -41,18 +42,26 @@ def doctor(gazeward):
 
 
 def test_an_empty_home_gets_a_remedy_for_each_fault_and_no_tracker_is_touched(doctor, monkeypatch):
-    for module in ("pylink", "pylsl", "gazeward_bridge.eyelink", "gazeward_bridge.lsl"):
+    for module in ("pylink", "pylsl"):
         monkeypatch.setitem(sys.modules, module, None)  # importing one would raise
     code, told = doctor()
     assert code == 1
     remedies = {
         "agent": "gazeward agent",
         "enrolment": "gazeward enroll",
-        "tracker": "gazeward bridge",
+        "tracker": "gazeward init",
         "geometry": "[bridge.screen]",
     }
     assert {check for check, text in told.items() if text.startswith("fail")} == set(remedies)
     assert all(remedy in told[check] for check, remedy in remedies.items())
+
+
+@pytest.mark.parametrize("route", ["none", "own"])
+def test_the_advice_for_no_samples_follows_the_configured_route(gazeward, doctor, route):
+    screen = "--width-mm", 474, "--height-mm", 297, "--distance-mm", 550
+    gazeward("init", *screen, "--anyone", "--route", route)
+    told = doctor()[1]["tracker"]
+    assert ("bridge eyelink" in told, "--own" in told) == (route == "own", False)
 
 
 def test_an_aged_enrolment_is_a_warning(doctor):
@@ -86,6 +95,7 @@ def test_a_short_enrolment_is_a_warning_and_a_task_needs_saccades(store, doctor,
     monkeypatch.setattr(stream, "listen", lambda *_: None)
     told = doctor("--task")[1]
     assert told["saccades"].startswith("warn ada: The enrolment is thin")
+    assert "`gazeward enroll ada --add`" in told["saccades"]
     assert told["task"].startswith("skip")
 
 
@@ -123,8 +133,8 @@ def test_an_agent_that_allows_replays_is_noticed_in_any_state(agent, doctor, sta
 
 def test_allowing_replays_is_never_the_advice(agent, doctor):
     agent.set("unsure", reason="not_live")
-    for told in (doctor()[1]["agent"], str(stream.tracker(block()))):
-        assert ("bridge eyelink" in told, "allow-replay" in told) == (True, False)
+    for told in (doctor()[1]["agent"], str(stream.tracker(block(), Config()))):
+        assert ("Stop its bridge" in told, "allow-replay" in told) == (True, False)
 
 
 def test_a_name_matches_in_either_unicode_spelling(agent, doctor):
@@ -165,7 +175,7 @@ def lost(samples, share):
         (stream.eye, gaze(eyes="R"), "warn", "not the enrolled one"),
         (stream.eye, lost(gaze(), 1.0), "fail", "no eye"),
         (stream.eye, lost(gaze(), 0.5), "warn", "50%"),
-        (lambda samples, _: stream.tracker(samples), block(), "warn", "simulated"),
+        (lambda samples, _: stream.tracker(samples, Config()), block(), "warn", "simulated"),
     ],
 )
 def test_the_stream_is_held_to_the_enrolment(check, samples, result, said):

@@ -3,10 +3,9 @@ import sys
 
 import pytest
 
-from gazeward_cli.doctor.lock import lock_findings
-from gazeward_cli.doctor.services import service_findings
-from gazeward_cli.watching.lock import proof
-from gazeward_cli.watching.lock.snooze import begin_snooze
+from gazeward_cli.doctor.system import lock_findings, service_findings
+from gazeward_cli.watching.lock import files
+from gazeward_cli.watching.lock.files import begin_snooze
 from gazeward_protocol.home import Home
 
 INSTALL = "service", "install", "--bridge", "none", "--lock-after", 30
@@ -38,9 +37,9 @@ def test_no_logind_no_notifications_and_a_snooze_are_warnings(ada, gazeward):
 
 
 def test_with_no_lock_nothing_is_proven_and_no_request_is_left(monkeypatch):
-    monkeypatch.setattr(proof, "_PATIENCE_S", 0.0)
+    monkeypatch.setattr(files, "_PATIENCE_S", 0.0)
     assert told(prove=True) == "fail No running lock answered."
-    assert not proof.ProofFiles(Home.locate()).take_request()
+    assert not files.ProofFiles(Home.locate()).take_request()
 
 
 def test_the_advice_to_install_a_lock_leaves_the_configured_route_alone():
@@ -55,7 +54,7 @@ def test_the_advice_to_install_a_lock_leaves_the_configured_route_alone():
 def test_the_person_may_vouch_for_a_lock_that_nothing_confirms(
     monkeypatch, is_certain, answer, result
 ):
-    monkeypatch.setattr(proof.ProofFiles, "ask", lambda _: proof.Proof(False, "", is_certain))
+    monkeypatch.setattr(files.ProofFiles, "ask", lambda _: files.Proof(False, "", is_certain))
     monkeypatch.setattr(sys, "stdin", terminal := io.StringIO(answer))
     terminal.isatty = lambda: True
     assert told(prove=True).split()[0] == result

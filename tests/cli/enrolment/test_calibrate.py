@@ -12,7 +12,7 @@ from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.scoring.cohort import Cohort
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.doctor.site import Survey
+from gazeward_cli.doctor.site import CohortReport
 from gazeward_protocol.errors import GazewardError
 from support.workstation import as_stream
 
@@ -78,6 +78,32 @@ def test_the_owners_own_recordings_are_told_of_and_settled_in_one_step(gazeward,
     assert len(store.site()) == 5
 
 
+def test_the_answer_holds_for_the_next_folder_and_nothing_is_asked(gazeward, store, ada, old, home):
+    gazeward("calibrate", old / "sub-1/visit0.csv", old / "sub-2")
+    gazeward("calibrate", "--same", "ada")
+    assert (home / "site/same/user-ada.gaze").exists()
+    result = gazeward("calibrate", old / "sub-1/visit1.csv", old / "sub-3", input="")
+    assert (result.exit_code, len(store.site()), "like ada" in result.stdout) == (0, 1, False)
+    assert "as being ada" in result.stdout
+
+
+def test_an_answer_erases_no_earlier_folder_and_undoing_forgets_it(gazeward, store, ada, old):
+    store.calibrate([gaze(4)])
+    store.calibrate([gaze(OWNER), gaze(2)])
+    assert gazeward("calibrate", "--same", "ada", input="").exit_code == 0
+    assert (len(store.site()), store.among_colleagues()) == (1, ["ada"])
+    gazeward("calibrate", "--undo")
+    assert ([each.stream for each in store.site()], store.among_colleagues()) == (
+        [gaze(4).stream],
+        [],
+    )
+
+
+def test_the_answer_covers_no_colleague_who_sat_live(gazeward, store, ada, old):
+    store.calibrate([as_stream(gaze(OWNER))], same={"ada": []})
+    assert "1 scores like ada" in gazeward("calibrate", old / "sub-2").stdout
+
+
 @pytest.mark.parametrize("option", [("--same", "ada"), ("--without", "sub-1")])
 def test_the_owner_can_be_left_out_at_once(gazeward, store, ada, old, option):
     result = gazeward("calibrate", old / "sub-1", old / "sub-2", *option)
@@ -87,7 +113,7 @@ def test_the_owner_can_be_left_out_at_once(gazeward, store, ada, old, option):
 def test_enrolling_somebody_who_is_a_colleague_says_how_to_settle_it(gazeward, store, old):
     store.calibrate([gaze(person, 3) for person in (2, OWNER)])
     assert (
-        "calibrate --same 'Ada L'" in gazeward("enroll", "Ada L", old / "sub-1/visit0.csv").stdout
+        'calibrate --same "Ada L"' in gazeward("enroll", "Ada L", old / "sub-1/visit0.csv").stdout
     )
     gazeward("calibrate", "--same", "Ada L")
     assert [each.stream for each in store.site()] == [gaze(2, 3).stream]
@@ -128,7 +154,8 @@ def test_when_there_is_no_more_room_a_look_alike_takes_a_place(
 
 def test_live_colleagues_count_from_the_first_and_outlast_a_folder(gazeward, store, ada, old):
     def sit(person, take=5):
-        draft = SiteDraft(Recogniser())
+        recogniser = Recogniser()
+        draft = SiteDraft(store, recogniser.scorer, recogniser.profiles())
         draft.add_live(as_stream(gaze(person, take)))
         draft.save()
 
@@ -136,7 +163,7 @@ def test_live_colleagues_count_from_the_first_and_outlast_a_folder(gazeward, sto
     with pytest.raises(GazewardError, match="sat already"):
         sit(2, take=6)
     sit(OWNER)
-    assert Survey.of(Recogniser()).demands["ada"].alike_colleagues == [1]
+    assert CohortReport(Recogniser()).demands["ada"].alike_colleagues == [1]
     gazeward("calibrate", old / "sub-2", old / "sub-3")
     assert [each.stream.source for each in store.site()] == ["live", "live", "replay"]
 
@@ -146,12 +173,12 @@ def test_a_look_alike_is_found_whatever_their_name(store, ada):
     for number in range(33):
         store.create(f"b{number}", [other])
     store.create("zoe", [gaze(OWNER)])
-    assert Survey.of(Recogniser(), ["ada"]).demands["ada"].look_alikes == ["zoe"]
+    assert CohortReport(Recogniser(), ["ada"]).demands["ada"].look_alikes == ["zoe"]
 
 
 def test_colleagues_from_another_set_up_give_no_relief_and_are_told_of(gazeward, store, ada):
     store.calibrate([gaze(person, rate_hz=500.0) for person in OTHERS])
-    demand = Survey.of(Recogniser()).demands["ada"]
+    demand = CohortReport(Recogniser()).demands["ada"]
     assert demand.needed >= demand.alone
     assert "warn 4 of the 4 others were recorded on another set-up" in doctors(gazeward)
 
@@ -171,7 +198,7 @@ def test_doctor_asks_for_people_or_says_how_they_score(
 def test_one_person_five_times_scores_more_alike_than_five_people(store):
     def likeness(recordings):
         store.calibrate(recordings, discard=True)
-        return Survey.of(Recogniser()).likeness
+        return Recogniser().scorer.cohort.likeness()
 
     five = likeness([gaze(person) for person in (OWNER, *OTHERS)])
     assert likeness([gaze(2, take) for take in range(5)]) > five + 3

@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gazeward_agent.enrolment.ageing import AGED_DAYS, aged
 from gazeward_agent.store.archive import MAX_LATER, Later
 from gazeward_bridge.simulator import simulate
+from gazeward_cli.enrolment.users import AGED_DAYS, ageing
 from gazeward_protocol.errors import GazewardError
 
 NOW = datetime.now(UTC)
@@ -95,13 +95,13 @@ def test_the_store_bounds_later_gaze(store, fresh, count, seconds):
 def test_an_enrolment_ages_until_gaze_comes_in(store, cure):
     created = NOW - timedelta(days=AGED_DAYS)
     store.create("ada", [simulate(1, 1)], created=created, keep_fresh=True)
-    assert aged(store.describe("ada"), NOW - timedelta(days=1)) is None
-    assert f"{AGED_DAYS} days" in aged(store.describe("ada"), NOW).detail
+    assert ageing(store.describe("ada"), NOW - timedelta(days=1)) is None
+    assert f"{AGED_DAYS} days" in ageing(store.describe("ada"), NOW).detail
     if cure == "add":
         store.add("ada", [simulate(1, 1, take=1)], onto=store.load("ada"))
     else:
         add_later(store)
-    assert aged(store.describe("ada"), NOW) is None
+    assert ageing(store.describe("ada"), NOW) is None
 
 
 @pytest.mark.parametrize("count", [0, 1])

@@ -1,6 +1,6 @@
 import pytest
 
-from gazeward_cli.enrolment.passages import pages_from
+from gazeward_cli.enrolment.sitting import pages_from
 from gazeward_protocol.errors import GazewardError
 
 

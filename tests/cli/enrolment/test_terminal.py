@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gazeward_cli.enrolment.passages import PASSAGES
+from gazeward_cli.enrolment.sitting import pages_from
 from gazeward_protocol import Publisher
 from support.sitter import Sitter
 from support.terminal import PATIENCE_S, Terminal
@@ -22,9 +22,9 @@ def test_guided_enrolment(spawn, store):
         def look():
             tracker.send(sitter.look(terminal.dot()))
 
-        terminal.until(PASSAGES[0][:30], look)
+        terminal.until(pages_from(None)[0][:30], look)
         terminal.press(b" ")
-        terminal.until(PASSAGES[1][:30], look)
+        terminal.until(pages_from(None)[1][:30], look)
         terminal.until("Press any key.", look)
     terminal.until("Enrolled ada", lambda: terminal.press(b"x"))
     assert terminal.process.wait(PATIENCE_S) == 0

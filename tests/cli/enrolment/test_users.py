@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.watching.lock.snooze import begin_snooze, current_snooze
+from gazeward_cli.watching.lock.files import begin_snooze, current_snooze
 from gazeward_protocol.home import Home
 
 

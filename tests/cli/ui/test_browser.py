@@ -9,7 +9,7 @@ from unittest.mock import Mock
 import pytest
 
 from gazeward_bridge.recorder import record
-from gazeward_cli.enrolment.passages import pages_from
+from gazeward_cli.enrolment.sitting import pages_from
 from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
 from gazeward_protocol.errors import GazewardError

@@ -14,7 +14,7 @@ from support.page import picture, press, visit
 
 pytest.importorskip("aiohttp")
 
-from gazeward_cli.ui.routes.history import MAX_LINES
+from gazeward_cli.ui.requests import MAX_LINES
 
 MARKUP = "<b>`x`</b> [y](#site)"  # no name may be this, but a log can hold anything
 DAY_S = 86_400

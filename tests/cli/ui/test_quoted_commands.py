@@ -21,7 +21,7 @@ from support.peers import block, event_fields
 
 pytest.importorskip("aiohttp")
 from gazeward_cli.ui.checklist import checklist
-from gazeward_cli.ui.routes import status
+from gazeward_cli.ui.sockets import _config_or_fault
 from gazeward_cli.ui.wording import explanation, for_page
 
 ROOT = Path(__file__).parents[3]
@@ -29,14 +29,10 @@ UI = ROOT / "cli/gazeward_cli/ui"
 # Where the errors, doubts and notes that the page passes on are written.
 MESSAGES = [
     *(ROOT / "agent/gazeward_agent/store").glob("*.py"),
-    *(
-        path
-        for path in (ROOT / "agent/gazeward_agent/enrolment").glob("*.py")
-        if path.stem not in ("ageing", "doubts")
-    ),
-    *(UI / "routes").glob("*.py"),
+    *(ROOT / "agent/gazeward_agent/enrolment").glob("*.py"),
+    UI / "requests.py",
+    UI / "sockets.py",
     ROOT / "protocol/gazeward_protocol/transport/control.py",
-    ROOT / "cli/gazeward_cli/enrolment/consent.py",
     ROOT / "cli/gazeward_cli/enrolment/users.py",
 ]
 # Of those, what only a terminal is ever told.
@@ -130,7 +126,7 @@ def test_the_checklists_commands_run_in_the_home_that_they_are_shown_for(runs, h
         for lock in ("none", "stopped", "failing", "paused", "running")
         for source in (None, Source.REPLAY)
         for task in checklist(load_config(), source, store.names(), event, lock).values()
-        for command in quoted(task.text)
+        for command in quoted(for_page(task.text, None))
     }
     assert "gazeward agent" in commands
     for command in commands:
@@ -145,10 +141,8 @@ def test_no_lock_is_offered_that_a_switch_of_person_would_refuse(
     (home / "config.toml").write_text(CONFIGS["own"])
     Choices(Home.locate(), load_config().agent).keep(Choice(chosen))
     event = IdentityEvent(**event_fields(run_id="", seq=0))
-    agent = SimpleNamespace(current=lambda: event, similarities=dict)
-    given = {"home": Home.locate(), "store": store, "agent": agent, "read_config": load_config}
-    backend = SimpleNamespace(**given, source=None, worded=str, is_compiling=False)
-    advice = status._now(backend, "none").tasks["lock"].text
+    config, kept = _config_or_fault(SimpleNamespace(home=Home.locate(), read_config=load_config))
+    advice = for_page(checklist(config, None, ["ada"], event, "none", kept)["lock"].text, None)
     assert ("service install" in advice) == is_offered
     for command in quoted(advice):
         runs(command)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import gazeward_cli.ui
+from support.page import PageServer
 
 aiohttp = pytest.importorskip("aiohttp")
 
@@ -73,7 +74,9 @@ def test_a_sitting_is_refused_before_it_starts(url, store, ada):
                 await first.send_json({"mode": "colleague"})
                 await first.receive_json()
                 assert "Another tab" in (await answer(session, {"mode": "colleague"}))["lines"][0]
-            async with session.post(url + "expect", json={"user": "ada"}) as response:
+            async with session.post(
+                url + "expect", json={"user": "ada", "anyone": False}
+            ) as response:
                 assert (response.status, "No agent" in await response.text()) == (400, True)
             for path in ("name", "people/export", "people/remove"):
                 for body in (b'{"name": "../ada"}', b'{"name": 1}', b'{"name": "\xff"}'):
@@ -93,3 +96,30 @@ def test_the_page_names_nothing_outside_and_parses_no_markup():
     for path in (Path(gazeward_cli.ui.__file__).parent / "static").rglob("*.*"):
         text = path.read_text("utf-8").replace("http://www.w3.org/2000/svg", "")
         assert not re.search("https?://|innerHTML|insertAdjacentHTML", text), path
+
+
+def test_an_open_page_reads_the_configuration_only_when_it_changes(home):
+    server = PageServer(home)
+    count = f"open({str(home / 'reads')!r}, 'a').write('.')"
+    server.start(
+        "from gazeward_cli.ui.backend import Backend; read = Backend.read_config\n"
+        f"Backend.read_config = lambda self: {count} and read(self)\n"
+        "Backend.begin_warming = lambda self: None"
+    )
+
+    async def follow():
+        async with (
+            aiohttp.ClientSession() as session,
+            session.ws_connect(server.url + "status") as page,
+        ):
+            for _ in range(4):
+                await page.receive_json()
+            assert (home / "reads").read_text() == ".."  # at the start, and for this page
+            (home / "config.toml").write_text("[agnet]")
+            while "agnet" not in (await page.receive_json())["tasks"]["tracker"]["text"]:
+                pass
+
+    try:
+        asyncio.run(asyncio.wait_for(follow(), 200))
+    finally:
+        server.kill()

@@ -10,12 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from gazeward_cli.services import at_desk
+from gazeward_cli.commands.service import at_desk
 from gazeward_cli.watching import notifications
-from gazeward_cli.watching.bus import BusError
-from gazeward_cli.watching.desktop import NO_LOGIN, Login, current_login
-from gazeward_cli.watching.lock.holders import HELD_S
-from gazeward_cli.watching.lock.screensaver import is_screensaver_on
+from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Login, current_login
+from gazeward_cli.watching.lock.holders import HELD_S, is_screensaver_on
 from support.peers import PATIENCE_S, eventually
 
 # As `loginctl lock-session` and a desktop together do.
@@ -87,15 +85,16 @@ def test_a_screen_saver_that_sets_no_hint_is_asked(desktop):
 @pytest.mark.parametrize("or_away", [False, True])
 def test_a_switch_of_user_ends_the_bridge(desktop, monkeypatch, or_away):
     ended = threading.Event()
-    monkeypatch.setattr(at_desk, "os", SimpleNamespace(getpid=int, kill=lambda *_: ended.set()))
-    with at_desk.at_desk(or_away=or_away):
+    stand_in = SimpleNamespace(getuid=os.getuid, getpid=int, kill=lambda *_: ended.set())
+    monkeypatch.setattr("gazeward_cli.watching.desktop.os", stand_in)
+    with at_desk(or_away=or_away):
         desktop.change(Active=False)
         assert ended.wait(PATIENCE_S)
 
 
 def test_a_bridge_that_only_listens_needs_no_login(desktop):
     desktop.log_out()
-    with at_desk.at_desk(or_away=True):
+    with at_desk(or_away=True):
         assert current_login() == NO_LOGIN
 
 

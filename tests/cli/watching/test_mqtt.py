@@ -16,7 +16,7 @@ import pytest
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
-from gazeward_cli.mqtt_settings import MqttSettings
+from gazeward_cli.config import MqttSettings
 from gazeward_cli.watching import mqtt
 from support.peers import PATIENCE_S, eventually, free_endpoint
 

@@ -6,14 +6,17 @@ however the locker ends, and leaves it set if it is killed itself.
 
 import math
 import os
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from enum import IntEnum
 from pathlib import Path
 
-from gazeward_cli.watching.desktop import Login
+from jeepney import DBusAddress, DBusErrorResponse, new_method_call
+from jeepney.bus_messages import message_bus
+
+from gazeward_cli.watching.desktop import BusError, Login, open_bus
 from gazeward_cli.watching.lock.processes import Process, living_processes
-from gazeward_cli.watching.lock.screensaver import Screensaver
 
 HELD_S = 2.0  # a locker that cannot take the screen has usually ended by then
 LOOK_EVERY_S = 1.0
@@ -36,10 +39,11 @@ LOCKERS = {
 }
 RELAYS = {"xss-lock"}  # which start a locker, and set the hint for it
 SHELLS = {"gnome-shell", "ksmserver"}  # which keep their own lock, also through a crash
+_SCREENSAVERS = {f"org.{by}.ScreenSaver" for by in ("cinnamon", "mate", "xfce", "freedesktop")}
 
 
 class Holder(IntEnum):
-    """A higher one says more about how the lock ends."""
+    """What shows that the screen is locked. A higher one says more about how the lock ends."""
 
     NONE = 0
     SCREENSAVER = 1
@@ -49,7 +53,7 @@ class Holder(IntEnum):
 
 
 class Holders:
-    """`memory` is a file that keeps, across a restart, whose hint a locker has set."""
+    """Finds the holder. The file `memory` keeps, across restarts, whose hint a locker has set."""
 
     def __init__(self, memory: Path) -> None:
         self.lockers: dict[Process, float] = {}  # with when each was first seen
@@ -65,7 +69,7 @@ class Holders:
     def look(
         self, login: Login | None, commands: Collection[int], now_s: float, *, is_asked: bool
     ) -> Holder:
-        """`commands` are the process ids of the lock commands that were run for this login.
+        """The present holder. `commands` are the process ids of the lock commands for this login.
 
         A screen saver may be on without a lock, so it counts only if a lock `is_asked` for.
         """
@@ -78,7 +82,7 @@ class Holders:
         elif login and login.id not in self._relayed:
             if self._has_shell or not login.is_x11:
                 return Holder.DESKTOP
-            if login.id in self._seen_open:  # one from before our time may have outlived its lock
+            if login.id in self._seen_open:  # a hint from before we started may be stale
                 return Holder.HINT
         if any(now_s - since_s >= HELD_S for since_s in self.lockers.values()):
             return Holder.LOCKER
@@ -113,3 +117,33 @@ class Holders:
             self._relayed = relayed
             with suppress(OSError):
                 self._memory.write_text(" ".join(relayed))
+
+
+def is_screensaver_on() -> bool:
+    """For the desktops that tell logind nothing."""
+    with suppress(BusError), open_bus("SESSION") as ask:
+        # Only those that run, since a question would start the others.
+        for name in sorted(_SCREENSAVERS.intersection(ask(message_bus.ListNames())[0])):
+            saver = DBusAddress("/" + name.replace(".", "/"), name, name)
+            with suppress(DBusErrorResponse):  # some hold the name only to be kept awake
+                if ask(new_method_call(saver, "GetActive"))[0]:
+                    return True
+    return False
+
+
+class Screensaver:
+    """Asks the screen saver from a thread, so that a slow bus holds up no lock."""
+
+    def __init__(self) -> None:
+        self._is_on = False
+        self._asking: threading.Thread | None = None
+
+    def is_on(self) -> bool:
+        """Gives the latest answer, and asks again."""
+        if not (self._asking and self._asking.is_alive()):
+            self._asking = threading.Thread(target=self._ask, daemon=True)
+            self._asking.start()
+        return self._is_on
+
+    def _ask(self) -> None:
+        self._is_on = is_screensaver_on()

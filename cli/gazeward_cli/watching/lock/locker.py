@@ -1,62 +1,54 @@
-"""The command that locks the screen. It is never killed, since that would unlock it."""
+"""The command that locks the screen, run for one login."""
 
 import subprocess
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from gazeward_cli.services.manager import display_of
+from gazeward_cli.services.manager import systemctl
 from gazeward_cli.services.units import LOCK_SESSION
-from gazeward_cli.watching.action import MAX_RUNNING, launch, resolved
+from gazeward_cli.watching.action import MAX_RUNNING, Command
 from gazeward_cli.watching.desktop import Login
+from gazeward_cli.watching.lock.processes import environment_of
+from gazeward_protocol.errors import GazewardError
+
+_DISPLAY = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
 
 
-class Locker:
-    def __init__(self, command: Sequence[str], *, is_service: bool) -> None:
-        self.command = resolved(command)
+class Locker(Command):
+    def __init__(self, words: Sequence[str], *, is_service: bool) -> None:
+        super().__init__(words)
         self._is_service = is_service
-        self._latest: subprocess.Popen[bytes] | None = None
-        self._running: list[subprocess.Popen[bytes]] = []
-        self._runs: deque[tuple[int, str | None]] = deque(maxlen=MAX_RUNNING)  # with their logins
+        self._runs: deque[tuple[int, str | None]] = deque(maxlen=MAX_RUNNING)  # pids and logins
 
-    def start(self, login: Login | None, environment: dict[str, str]) -> None:
-        """Runs the command for this login. Raises OSError if it cannot."""
-        self._latest = None
-        if len(self._running) >= MAX_RUNNING:
-            raise OSError(f"{MAX_RUNNING} earlier runs of {self.command[0]} have not ended")
-        command = self.command
+    def lock(self, login: Login | None, environment: dict[str, str]) -> str:
+        """Runs the command for this login. Returns why it could not start, or else nothing."""
+        sessions = []
         if self._is_service:  # which starts before the desktop has a display, and may outlive it
             environment = environment | display_of(login)
         if login and login.id:
             environment = environment | {"XDG_SESSION_ID": login.id}
-            if (Path(command[0]).name, *command[1:]) == LOCK_SESSION:
-                # By itself logind picks one session, which may be one over SSH.
-                command = [*command, login.id, *login.others]
-        self._latest = launch(command, environment)
-        self._running.append(self._latest)
-        self._runs.append((self._latest.pid, login.id if login else None))
+            if (Path(self.words[0]).name, *self.words[1:]) == LOCK_SESSION:
+                sessions = [login.id, *login.others]  # logind's own pick may be one over SSH
+        fault = self.start(environment, sessions)
+        if self.latest:
+            self._runs.append((self.latest.pid, login.id if login else None))
+        return fault
 
     def pids(self, login: Login | None) -> set[int]:
-        """Of the latest runs for this login, ended or not."""
+        """The process ids of the latest runs for this login, ended or not."""
         return {pid for pid, name in self._runs if login is None or name in (None, login.id)}
 
-    def poll(self) -> None:
-        self._running = [each for each in self._running if each.poll() is None]
 
-    def forget_latest(self) -> None:
-        """It is no longer what the screen's state depends on."""
-        self._latest = None
-
-    @property
-    def pid(self) -> int | None:
-        """Of the latest run."""
-        return self._latest.pid if self._latest else None
-
-    @property
-    def exit_code(self) -> int | None:
-        """Of the latest run, as of the last `poll`."""
-        return self._latest.returncode if self._latest else None
-
-    @property
-    def is_running(self) -> bool:
-        return self._latest in self._running
+def display_of(login: Login | None) -> dict[str, str]:
+    """The variables by which a locker finds the desktop, as the desktop last gave them."""
+    if login and login.id and login.others and (own := environment_of(login.id)):
+        # The manager has one set for all of them, from whichever desktop started last.
+        return {name: own[name] for name in _DISPLAY if name in own}
+    found = {"DISPLAY": login.display} if login and login.display else {}
+    with suppress(GazewardError, subprocess.TimeoutExpired):
+        lines = systemctl("show-environment", patience_s=2.0).splitlines()
+        pairs = (line.partition("=") for line in lines)
+        found |= {name: value for name, _, value in pairs if name in _DISPLAY and value}
+    return found

@@ -21,7 +21,7 @@ class Process(NamedTuple):
     is_ours: bool  # a setuid program is not
 
     def environment(self) -> dict[str, str]:
-        """Empty if the program hides it."""
+        """Its variables, or none if the program hides them."""
         entries = (each.partition("=") for each in self._read("environ").split("\0"))
         return {name: value for name, _, value in entries if value}
 
@@ -37,7 +37,7 @@ class Process(NamedTuple):
 
 
 def living_processes() -> list[Process]:
-    """The lock calls this once a second, so it does without pathlib, which doubles the time."""
+    """Every process but the zombies. It avoids pathlib, which would double its time."""
     found = []
     for pid in filter(str.isdigit, os.listdir(_PROC) if sys.platform == "linux" else ()):  # noqa: PTH208
         with suppress(OSError), open(f"{_PROC}/{pid}/stat", "rb", buffering=0) as file:  # noqa: PTH123
@@ -50,7 +50,7 @@ def living_processes() -> list[Process]:
 
 
 def environment_of(login: str) -> dict[str, str]:
-    """That of the oldest program in this session which was given a display."""
+    """The environment of the session's oldest program that was given a display."""
     for process in sorted(living_processes(), key=lambda each: each.born):
         environment = process.environment() if process.is_ours else {}
         if _DISPLAYS & environment.keys() and process.login() == login:

@@ -1,14 +1,14 @@
-"""The agent's notes as spans of one state each. Time that no note vouches for is unwatched."""
+"""Turns the agent's notes into intervals of one state each. Time with no notes is unwatched."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from gazeward_agent.logbook.audit import ALIVE_S
 from gazeward_agent.logbook.reading import DAMAGE, Note
-from gazeward_agent.logbook.witness import ALIVE_S
 from gazeward_protocol.events import Reason, State
 
-OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # told by spans alone
+OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # these show only as intervals
 _OF_THE_AGENT = {*OF_STATES, "start", "stop"}
 _MAX_SILENCE_S = 1.5 * ALIVE_S
 _ONE_EVENT_S = 0.25
@@ -17,7 +17,7 @@ _LONG_GAP_S = 30.0  # without an eye, after which the agent too takes it for a n
 _NOT_LIVING = (Reason.STILL_EYE, Reason.LOOPED_GAZE, Reason.ENROLMENT_REPLAYED)
 
 
-class Seat(StrEnum):
+class Occupant(StrEnum):
     VERIFIED = "verified"
     STRANGER = "stranger"  # rejected as not the person expected
     FAKE = "fake"  # rejected by the liveness guard
@@ -27,48 +27,56 @@ class Seat(StrEnum):
 
 
 @dataclass(slots=True)
-class Span:
+class Interval:
+    """A time with one occupant, in seconds since 1970."""
+
     start: float
     end: float
-    seat: Seat
+    seat: Occupant
     user: str | None  # only if verified
     source: str | None
     sitting: int  # another number wherever someone else may have sat down
     verified_s: float = 0.0
     era: int = 0  # how often the clock had been set back before it
 
+    @property
+    def verified_share(self) -> float | None:
+        if self.seat is not Occupant.VERIFIED:
+            return None
+        return min(self.verified_s / (self.end - self.start), 1.0) if self.verified_s else 1.0
 
-class Spanner:
-    """Follows the log, note by note."""
+
+class IntervalReader:
+    """Follows the log note by note, and gives an interval for the time between each two."""
 
     def __init__(self) -> None:
         self._time: float | None = None  # of the agent's latest note
         self._standing = _UNWATCHED
         self._sitting = 0
         self._eye_time = 0.0
-        self._shows_life = False  # which the agent did not up to release 0.3
+        self._shows_life = False  # by `alive` notes, which releases up to 0.3 did not write
         self.setbacks: list[tuple[float, float]] = []  # of the clock: from when, to when
-        self.took_on_trust = False  # a long silence of such an agent
+        self.took_on_trust = False  # a long silence of such a release was taken as watched
 
-    def spans(self, notes: Iterable[Note]) -> Iterator[Span]:
+    def spans(self, notes: Iterable[Note]) -> Iterator[Interval]:
         last = Note(0.0, "", {})
         for note in (each for each in notes if each.what in _OF_THE_AGENT):
-            is_one_event = last.what == "sitting" and note.time - last.time < _ONE_EVENT_S
+            is_one_event = last.what == "sitting" and note.start - last.start < _ONE_EVENT_S
             if is_one_event and note.what == "state":  # so the last person is not in this sitting
                 self._standing = _standing(note.details)
             yield from self._until(note)
             self._follow(last := note)
 
-    def rest(self, now: float) -> Iterator[Span]:
-        """From the last note on. Until the next is overdue, nobody can say that it is a gap."""
+    def rest(self, now: float) -> Iterator[Interval]:
+        """The time after the last note. It counts as unwatched only once the next is overdue."""
         if self._time is not None:
             yield self._span(self._time, self._time)
-            if self._standing[0] is Seat.UNWATCHED or now - self._time > _MAX_SILENCE_S:
+            if self._standing[0] is Occupant.UNWATCHED or now - self._time > _MAX_SILENCE_S:
                 self._lose_sight()
                 yield self._span(self._time, max(now, self._time))
 
-    def _until(self, note: Note) -> Iterator[Span]:
-        start, end = self._time, note.time
+    def _until(self, note: Note) -> Iterator[Interval]:
+        start, end = self._time, note.start
         if start is None:
             return
         seen_until = start
@@ -76,14 +84,14 @@ class Spanner:
             seen_until = max(end - seconds, start)
         elif note.what not in ("start", "pause", DAMAGE):
             seen_until = max(end, start)
-        if seen_until - start > _MAX_SILENCE_S and self._standing[0] is not Seat.UNWATCHED:
+        if seen_until - start > _MAX_SILENCE_S and self._standing[0] is not Occupant.UNWATCHED:
             # An agent that wakes from sleep says `no_samples` before anything else.
             if self._shows_life or note.details.get("reason") == Reason.NO_SAMPLES:
                 seen_until = start
             else:
                 self.took_on_trust = True
         yield self._span(start, seen_until)
-        if self._standing[0] not in (Seat.EMPTY, Seat.UNWATCHED):
+        if self._standing[0] not in (Occupant.EMPTY, Occupant.UNWATCHED):
             self._eye_time = seen_until
         if end < seen_until - _SET_BACK_S and note.what != DAMAGE:
             self.setbacks.append((seen_until, end))
@@ -95,36 +103,40 @@ class Spanner:
     def _follow(self, note: Note) -> None:
         what, details = note.what, note.details
         if what != DAMAGE:
-            self._time = note.time
+            self._time = note.start
         if what in ("start", "stop"):
             self._lose_sight()
             self._shows_life = "alive_s" in details
         elif what in ("state", "alive"):
             self._standing = _standing(details)
             self._shows_life |= what == "alive"
-        if what == "sitting" or note.time - self._eye_time >= _LONG_GAP_S:
+        if what == "sitting" or note.start - self._eye_time >= _LONG_GAP_S:
             self._sitting += 1
 
     def _lose_sight(self) -> None:
         self._standing = _UNWATCHED
         self._sitting += 1
 
-    def _span(self, start: float, end: float) -> Span:
-        verified_s = end - start if self._standing[0] is Seat.VERIFIED else 0.0
-        return Span(start, end, *self._standing, self._sitting, verified_s, len(self.setbacks))
+    def _span(self, start: float, end: float) -> Interval:
+        verified_s = end - start if self._standing[0] is Occupant.VERIFIED else 0.0
+        return Interval(start, end, *self._standing, self._sitting, verified_s, len(self.setbacks))
 
 
-_Standing = tuple[Seat, str | None, str | None]  # with the user and the source
-_UNWATCHED: _Standing = (Seat.UNWATCHED, None, None)
+_Standing = tuple[Occupant, str | None, str | None]  # with the user and the source
+_UNWATCHED: _Standing = (Occupant.UNWATCHED, None, None)
 
 
 def _standing(details: dict[str, object]) -> _Standing:
     state, user = details.get("state"), details.get("user")
     source = str(details["source"]) if details.get("source") else None
     if state == State.VERIFIED and isinstance(user, str):
-        return Seat.VERIFIED, user, source
+        return Occupant.VERIFIED, user, source
     if state == State.REJECTED:
-        return Seat.FAKE if details.get("reason") in _NOT_LIVING else Seat.STRANGER, None, source
+        return (
+            Occupant.FAKE if details.get("reason") in _NOT_LIVING else Occupant.STRANGER,
+            None,
+            source,
+        )
     if state == State.UNSURE:
-        return Seat.UNKNOWN, None, source
-    return (Seat.EMPTY, None, source) if state == State.ABSENT else _UNWATCHED
+        return Occupant.UNKNOWN, None, source
+    return (Occupant.EMPTY, None, source) if state == State.ABSENT else _UNWATCHED

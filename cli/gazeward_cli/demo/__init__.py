@@ -1,1 +1,0 @@
-"""`gazeward demo`: the whole product, as real processes in a temporary home."""

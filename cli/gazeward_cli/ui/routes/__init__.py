@@ -1,1 +1,0 @@
-"""One module for each view, with its `ROUTES`. `server` lists them."""
