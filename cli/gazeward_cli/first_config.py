@@ -5,30 +5,20 @@ import os
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from gazeward_agent.store.names import as_argument, checked_name
-from gazeward_bridge.settings import Millimetres, Pixels
+from gazeward_cli.commands.init import MM, PX, ROUTE, ROUTES
 from gazeward_cli.config import given_config_file, parse_config
+from gazeward_cli.doctor.stream import geometry
 from gazeward_cli.enrolment.consent import require
-from gazeward_cli.options import FOLDER, Number
+from gazeward_cli.options import FOLDER
 from gazeward_cli.services import has_services, locking_command
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, write_private
 
-ROUTES = {
-    "own": "an EyeLink that no experiment uses meanwhile",
-    "listen": "an EyeLink whose experiment runs on another computer",
-    "shared": "an EyeLink whose experiment runs here, and opens it with connect_mode=3",
-    "lsl": "another tracker, through Lab Streaming Layer",
-    "none": "an experiment feeds gazeward itself, or you have only recordings",
-}
-_LIMITS_MM, _LIMITS_PX = get_args(Millimetres)[1], get_args(Pixels)[1]
-MM = Number(_LIMITS_MM.ge, _LIMITS_MM.le)
-PX = click.IntRange(_LIMITS_PX.ge, _LIMITS_PX.le)
-ROUTE = click.Choice(list(ROUTES))
 SIZES = {
     "width_mm": "Width of the lit picture, in millimetres",
     "height_mm": "Height of the lit picture, in millimetres",
@@ -53,8 +43,6 @@ def write(
     given: Mapping[str, Any], route: str | None, user: str | None, *, anyone: bool
 ) -> list[str]:
     """Asks for what was not given, and writes the file. Returns the commands to run next."""
-    from gazeward_cli.doctor.stream import geometry
-
     user = None if user is None else checked_name(user)
     if (file := given_config_file() or Home.locate().config_file).exists():
         require(f"{file} exists. Replace all of it, and keep a copy?")

@@ -32,6 +32,7 @@ find "$root$site"/gazeward_*/ -name '*.py' -delete  # but what was compiled stay
 cp -a ./*/gazeward_*/ "$root$site"
 rm -rf "$root/rig"
 cp -r tests/desktop "$root/rig"
+install -D tests/support/waiting.py "$root/rig/support/waiting.py"
 printf '%q ' "$@" | sed "s/^'' $//" >"$root/rig/arguments"
 cp -r tests/desktop/etc "$root"
 # Compiling and enrolling would take an hour under emulation, so they are done beforehand.

@@ -9,15 +9,19 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import pytest
 
+from support import waiting
+
 assert Path("/rig/arguments").exists(), "These end sessions, so they run only in the guest."
 
 OWNER, STRANGER = 7, 4
 PATIENCE_S = 90
+eventually = partial(waiting.eventually, patience_s=PATIENCE_S, every_s=0.5)
 UID = 1000
 LOG = Path("/home/ada/.local/share/gazeward/logs/audit.jsonl")
 AS_ADA = {
@@ -41,14 +45,6 @@ dunst &
 wait"""
 XSS_LOCK = "xss-lock -- i3lock -n"
 numbers = count(2)
-
-
-def eventually(condition, patience_s=PATIENCE_S):
-    deadline_s = time.monotonic() + patience_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, "the condition never came true"
-        time.sleep(0.5)
-    return value
 
 
 def output(*command, **options):
@@ -216,7 +212,7 @@ def test_beside_a_remote_login_both_desktops_lock_and_a_failing_service_locks_th
     eventually(lambda: "reopen" in locks() and not first.is_locked())
     lock_service("kill", "--signal=KILL")
     eventually(lambda: first.is_locked() and second.is_locked())
-    eventually(lambda: locks()[2:] == ["lock_service_failed", "lock failure"], 20)
+    eventually(lambda: locks()[2:] == ["lock_service_failed", "lock failure"], patience_s=20)
 
 
 def test_a_crashed_locker_is_no_password_and_a_killed_xss_lock_is_noticed(rig):

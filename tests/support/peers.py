@@ -13,17 +13,7 @@ from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock, StreamInfo
 from gazeward_protocol.transport import wire
 from gazeward_protocol.transport.outlet import open_outlet
-
-PATIENCE_S = 30
-
-
-def eventually(condition, patience_s=PATIENCE_S):
-    """Wait for a true value, and return it."""
-    deadline = time.monotonic() + patience_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
-    return value
+from support.waiting import PATIENCE_S, eventually  # noqa: F401 (the tests take them from here)
 
 
 def free_endpoint(host="127.0.0.1"):

@@ -128,15 +128,17 @@ def test_changes_to_the_enrolment_take_effect_at_once(station, gazeward):
 
 
 def test_a_damaged_enrolment_verifies_nobody_until_it_is_restored(station):
-    station.seat_ada()
+    assert station.play(cast().owner)[-1].state is State.VERIFIED
     file = station.home.enrolments / "user-ada.gaze"
     content = file.read_bytes()
     try:
         file.write_bytes(content[:1000])
-        station.until(lambda event: event.reason == "bad_enrolment")
+        events = station.play(simulate(1, 30, take=2))
+        assert State.VERIFIED not in {event.state for event in events}
+        assert (events[-1].reason, events[-1].stream_s > 29) == ("bad_enrolment", True)
     finally:
         file.write_bytes(content)
-    station.until_verified()
+    assert station.play(simulate(1, 30, take=3))[-1].state is State.VERIFIED
 
 
 def test_an_agent_starts_beside_a_damaged_calibration_and_takes_up_the_undo(station, gazeward):
@@ -172,12 +174,14 @@ def test_an_agent_for_somebody_not_enrolled_does_not_start(gazeward):
 
 
 def test_the_agent_does_not_nap_on_a_publisher_that_waits_for_it(station):
+    """A nap is a wait for apps in which no socket listens for samples."""
     report = "print('nap', file=sys.stderr, flush=True)"
     station.start_agent(
         "--allow-replay",
         prelude="import sys, zmq; poll = zmq.Poller.poll\n"
-        "is_nap = lambda: sys._getframe(2).f_code.co_name == 'run'\n"
-        f"zmq.Poller.poll = lambda *a: (is_nap() and {report}) or poll(*a)",
+        "kinds = lambda poller: {getattr(each, 'type', None) for each, _ in poller.sockets}\n"
+        "is_nap = lambda p: zmq.XPUB in kinds(p) and not kinds(p) & {zmq.SUB, zmq.XSUB}\n"
+        f"zmq.Poller.poll = lambda p, *a: (is_nap(p) and {report}) or poll(p, *a)",
     )
     station.play(simulate(1, 20, take=2))
     assert station.log.count("nap") <= 1  # before it has been waited for

@@ -8,17 +8,20 @@ import sys
 import threading
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol import Publisher
+from support import waiting
 
 assert sys.platform == "win32"
 
 OWNER, STRANGER = 7, 4
 PATIENCE_S = 600
+eventually = partial(waiting.eventually, patience_s=PATIENCE_S, every_s=0.2)
 INIT = "init", "--width-mm", 474, "--height-mm", 297, "--distance-mm", 550, "--route", "none"
 # Wine has no access lists, so a read-only install is played: the folder looks writable, as it does
 # to os.access on Windows, and making a file in it is refused.
@@ -63,14 +66,6 @@ def gazeward(*arguments, program=("-m", "gazeward_cli")):
     done = subprocess.run(command, input="", capture_output=True, text=True, timeout=PATIENCE_S)
     print(done.stdout, done.stderr)
     return done
-
-
-def eventually(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, "the condition never came true"
-        time.sleep(0.2)
-    return value
 
 
 def publish(people, done):

@@ -22,7 +22,7 @@ _CENTRE = (0.5, 0.5)
 # screen's width: about 0.6, 2, 5 and 15 degrees on a usual screen, which is 47 degrees wide.
 _JUMPS, _DIRECTIONS = (0.012, 0.04, 0.11, 0.31), 8
 _ASPECT = 1.6  # a usual screen's width over its height
-_DWELL_S = (0.75, 1.0)  # varied, so that the eye cannot jump ahead of the dot
+_DWELL_S = (0.7, 1.0)  # varied, so that the eye cannot jump ahead of the dot
 _SETTLED_S = 0.25  # the end of a dwell, by when the display has drawn and the eye has landed
 _MIN_DOTS = 8
 _MIN_CORRELATION = 0.8

@@ -1,13 +1,24 @@
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
-from gazeward_cli import first_config
+from gazeward_bridge.settings import Millimetres, Pixels
 from gazeward_cli.commands.calibrate import command as calibrate
-from gazeward_cli.first_config import MM, PX, ROUTE, ROUTES
-from gazeward_cli.options import FOLDER, yes_option
+from gazeward_cli.options import FOLDER, Number, yes_option
 from gazeward_protocol.errors import GazewardError
+
+ROUTES = {
+    "own": "an EyeLink that no experiment uses meanwhile",
+    "listen": "an EyeLink whose experiment runs on another computer",
+    "shared": "an EyeLink whose experiment runs here, and opens it with connect_mode=3",
+    "lsl": "another tracker, through Lab Streaming Layer",
+    "none": "an experiment feeds gazeward itself, or you have only recordings",
+}
+_LIMITS_MM, _LIMITS_PX = get_args(Millimetres)[1], get_args(Pixels)[1]
+MM = Number(_LIMITS_MM.ge, _LIMITS_MM.le)
+PX = click.IntRange(_LIMITS_PX.ge, _LIMITS_PX.le)
+ROUTE = click.Choice(list(ROUTES))
 
 
 @click.command()
@@ -36,6 +47,8 @@ def command(
     """
     if anyone and user is not None:
         raise click.UsageError("Give --user or --anyone, not both.")
+    from gazeward_cli import first_config
+
     is_asking = not (route and (user or anyone) and all(map(given.get, first_config.SIZES)))
     steps = first_config.write(given, route, user, anyone=anyone)
     if colleagues := colleagues or (first_config.ask_for_folder() if is_asking else None):

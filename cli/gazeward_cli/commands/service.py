@@ -87,8 +87,9 @@ def install(
 @click.argument("arguments", nargs=-1, required=True)
 @click.option("--or-away", is_flag=True, help="Also while the user is not logged in here at all.")
 @click.pass_context
-def at_desk(context: click.Context, arguments: tuple[str, ...], or_away: bool) -> None:
+def gated(context: click.Context, arguments: tuple[str, ...], or_away: bool) -> None:
     """For a unit: run a gazeward command only while its user has this computer's screen."""
+    from gazeward_cli.watching.desktop import at_desk
 
     root = context.find_root()
     config = ["--config", str(root.obj)] if root.obj else []

@@ -5,8 +5,6 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_agent.store.store import Store
-from gazeward_cli.enrolment import consent, users
 from gazeward_cli.options import FILE, consent_option, duplicate_option, json_option, yes_option
 from gazeward_cli.printable import printable
 from gazeward_protocol.home import Home
@@ -34,6 +32,9 @@ def list_users(as_json: bool) -> None:
     Example:
       gazeward users list --json
     """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import users
+
     store = Store(Home.locate())
     width = max(map(len, store.names()), default=0)
     for summary in users.summaries(store):
@@ -58,6 +59,9 @@ def remove(name: str) -> None:
     Example:
       gazeward users remove ada
     """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import consent, users
+
     home = Home.locate()
     if name in Store(home):
         consent.require(f"Erase the enrolment of {name}?")
@@ -78,6 +82,9 @@ def export(name: str, file: Path, force: bool) -> None:
     Example:
       gazeward users export ada ada.gaze
     """
+    from gazeward_agent.store import Store
+    from gazeward_cli.enrolment import users
+
     users.export(Store(Home.locate()), name, file, overwrite=force)
     click.echo(f"Wrote {printable(file)}. It is biometric data, and not encrypted.")
 
@@ -97,7 +104,9 @@ def import_user(file: Path, name: str | None, replace: bool, keep_fresh: bool) -
     Example:
       gazeward users import ada.gaze --as ada-lovelace
     """
+    from gazeward_agent.store import Store
     from gazeward_cli.config import current_config
+    from gazeward_cli.enrolment import consent, users
     from gazeward_cli.enrolment.sitting import outlook
     from gazeward_cli.rig import recogniser_of
 

@@ -9,7 +9,6 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.ledger import stored_tries
 from gazeward_agent.enrolment.fitness import Fitness, fitness_in
 from gazeward_agent.enrolment.people import names_for_anyone
-from gazeward_agent.matchers.extraction import extract
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.store import Store
@@ -166,7 +165,9 @@ class _Checks:
 
     def task(self) -> Iterator[Diagnosis]:
         gaze = stream.listen(self._config.endpoints.samples, self._listen_s + _TASK_S, _TASK_S)
-        task = saccade_types([extract({}, gaze)] if gaze else [])
+        task = saccade_types(
+            [self.recogniser.scorer.extract(gaze)] if gaze and self.recogniser else []
+        )
         if sum(task) < _TASK_SACCADES or not self._fitness:
             detail = f"Needs an enrolment and {_TASK_SACCADES} saccades, and {sum(task)} came."
             yield skip(detail, "Run it again while somebody does the usual work.")

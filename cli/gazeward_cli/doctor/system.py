@@ -14,6 +14,7 @@ from gazeward_cli.doctor import Diagnosis, fail, ok, skip, warn
 from gazeward_cli.services import has_services, locking_command, manager, units
 from gazeward_cli.watching.desktop import NO_LOGIN, BusError, current_login
 from gazeward_cli.watching.lock.files import ProofFiles, current_snooze
+from gazeward_cli.watching.lock.locker import display_of
 from gazeward_cli.watching.notifications import notification_server
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import clock
@@ -91,7 +92,7 @@ def _desktop() -> Iterator[Diagnosis]:
         yield warn(detail, "Log in there, and run `gazeward doctor` again.")
         return
     if units.has_own_locker(manager.unit_file("lock").read_text()):
-        display = manager.display_of(login)
+        display = display_of(login)
         if not {"DISPLAY", "WAYLAND_DISPLAY"} & display.keys():
             remedy = (
                 "Have the desktop run `systemctl --user import-environment DISPLAY "

@@ -50,8 +50,11 @@ _ACTS = {
     "lock_unconfirmed": "The lock command ran, and nothing confirmed a lock ({why})",
     SET_BACK: "The clock was set back by {length}, so times repeat from here",
 }
+_LOCKS = "lock", "lock_failed", "lock_unconfirmed"
 # The cause of a lock, or the reason for a failed check
 _WHY = {str(cause): cause.in_words for cause in Cause} | {
+    "unsure": "nobody was verified",
+    "offline": "the tracker or agent was off",
     "doctor": "a test",
     "desktop": "not at gazeward's request",
     "failure": "the lock's service failed",
@@ -121,8 +124,9 @@ def in_words(row: Interval | Note) -> str:
 
 
 def _act_in_words(what: str, details: dict[str, Any]) -> str:
-    user, code = details.get("user"), details.get("cause") or details.get("reason")
-    why = _WHY.get(str(code)) or str(code).replace("_", " ")  # a later release's is left as it is
+    user = details.get("user")
+    code = str(details["cause"] if what in _LOCKS else details.get("reason"))
+    why = _WHY.get(code) or code.replace("_", " ")  # a later release's code has only its own words
     length = _length(details["seconds"]) if what in ("snooze", SET_BACK) else ""
     match what:
         case "expect":

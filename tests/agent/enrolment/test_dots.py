@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from gazeward_agent.enrolment.dots import Dots, accuracy_of
+from support.peers import block
 from support.sitter import TO_DEG, Sitter
 
 SHOWN = np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)])
@@ -43,7 +44,11 @@ def test_dots_are_new_each_time_and_tell_following_from_reading():
 
 
 def test_the_dots_of_a_sitting_jump_from_half_a_degree_to_fifteen_in_every_direction():
-    places = np.array(follow(Dots(), looking=True, seconds=32)[:33])
+    dots, twentieth, shown = Dots(), block(50), []
+    for _ in range(20 * 31):
+        shown.append(dots.place)
+        dots.push(twentieth)
+    places = np.array([place for place, _ in groupby(shown)])
     across_deg, up_deg = np.diff(TO_DEG(places), axis=0).T
     sizes_deg = np.hypot(across_deg, up_deg)
     directions = np.round(np.arctan2(up_deg, across_deg) / (np.pi / 4)) % 8

@@ -96,7 +96,7 @@ def test_an_enrolment_ages_until_gaze_comes_in(store, cure):
     created = NOW - timedelta(days=AGED_DAYS)
     store.create("ada", [simulate(1, 1)], created=created, keep_fresh=True)
     assert ageing(store.describe("ada"), NOW - timedelta(days=1)) is None
-    assert f"{AGED_DAYS} days" in ageing(store.describe("ada"), NOW).detail
+    assert f"{AGED_DAYS} days" in ageing(store.describe("ada"), NOW)[0]
     if cure == "add":
         store.add("ada", [simulate(1, 1, take=1)], onto=store.load("ada"))
     else:

@@ -10,9 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gazeward_cli.commands.service import at_desk
 from gazeward_cli.watching import notifications
-from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Login, current_login
+from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Login, at_desk, current_login
 from gazeward_cli.watching.lock.holders import HELD_S, is_screensaver_on
 from support.peers import PATIENCE_S, eventually
 
