@@ -9,9 +9,8 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
-from gazeward_agent.decision.seat import PASSWORD_WITHIN_S
 from gazeward_agent.logbook import AuditLog
-from gazeward_agent.verdict import NOBODY_THERE, Verdict
+from gazeward_agent.verdict import NOBODY_THERE, PASSWORD_WITHIN_S, Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Reason, State
