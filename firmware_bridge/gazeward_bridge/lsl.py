@@ -2,21 +2,20 @@
 
 import logging
 from collections.abc import Generator, Iterator
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_bridge import geometry
-from gazeward_bridge.halts import Halts
-from gazeward_bridge.native import Chunk, checked_rate, new_stream, to_block
-from gazeward_bridge.notices import Notices
-from gazeward_bridge.settings import BridgeSettings, LslSettings, ScreenSettings
-from gazeward_protocol.errors import GazewardError, MissingExtraError
-from gazeward_protocol.events import Source
-from gazeward_protocol.samples import Eye, SampleBlock
-from gazeward_protocol.transport.clock import steady_s
+from gazeward_bridge.native import Chunk, Notices, checked_rate, import_extra, new_stream, to_block
+from gazeward_bridge.settings import BridgeSettings, LslSettings
+from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import MAX_LAG_S, Source
+from gazeward_protocol.samples import Eyes, SampleBlock
+from gazeward_protocol.transport.clock import MAX_DRIFT, steady_s
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +25,10 @@ _PULL_S = 0.05
 _BUFFER_S = 1  # liblsl drops what is older, which must not pass for fresh gaze
 _DRIFT_S = 2.0
 _MAX_BEHIND_MS = 250.0  # of counted time; more would add up until the agent took the gaze for old
+_MIN_HALT_S = 0.2  # less is jitter
+_MAX_HALTED_S = MAX_LAG_S / 2  # the rest is left for the way to the agent
+_SETTLE_S = 1.0
+_CATCHING_UP_S = 0.1
 _UNITS = {"deg": "deg", "dva": "deg", "pix": "px", "px": "px", "nor": "normalized"}
 # LSL has no authentication, so by default a stream on another computer is not even found.
 _THIS_MACHINE = "[multicast]\nResolveScope = machine\n[log]\nlevel = -2\n"
@@ -56,12 +59,9 @@ def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
 
 def _loaded_pylsl(settings: LslSettings) -> Any:
     try:
-        import pylsl
-
+        pylsl = import_extra("pylsl", "lsl")
         if not settings.network:
             pylsl.set_config_content(_THIS_MACHINE)
-    except ImportError:
-        raise MissingExtraError("lsl") from None
     # pylsl's errors for a library that is absent, unloadable, or lacks a function.
     except (RuntimeError, AttributeError) as error:
         cause = str(error).partition("\n")[0]
@@ -86,72 +86,78 @@ def _no_choice(names: list[str], settings: LslSettings) -> str:
 def _received(inlet: Any, info: Any, settings: BridgeSettings) -> Iterator[SampleBlock]:
     if not info.nominal_srate():
         raise GazewardError("The LSL stream is irregular; have its app state a sampling rate")
-    rate_hz = checked_rate(info.nominal_srate())
-    channels, units = gaze_channels(info.as_xml(), settings.lsl)
-    to_degrees = _projection(units, settings.screen)
-    stream = new_stream(rate_hz, "LR" if len(channels) == 2 else next(iter(channels)), Source.LIVE)
-    clock = SteadyClock(rate_hz, settings.lsl.jitter_ms)
-    halts = Halts()
+    rate_hz, root = checked_rate(info.nominal_srate()), ElementTree.fromstring(info.as_xml())
+    nodes = root.iterfind("desc/channels/channel")
+    described = [{field.tag: field.text or "" for field in channel} for channel in nodes]
+    count = int(root.findtext("channel_count", "0"))
+    channels, halts = GazeChannels(described, count, rate_hz, settings.lsl), ClockHalts()
+    to_degrees = geometry.from_unit(channels.unit, settings.screen)
+    stream = new_stream(rate_hz, channels.eyes, Source.LIVE)
     while True:
         values, stamps_s = inlet.pull_chunk(timeout=_PULL_S)
-        if not stamps_s:
+        if not (stamps_s and (chunk := channels.chunk(values, stamps_s))):
             continue
-        rows = np.array(values, np.float64)
-        if settings.lsl.time_channel is None:
-            time_ms, breaks = clock.follow(1000 * np.array(stamps_s))
-        else:
-            rows = rows[np.isfinite(rows[:, settings.lsl.time_channel])]
-            time_ms, breaks = rows[:, settings.lsl.time_channel].copy(), np.zeros(len(rows), bool)
-        if len(rows) and halts.need_new_stream(float(time_ms[-1]), steady_s()):
+        if halts.need_new_stream(float(chunk.time_ms[-1]), steady_s()):
             log.info("The LSL stream's clock stood still, so a new stream begins.")
             stream = new_stream(rate_hz, stream.eyes, Source.LIVE)
-        yield to_block(Chunk(time_ms, rows[:, [*channels.values()]], to_degrees, breaks), stream)
+        yield to_block(replace(chunk, to_degrees=to_degrees), stream)
 
 
-def gaze_channels(xml: str, settings: LslSettings) -> tuple[dict[Eye, tuple[int, int]], str]:
-    """Each eye's x and y channel, and their unit, by XDF's gaze metadata or else the settings."""
-    root = ElementTree.fromstring(xml)
-    described = [
-        {field.tag: (field.text or "").strip().casefold() for field in channel}
-        for channel in root.iterfind("desc/channels/channel")
-    ]
-    places = {(c.get("eye") or "both", c.get("type")): index for index, c in enumerate(described)}
+class GazeChannels:
+    """Picks the gaze out of a stream's rows, by XDF's gaze metadata or else by the settings."""
 
-    def pair(eye: str) -> tuple[int, int] | None:
-        x, y = places.get((eye, "screenx")), places.get((eye, "screeny"))
-        return None if x is None or y is None else (x, y)
+    def __init__(
+        self, described: list[dict[str, str]], count: int, rate_hz: float, settings: LslSettings
+    ) -> None:
+        described = [{tag: text.strip().casefold() for tag, text in c.items()} for c in described]
+        places = {
+            (channel.get("eye") or "both", channel.get("type")): index
+            for index, channel in enumerate(described)
+            # Glasses give places in their scene camera's picture, which is no screen.
+            if channel.get("coordinate_system") != "world" or channel.get("unit", "")[:3] == "deg"
+        }
 
-    left, right = settings.left, settings.right
-    if not (left or right):
-        left, right = pair("left"), pair("right")
-        left = left if left or right else pair("both")
-    eyes: dict[Eye, tuple[int, int] | None] = {"L": left, "R": right}
-    channels = {eye: indices for eye, indices in eyes.items() if indices}
-    used = [index for indices in channels.values() for index in indices]
-    count = int(root.findtext("channel_count", "0"))
-    if not used or max(*used, settings.time_channel or 0) >= count:
-        raise GazewardError(
-            "The LSL stream does not mark its ScreenX and ScreenY channels; set left or right "
-            f"to [x, y] under [bridge.lsl], with channel numbers from 0 to {count - 1}"
-        )
-    stated = {_UNITS.get(c.get("unit", "")[:3]) for i, c in enumerate(described) if i in used}
-    units = (stated.pop() if len(stated) == 1 else None) or settings.units
-    if units is None:
-        raise GazewardError(
-            "The LSL stream does not give its gaze channels' unit; "
-            'set units = "deg", "px" or "normalized" under [bridge.lsl]'
-        )
-    return channels, units
+        def pair(eye: str) -> tuple[int, int] | None:
+            x, y = places.get((eye, "screenx")), places.get((eye, "screeny"))
+            return None if x is None or y is None else (x, y)
 
+        left, right = settings.left, settings.right
+        if not (left or right):
+            left, right = pair("left"), pair("right")
+            left = left if left or right else pair("both")
+        self._pairs = [each for each in (left, right) if each]
+        used = [index for each in self._pairs for index in each]
+        if not used or max(*used, settings.time_channel or 0) >= count:
+            raise GazewardError(
+                "The LSL stream does not mark ScreenX and ScreenY channels, other than a scene "
+                "camera's; set left or right to [x, y] under [bridge.lsl], with channel numbers "
+                f"from 0 to {count - 1}"
+            )
+        stated = {_UNITS.get(c.get("unit", "")[:3]) for i, c in enumerate(described) if i in used}
+        if not (unit := (stated.pop() if len(stated) == 1 else None) or settings.units):
+            raise GazewardError(
+                "The LSL stream does not give its gaze channels' unit; "
+                'set units = "deg", "px" or "normalized" under [bridge.lsl]'
+            )
+        self.unit, self.eyes = unit, cast(Eyes, "L" * bool(left) + "R" * bool(right))
+        self._time_channel = settings.time_channel
+        self._clock = SteadyClock(rate_hz, settings.jitter_ms)
 
-def _projection(units: str, screen: ScreenSettings) -> geometry.Projection:
-    if units == "deg":
-        return geometry.DEGREES
-    return geometry.from_screen(screen) if units == "px" else geometry.from_fractions(screen)
+    def chunk(self, values: Any, stamps_s: Any) -> Chunk:
+        """The next samples, still in the stream's unit."""
+        rows = np.array(values, np.float64)
+        if self._time_channel is None:
+            time_ms, breaks = self._clock.follow(1000 * np.array(stamps_s))
+        else:
+            time_ms, breaks = rows[:, self._time_channel], np.zeros(len(rows), np.bool_)
+        return Chunk(time_ms, rows[:, self._pairs], geometry.DEGREES, breaks)[np.isfinite(time_ms)]
 
 
 class SteadyClock:
-    """Counts samples, because many apps stamp them on arrival; only a larger jump is a break."""
+    """Times samples by counting them, because many apps stamp them only when they arrive.
+
+    A stamp that is further from the count than the allowed jitter is a break.
+    """
 
     def __init__(self, rate_hz: float, jitter_ms: float) -> None:
         self._period_ms = 1000 / rate_hz
@@ -179,3 +185,34 @@ class SteadyClock:
                 breaks[index], self._lag_ms = True, stamp_ms - self._last_ms
             time_ms[index] = self._last_ms
         return time_ms, breaks
+
+
+class ClockHalts:
+    """Says when a source's clock has stood still, so that a new stream must begin.
+
+    Otherwise the agent would take all later gaze for late. But a new stream would make old gaze
+    pass for fresh if the source were only slow, or had a backlog. So only time that was lost all
+    at once counts, and only after the source has kept pace for a while.
+    """
+
+    def __init__(self) -> None:
+        self._last: tuple[float, float] | None = None
+        self._lag_s = self._halted_s = 0.0
+        self._steady_since_s = self._steady_lag_s = 0.0
+
+    def need_new_stream(self, time_ms: float, now_s: float) -> bool:
+        """Takes the time of each block's last sample, and when it came."""
+        last, self._last = self._last, (time_ms, now_s)
+        if last is None or time_ms < last[0]:  # the agent allows for a clock that is set back
+            return False
+        lost_s = (now_s - last[1]) * (1 - MAX_DRIFT) - (time_ms - last[0]) / 1000
+        halted = lost_s > _MIN_HALT_S or time_ms == last[0]
+        self._lag_s = max(self._lag_s + lost_s, 0.0)
+        self._halted_s = min(self._halted_s + (lost_s if halted else 0.0), self._lag_s)
+        if halted or self._lag_s < self._steady_lag_s - _CATCHING_UP_S:
+            self._steady_since_s, self._steady_lag_s = now_s, self._lag_s
+        slow = self._lag_s - self._halted_s > _MAX_HALTED_S
+        if slow or self._halted_s <= _MAX_HALTED_S or now_s - self._steady_since_s < _SETTLE_S:
+            return False
+        self._lag_s = self._halted_s = self._steady_lag_s = 0.0
+        return True

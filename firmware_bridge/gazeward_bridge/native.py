@@ -1,32 +1,31 @@
 """Samples as a source gives them, and the one step that makes sample blocks of them."""
 
+import importlib
 import itertools
+import logging
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_bridge.geometry import Gaze, Projection
 from gazeward_bridge.settings import MAX_RATE_HZ, MIN_RATE_HZ
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import Eyes, SampleBlock, StreamInfo
 
 LINK_MISSING = -32_768.0
 EDF_MISSING = 1e8
-_SAMPLES_FOR_RATE = 2_000
+CHUNK_ROWS = 10_000  # also enough to tell a file's rate
 _USUAL_RATES_HZ = (30, 60, 90, 120, 150, 200, 240, 250, 300, 500, 600, 1000, 1200, 2000)
-
-
-class NoSamplesError(GazewardError):
-    """A recording holds no samples. The message says how to get them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    """One or more samples. `gaze` has the shape (samples, eyes, 2), and `to_degrees` its units."""
+    """Some samples. `gaze` has the shape (samples, eyes, 2), and `to_degrees` converts it."""
 
     time_ms: NDArray[np.float64]
     gaze: Gaze
@@ -36,16 +35,15 @@ class Chunk:
     def __len__(self) -> int:
         return len(self.time_ms)
 
-    def __getitem__(self, span: slice) -> "Chunk":
-        return Chunk(self.time_ms[span], self.gaze[span], self.to_degrees, self.breaks[span])
+    def __getitem__(self, rows: slice | NDArray[Any]) -> "Chunk":
+        return Chunk(self.time_ms[rows], self.gaze[rows], self.to_degrees, self.breaks[rows])
 
     def lost(self, missing: float | None = None) -> NDArray[np.bool_]:
         """For each sample and eye, whether it holds no position."""
-        x, y = self.gaze[..., 0], self.gaze[..., 1]
-        lost: NDArray[np.bool_] = ~(np.maximum(np.abs(x), np.abs(y)) < EDF_MISSING)
-        lost |= (x == LINK_MISSING) | (y == LINK_MISSING)
+        absurd = ~(np.abs(self.gaze) < EDF_MISSING) | (self.gaze == LINK_MISSING)
+        lost: NDArray[np.bool_] = absurd[..., 0] | absurd[..., 1]
         if missing is not None:
-            lost |= (x == missing) & (y == missing)
+            lost |= (self.gaze[..., 0] == missing) & (self.gaze[..., 1] == missing)
         return lost
 
 
@@ -59,6 +57,7 @@ class NativeFile:
     chunks: Iterator[Chunk]
     filter_level: int | None = None
     blocks: int | None = None  # START lines or their like; None where the format has none
+    as_streamed: bool = False  # `bridge record` saved it, so it must play as the agent got it
 
 
 @dataclass(frozen=True, order=True)
@@ -66,9 +65,28 @@ class FileSession:
     """One of the recordings in a file that holds several. Only the label is for callers."""
 
     label: str
-    bookmark: int = 0  # where reading starts
-    first_line: int = 0
-    last_line: int = 0
+    bookmark: int = 0  # by which its reader finds it
+    start: int = 0  # in a table, the first line of the first and of the last piece that it is in
+    end: int = 0
+
+
+class Notices:
+    """For a loop that polls: logs a message only when it differs from the one before."""
+
+    def __init__(self, log: logging.Logger) -> None:
+        self._log, self._last = log, ""
+
+    def say(self, message: str) -> None:
+        if message != self._last:
+            self._log.info("%s", message)
+        self._last = message
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise MissingExtraError(extra) from None
 
 
 def new_stream(
@@ -76,45 +94,37 @@ def new_stream(
 ) -> StreamInfo:
     return StreamInfo(
         stream_id=uuid.uuid4().hex,
-        rate_hz=float(rate_hz),
+        rate_hz=checked_rate(float(rate_hz)),
         eyes=eyes,
         source=source,
         filter_level=filter_level,
     )
 
 
-def break_at_start(count: int, broken: bool) -> NDArray[np.bool_]:
-    breaks = np.zeros(count, np.bool_)
-    breaks[:1] = broken
-    return breaks
-
-
 def to_block(chunk: Chunk, stream: StreamInfo, missing: float | None = None) -> SampleBlock:
     gaze = chunk.gaze.copy()
-    gaze[chunk.lost(missing)] = np.nan
+    gaze.reshape(-1, 2)[np.flatnonzero(chunk.lost(missing))] = np.nan
     gaze_deg = chunk.to_degrees(gaze).astype(np.float32)
     return SampleBlock(stream, chunk.time_ms, gaze_deg, chunk.breaks)
 
 
-def on_half_milliseconds(blocks: Iterable[SampleBlock]) -> Iterator[SampleBlock]:
-    """At 2000 Hz, exports give each whole millisecond twice: move the second on by a half."""
-    last_ms = np.nan
-    for block in blocks:
-        repeated = np.diff(block.time_ms, prepend=last_ms) == 0
-        last_ms = block.time_ms[-1]
-        yield SampleBlock(
-            block.stream, block.time_ms + 0.5 * repeated, block.gaze_deg, block.breaks
-        )
+def join_chunks(chunks: list[Chunk]) -> Chunk:
+    parts = zip(*((chunk.time_ms, chunk.gaze, chunk.breaks) for chunk in chunks), strict=True)
+    time_ms, gaze, breaks = map(np.concatenate, parts)
+    return Chunk(time_ms, gaze, chunks[-1].to_degrees, breaks)
 
 
-def peek(chunks: Iterable[Chunk]) -> tuple[NDArray[np.float64], Iterator[Chunk]]:
-    """Enough of the first times to tell the rate, and all the chunks still."""
-    remaining, opening, count = iter(chunks), [], 0
-    while count < _SAMPLES_FOR_RATE and (chunk := next(remaining, None)):
-        opening.append(chunk)
+def first_rows(
+    chunks: Iterator[Chunk], rows: int = CHUNK_ROWS, if_empty: str = "Export it again"
+) -> tuple[Chunk, Iterator[Chunk]]:
+    """Look ahead: return the first rows as one chunk, and an iterator that still has them all."""
+    first, count = [], 0
+    while count < rows and (chunk := next(chunks, None)):
+        first.append(chunk)
         count += len(chunk)
-    time_ms = np.concatenate([np.empty(0), *(chunk.time_ms for chunk in opening)])
-    return time_ms, itertools.chain(opening, remaining)
+    if not first:
+        raise GazewardError(f"it holds no samples. {if_empty}")
+    return (join_chunks(first) if first[1:] else first[0])[:rows], itertools.chain(first, chunks)
 
 
 def rate_of(time_ms: NDArray[np.float64]) -> float:

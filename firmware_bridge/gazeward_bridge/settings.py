@@ -27,7 +27,7 @@ class ScreenSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class FileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    units: GazeUnit | None = None
+    units: Literal[GazeUnit, "height", "norm"] | None = None  # the last two are PsychoPy's
     origin: Origin | None = None  # None: a table's pixels and fractions count from the top left
     time_unit: TimeUnit | None = None
     eyes: Literal["L", "R", "LR"] | None = None  # None: a single unnamed eye counts as the left
@@ -57,7 +57,7 @@ class LslSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Channel numbers from 0, as [x, y], for a stream that does not describe its channels.
     left: tuple[Channel, Channel] | None = None
     right: tuple[Channel, Channel] | None = None
-    units: Literal["deg", "px", "normalized"] | None = None
+    units: GazeUnit | None = None
     time_channel: Channel | None = None  # the tracker's own clock in ms, if the stream has it
     jitter_ms: Annotated[float, msgspec.Meta(ge=0, le=100)] = 10.0
     network: bool = False  # look beyond this computer

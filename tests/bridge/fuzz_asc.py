@@ -21,21 +21,26 @@ SOUND = (
 )
 
 
+def blocks_in(pieces):
+    from gazeward_bridge.files import blocks_of
+    from gazeward_bridge.files.asc import open_asc
+    from gazeward_bridge.files.source import InputFile
+    from gazeward_bridge.settings import BridgeSettings, FileSettings, ScreenSettings
+
+    settings = BridgeSettings(ScreenSettings(474, 297, 550, 1680, 1050), FileSettings(units="px"))
+    file = InputFile(Path(), settings)
+    return list(blocks_of(open_asc(file, pieces.copy), settings, file.remarks))
+
+
 def check(text):
     """Any bytes are either refused with a GazewardError, or yield blocks fit to publish."""
     import numpy as np
 
-    from gazeward_bridge.files import blocks_of
-    from gazeward_bridge.files.asc import open_asc
-    from gazeward_bridge.files.remarks import Remarks
-    from gazeward_bridge.settings import BridgeSettings, FileSettings, ScreenSettings
     from gazeward_protocol.errors import GazewardError
     from gazeward_protocol.transport import wire
 
-    settings = BridgeSettings(ScreenSettings(474, 297, 550, 1680, 1050), FileSettings(units="px"))
-    utf8 = text.decode(errors="replace").encode()  # as read_lines hands it on
     with suppress(GazewardError):
-        blocks = list(blocks_of(open_asc(lambda: [utf8], settings, Remarks()), settings))
+        blocks = blocks_in([text.decode(errors="replace").encode()])  # as a file's lines come
         assert 0 < sum(map(len, blocks)) <= text.count(b"\n") + 1
         for block in blocks:
             stream = block.stream
@@ -53,7 +58,7 @@ if __name__ == "__main__":
     os.environ["NUMBA_DISABLE_JIT"] = "1"
     logging.disable()
     with atheris.instrument_imports(include=["gazeward_bridge"]):
-        import gazeward_bridge.files.asc_rows  # noqa: F401
+        import gazeward_bridge.files.asc  # noqa: F401
     with tempfile.TemporaryDirectory() as corpus:
         Path(corpus, "whole").write_bytes(SOUND)
         Path(corpus, "rows").write_bytes(b"10\t1.0\t2.0\t3.0\t...\n12\t.\t.\t0.0\t...\n")

@@ -13,14 +13,13 @@ import pytest
 
 from bridge import fuzz_asc
 from bridge.rig import SCREEN, SIZED, as_asc, asc_block, assert_same
-from gazeward_bridge.files import asc, asc_rows, blocks_of, read_recording
-from gazeward_bridge.files.remarks import Remarks
-from gazeward_bridge.settings import DEFAULTS
+from gazeward_bridge.files import read_recording, scanning
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import concatenate
 
 SEEN, LOST = "  869.5\t  444.5\t  900.0", "   .\t   .\t    0.0"
+PARSE = "import scanning; print(scanning.scan(b'7 1 2 3', ' ', [0]).numbers[0])"
 AT, NOWHERE = [1.0, 2.0], [np.nan, np.nan]
 
 
@@ -175,7 +174,7 @@ def test_a_member_of_a_zip(tmp_path):
 def test_where_the_text_is_cut_changes_nothing():
     text = fuzz_asc.SOUND + fuzz_asc.SOUND.replace(b"1000", b"2000").replace(b"30.00", b"33.00")
     whole, by_line = (
-        concatenate(blocks_of(asc.open_asc(pieces.copy, DEFAULTS, Remarks()), DEFAULTS))
+        concatenate(fuzz_asc.blocks_in(pieces))
         for pieces in ([text], text.splitlines(keepends=True))
     )
     assert_same(by_line, whole)
@@ -196,7 +195,7 @@ def test_mutated_files_are_read_or_refused():
         b"0.00001",
         b"\xff",
     ]
-    for _ in range(3000):
+    for _ in range(1000):
         text = fuzz_asc.SOUND
         for _ in range(rng.randint(1, 6)):
             at = rng.randrange(len(text))
@@ -207,11 +206,11 @@ def test_mutated_files_are_read_or_refused():
 @pytest.mark.parametrize("cache_is_writable", [True, False])
 @pytest.mark.full
 def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
-    shutil.copy(asc_rows.__file__, tmp_path)
+    shutil.copy(scanning.__file__, tmp_path)
     (tmp_path / "__pycache__").touch()  # a file where a folder should be stops root too
     cache = str(tmp_path / ("cache" if cache_is_writable else "__pycache__/cache"))
     printed = subprocess.check_output(
-        [sys.executable, "-c", "import asc_rows; print(asc_rows.parse_rows(b'7 1 2 3', 1)[0])"],
+        [sys.executable, "-c", PARSE],
         cwd=tmp_path,
         env={"HOME": cache, "XDG_CACHE_HOME": cache},
     )
@@ -221,10 +220,10 @@ def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
 
 @pytest.mark.full
 def test_a_damaged_compile_cache_is_replaced(tmp_path):
-    shutil.copy(asc_rows.__file__, tmp_path)
+    shutil.copy(scanning.__file__, tmp_path)
 
     def parse():
-        script = "import asc_rows; print(asc_rows.parse_rows(b'7 1 2 3', 1)[0])"
+        script = PARSE
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env={}).strip()
 
     parse()

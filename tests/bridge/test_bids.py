@@ -94,7 +94,7 @@ def test_two_files_are_one_binocular_recording(save, tmp_path):
         ({"RecordedEye": "OD"}, "'OD', and must be left"),
         ({"y_coordinate": {"Units": "deg"}}, "must both be one of"),
         ({"screen": {"ScreenOrigin": ["top", "bottom"]}}, "give a pair"),
-        ({"Columns": ["a", "b", "c", "d"]}, "must include timestamp"),
+        ({"Columns": ["a", "b", "c", "d"]}, "must include x_coordinate"),
         ({"screen": {"ScreenSize": [4740, 2970]}}, "sizes in metres"),
         ({"screen": {"ScreenDistance": "n/a"}}, "set distance_mm under"),
         ({"screen": {"ScreenOrigin": None}}, "must give ScreenOrigin"),
@@ -204,3 +204,17 @@ def test_a_data_set_yields_its_gaze_and_not_its_eeg(save, tmp_path):
         path.with_name(name).write_text(text)
     (found,) = recordings_in([tmp_path])
     assert len(read_recording(found)) == 9
+
+
+@pytest.mark.parametrize("columns", [("x", "y"), ("x_coordinate", "y_coordinate")])
+def test_without_a_time_column_the_rate_gives_the_times(tmp_path, columns):
+    sent = simulate(1, 1, rate_hz=250)
+    rows = "".join(f"{x}\t{y}\t900\n" for x, y in pixels(sent.gaze_deg[:, 0]))
+    for label in ("eyegaze", "motion"):
+        physio = {"SamplingFrequency": 250, "Columns": [*columns, "size"]}
+        (tmp_path / f"recording-{label}_physio.json").write_text(json.dumps(physio))
+        (tmp_path / f"sub-01_recording-{label}_physio.tsv").write_text(rows)
+    found = recordings_in([tmp_path])
+    assert len(found) == (1 if columns[0] == "x" else 2)
+    files = FileSettings(units="px", origin=None if columns[0] == "x" else "top-left")
+    assert_same(read_recording(found[0], BridgeSettings(SIZED, files)), sent, 0.002)

@@ -49,7 +49,7 @@ def test_a_failed_conversion_names_its_cause(read, library, code, message):
 def test_both_eyes_of_a_binocular_file_are_those_that_eyelinkio_reads():
     eyelinkio = pytest.importorskip("eyelinkio")
     path = Path(eyelinkio.__file__).parent / "tests" / "data" / "test_raw_binocular.edf"
-    with opened(path) as file:
+    with opened(path) as (file, _):
         parts = [np.where(chunk.lost()[..., None], np.nan, chunk.gaze) for chunk in file.chunks]
     theirs = eyelinkio.read_edf(path)
     samples = dict(zip(theirs["info"]["sample_fields"], theirs["samples"], strict=True))

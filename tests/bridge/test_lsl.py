@@ -9,37 +9,37 @@ from bridge.rig import SCREEN, SCREEN_TOML
 from gazeward_agent.daemon.pace import Pace
 from gazeward_bridge import lsl
 from gazeward_bridge.geometry import from_fractions
-from gazeward_bridge.lsl import SteadyClock, gaze_channels
+from gazeward_bridge.lsl import GazeChannels, SteadyClock
 from gazeward_bridge.settings import BridgeSettings, LslSettings
 from gazeward_protocol.errors import GazewardError
 
 
-def described(*channels, count=None):
-    fields = "".join(
-        f"<channel><eye>{eye}</eye><type>{kind}</type><unit>{unit}</unit></channel>"
-        for eye, kind, unit in map(str.split, channels)
-    )
-    total = f"<channel_count>{count or len(channels)}</channel_count>"
-    return f"<info>{total}<desc><channels>{fields}</channels></desc></info>"
+def picked(*channels, count=None, **settings):
+    """The eyes, each one's x and y channel, and their unit."""
+    tags = ("eye", "type", "unit", "coordinate_system")
+    described = [dict(zip(tags, channel.split(), strict=False)) for channel in channels]
+    gaze = GazeChannels(described, count or len(channels), 500, LslSettings(**settings))
+    return gaze.eyes, gaze.chunk([range(10)], [0.0]).gaze[0].tolist(), gaze.unit
 
 
 def test_channels_come_from_the_streams_own_description():
-    xml = described(
-        *(f"{eye} Screen{axis} normalized" for eye in ("both", "right", "left") for axis in "XY")
-    )
-    assert gaze_channels(xml, LslSettings()) == ({"L": (4, 5), "R": (2, 3)}, "normalized")
-    xml = described("both ScreenX degrees", "both ScreenY degrees")
-    assert gaze_channels(xml, LslSettings()) == ({"L": (0, 1)}, "deg")
+    many = (f"{eye} Screen{axis} normalized" for eye in ("both", "right", "left") for axis in "XY")
+    assert picked(*many) == ("LR", [[4, 5], [2, 3]], "normalized")
+    assert picked("both ScreenX degrees", "both ScreenY degrees") == ("L", [[0, 1]], "deg")
+
+
+def test_a_scene_cameras_picture_is_not_taken_for_the_screen():
+    with pytest.raises(GazewardError, match="scene camera"):
+        picked("both ScreenX pixels world", "both ScreenY pixels world")
 
 
 def test_nothing_is_guessed_of_an_undescribed_stream():
-    xml = described(count=10)
-    for settings in (LslSettings(), LslSettings(left=(9, 10), units="px")):
+    for settings in ({}, {"left": (9, 10), "units": "px"}):
         with pytest.raises(GazewardError, match="from 0 to 9"):
-            gaze_channels(xml, settings)
+            picked(count=10, **settings)
     with pytest.raises(GazewardError, match="set units"):
-        gaze_channels(xml, LslSettings(right=(2, 3)))
-    assert gaze_channels(xml, LslSettings(right=(2, 3), units="px")) == ({"R": (2, 3)}, "px")
+        picked(count=10, right=(2, 3))
+    assert picked(count=10, right=(2, 3), units="px") == ("R", [[2, 3]], "px")
 
 
 def test_fractions_count_from_the_top_left():
@@ -81,7 +81,8 @@ def relayed(monkeypatch, arrivals_s, clock_s, time_channel):
 
     inlet.pull_chunk = pull_chunk
     monkeypatch.setattr(lsl, "steady_s", lambda: inlet.now_s)
-    info = mock.Mock(nominal_srate=lambda: 500, as_xml=lambda: described(count=3))
+    xml = "<info><channel_count>3</channel_count></info>"
+    info = mock.Mock(nominal_srate=lambda: 500, as_xml=lambda: xml)
     settings = BridgeSettings(lsl=LslSettings(left=(0, 1), units="deg", time_channel=time_channel))
     for arrival_s, block in zip(arrivals_s, lsl._received(inlet, info, settings), strict=False):
         pace.follow(block.stream, block.time_ms[-1], arrival_s)

@@ -45,7 +45,7 @@ def test_the_samples_themselves_are_the_expected_ones(formats):
     for name, row in expected_in(formats).items():
         if row["samples"] == "0":
             continue
-        with opened(formats / name) as file:
+        with opened(formats / name) as (file, _):
             parts = [(chunk.time_ms, chunk.gaze, chunk.lost()) for chunk in file.chunks]
         time_ms, gaze, lost = map(np.concatenate, zip(*parts, strict=True))
         missing = [int(row[key]) for key in ("missing_eye1", "missing_eye2") if row[key] != "NA"]

@@ -168,3 +168,37 @@ def test_a_wrong_unit_is_refused(read, gaze, wrong_units):
 def test_pixels_from_the_centre_are_not_read_from_the_corner(read):
     with pytest.raises(GazewardError, match='set origin = "center"'):
         read(saved(CENTRED, "{}_px"), screen=SIZED)
+
+
+GLASSES = "recording id\ttimestamp [ns]\tgaze x [px]\tgaze y [px]\tworn"
+ANGLES = "\tazimuth [deg]\televation [deg]"
+
+
+def test_glasses_are_read_by_their_angles_and_never_by_their_cameras_pixels(read):
+    rows = ("a 0 800 600 1.0 3 4", "a 5000000 800 600 0.0 3 4")
+    recording = read(table(GLASSES + ANGLES, *rows), screen=SIZED)
+    np.testing.assert_array_equal(recording.gaze_deg[:, 0], [[3, 4], [np.nan, np.nan]])
+    with pytest.raises(GazewardError, match="scene camera's pixels"):
+        read(table(GLASSES, *(row[:-4] for row in rows)), screen=SIZED)
+    with pytest.raises(GazewardError, match="more than one person"):
+        read(table(GLASSES + ANGLES, rows[0], rows[1].replace("a", "b")))
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("a b azimuth_deg elevation_deg", [3, 4]),
+        ("x_px y_px gaze_azimuth_deg gaze_elevation_deg", [3, 4]),
+        ("x_px y_px azimuth_deg elevation_deg", [0, 0]),
+        ("x_deg y_deg azimuth_deg elevation_deg", [839.5, 524.5]),
+    ],
+)
+def test_a_stimulus_may_have_an_azimuth_too(read, names, expected):
+    text = f"time_ms {names}\n0 839.5 524.5 3 4\n2 839.5 524.5 3 4\n"
+    assert read(text, screen=SIZED).gaze_deg[0, 0].tolist() == expected
+
+
+def test_a_report_without_times_is_told_what_to_export(read):
+    head = "TRIAL_INDEX\tTRIAL_START_TIME\tRIGHT_GAZE_X\tRIGHT_GAZE_Y"
+    with pytest.raises(GazewardError, match="export TIMESTAMP too"):
+        read(table(head, "1 5 1 1", "1 5 1 1"))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from bridge.rig import SIZED
-from gazeward_bridge.files import interleaved, read_recording, recordings_in
-from gazeward_bridge.files.quotes import one_row_a_line
-from gazeward_bridge.files.remarks import Remarks
+from gazeward_bridge.files import read_recording, recordings_in, repairs
+from gazeward_bridge.files.cells import one_row_a_line
+from gazeward_bridge.files.source import Remarks
 from gazeward_bridge.geometry import DEGREES
 from gazeward_bridge.native import Chunk
 from gazeward_protocol.errors import GazewardError
@@ -112,7 +112,7 @@ def test_where_the_rows_are_cut_changes_nothing(size):
     gaze = np.where(time_ms % 2 > 0, np.nan, 1)[:, None, None].repeat(2, axis=2)
     whole = Chunk(time_ms, gaze, DEGREES, np.zeros(len(time_ms), bool))
     pieces = (whole[at : at + size] for at in range(0, len(whole), size))
-    chunks, _ = interleaved.without_interleaved(pieces, Remarks())
+    chunks, _ = repairs.without_interleaved(pieces, Remarks())
     assert np.concatenate([chunk.time_ms for chunk in chunks]).tolist() == list(range(0, 200, 2))
 
 
@@ -157,3 +157,34 @@ def test_a_folder_keeps_utf_16_and_says_what_it_passed_over(tmp_path, caplog):
         (found,) = recordings_in([tmp_path])
     assert len(read_recording(found)) == 2
     assert f"Passed over 1 file(s) without gaze, such as {tmp_path / 'b.csv'}" in caplog.text
+
+
+def ramp(time_ms, lost=()):
+    cells = (f"{ms},-32768,0" if ms in lost else f"{ms},{ms / 1000},1" for ms in time_ms)
+    return "time_ms,x_deg,y_deg\n" + "\n".join(cells)
+
+
+@pytest.mark.parametrize(("period_ms", "in_a_row"), [(1, 5), (2, 2), (4, 1)])
+def test_absent_rows_are_filled_in_and_lost_gaze_is_not(read, caplog, period_ms, in_a_row):
+    rows = np.arange(50_000)
+    time_ms, kept = rows * period_ms, (rows + 20) % 40 >= in_a_row
+    recording = read(ramp(time_ms[kept].tolist(), lost=[19 * period_ms]))
+    expected = np.where((rows >= 19) & (rows < 20 + in_a_row), np.nan, time_ms / 1000)
+    np.testing.assert_allclose(recording.time_ms, time_ms)
+    np.testing.assert_allclose(recording.gaze_deg[:, 0, 0], expected, rtol=1e-6)
+    assert f"filled in {1250 * in_a_row} row(s) that are absent" in caplog.text
+
+
+def test_long_gaps_a_few_gaps_and_a_recorded_streams_gaps_stay(read, caplog):
+    long = [ms for ms in range(2000) if ms % 100 > 10]
+    few = [ms for ms in range(2000) if ms % 500 != 9]
+    for time_ms in (long, few):
+        assert read(ramp(time_ms)).time_ms.tolist() == time_ms
+    saved = "".join(f"{ms},1,1,0,1000\n" for ms in range(2000) if ms % 10)
+    assert len(read("time_ms,left_x_deg,left_y_deg,break,rate_hz\n" + saved)) == 1800
+    assert not caplog.text
+
+
+def test_rows_that_go_absent_only_later_are_filled_in_too(read):
+    time_ms = [ms for ms in range(13_000) if ms < 12_000 or ms % 50 != 9]
+    assert len(read(ramp(time_ms))) == 13_000 - 10

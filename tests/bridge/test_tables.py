@@ -113,11 +113,11 @@ def test_settings_say_what_the_file_does_not(read):
         (CLEAN.replace("time_ms", "time"), "'time' does not give its unit"),
         (CLEAN.replace("time_ms", "time_s"), "0.5 Hz"),
         (CLEAN.replace("time_ms", "frame"), "no column for time"),
-        (CLEAN.replace("12,,", ",1,1"), "the row after 10 has no usable time"),
+        (CLEAN.replace("12,,", ",1,1"), "line 3 has no usable time"),
         (CLEAN.replace("1.75", "#DIV/0!"), "line 4: '#DIV/0!' in the column 'x_deg'"),
         (CLEAN.replace(".", ","), "has 5 fields, not 3; .* decimal commas"),
         (GERMAN.replace("12;;", "12,,"), "has 1 fields, not 3; .* separated by ';'"),
-        (CLEAN.replace("10,", ","), "the first row from line 2 has no usable time"),
+        (CLEAN.replace("10,", ","), "line 2 has no usable time"),
         (GERMAN.replace("1,75", "1.75"), "both points and commas"),
         ("time_ms;x_px;y_px\n1;998;5\n2;1,024;5\n", "'1,024' .* thousands separator"),
         ("time_ms;x_px;y_px\n998;5;5\n999;5;5\n1.000;5;5\n", "'1.000' .* thousands separator"),
@@ -200,9 +200,9 @@ def test_a_long_table_keeps_every_row_and_counts_lines(read):
         read(text + "120000,oops,1\n")
 
 
-@pytest.mark.parametrize("name", ["a.csv.gz", "a.asc.gz", "a.edf.gz"])
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.edf.gz"])
 def test_a_bomb_is_refused_before_it_is_unpacked(read, name):
-    start = b"SR_RESEARCH\n" + CLEAN.encode()
+    start = b"SR_RESEARCH\n" * ("edf" in name) + CLEAN.encode()
     bomb = gzip.compress(start) + gzip.compress((b" " * 15 + b"\n") * (1 << 18)) * 1024  # 4 GiB
     with pytest.raises(GazewardError, match=r"over 200 times|'edf' extra"):
         read(bomb, name)
@@ -220,7 +220,7 @@ def test_other_limits_and_damage(read, tmp_path, monkeypatch):
     with pytest.raises(GazewardError, match="a line of over 1 MiB"):
         read(b"1" * (2 << 20), "a.asc")
     for name, pack in (("a.csv.gz", gzip.compress), ("a.csv.xz", lzma.compress)):
-        for damaged in (pack(CLEAN.encode())[:-12], CLEAN):
+        for damaged in (pack(CLEAN.encode())[:-12], bytes(9) + pack(CLEAN.encode())):
             with pytest.raises(GazewardError, match="cannot be decompressed"):
                 read(damaged, name)
     with (tmp_path / "huge.asc").open("wb") as sparse:

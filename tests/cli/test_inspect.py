@@ -96,3 +96,19 @@ def test_a_clock_that_steps_back_is_noted(inspected, shift_ms, noted):
     starts_ms = (10_000, 10_000 + shift_ms)
     moved = [replace(p, time_ms=p.time_ms + ms) for p, ms in zip(parts, starts_ms, strict=True)]
     assert ("steps back 1 time" in str(inspected(concatenate(moved))["notes"])) is noted
+
+
+def test_absent_rows_are_counted_and_cost_no_saccades(gazeward, inspected, tmp_path):
+    whole = simulate(1, 10, rate_hz=500)
+    rows = np.c_[whole.time_ms, whole.gaze_deg[:, 0]][np.arange(len(whole)) % 40 != 20]
+    np.savetxt(tmp_path / "b.csv", rows, "%.4f", ",", header="time_ms,x_deg,y_deg", comments="")
+    report = json.loads(gazeward("inspect", tmp_path / "b.csv", "--json").stdout)
+    assert (report["samples"], report["absent"]) == (4875, 125)
+    assert report["saccades"] == pytest.approx(inspected(whole)["saccades"], abs=1)
+
+
+def test_each_session_of_a_whole_study_is_shown(gazeward, tmp_path):
+    rows = [f"{label},{ms},1,1" for label, n in (("ada", 9), ("bob", 7)) for ms in range(n)]
+    (tmp_path / "a.csv").write_text("\n".join(["participant,time_ms,x_deg,y_deg", *rows]))
+    reports = map(json.loads, gazeward("inspect", tmp_path / "a.csv", "--json").stdout.splitlines())
+    assert [(each["session"], each["samples"]) for each in reports] == [("ada", 9), ("bob", 7)]

@@ -10,7 +10,7 @@ from gazeward_bridge.eyelink.assembly import Assembler
 from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, NoRouteError
 from gazeward_bridge.eyelink.link import Link, import_pylink
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
-from gazeward_bridge.notices import Notices
+from gazeward_bridge.native import Notices
 from gazeward_bridge.settings import BridgeSettings, RouteName, ScreenSettings
 from gazeward_protocol.samples import SampleBlock
 

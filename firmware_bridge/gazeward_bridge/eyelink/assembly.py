@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gazeward_bridge.eyelink.link import Mode
-from gazeward_bridge.geometry import from_screen
+from gazeward_bridge.geometry import from_pixels
 from gazeward_bridge.native import Chunk, new_stream, rate_of, to_block
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_protocol.events import Source
@@ -93,5 +93,5 @@ class Assembler:
             stream = new_stream(rate_hz, self._eyes, Source.LIVE, self._mode.filter_level)
         self._stream = stream
         gaze = rows[:, 2:].reshape(len(rows), -1, 2)
-        to_degrees = from_screen(self._screen, self._mode.pixels)
+        to_degrees = from_pixels(self._screen, self._mode.pixels)
         self._blocks.append(to_block(Chunk(time_ms, gaze, to_degrees, rows[:, 1] > 0), stream))

@@ -1,38 +1,43 @@
 """Recordings on disk, in any of the formats that docs/reference.md lists."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from gazeward_bridge.files import bids, tables
-from gazeward_bridge.files.asc import open_asc
-from gazeward_bridge.files.edf import is_eeg, open_edf
-from gazeward_bridge.files.remarks import Remarks
-from gazeward_bridge.files.source import AnyPath, plain_name, read_lines
-from gazeward_bridge.native import (
-    FileSession,
-    NativeFile,
-    new_stream,
-    on_half_milliseconds,
-    to_block,
-)
+from gazeward_bridge.files import asc, bids, edf, iohub, repairs, tables, xdf
+from gazeward_bridge.files.source import AnyPath, InputFile, Remarks, first_bytes, plain_name
+from gazeward_bridge.native import FileSession, NativeFile, new_stream, to_block
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, concatenate
 
 log = logging.getLogger(__name__)
 
 MAX_SAMPLES_AT_ONCE = 60_000_000  # eight hours at 2000 Hz
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xls"}  # Data Viewer names its text reports .xls
+
+
+class _Reader(NamedTuple):
+    open: Callable[[InputFile], NativeFile]
+    holds_gaze: Callable[[InputFile], bool] = lambda _: True
+    sessions: Callable[[InputFile], list[FileSession]] = lambda _: []
+
+
+_TABLE = _Reader(tables.open_table, tables.holds_gaze, tables.sessions_of)
+_ASC, _EDF = _Reader(asc.open_asc), _Reader(edf.open_edf, edf.holds_gaze)
+_XDF = _Reader(xdf.open_xdf, xdf.holds_gaze)
+_IOHUB = _Reader(iohub.open_iohub, iohub.holds_gaze, iohub.sessions_of)
+_BY_SIGNATURE = {edf.SIGNATURE: _EDF, b"XDF:": _XDF, b"\x89HDF": _IOHUB}
+_BY_SUFFIX = {".asc": _ASC, ".edf": _EDF, ".xdf": _XDF, ".xdfz": _XDF, ".hdf5": _IOHUB}
+_BY_SUFFIX |= {".h5": _IOHUB} | dict.fromkeys([".csv", ".tsv", ".txt", ".xls"], _TABLE)
 
 
 def read_blocks(path: AnyPath | str, settings: BridgeSettings = DEFAULTS) -> Iterator[SampleBlock]:
     """A recording in degrees, as a new stream, in blocks of bounded size."""
-    with opened(path, settings) as file:
-        yield from blocks_of(file, settings)
+    with opened(path, settings) as (file, remarks):
+        yield from blocks_of(file, settings, remarks)
 
 
 def read_recording(
@@ -40,8 +45,8 @@ def read_recording(
 ) -> SampleBlock:
     """A whole recording in degrees. `session` picks one of those that `sessions_in` lists."""
     blocks, samples = [], 0
-    with opened(path, settings, session=session) as file:
-        for block in blocks_of(file, settings):
+    with opened(path, settings, session) as (file, remarks):
+        for block in blocks_of(file, settings, remarks):
             blocks.append(block)
             samples += len(block)
             if samples > MAX_SAMPLES_AT_ONCE:
@@ -54,11 +59,10 @@ def sessions_in(path: AnyPath, settings: BridgeSettings = DEFAULTS) -> list[File
 
     The list is empty for a file with one recording, and for one that cannot be read.
     """
+    file, found = InputFile(path, settings), []
     with suppress(GazewardError):
-        if plain_name(path).suffix in _TABLE_SUFFIXES:
-            found = tables.sessions(path, settings.files)
-            return found if len(found) > 1 else []
-    return []
+        found = _reader(file).sessions(file)
+    return found if len(found) > 1 else []
 
 
 def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) -> list[Path]:
@@ -68,78 +72,73 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
         if not path.is_dir():
             found.append(path)
             continue
-        visible = (
-            file
-            for file in sorted(path.rglob("*"))
-            if not any(part.startswith(".") for part in file.relative_to(path).parts)
-        )
-        answers = {file: _is_recording(file, settings) for file in visible if _may_be_one(file)}
-        inside = [file for file, answer in answers.items() if answer]
-        if others := [file for file, answer in answers.items() if not answer]:
+        files = [file for file in sorted(path.rglob("*")) if _may_be_one(file, path)]
+        inside = [file for file in files if _is_recording(InputFile(file, settings))]
+        if others := sorted(set(files) - set(inside)):
             log.info("Passed over %d file(s) without gaze, such as %s.", len(others), others[0])
         if not inside:
-            raise GazewardError(f"{path} holds no recordings (ASC, EDF, BIDS, CSV or TSV)")
+            kinds = "ASC, EDF, BIDS, XDF, ioHub, CSV or TSV"
+            raise GazewardError(f"{path} holds no recordings ({kinds})")
         found += inside
     return list(dict.fromkeys(found))
 
 
 @contextmanager
 def opened(
-    path: AnyPath | str,
-    settings: BridgeSettings = DEFAULTS,
-    remarks: Remarks | None = None,
-    session: FileSession | None = None,
-) -> Iterator[NativeFile]:
-    """A recording in its own units. Whatever goes wrong with it inside the block names the file.
+    path: AnyPath | str, settings: BridgeSettings = DEFAULTS, session: FileSession | None = None
+) -> Iterator[tuple[NativeFile, Remarks]]:
+    """A recording in its own units, and the reader's remarks on it, which are logged at the end.
 
-    What the reader leaves out or assumes is logged, and also put in `remarks`.
+    An error that is raised inside the block gets the file's name.
     """
-    path = Path(path) if isinstance(path, str) else path
-    remarks = Remarks() if remarks is None else remarks
+    file = InputFile(Path(path) if isinstance(path, str) else path, settings, session)
     name = f"{path}, session {session.label!r}" if session else path
     try:
-        with _open(path, settings, remarks, session) as file:
-            yield file
+        yield _reader(file).open(file), file.remarks
     except GazewardError as error:
         error.args = (f"{name}: {error}",)
         raise
     finally:
-        for remark in remarks:
+        for remark in file.remarks:
             log.warning("%s: %s.", name, remark)
 
 
-def blocks_of(file: NativeFile, settings: BridgeSettings) -> Iterator[SampleBlock]:
+def blocks_of(
+    file: NativeFile, settings: BridgeSettings, remarks: Remarks
+) -> Iterator[SampleBlock]:
     stream = new_stream(file.rate_hz, file.eyes, Source.REPLAY, file.filter_level)
-    blocks = (to_block(chunk, stream, settings.files.missing) for chunk in file.chunks)
-    return on_half_milliseconds(blocks) if file.rate_hz > 1000 else blocks
+    chunks = repairs.on_half_milliseconds(file.chunks) if file.rate_hz > 1000 else file.chunks
+    if not file.as_streamed:
+        chunks = repairs.with_absent_rows(chunks, file.rate_hz, settings.files, remarks)
+    return (to_block(chunk, stream, settings.files.missing) for chunk in chunks)
 
 
-def _open(
-    path: AnyPath, settings: BridgeSettings, remarks: Remarks, session: FileSession | None
-) -> AbstractContextManager[NativeFile]:
-    suffix = plain_name(path).suffix
-    if suffix == ".edf":
-        return open_edf(path, settings, remarks)
-    if suffix == ".asc":
-        lines = partial(read_lines, path, settings.files.encoding)
-        return nullcontext(open_asc(lines, settings, remarks))
-    if bids.is_eye_tracking(path):
-        return nullcontext(bids.open_bids(path, settings, remarks))
-    return nullcontext(tables.open_table(path, settings, remarks, session))
+def _reader(file: InputFile) -> _Reader:
+    """The content says what a file is. The suffix counts only where the content leaves it open."""
+    start, named = first_bytes(file.path), _BY_SUFFIX.get(plain_name(file.path).suffix, _TABLE)
+    for signature, reader in _BY_SIGNATURE.items():
+        if start.startswith(signature):
+            return reader
+    if bids.is_eye_tracking(file):
+        return _Reader(bids.open_bids)
+    if asc.SIGNS.search(start.replace(b"\0", b"")):  # which finds them in UTF-16 too
+        return _TABLE if named is _TABLE and tables.holds_gaze(file) else _ASC
+    return _TABLE if named is _ASC and tables.holds_gaze(file) else named
 
 
-def _may_be_one(path: Path) -> bool:
-    known = plain_name(path).suffix in {".asc", ".edf", *_TABLE_SUFFIXES}
+def _may_be_one(path: Path, folder: Path) -> bool:
+    hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+    if hidden or plain_name(path).suffix not in _BY_SUFFIX or bids.is_read_with_first_eye(path):
+        return False
     # A link to nothing, as DataLad leaves for a file that was not fetched, is a missing recording.
-    is_file = path.is_file() or not path.exists()
-    return known and is_file and not bids.is_read_with_first_eye(path)
+    return path.is_file() or not path.exists()
 
 
-def _is_recording(path: Path, settings: BridgeSettings) -> bool:
-    suffix = plain_name(path).suffix
+def _is_recording(file: InputFile) -> bool:
     try:
-        if suffix not in _TABLE_SUFFIXES:
-            return suffix == ".asc" or not is_eeg(path)
-        return bids.is_eye_tracking(path) or tables.holds_gaze(path, settings.files)
+        return _reader(file).holds_gaze(file)
+    except MissingExtraError as error:  # most HDF5 and XDF files hold no gaze
+        log.warning("%s may hold gaze, and was passed over. %s", file.path, error)
+        return False
     except GazewardError:
         return True  # a damaged recording must be reported when it is read, not passed over

@@ -9,7 +9,7 @@ from gazeward_bridge.files import names as words
 from gazeward_bridge.files.names import MS_PER_UNIT, key, meaning
 from gazeward_bridge.settings import Columns, FileSettings, GazeUnit
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.samples import Eye
+from gazeward_protocol.samples import Eye, Eyes
 
 GazeColumns = dict[Eye, tuple[str, str]]  # x and y, the left eye's first
 
@@ -17,7 +17,8 @@ _VIEWERS_OWN = re.compile(
     r"recording_session_label|trial_(index|label)|sample_(index|message)|eye_tracked"
     r"|resolution_x|(left|right)_(in_blink|in_saccade|pupil_size|fix_index)"
 )
-_EXTRAS = ("break", "rate_hz", "filter_level")
+_GLASSES_OWN = ("worn", "section_id")  # in Pupil Labs' exports
+_ANGLE = re.compile("azimuth|elevation")
 _EYES: tuple[Eye, Eye] = ("L", "R")
 
 
@@ -26,7 +27,7 @@ class ColumnLayout:
     """Columns by their names in the file."""
 
     format: str
-    time: str
+    time: str | None  # None if each row is one unit of time
     ms_per_unit: float
     gaze: GazeColumns
     unit: GazeUnit | None  # None if the file leaves it open
@@ -35,26 +36,28 @@ class ColumnLayout:
     people: tuple[str, ...] = ()  # each must hold one value throughout
     eye: str | None = None  # names the eye of unnamed gaze columns; must hold one value throughout
     kind: str | None = None  # may tell samples from other rows
+    breaks: str | None = None
     extras: dict[str, str] = field(default_factory=dict)  # optional numeric columns, by key
 
     @property
     def recorded_here(self) -> bool:
         """Whether `bridge record` wrote it."""
-        return {"break", "rate_hz"} <= self.extras.keys()
+        return bool(self.breaks) and "rate_hz" in self.extras and self.unit == "deg"
 
-    def columns(self) -> list[str]:
-        flags = (column for column, _ in self.valid.values())
-        numbers = (self.time, *itertools.chain(*self.gaze.values()), *self.extras.values())
-        return [*numbers, *flags, *self.people, *filter(None, [self.eye])]
+    def columns(self) -> tuple[list[str], list[str]]:
+        """Those to read as numbers, and those to read as words."""
+        numeric = [self.time, *itertools.chain(*self.gaze.values()), *self.extras.values()]
+        wordy = [*dict(self.valid.values()), *self.people, self.eye, self.breaks]
+        return [*filter(None, numeric)], [*filter(None, wordy)]
 
 
 def is_header(names: list[str], settings: FileSettings) -> bool:
-    axes = {meaning(name)["axis"] for name in names if words.is_gaze(name)}
+    axes = {meaning(name)["axis"] for name in _with_angles(names) if words.is_gaze(name)}
     return axes == {"x", "y"} or bool(_present(names, settings.x_column, settings.y_column))
 
 
 def is_of_gaze(names: list[str], settings: FileSettings) -> bool:
-    """Electrodes and stimuli have a bare x and y too, but no time."""
+    """Whether a table with x and y is a recording. Electrodes have them too, but no time."""
     bare = all(key(name) in ("x", "y") for name in names if words.is_gaze(name))
     timed = _times(names, settings) or _published(names)
     return bool(timed or not bare or _present(names, settings.x_column, settings.y_column))
@@ -64,8 +67,8 @@ def layout_of(names: list[str], settings: FileSettings) -> ColumnLayout:
     layout = _published(names) or _report(names, settings) or _plain(names, settings)
     people = _present(names, settings.person_column)
     if settings.person_column is None or (settings.person_column and not people):
-        people = [name for name in names if words.names_person(name)]
-        people.sort(key=lambda name: key(name) != "recording_session_label")
+        first = _present(names, "recording_session_label", "recording_id" * _is_of_glasses(names))
+        people = [*first, *filter(words.names_person, names)]
     kinds = _present(names, settings.sample_column) or _present(names, "sensor", "type")
     return replace(layout, people=tuple(people), kind=next(iter(kinds), None))
 
@@ -81,20 +84,32 @@ def _published(names: list[str]) -> ColumnLayout | None:
 
 
 def _report(names: list[str], settings: FileSettings) -> ColumnLayout | None:
-    """Other programs than Data Viewer write `timestamp` and `left_gaze_x` too, in other units."""
-    time = _present(names, "timestamp")
+    """Data Viewer's sample report. Other programs write `left_gaze_x` too, but in other units."""
     own = any(_VIEWERS_OWN.fullmatch(key(name)) for name in names)
-    if not (time and own and _present(names, "left_gaze_x", "right_gaze_x")):
+    if not (own and _present(names, "left_gaze_x", "right_gaze_x")):
         return None
+    if not (time := _present(names, "timestamp")):
+        if _times(names, settings):
+            return None
+        raise GazewardError("it is a Data Viewer report without times; export TIMESTAMP too")
     usual = [name for name in names if "_gaze_" in key(name)]
-    gaze = _chosen_gaze(names, settings) or _usual_gaze(usual, settings)
+    gaze = _chosen_gaze(names, settings) or usual_gaze(usual, settings.eyes)
     scales = {key(name): name for name in _present(names, "resolution_x", "resolution_y")}
     valid = _validity(_present(names, settings.valid_column), gaze, settings)
     return ColumnLayout("Data Viewer", time[0], 1.0, gaze, "px", valid, extras=scales)
 
 
 def _plain(names: list[str], settings: FileSettings) -> ColumnLayout:
-    gaze = _chosen_gaze(names, settings) or _usual_gaze(names, settings)
+    gaze = _chosen_gaze(names, settings)
+    if not gaze:
+        originals = dict(zip(_with_angles(names), names, strict=True))
+        usual = usual_gaze([*originals], settings.eyes)
+        gaze = {eye: (originals[x], originals[y]) for eye, (x, y) in usual.items()}
+        if _is_of_glasses(names) and any(words.gaze_unit_in(x) == "px" for x, _ in gaze.values()):
+            raise GazewardError(
+                "its gaze is in a scene camera's pixels, and not the screen's; export it again "
+                "with the columns 'azimuth [deg]' and 'elevation [deg]'"
+            )
     units = {words.gaze_unit_in(name) for pair in gaze.values() for name in pair} - {None}
     if len(units) > 1:
         raise _not_a_pair([*itertools.chain(*gaze.values())])
@@ -106,11 +121,35 @@ def _plain(names: list[str], settings: FileSettings) -> ColumnLayout:
         next(iter(units), None),
         _validity(names, gaze, settings),
         eye=next(filter(words.names_eye, names), None) if unnamed else None,
-        extras={key(name): name for name in _present(names, *_EXTRAS)},
+        breaks=next(iter(_present(names, "break")), None),
+        extras={key(name): name for name in _present(names, "rate_hz", "filter_level")},
     )
     if not layout.recorded_here:
         _refuse_misspelt(names, layout, settings)
     return layout
+
+
+def _is_of_glasses(names: list[str]) -> bool:
+    return bool(_present(names, *_GLASSES_OWN)) and bool(_present(names, "gaze_x_px"))
+
+
+def _with_angles(names: list[str]) -> list[str]:
+    """The names, with x for a gaze's azimuth and y for its elevation.
+
+    A bare azimuth may be a stimulus's. It is gaze in glasses' exports, and where nothing else is.
+    """
+    gaze = [name for name in names if words.is_gaze(name)]
+    if any(words.gaze_unit_in(name) == "deg" for name in gaze):
+        return names
+    bare = (
+        not gaze or _is_of_glasses(names) or len(_present(names, "timestamp_ns", "gaze_x_px")) == 2
+    )
+    return [
+        _ANGLE.sub(lambda word: "x" if word[0] == "azimuth" else "y", key(name))
+        if _ANGLE.search(key(name)) and (bare or re.search("gaze|eye", key(name)))
+        else name
+        for name in names
+    ]
 
 
 def _each(setting: Columns | None) -> tuple[str, ...]:
@@ -124,8 +163,11 @@ def _present(names: list[str], *settings: Columns | None) -> list[str]:
 
 
 def _refuse_misspelt(names: list[str], layout: ColumnLayout, settings: FileSettings) -> None:
-    """Other names for time and gaze may be meant for other files. A filter must be there."""
-    unread = {key(name): name for name in names if name not in layout.columns()}
+    """Refuse a configured column that the file lacks, if it is a filter or looks like a slip.
+
+    Other names for time and gaze may be meant for other files.
+    """
+    unread = {key(name): name for name in names if name not in itertools.chain(*layout.columns())}
     for role in ("time", "x", "y", "valid", "sample", "person"):
         for name in _each(getattr(settings, f"{role}_column")):
             if _present(names, name):
@@ -190,20 +232,18 @@ def _chosen_gaze(names: list[str], settings: FileSettings) -> GazeColumns:
     return {"R" if right else "L": pairs[0]}
 
 
-def _usual_gaze(names: list[str], settings: FileSettings) -> GazeColumns:
+def usual_gaze(names: list[str], configured: Eyes | None) -> GazeColumns:
     meanings = {name: meaning(name) for name in names if words.is_gaze(name)}
     # Of several sets of columns, take degrees before pixels, and named eyes before their mean.
     units = {roles.get("gaze_unit") for roles in meanings.values()}
     unit = next((unit for unit in ("deg", "px", "normalized") if unit in units), None)
     meanings = {name: roles for name, roles in meanings.items() if roles.get("gaze_unit") == unit}
-    only_eye = "R" if settings.eyes == "R" else "L"
+    only_eye = "R" if configured == "R" else "L"
     unnamed = None if any("eye" in roles for roles in meanings.values()) else only_eye
     gaze: GazeColumns = {}
     for eye in _EYES:
         own = [name for name, roles in meanings.items() if roles.get("eye", unnamed) == eye]
-        own = [
-            *{key(name): name for name in own[::-1]}.values()
-        ]  # a twin is refused when it is read
+        own = [*{key(name): name for name in own[::-1]}.values()]  # twins are refused later
         own.sort(key=lambda name: meanings[name]["axis"])
         if [meanings[name]["axis"] for name in own] == ["x", "y"]:
             gaze[eye] = own[0], own[1]
@@ -225,6 +265,7 @@ def _validity(
     chosen = _present(names, settings.valid_column)
     usual = [name for name in names if set(meaning(name)) - {"eye"} == {"validity"}]
     usual.sort(key=lambda name: meaning(name)["validity"] != "valid")
+    usual += _present(names, "worn" * _is_of_glasses(names))
     valid: dict[Eye, tuple[str, str | None]] = {}
     for eye in gaze:
         if len(chosen) == 2 and not any(map(words.eye_in, chosen)):
@@ -233,7 +274,7 @@ def _validity(
             # One eye's flag says nothing of the other eye.
             own = _of(chosen, eye) or (chosen if len(gaze) == 1 else []) or _of(usual, eye)
         if own:
-            plain = "valid" in key(own[0]).split("_")
+            plain = {"valid", "worn"} & set(key(own[0]).split("_"))
             valid[eye] = own[0], settings.valid_value or ("1" if plain else None)
     return valid
 

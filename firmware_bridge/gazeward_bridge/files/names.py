@@ -1,5 +1,6 @@
 """The words in a column's name, and what they say of its role, eye and unit."""
 
+import functools
 import re
 from collections.abc import Mapping
 from typing import TypeVar
@@ -42,17 +43,19 @@ _FILLERS = {"gaze", "eye", "pos", "position", "in", "por", "dacs"}  # the last t
 
 _PERSON = re.compile(
     r"(participant|subject|subj|sbj|sub|person|user|observer|respondent|patient)"
-    r"(_?(id|name|nr|no|num|number|code|label))?|pid|recording_session_label"
+    r"(_?(id|name|nr|no|num|number|code|label))?|pid"
 )
 _EYE = re.compile(r"((recorded|tracked|which)_?)?eye(_?(tracked|used|recorded))?")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")  # as in GazePointRightX
 
 
+@functools.lru_cache(4096)
 def key(name: str) -> str:
     """A column's name, regardless of case, spacing and punctuation."""
     return "_".join(re.findall(r"[^\W_]+", name.replace("°", " deg").casefold()))
 
 
+@functools.lru_cache(4096)
 def meaning(name: str) -> dict[str, str]:
     """The role of each word in a name; nothing if a word is foreign, as in `target_x`."""
     roles: dict[str, str] = {}

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from gazeward_bridge.native import checked_rate, new_stream
+from gazeward_bridge.native import new_stream
 from gazeward_bridge.simulator import tasks
 from gazeward_bridge.simulator.eye import Eye
 from gazeward_bridge.simulator.person import Person
@@ -37,7 +37,7 @@ def simulate_blocks(
 
     With no `seconds` it is endless, and a `take` of None is a sitting that never recurs.
     """
-    stream = new_stream(checked_rate(rate_hz), "L", Source.SIMULATED)
+    stream = new_stream(rate_hz, "L", Source.SIMULATED)
     traits = Person.numbered(person)
     rng = np.random.default_rng(None if take is None else [1, person, take])
     eye, looks = Eye(traits, rate_hz, rng), _TASKS[task](traits, rng)
