@@ -1,9 +1,9 @@
-"""Time and memory of `gazeward audit --out` on two processes.
+"""Time and memory of `gazeward audit --out`, and of `audit --new`, on two processes.
 
     python benchmarks/audit_speed.py [FILES]
 
-The study is GazeBase's one-minute files at 1000 Hz, renamed as often as it takes. That measures
-cost, with many duplicates to report, and says nothing about accuracy.
+The study is GazeBase's one-minute files at 1000 Hz, each used as often as it takes. That measures
+cost, and says nothing about accuracy.
 """
 
 import lzma
@@ -14,20 +14,23 @@ from pathlib import Path
 from _cost import measure
 from _data import DATA
 
+from gazeward_trainer.datasets import discover
 
-def copy_files(folder, count):
-    """Empty xz streams at its end make each file differ, so that none is taken for a copy."""
-    originals = sorted((DATA / "gazebase").glob("S_*.xz"), key=lambda file: file.name[3:])
+
+def write_study(folder, count):
+    """A lost sample at a file's end, each time a later one, keeps it from being a copy."""
+    entries = discover(DATA / "gazebase")
     for number in range(count):
-        copy, place = divmod(number, len(originals))
-        _, code, session, _ = originals[place].name.split("_")
-        content = originals[place].read_bytes() + copy * lzma.compress(b"")
-        (folder / f"p{code[1:]}-{copy}_{code[0]}{session}.csv.xz").write_bytes(content)
+        copy, place = divmod(number, len(entries))
+        entry, row = entries[place], lzma.compress(b"%d,,,4,,,,\n" % (100_000 + copy), preset=0)
+        name = f"p{entry.person[-3:]}_{entry.day}{entry.session}{copy}.csv.xz"
+        (folder / name).write_bytes(entry.path.read_bytes() + row)
 
 
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 1000
     with tempfile.TemporaryDirectory() as study, tempfile.TemporaryDirectory() as report:
-        copy_files(Path(study), count)
-        cost = measure("audit", [study, "--out", report], exit_codes=(0, 1))
-    print(f"{count:,} files: {cost}; target for 1,000: 180 s, 1 GB")
+        write_study(Path(study), count)
+        whole = measure("audit", [study, "--out", report], exit_codes=(0, 1))
+        new = measure("audit", [study, "--new", max(Path(study).iterdir())], exit_codes=(0, 1))
+    print(f"{count:,} files: {whole}; one of them with --new: {new}")

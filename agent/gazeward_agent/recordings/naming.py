@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from gazeward_agent.matchers.extraction import Encoded
-from gazeward_agent.recordings.sitters import Sign, clearest_sign, second_person, threshold
+from gazeward_agent.recordings.sitters import OddPart, clearest_sign, second_person, threshold
 from gazeward_agent.recordings.stretches import seen_s, windows
 from gazeward_agent.scoring.identification import Candidate, identify, llr_of
 from gazeward_agent.scoring.profiles import Profile
@@ -14,7 +14,7 @@ from gazeward_agent.scoring.scorer import Scorer
 @dataclass(frozen=True)
 class Ranking:
     candidates: list[Candidate]  # best first; none is accepted if there is a second person
-    second_person: Sign | None
+    second_person: OddPart | None
 
     @property
     def user(self) -> str | None:
@@ -33,10 +33,10 @@ def rank(scorer: Scorer, gaze: Encoded, profiles: Mapping[str, Profile]) -> Rank
 
 def _another_enrolled(
     scorer: Scorer, gaze: Encoded, profiles: Mapping[str, Profile], user: str
-) -> Sign | None:
+) -> OddPart | None:
     """A visitor who is enrolled can be recognised, which is surer than noticing a change."""
     for window in windows(gaze):
         llr = llr_of(scorer, window.gaze, profiles[user])
         if llr < 0 and identify(scorer, window.gaze, profiles)[0].accepted:
-            return Sign(llr, window)
+            return OddPart(llr, window)
     return None

@@ -1,6 +1,7 @@
 """Finding a second person in gaze that should be one person's.
 
 The gaze is cut into short pieces, and each run of them is scored against the gaze around it.
+`oddest_run` is the search, which an audit uses too, with a score of its own.
 """
 
 import math
@@ -25,8 +26,8 @@ from gazeward_protocol.samples import Eye
 # The LLR for one person throughout, for each run of pieces; a run is a row of (start, stop).
 RunScore: TypeAlias = Callable[[NDArray[np.intp]], Floats]
 
-_STRANGER = -2.0  # an LLR of 7 to 1 against one person...
-_USUAL_S = 120.0  # ...in up to this much gaze
+_STRANGER = -2.0  # odds of 7 to 1 against one person, as an LLR
+_USUAL_S = 120.0  # more gaze than this needs stronger odds
 _BRIEF_S = 4.0  # a shorter trial gets no verdict, however good it is, but many of them add up
 _OTHER_DAY = 2.0  # against an enrolment, an owner has more poor moments than in one sitting
 # A change of task is no change of person. As the overlap of a run's types of saccade with the
@@ -35,8 +36,8 @@ _OTHER_TASK_OVERLAPS, _OTHER_TASK = (0.75, 0.9), 3.0
 _SHORTEST_RUN, _LONGEST_RUN = 2, 24  # in pieces; longer ones would cost time, and add little
 
 
-class Sign(NamedTuple):
-    """Of a second person, if `llr` is at or below `threshold`."""
+class OddPart(NamedTuple):
+    """Gaze that is unlike the rest. It is a second person's if `llr` is at most `threshold`."""
 
     llr: float
     where: Stretch
@@ -45,23 +46,23 @@ class Sign(NamedTuple):
         return f"from about {self.where.start_ms / 1000:.0f} to {self.where.end_ms / 1000:.0f} s"
 
 
-class Run(NamedTuple):
+class ScoredRun(NamedTuple):
     llr: float
     start: int
     stop: int
 
 
-def oddest_run(score: RunScore, count: int, shortest: int, longest: int) -> Run | None:
+def oddest_run(score: RunScore, count: int, shortest: int, longest: int) -> ScoredRun | None:
     """The run of a file's pieces that is most likely a second person's, if any LLR is below 0.
 
     It tries every start and end of the file, and overlapping runs of a few lengths in between.
     Then it moves each edge of the best one. `score` gets sorted runs, and may give NaN.
     """
 
-    def best_of(runs: Iterable[tuple[int, int]]) -> Run:
+    def best_of(runs: Iterable[tuple[int, int]]) -> ScoredRun:
         tried = sorted({(a, b) for a, b in runs if shortest <= b - a <= longest})
         llrs = np.nan_to_num(score(np.array(tried)), nan=np.inf)
-        return Run(float(llrs.min()), *tried[llrs.argmin()])
+        return ScoredRun(float(llrs.min()), *tried[llrs.argmin()])
 
     if longest < shortest:
         return None
@@ -83,41 +84,41 @@ def threshold(gaze_s: float) -> float:
 
 def second_person(
     scorer: Scorer, labelled: Mapping[str, Encoded], *, wary: bool = False
-) -> Sign | None:
+) -> OddPart | None:
     """The clearest sign of two people in these recordings, if it is clear enough.
 
-    Where a false alarm costs little, be `wary` of a change of task too.
+    If `wary`, a change of task is not forgiven. That suits callers whom a false alarm costs little.
     """
     signs = _odd_runs(scorer, labelled, None, 0.0 if wary else _OTHER_TASK)
     sign = min(signs, key=lambda each: each.llr, default=None)
     return sign if sign and sign.llr <= threshold(sum(map(seen_s, labelled.values()))) else None
 
 
-def clearest_sign(scorer: Scorer, gaze: Encoded, profile: Profile) -> Sign | None:
-    """That somebody else sat in gaze that is taken for this person's."""
+def clearest_sign(scorer: Scorer, gaze: Encoded, profile: Profile) -> OddPart | None:
+    """The part of this person's recording that is most likely somebody else's."""
     return min(_signs(scorer, gaze, profile), key=lambda each: each.llr, default=None)
 
 
-def is_confirmed(scorer: Scorer, sign: Sign, profile: Profile) -> bool:
+def is_confirmed(scorer: Scorer, sign: OddPart, profile: Profile) -> bool:
     """Whether that gaze is unlike the enrolment too. If not, it may only be of another task."""
     return llr_of(scorer, sign.where.gaze, profile) <= _STRANGER
 
 
-def _signs(scorer: Scorer, gaze: Encoded, profile: Profile) -> Iterator[Sign]:
+def _signs(scorer: Scorer, gaze: Encoded, profile: Profile) -> Iterator[OddPart]:
     for window in windows(gaze):
         # A signal that is too poor resembles nobody.
         sound = {eye: own for eye, own in window.gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
         if not math.isnan(llr := llr_of(scorer, replace(window.gaze, eyes=sound), profile)):
-            yield Sign(llr + _OTHER_DAY, window)
+            yield OddPart(llr + _OTHER_DAY, window)
     yield from _odd_runs(scorer, {"": gaze}, profile, _OTHER_TASK)
     # One eye, and later only the other: nothing can show that they are one person's.
     if take_turns(gaze):
-        yield Sign(-math.inf, longest_run(cut("", min(map(gaze.of_eye, EYES), key=seen_s))))
+        yield OddPart(-math.inf, longest_run(cut("", min(map(gaze.of_eye, EYES), key=seen_s))))
 
 
 def _odd_runs(
     scorer: Scorer, labelled: Mapping[str, Encoded], profile: Profile | None, forgiven: float
-) -> Iterator[Sign]:
+) -> Iterator[OddPart]:
     """For each eye, the run that is least like the gaze around it, and like any enrolment."""
     for eye in EYES:
         pieces = [
@@ -131,7 +132,7 @@ def _odd_runs(
         score = partial(_continuity, scorer, eye, pieces, own, forgiven)
         longest = min(len(pieces) // 2, _LONGEST_RUN)
         if found := oddest_run(score, len(pieces), _SHORTEST_RUN, longest):
-            yield Sign(found.llr, longest_run(pieces[found.start : found.stop]))
+            yield OddPart(found.llr, longest_run(pieces[found.start : found.stop]))
 
 
 def _continuity(

@@ -8,7 +8,7 @@ from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import Encoded, joined
-from gazeward_agent.recordings.sitters import Sign, clearest_sign, is_confirmed, threshold
+from gazeward_agent.recordings.sitters import OddPart, clearest_sign, is_confirmed, threshold
 from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.gallery import Evidence
 from gazeward_agent.scoring.identification import evidence_of, is_sound
@@ -33,7 +33,7 @@ class Conclusion:
     gaze_s: float = 0.0
     locks: list[Lock] = field(default_factory=list)
     rejection: Verdict | None = None  # the first
-    odd_part: Sign | None = None  # which may be somebody else's
+    odd_part: OddPart | None = None  # which may be somebody else's
     obstacle: Reason | None = None  # the usual reason for not being verified
     too_short: bool = False  # for a verdict
 
@@ -63,7 +63,7 @@ class RecordingVerifier:
         self._obstacles: Counter[Reason] = Counter()
         self._rejection: Verdict | None = None
         self._is_alarmed = False
-        self._signs: dict[str, Sign] = {}  # that somebody other than this user sat
+        self._signs: dict[str, OddPart] = {}  # that somebody other than this user sat
         self._held: dict[Eye, list[Tables]] = {}  # from the start of the present section
         self._starts_ms: list[float] = []  # of its steps with samples
         self._rate_hz = self._seen_s = 0.0

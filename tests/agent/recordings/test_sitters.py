@@ -26,7 +26,7 @@ def with_odd_end(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(Scorer, "continuity", continuity)
             runs = np.array([(count - 4, count)])
-            return sitters.Run(score(runs)[0], count - 4, count) if count else None
+            return sitters.ScoredRun(score(runs)[0], count - 4, count) if count else None
 
     monkeypatch.setattr(sitters, "oddest_run", last_four)
     return lambda task: concatenate(joined([[gaze(60, 1)], [gaze(20, 2, task)]]))

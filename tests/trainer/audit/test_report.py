@@ -42,7 +42,7 @@ def test_a_heading_accuses_nobody_who_is_only_resembled(audited, pieces, tmp_pat
     assert [each.people for each in audit.findings] == [["p1", "p2"]]
     text = write_report(audit, tmp_path).read_text("utf-8")
     assert "<h3>Mismatch: p1</h3>" in text and "It resembles p2." in text
-    assert "A mismatch takes -0.75 or less." in text
+    assert "A mismatch takes -0.50 or less." in text
 
 
 def test_only_an_earlier_audit_is_replaced(faulty, audited, tmp_path):

@@ -5,6 +5,7 @@ Only a few of the study's files are read, so the answer is quick however large t
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,8 @@ from gazeward_trainer.datasets.workers import Batch, Workers
 
 COHORT_PEOPLE = 14  # of each site, with two files each
 _OWN_FILES = 5
-_SAME, _DIFFERENT = 1.0, -1.0  # LLRs
+_FEW_BYTES = 100_000_000  # so much is read sooner than other processes start
+_SAME, _DIFFERENT = 1.5, -1.0  # LLRs
 
 
 def audit_new(
@@ -36,7 +38,11 @@ def audit_new(
     """An answer for each of `new`, against the other `entries`."""
     earlier = grouped(in_order(set(entries) - set(new)), lambda entry: entry.person)
     chosen = {each for entry in new for each in _to_compare(entry, earlier)}
-    return list(answers(read([*sorted(chosen), *new], model, workers), new))
+    files, workers = [*sorted(chosen), *new], workers or Workers()
+    size = sum(path.stat().st_size for path in {entry.path for entry in files} if path.exists())
+    if workers.jobs == -1 and size < _FEW_BYTES:
+        workers = replace(workers, jobs=1)
+    return list(answers(read(files, model, workers), new))
 
 
 def _to_compare(new: Entry, earlier: dict[str, list[Entry]]) -> Iterator[Entry]:
@@ -63,7 +69,7 @@ def answers(batch: Batch[Pieces], new: Sequence[Entry]) -> Iterator[NewFileAnswe
     study = Study(batch.results)
     places = {entry: place for place, entry in enumerate(study.entries)}
     arrived = [places[entry] for entry in new if entry in places]
-    changed = changes(study, arrived)
+    changed = changes(study)
     for entry in new:
         label = entry.person
         answer = partial(NewFileAnswer, entry.name, label)

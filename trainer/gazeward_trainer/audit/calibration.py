@@ -18,7 +18,7 @@ _PRIOR_PAIRS = 4.0  # the prior counts as this many of the study's own pairs
 _PRIOR_PEOPLE, _IMPOSTOR_SCALE = 3.0, 0.11
 _FAULTS = 0.1  # the share of supposedly genuine pairs that is doubted beforehand
 # Some of one person's pairs are only half as alike, as after a change of task that no label shows.
-_ODD_SHARE, _ODD_LEVEL = 0.05, 0.5
+_ODD_SHARE, _ODD_LEVEL = 0.08, 0.5
 _ROUNDS = 5
 # Of a logistic distribution, in scales
 _MEAN_DEVIATION, _STANDARD_DEVIATION = 2 * math.log(2), math.pi / math.sqrt(3)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.recordings.sitters import RunScore, oddest_run
 from gazeward_agent.signal.tables import Floats
-from gazeward_trainer.audit.calibration import WITHIN_FILES, StudyScale
+from gazeward_trainer.audit.calibration import WITHIN_FILES
 from gazeward_trainer.audit.cohort import RunningSums, Views, compare_in_step, joined
 from gazeward_trainer.audit.pieces import Pieces
 from gazeward_trainer.audit.study import CONFIRMED, Study
@@ -24,7 +24,6 @@ _MIN_VISIT_SACCADES = 60  # there are many more ways to cut twice, so it takes m
 _SWAP_GAPS_S = (2.0, 5.0)  # nobody can swap in a gap below the first, and anybody from the second
 _NO_GAP, _VISIT = 1.0, 1.0  # added to the LLR: for each edge that is at no gap, and for a return
 _PRIOR_WEIGHT, _REFERENCE_WEIGHT = 0.5, 3.0  # of those, and of the other files, in timing a change
-_SAMPLED_FILES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +35,23 @@ class Handover:
     own: Views  # the one that is the label's person, or the whole file if neither is
 
 
-def changes(study: Study, files: Iterable[int]) -> dict[int, Handover]:
+def changes(study: Study) -> dict[int, Handover]:
     """By file."""
-    within = [_calibration_at(study, site) for site in range(len(study.by_site))]
-
-    def search(file: int, found: Mapping[int, Handover]) -> Handover | None:
-        return _change(study, file, within[study.views.site[file]], found)
-
-    # The clearest first, so that a file of two people casts no doubt on its label's others
-    suspects = sorted((each.llr, file) for file in files if (each := search(file, {})))
+    cuts = {file: cut for file in range(len(study)) if (cut := _likeliest(study, file))}
     found: dict[int, Handover] = {}
-    for _, file in suspects:
-        if change := search(file, found):
-            found[file] = change
+    for site, between in enumerate(study.by_site):
+        if not (files := [file for file in cuts if study.views.site[file] == site]):
+            continue
+        # Most files are one person's, so their own cuts show how unlike two parts are by chance.
+        pairs = compare_in_step(
+            *(joined([cuts[f].parts[[side]] for f in files]) for side in (0, 1))
+        )
+        llrs = replace(between, genuine=WITHIN_FILES).fitted(pairs)(pairs)
+        # The clearest first, so that a file of two people casts no doubt on its label's others
+        for llr, file in sorted(zip(llrs.tolist(), files, strict=True)):
+            cut = _in_hindsight(study, file, replace(cuts[file], llr=cuts[file].llr + llr), found)
+            if cut.llr <= CHANGE_THRESHOLD:
+                found[file] = cut
     return found
 
 
@@ -57,24 +60,10 @@ def own_parts(study: Study, files: Iterable[int], changed: Mapping[int, Handover
     return joined([changed[f].own if f in changed else study.views[[f]] for f in files])
 
 
-def _calibration_at(study: Study, site: int) -> StudyScale:
-    """Most files are one person's, so a few cuts in each show how alike two parts usually are."""
-    heads, tails = [], []
-    for file in np.flatnonzero(study.views.site == site)[:_SAMPLED_FILES].tolist():
-        sums = study.cohort.sums(file)
-        cuts = (len(sums.sums) * np.array([[0, 0.3], [0, 0.7]])).astype(np.intp)
-        cuts = cuts[(cuts[:, 1] > 0) & (cuts[:, 1] < len(sums.sums) - 1)]
-        heads.append(sums.inside(cuts))
-        tails.append(sums.outside(cuts))
-    pairs = compare_in_step(joined(heads), joined(tails))
-    return replace(study.by_site[site], genuine=WITHIN_FILES).fitted(pairs)
-
-
-def _change(
-    study: Study, file: int, within: StudyScale, found: Mapping[int, Handover]
-) -> Handover | None:
+def _likeliest(study: Study, file: int) -> Handover | None:
+    """Where the person would have changed, with the LLR that the gaps alone give."""
     pieces, sums, others = study.pieces[file], study.cohort.sums(file), study.others_of(file)
-    reference = own_parts(study, others.tolist(), found) if len(others) else None
+    reference = study.views.directions[others].sum(axis=0) / max(len(others), 1)
     count, doubt = len(pieces.starts_s), _doubt_in(pieces)
     run = oddest_run(
         lambda runs: _PRIOR_WEIGHT * doubt(runs) - _shift(sums, reference, runs),
@@ -85,23 +74,26 @@ def _change(
     if run is None:
         return None
     start, stop = (run.start, run.stop) if run.start else (run.stop, count)
-    newcomer = np.array([(start, stop)])
+    newcomer, times_s = np.array([(start, stop)]), pieces.starts_s.tolist()
     parts = joined([sums.outside(newcomer), sums.inside(newcomer)])
-    llr = (within(compare_in_step(parts[:1], parts[1:])) + doubt(newcomer)).item()
-    own = parts[[int(parts.reliability.argmax())]]
-    if reference:  # do both parts match the label's other files, or only one?
-        matches = study.llr(parts, reference).mean(axis=1)
-        llr += float(np.logaddexp(matches.sum(), 0) - np.logaddexp(matches.max(), 0))
-        own = parts[[int(matches.argmax())]] if matches.max() > CONFIRMED else study.views[[file]]
-    times_s = [*pieces.starts_s.tolist(), None]
-    return (
-        Handover(llr, times_s[start], times_s[stop], parts, own)
-        if llr <= CHANGE_THRESHOLD
-        else None
-    )
+    surer = parts[[int(parts.reliability.argmax())]]
+    until_s = times_s[stop] if stop < count else None
+    return Handover(doubt(newcomer).item(), times_s[start], until_s, parts, surer)
 
 
-def _shift(sums: RunningSums, reference: Views | None, runs: NDArray[np.intp]) -> Floats:
+def _in_hindsight(
+    study: Study, file: int, cut: Handover, found: Mapping[int, Handover]
+) -> Handover:
+    """Do both parts match the label's other files, or only one?"""
+    if not (others := study.others_of(file).tolist()):
+        return cut
+    matches = study.llr(cut.parts, own_parts(study, others, found)).mean(axis=1)
+    own = cut.parts[[int(matches.argmax())]] if matches.max() > CONFIRMED else study.views[[file]]
+    both, one = np.logaddexp([matches.sum(), matches.max()], 0)
+    return replace(cut, llr=float(cut.llr + both - one), own=own)
+
+
+def _shift(sums: RunningSums, reference: Floats, runs: NDArray[np.intp]) -> Floats:
     """How far each run's mean lies from the rest's, for its length. It peaks at a change.
 
     A shift towards the label's other files, or away from them, counts more than one of task.
@@ -109,9 +101,7 @@ def _shift(sums: RunningSums, reference: Views | None, runs: NDArray[np.intp]) -
     run = sums.sums[runs[:, 1]] - sums.sums[runs[:, 0]]
     rest = sums.sums[-1] - run
     shift = run[:, 2:] / run[:, :1] - rest[:, 2:] / rest[:, :1]
-    size = np.einsum("ij,ij->i", shift, shift)
-    if reference:
-        size += _REFERENCE_WEIGHT * (shift @ reference.directions.mean(axis=0)) ** 2
+    size = np.einsum("ij,ij->i", shift, shift) + _REFERENCE_WEIGHT * (shift @ reference) ** 2
     return np.asarray(size / sums.scatter / (1 / run[:, 0] + 1 / rest[:, 0]))
 
 

@@ -21,7 +21,7 @@ _LEAST_REACH_SACCADES, _REACH_SHARE = 15, 0.04  # on each side of a point
 
 
 def findings(study: Study) -> Iterator[Found]:
-    changed = changes(study, range(len(study)))
+    changed = changes(study)
     for file, change in sorted(changed.items()):
         yield _changed_hands(study, file, change)
     sitters = Sitters(study, own_parts(study, range(len(study)), changed))

@@ -9,7 +9,7 @@ from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.audit.cohort import Views
 from gazeward_trainer.audit.study import Files, Study
 
-MISMATCH_THRESHOLD = -0.75
+MISMATCH_THRESHOLD = -0.5
 
 
 @dataclass(frozen=True, eq=False)

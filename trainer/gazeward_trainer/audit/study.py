@@ -25,7 +25,7 @@ from gazeward_trainer.datasets.pairing import grouped
 Files = NDArray[np.intp]  # places in `Study.entries`
 
 CONFIRMED = 1.0  # the LLR from which gaze counts as one person's
-_MATCH = -1.0  # the LLR that would name one other label, if gaze did not have to be CONFIRMED too
+_MATCH = -1.0  # for naming another label, before the correction for how many there are
 _MAX_SAMPLED_FILES = 200  # of a site, to calibrate on
 
 
@@ -45,8 +45,9 @@ class Study:
         self.genuine, self.impostor = self._pairs(np.arange(len(files)))
         self.calibration = calibrate(self.genuine, self.impostor, len(self.labels))
         self.by_site = [self._calibration_at(site) for site in np.unique(self.views.site)]
-        # The LLR that names another label. Each further one is another chance of a look-alike.
-        self.match_threshold = max(CONFIRMED, _MATCH + math.log(len(self.labels) - 1))
+        # The LLR that names another label. It takes more if nobody shows how alike one person is.
+        least = CONFIRMED if len(self.genuine.cosine) else 2 * CONFIRMED
+        self.match_threshold = max(least, _MATCH + math.log(len(self.labels) - 1))
 
     def __len__(self) -> int:
         return len(self.entries)
