@@ -74,10 +74,10 @@ def resident_mb(process):
     return process.memory_info().rss / 1e6
 
 
-def latencies_ms(publisher, blocks, every_s):
+def latencies_ms(publisher, blocks, every_s, home=None):
     """Publish in real time. From sending the block that ends each step, to its event."""
     arrived, sent = {}, []
-    with Subscriber(every_event=True) as app:
+    with Subscriber(every_event=True, home=home) as app:
 
         def listen():
             for event in app:
