@@ -21,8 +21,9 @@ from gazeward_protocol.transport import clock
 
 log = logging.getLogger(__name__)
 
-_NAP_S = 0.43  # after a step of a stream that keeps real time, the next cannot end sooner
-_MIN_BLOCK_S = 0.005  # smaller ones might fill the queue meanwhile
+# If steps come at least this far apart, the agent sleeps between them and lets the blocks queue up.
+_STEP_APART_S = 0.43
+_MIN_BLOCK_S = 0.01  # smaller ones might fill the queue meanwhile
 
 
 class Agent:
@@ -47,9 +48,9 @@ class Agent:
         self._block_s = clock.steady_s()  # when the latest block was sent
         self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0
-        self._concluded_s = -math.inf
+        self._concluded_s, self._steps_on_time = -math.inf, 0
         self._password_s = -math.inf  # of an unlock that no gaze has followed yet
-        self.idle_until_s = -math.inf  # waking for each block would cost more than judging them
+        self.may_sleep = False  # until an event is due. Waking costs more than judging a block.
 
     def begin(self, configured: Choice, *, must_be_enrolled: bool) -> None:
         """Take up the choice that an earlier run was given, or else the configured one."""
@@ -109,10 +110,11 @@ class Agent:
     def _conclude(self, block: SampleBlock, sent_s: float, verdicts: list[Verdict]) -> bool:
         """Returns whether the verdicts stand."""
         self._pace.settle()
-        is_on_time = sent_s - self._concluded_s > _NAP_S and self._pace.lag_s < _NAP_S / 4
-        if is_on_time and len(block) / block.stream.rate_hz >= _MIN_BLOCK_S:
-            self.idle_until_s = sent_s + _NAP_S
-        self._concluded_s = sent_s
+        is_on_time = sent_s - self._concluded_s > _STEP_APART_S > 4 * self._pace.lag_s
+        self._concluded_s, self._steps_on_time = sent_s, (self._steps_on_time + 1) * is_on_time
+        # A quick replay that waits for us can seem to keep time for one step, but never for two.
+        is_coarse = len(block) / block.stream.rate_hz >= _MIN_BLOCK_S
+        self.may_sleep = self._steps_on_time >= 2 and is_coarse
         if self._follow_enrolment():
             return False
         # After a silence, all but the last describe the pause, which apps have lived through.

@@ -35,7 +35,7 @@ from gazeward_protocol.transport.outlet import open_outlet
 
 log = logging.getLogger(__name__)
 
-_AWAITED_S = 2.0
+_LATE_S = 0.005  # how long a queue of blocks may hold up an event that is due
 
 
 def run(
@@ -82,17 +82,14 @@ def run(
         _log_ready(live.choice, settings)
         while not stops:
             due_s = min(announcer.due_s, checks.due_s)
-            # A publisher that waits for us would slow down to our naps, and seem to keep time.
-            is_awaited = clock.steady_s() - receiver.inlet.awaited_s < _AWAITED_S
-            nap_s = min(agent.idle_until_s, due_s) - clock.steady_s()
-            if nap_s > 0 and checks.due_s == math.inf and not is_awaited:
-                askers.poll(math.ceil(nap_s * 1000))  # samples can wait: none ends a step
-                agent.idle_until_s = -math.inf
+            if agent.may_sleep and checks.due_s == math.inf:
+                agent.may_sleep = False
+                askers.poll(max(math.ceil((due_s - clock.steady_s()) * 1000), 0))
             message = receiver.step(due_s - clock.steady_s())
             concluded = message is not None and agent.take(message.body, message.sent_s)
             now_s = clock.steady_s()
-            if message and not concluded and now_s < due_s:
-                continue  # most blocks; the chores below can wait for the next step
+            if message and not concluded and now_s < due_s + _LATE_S:
+                continue  # most blocks; the chores below can wait until the queue is empty
             joined = outlet.serve()
             if any(map(wire.IDENTITY.startswith, joined)) or now_s >= announcer.due_s:
                 agent.repeat()

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import secrets
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import msgspec
 import zmq
 
 from gazeward_protocol.errors import WireError
@@ -28,8 +28,7 @@ _QUEUE_MESSAGES = 256  # with the frame limit, this bounds what a flood can occu
 _Body = TypeVar("_Body")
 
 
-@dataclass(frozen=True)
-class Message(Generic[_Body]):
+class Message(msgspec.Struct, Generic[_Body], frozen=True):
     body: _Body
     sent_s: float  # on our steady clock, and never later than the truth
     after_loss: bool
@@ -55,7 +54,6 @@ class Inlet(Generic[_Body]):
         self._latest: dict[bytes, tuple[wire.Header, float]] = {}
         self._subscribed = False
         self._mark: bytes | None = None
-        self.awaited_s = -math.inf  # when a lossless publisher last waited for us
         self._poller = zmq.Poller()
         self.wake_on(socket, link.monitor)
         if not remote:  # otherwise not before the publisher's stamps can be read
@@ -73,8 +71,9 @@ class Inlet(Generic[_Body]):
         due_s = self.link.redial_at_s
         if self._remote and self.link.up:
             due_s = min(due_s, self._remote.ask_if_due())
-        wait_s = max(0.0, min(timeout_s, due_s - clock.steady_s()))
-        ready = self._poll(math.ceil(wait_s * 1000))
+        ready: Collection[object] = (self._socket,)
+        if not (self.link.up and sockets.has_input(self._socket)):  # which is quicker than a poll
+            ready = self._poll(math.ceil(max(0.0, min(timeout_s, due_s - clock.steady_s())) * 1000))
         # A publisher's last words come before the news of its going, and its first words after.
         if self._socket in ready and (self.link.up or self.link.monitor not in ready):
             try:
@@ -106,7 +105,6 @@ class Inlet(Generic[_Body]):
         topic, payload = frames
         header = wire.decode_header(payload)
         if topic == self._mark:
-            self.awaited_s = clock.steady_s()
             self._renew_mark()
         elif self._remote and self._remote.hear(topic, header):
             self._subscribe(True)
