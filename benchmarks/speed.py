@@ -74,7 +74,7 @@ class Version:
 
     @contextmanager
     def agent(self, *options):
-        """Yields its process once it has read the enrolments, and the seconds to its first event."""
+        """Yields its process, with the enrolments read, and the seconds to its first event."""
         with Subscriber(home=self.home) as app:
             began, process = time.perf_counter(), self.start(*GAZEWARD, "agent", *options, **QUIET)
             try:

@@ -20,8 +20,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from filelock import FileLock
+from llvmlite.binding import add_symbol
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 from numba.extending import register_jitable
 
 from gazeward_protocol.home import require_writable
@@ -32,6 +33,9 @@ _NOTICE = "Compiling, which takes up to half a minute, once after an install or 
 
 compiling = threading.Event()  # set while this process waits for the compiler
 delegated = threading.Event()  # once it is set, this process compiles what it lacks by itself
+
+for _name, _address in _nrt_python.c_helpers.items():  # all that cached code needs of the compiler
+    add_symbol(_name if _name.startswith("_") else f"NRT_{_name}", _address)
 
 
 def kernel(function: _Function) -> _Function:
@@ -83,8 +87,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     _impl_class = _Storage
 
     def load_overload(self, signature: object, context: object) -> object:
-        # numba's own method first imports its whole compiler and scipy, which cached code spares.
-        rtsys.initialize(context)
+        """Unlike numba's own method, this does not start its compiler, which takes 45 MB."""
         found = self._read(signature, context)
         if found or delegated.is_set() or not self._py_func.__module__.startswith(__package__):
             return found

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import zmq
-from zmq.utils.monitor import parse_monitor_message
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
@@ -48,7 +48,8 @@ class Connection:
 
     def follow(self) -> None:
         """Take in one report from the monitor, which must have one."""
-        event = parse_monitor_message(self.monitor.recv_multipart())["event"]
+        # pyzmq's own parser would import asyncio, and with it TLS, into every subscriber.
+        event = int.from_bytes(self.monitor.recv_multipart()[0][:2], sys.byteorder)
         hung_up = event == zmq.EVENT_DISCONNECTED
         if hung_up and not self.up and isinstance(self._place, Tcp):
             detail = f"{self._address} hung up; compare `gazeward keys` on both machines"
