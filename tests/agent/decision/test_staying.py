@@ -5,10 +5,12 @@ from unittest.mock import Mock
 
 import pytest
 
+from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.participants import MAX_PARTICIPANTS, Participants
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
+from gazeward_protocol.events import Source
 from gazeward_protocol.transport import clock
 from gazeward_trainer.datasets.alterations import downsample
 from gazeward_trainer.evaluation.model.playing import joined
@@ -108,3 +110,11 @@ def test_only_a_few_are_followed(rig):
     rig.outlet.send.reset_mock()
     rig.participants.serve(rig.outlet)
     assert rig.outlet.send.call_count == MAX_PARTICIPANTS
+
+
+@pytest.mark.parametrize("source", [Source.LIVE, Source.REPLAY])
+def test_a_replay_is_nobodys_gaze_unless_the_agent_allows_it(store, source):
+    live = LiveVerifier(store, Mock(), Mock(), CoreSettings(), Mock(), allow_replay=False)
+    live.participants = Mock()
+    live.push(described(person(OWNER, 1)[:250], source=source), 0.0, 0.0)
+    assert live.participants.take.called == (source is Source.LIVE)
