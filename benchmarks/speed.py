@@ -83,6 +83,7 @@ class Version:
                         break
                 first_event_s = time.perf_counter() - began
                 control.forgive(home=self.home)  # which is answered only when it is ready
+                app.close()
                 yield process, first_event_s
             finally:
                 process.terminate()
@@ -181,13 +182,17 @@ def replayed(versions, name, path, *options):
     with ExitStack() as stack:
         agents = [stack.enter_context(e.agent("--allow-replay", *options))[0] for e in versions]
         bridges = [each.start(*GAZEWARD, "bridge", "replay", path, **QUIET) for each in versions]
+        apps = [stack.enter_context(Subscriber(home=each.home)) for each in versions]
         time.sleep(5)
         before_s, began = list(map(cpu_s, agents)), time.perf_counter()
+        verified = []
         while all(each.poll() is None for each in bridges):
+            verified.append([each.is_verified("p0") for each in apps])
             time.sleep(0.5)
         shares = np.subtract(list(map(cpu_s, agents)), before_s) / (time.perf_counter() - began)
         report(name, shares, "{:.2%}")
         report("  its memory", list(map(resident_mb, agents)), "{:.0f} MB")
+        report("  the time for which it verified the owner", np.mean(verified, axis=0), "{:.0%}")
         for each in bridges:
             each.wait()
 
@@ -207,22 +212,20 @@ def agent(versions, folder):
 
 
 def shared_rig(versions, folder):
-    def both_eyes(name, *paths):
-        """The right eye is the left one with a little noise, which serves to measure cost."""
-        parts = list(map(read_recording, paths))
-        for place, each in enumerate(parts):
-            noise_deg = np.random.default_rng(0).normal(0, 0.003, each.gaze_deg.shape)
-            gaze_deg = np.hstack([each.gaze_deg, each.gaze_deg + noise_deg], dtype=np.float32)
-            stream = msgspec.structs.replace(each.stream, eyes="LR")
-            parts[place] = replace(each, stream=stream, gaze_deg=gaze_deg)
-        return written(folder, name, parts)
+    def both_eyes(name, paths):
+        """The right eye is a second recording of the person, mirrored, which serves to time it."""
+        left, right = (read_recording(each)[:59_000] for each in paths)
+        gaze_deg = np.hstack([left.gaze_deg, right.gaze_deg * [-1, 1]], dtype=np.float32)
+        stream = msgspec.structs.replace(left.stream, eyes="LR")
+        return written(folder, name, [replace(left, stream=stream, gaze_deg=gaze_deg)])
 
     enrolment, own, others = recordings()
     people = one_each(others)
-    users = [both_eyes(number, path) for number, path in enumerate([enrolment, *people[:19]])]
+    pairs = [[each for each in others if each.name[3:6] == one.name[3:6]] for one in people[:19]]
+    users = [both_eyes(n, pair[:2]) for n, pair in enumerate([[enrolment, own[1]], *pairs])]
     enrolled(versions, *users, "--", *people[19:49])
     name = "The same with both eyes, 20 enrolled and 30 colleagues"
-    replayed(versions, name, both_eyes("owner", *own[:2]), "--anyone")
+    replayed(versions, name, both_eyes("owner", own[::2]), "--anyone")
 
 
 def largest(versions, folder):

@@ -13,7 +13,7 @@ from gazeward_agent.decision.stretch import LAPSE_MS
 from gazeward_agent.matchers.extraction import eyes_of
 from gazeward_agent.signal.columns import KIND, SACCADE
 from gazeward_agent.signal.meter import Step
-from gazeward_agent.signal.quality import is_padded, noise_limit_deg, supports_rate
+from gazeward_agent.signal.quality import is_padded, known_median, noise_limit_deg, supports_rate
 from gazeward_agent.signal.tables import EVENTS, STEP_MS, STEPS, Tables
 from gazeward_protocol.events import Quality, Reason
 from gazeward_protocol.samples import Eye, StreamInfo
@@ -122,10 +122,9 @@ class Screening:
             counts.append(tables[EVENTS][:, KIND].tolist().count(SACCADE))
         if not shares:
             return Quality()
-        known = sorted(filter(math.isfinite, noises_deg))
-        median_deg = (known[len(known) // 2] + known[~(len(known) // 2)]) / 2 if known else None
-        seconds = len(counts) * STEP_MS / 1000
-        return Quality(sum(shares) / len(shares), median_deg, sum(counts) / seconds)
+        share, noise_deg = sum(shares) / len(shares), known_median(noises_deg)
+        saccades_per_s = sum(counts) / (len(counts) * STEP_MS / 1000)
+        return Quality(share, None if math.isnan(noise_deg) else noise_deg, saccades_per_s)
 
 
 def by_step(encoded: Tables, rate_hz: float) -> Iterator[tuple[Step, Tables]]:

@@ -18,6 +18,11 @@ from gazeward_agent.signal.tables import Floats
 LEAD = math.log(9)  # with less over the next best, two people are too alike to name either
 
 
+def correction_for(people: int) -> float:
+    """How much to raise a threshold among this many people, who could each match by chance."""
+    return math.log(max(people, 1))
+
+
 class Evidence(NamedTuple):
     """For the person whom the gaze matches best."""
 
@@ -43,8 +48,7 @@ class Gallery:
         self._names = list(profiles)
         self._peers: dict[str, Peers] = {}
         self._rivals = np.flatnonzero([name not in profiles for name in self._cohort.people])
-        # Each further person is another chance of a false match.
-        self.log_size = math.log(len(profiles) or 1)
+        self.log_size = correction_for(len(profiles))
         self._threshold = scorer.threshold + self.log_size
         self._enrolled = scorer.panel(list(profiles.values()))
         self.forget()

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeward_agent.matchers.extraction import Extracted, usable_s
 from gazeward_agent.scoring.flaws import noise_flaw, rate_flaw
-from gazeward_agent.scoring.gallery import Evidence, Gallery
+from gazeward_agent.scoring.gallery import Evidence, Gallery, correction_for
 from gazeward_agent.scoring.profiles import Profile, Summary, added
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import STEPS, Tables
@@ -29,7 +29,7 @@ def identify(
     """Best first."""
     evidence = evidence_of(scorer, extracted, profiles)
     scores = evidence.scores if evidence else np.full(len(profiles), np.nan)
-    weights = np.nan_to_num(scores, nan=-np.inf) - np.log(len(profiles) or 1)
+    weights = np.nan_to_num(scores, nan=-np.inf) - correction_for(len(profiles))
     chances = np.exp(weights - np.logaddexp.reduce(np.append(weights, 0.0)))
     names, named = list(profiles), evidence.user if evidence and evidence.clears() else None
     return [
@@ -51,7 +51,7 @@ def resembled(
     for evidence in filter(None, (evidence_of(scorer, each, profiles) for each in probes)):
         best = np.fmax(best, evidence.scores - evidence.score + evidence.margin)
     names = list(profiles)
-    return [names[i] for i in np.argsort(-best) if best[i] >= np.log(len(probes))]
+    return [names[i] for i in np.argsort(-best) if best[i] >= correction_for(len(probes))]
 
 
 def evidence_of(

@@ -1,6 +1,7 @@
 """Limits on the rate, noise and smoothness of gaze, outside which nobody is judged by it."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -30,9 +31,15 @@ def noise_limit_deg(rate_hz: float) -> float:
     return _MAX_NOISE_DEG * math.sqrt(min(rate_hz, 1000.0) / 1000.0)
 
 
+def known_median(values: Iterable[float]) -> float:
+    """The median of those that are not NaN, or NaN. numpy's is slow on so few."""
+    known = sorted(filter(math.isfinite, values))
+    return (known[len(known) // 2] + known[(len(known) - 1) // 2]) / 2 if known else math.nan
+
+
 def usual_noise_deg(steps: Rows) -> float:
-    """The median noise of some steps, at least one of which has an eye."""
-    return float(np.nanmedian(steps[:, NOISE_DEG]))
+    """The median noise of those steps that have an eye."""
+    return known_median(steps[:, NOISE_DEG].tolist())
 
 
 def is_padded(rate_hz: float, moving_ms: float, repeated_ms: float, smooth_ms: float) -> bool:
