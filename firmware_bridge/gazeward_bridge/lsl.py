@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_bridge import geometry
-from gazeward_bridge.native import Chunk, Notices, checked_rate, import_extra, new_stream, to_block
+from gazeward_bridge import geometry, native
+from gazeward_bridge.native import SEND_EVERY_S, Chunk, Notices, checked_rate, new_stream, to_block
 from gazeward_bridge.settings import BridgeSettings, LslSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import MAX_LAG_S, Source
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 _SEARCH_S = 1.0
 _ANSWER_S = 5.0
-_PULL_S = 0.05
 _BUFFER_S = 1  # liblsl drops what is older, which must not pass for fresh gaze
 _DRIFT_S = 2.0
 _MAX_BEHIND_MS = 250.0  # of counted time; more would add up until the agent took the gaze for old
@@ -59,7 +58,7 @@ def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
 
 def _loaded_pylsl(settings: LslSettings) -> Any:
     try:
-        pylsl = import_extra("pylsl", "lsl")
+        pylsl = native.import_extra("pylsl", "lsl")
         if not settings.network:
             pylsl.set_config_content(_THIS_MACHINE)
     # pylsl's errors for a library that is absent, unloadable, or lacks a function.
@@ -94,7 +93,7 @@ def _received(inlet: Any, info: Any, settings: BridgeSettings) -> Iterator[Sampl
     to_degrees = geometry.from_unit(channels.unit, settings.screen)
     stream = new_stream(rate_hz, channels.eyes, Source.LIVE)
     while True:
-        values, stamps_s = inlet.pull_chunk(timeout=_PULL_S)
+        values, stamps_s = inlet.pull_chunk(timeout=SEND_EVERY_S)
         if not (stamps_s and (chunk := channels.chunk(values, stamps_s))):
             continue
         if halts.need_new_stream(float(chunk.time_ms[-1]), steady_s()):

@@ -19,6 +19,7 @@ from gazeward_protocol.samples import Eyes, SampleBlock, StreamInfo
 
 LINK_MISSING = -32_768.0
 EDF_MISSING = 1e8
+SEND_EVERY_S = 0.05  # each block costs the agent some work, and it decides only twice a second
 CHUNK_ROWS = 10_000  # also enough to tell a file's rate
 _USUAL_RATES_HZ = (30, 60, 90, 120, 150, 200, 240, 250, 300, 500, 600, 1000, 1200, 2000)
 

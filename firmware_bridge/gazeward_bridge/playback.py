@@ -1,17 +1,41 @@
 """Recorded or simulated samples, handed on at the pace of a tracker."""
 
+import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from pathlib import Path
 
 import numpy as np
 
+from gazeward_bridge.files import read_blocks
+from gazeward_bridge.native import SEND_EVERY_S
+from gazeward_bridge.settings import BridgeSettings
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 
-SEND_EVERY_S = 0.05  # each block costs the agent a wake-up, and it decides only twice a second
+log = logging.getLogger(__name__)
+
 MAX_PAUSE_MS = 60_000.0  # no verdict depends on how much longer a pause was
 _MAX_BLOCK_S = 0.5
 _MAX_LAG_S = 0.5
+
+
+def replay(paths: Sequence[Path], settings: BridgeSettings, *, join: bool) -> Iterator[SampleBlock]:
+    """Each file as a stream, or all as one. A file that cannot play is refused before any does."""
+    streams = [next(read_blocks(path, settings)).stream for path in paths]
+    kinds = [f"{stream.rate_hz:g} Hz, eyes {stream.eyes}" for stream in streams]
+    for path, kind in zip(paths, kinds, strict=True):
+        if join and kind != kinds[0]:
+            raise GazewardError(
+                f"{path} ({kind}) cannot continue {paths[0]} ({kinds[0]}); replay them without --join"
+            )
+
+    def announced(path: Path) -> Iterator[SampleBlock]:
+        log.info("Replaying %s", path)
+        yield from read_blocks(path, settings)
+
+    return (joined if join else chain.from_iterable)(map(announced, paths))
 
 
 def joined(recordings: Iterable[Iterable[SampleBlock]]) -> Iterator[SampleBlock]:

@@ -11,6 +11,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 SOUND = (
     b"MSG\t999 GAZE_COORDS 0.00 0.00 1679.00 1049.00\nSTART\t1000 \tLEFT\tRIGHT\tSAMPLES\tEVENTS\n"
@@ -24,12 +25,12 @@ SOUND = (
 def blocks_in(pieces):
     from gazeward_bridge.files import blocks_of
     from gazeward_bridge.files.asc import open_asc
-    from gazeward_bridge.files.source import InputFile
+    from gazeward_bridge.files.source import Remarks
     from gazeward_bridge.settings import BridgeSettings, FileSettings, ScreenSettings
 
     settings = BridgeSettings(ScreenSettings(474, 297, 550, 1680, 1050), FileSettings(units="px"))
-    file = InputFile(Path(), settings)
-    return list(blocks_of(open_asc(file, pieces.copy), settings, file.remarks))
+    file = SimpleNamespace(lines=pieces.copy, settings=settings, remarks=Remarks())
+    return list(blocks_of(open_asc(file), settings, file.remarks))
 
 
 def check(text):

@@ -1,5 +1,6 @@
 """Each fault is blamed on its cause. The real files are the ones that come with eyelinkio."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,7 @@ def library(tmp_path, monkeypatch):
         (tmp_path / "eyelinkio" / "__init__.py").touch()
         (tmp_path / "eyelinkio" / "edf" / "_edf2py.py").write_text(code)
         monkeypatch.syspath_prepend(tmp_path)
-        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        monkeypatch.delitem(sys.modules, "eyelinkio", raising=False)
 
     return install
 

@@ -18,9 +18,8 @@ from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.signal import columns
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
-from gazeward_bridge.playback import joined, paced
+from gazeward_bridge.playback import joined, paced, replay
 from gazeward_bridge.recorder import record
-from gazeward_bridge.replay import replay
 from gazeward_bridge.simulator import simulate, simulate_blocks
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home

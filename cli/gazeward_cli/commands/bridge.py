@@ -114,8 +114,8 @@ def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -
       gazeward bridge replay session.asc
       gazeward bridge replay owner.edf other.edf --join --speed 5
     """
+    from gazeward_bridge.playback import replay as replayed
     from gazeward_bridge.relay import publish_played
-    from gazeward_bridge.replay import replay as replayed
     from gazeward_cli.config import current_config
 
     config = current_config()

@@ -10,13 +10,12 @@ from gazeward_bridge.eyelink.assembly import Assembler
 from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, NoRouteError
 from gazeward_bridge.eyelink.link import Link, import_pylink
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
-from gazeward_bridge.native import Notices
+from gazeward_bridge.native import SEND_EVERY_S, Notices
 from gazeward_bridge.settings import BridgeSettings, RouteName, ScreenSettings
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
 
-_DRAIN_EVERY_S = 0.05
 _RETRY_S = 0.5
 _SILENCE_S = 2.0
 _STALE_S = 2.0
@@ -109,7 +108,7 @@ def _connected(
             if news := route.attend() or (route.no_samples if recording else None):
                 notices.say(news)
             silent_from_s, recording = now_s, True
-        time.sleep(_DRAIN_EVERY_S)
+        time.sleep(SEND_EVERY_S)
 
 
 def _drain(link: Link, assembler: Assembler) -> bool:

@@ -121,7 +121,7 @@ def _reader(file: InputFile) -> _Reader:
             return reader
     if bids.is_eye_tracking(file):
         return _Reader(bids.open_bids)
-    if asc.SIGNS.search(start.replace(b"\0", b"")):  # which finds them in UTF-16 too
+    if asc.is_asc(start):
         return _TABLE if named is _TABLE and tables.holds_gaze(file) else _ASC
     return _TABLE if named is _ASC and tables.holds_gaze(file) else named
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import cast
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_bridge import geometry
-from gazeward_bridge.files.scanning import NINE, POINT, TAB, ZERO, scan
+from gazeward_bridge.files.scanning import NEWLINE, NINE, POINT, TAB, ZERO, scan
 from gazeward_bridge.files.source import InputFile, Remarks
 from gazeward_bridge.native import Chunk, NativeFile, first_rows, rate_of
 from gazeward_bridge.settings import BridgeSettings
@@ -19,13 +19,10 @@ from gazeward_protocol.samples import Eyes
 from gazeward_protocol.transport.wire import MAX_TRACKER_MS
 
 MAX_BLOCKS = 100_000
-# The converter's first line, a block's header, or the first row of a samples-only export
-SIGNS = re.compile(
-    rb"\*\* CONVERTED FROM|\nSAMPLES\s+(GAZE|HREF)\s|\A\W*[\d.]+(\t *[-\d.]+){3,9}\t[.CIR]{3,5}\s"
-)
+_SAMPLES_LINE = re.compile(rb"\nSAMPLES\s+(GAZE|HREF)\s")
+_BARE_ROW = re.compile(rb"\W{0,3}[\d.]+(\t *[-\d.]+){3,9}\t[.CIR]{3,5}\s")  # of edf2asc -s
 _HEADER = re.compile(
-    rb"\n(?=[SEPM])(?:"
-    rb"(?P<start>START[ \t]+\d+(?:[.,]\d+)?[ \t]+(?:LEFT|RIGHT|SAMPLES|EVENTS))"
+    rb"(?:(?P<start>START[ \t]+\d+(?:[.,]\d+)?[ \t]+(?:LEFT|RIGHT|SAMPLES|EVENTS))"
     rb"|(?P<samples>SAMPLES[ \t]+(?:GAZE|HREF|PUPIL)\b)"
     rb"|(?P<end>END[ \t]+\d)"
     rb"|(?P<prescaler>PRESCALER[ \t]+[1-9])"
@@ -37,14 +34,10 @@ _ROW = re.compile(rb"^\d[\d.,]*(?:[ \t]+\S+){3}.*", re.MULTILINE)
 _EYE_FLAGS = {1: re.compile(rb"[.I][.C][.R]"), 2: re.compile(rb"[.I][.C][.R][.C][.R]")}
 _START_SLACK_MS = 100.0
 _TOLERATED_DAMAGE = 100  # rows
-_NO_SAMPLES = (
-    "Export them from the EDF with edf2asc, without -e or -ns (in the graphical converter, choose "
-    "Samples and Events), or give gazeward the EDF itself"
-)
 
 
 @dataclass
-class _Block:
+class AscBlock:
     """Everything from one START line to the next."""
 
     offset: int
@@ -58,15 +51,31 @@ class _Block:
     px_per_deg: geometry.Pair | None = None
 
 
-def open_asc(
-    file: InputFile, lines: Callable[[], Iterable[bytes]] | None = None, if_empty: str = _NO_SAMPLES
-) -> NativeFile:
-    """`lines` may stand in for the file's own, and yields them afresh at each call."""
-    lines = lines or file.lines
-    blocks = _blocks(lines())
-    described = [block for block in blocks if block.kind]
+# Some of a block's samples: their times, and their gaze as (eyes, 2, samples)
+Samples = Iterator[tuple[AscBlock, NDArray[np.float64], geometry.Gaze]]
+
+
+def is_asc(start: bytes) -> bool:
+    text = start.replace(b"\0", b"")  # so that UTF-16 is known too
+    return b"** CONVERTED FROM" in text or bool(_SAMPLES_LINE.search(text) or _BARE_ROW.match(text))
+
+
+def open_asc(file: InputFile) -> NativeFile:
+    blocks = blocks_in(file.lines())
     if not any(block.eyes for block in blocks):
-        blocks[0].eyes = _eyes_of_rows(lines(), file.settings.files.eyes)
+        blocks[0].eyes = _eyes_of_rows(file.lines(), file.settings.files.eyes)
+    remedy = (
+        "Export them from the EDF with edf2asc, without -e or -ns (in the graphical converter, "
+        "choose Samples and Events), or give gazeward the EDF itself"
+    )
+    return open_blocks("ASC", file, blocks, _samples(file, blocks), remedy)
+
+
+def open_blocks(
+    name: str, file: InputFile, blocks: list[AscBlock], samples: Samples, if_empty: str
+) -> NativeFile:
+    """Make a recording of these blocks. `samples` is first read once their gaps are filled."""
+    described = [block for block in blocks if block.kind]
     # A block that lost its start or its END takes what it lacks from its neighbour.
     for before, block in [*itertools.pairwise(blocks), *itertools.pairwise(reversed(blocks))]:
         block.eyes, block.kind = block.eyes or before.eyes, block.kind or before.kind
@@ -74,7 +83,7 @@ def open_asc(
         if (block.kind, block.pixels) == (before.kind, before.pixels):
             block.px_per_deg = block.px_per_deg or before.px_per_deg
     eyes = cast(Eyes, "".join(sorted({eye for block in described or blocks for eye in block.eyes})))
-    opening, chunks = first_rows(_chunks(lines(), blocks, eyes, file), if_empty=if_empty)
+    opening, chunks = first_rows(_chunks(samples, eyes, file), if_empty=if_empty)
     rates_hz = sorted({block.rate_hz for block in described if block.rate_hz})
     if len(rates_hz) > 1:
         raise GazewardError(
@@ -84,22 +93,24 @@ def open_asc(
     levels = {block.filter_level for block in described}
     rate_hz = rates_hz[0] if rates_hz else rate_of(opening.time_ms)
     level = levels.pop() if len(levels) == 1 else None
-    return NativeFile("ASC", rate_hz, eyes, chunks, level, blocks=len(blocks) - 1)
+    return NativeFile(name, rate_hz, eyes, chunks, level, blocks=len(blocks) - 1)
 
 
-def _blocks(pieces: Iterable[bytes]) -> list[_Block]:
+def blocks_in(pieces: Iterable[bytes]) -> list[AscBlock]:
     """The file's blocks, after one for whatever comes before the first START.
 
     This takes a pass of its own, since a block's scale comes only in its END line.
     """
-    blocks, offset = [_Block(0)], 0
+    blocks, offset = [AscBlock(0)], 0
     ranges: dict[bool, geometry.PixelRange | None] = {}  # by whether GAZE_COORDS gave it
     for piece in pieces:
-        for line in _HEADER.finditer(b"\n" + piece):
+        text = np.frombuffer(b"\n" + piece, np.uint8)
+        worded = np.flatnonzero((text[:-1] == NEWLINE) & (text[1:] > NINE)).tolist()
+        for line in filter(None, (_HEADER.match(piece, at) for at in worded)):
             words, block = line[0].decode().split(), blocks[-1]
             eyes = "L" * ("LEFT" in words) + "R" * ("RIGHT" in words)
             if line.lastgroup == "start":
-                blocks.append(_Block(offset + line.start(), _after("START", words)[0], eyes))
+                blocks.append(AscBlock(offset + line.start(), _after("START", words)[0], eyes))
             elif line.lastgroup == "coords":
                 name = next(word for word in words if "_COORDS" in word)
                 numbers = _after("", ["", *words[words.index(name) :]], len(words))
@@ -141,49 +152,41 @@ def _eyes_of_rows(pieces: Iterable[bytes], configured: Eyes | None) -> str:
     return configured or "L"
 
 
-def _chunks(
-    pieces: Iterable[bytes], blocks: list[_Block], eyes: str, file: InputFile
-) -> Iterator[Chunk]:
-    last, samples, damaged = None, 0, 0
-    for block, text in _by_block(pieces, blocks):
-        tabbed = block is blocks[0] and len(blocks) > 1
-        time_ms, own, broken = _rows(text, block, tabbed, file.remarks)
+def _chunks(samples: Samples, eyes: str, file: InputFile) -> Iterator[Chunk]:
+    last = None
+    for block, time_ms, own in samples:
         if not set(block.eyes) <= set(eyes):
-            why = "in a block of another eye that has no SAMPLES line"
-            file.remarks.count(len(time_ms), why)
-            continue
-        samples, damaged = samples + len(time_ms), damaged + broken
-        if damaged > _TOLERATED_DAMAGE and damaged > samples / 10:
-            raise GazewardError(
-                "many of its rows are not a time followed by x, y and pupil for each eye; "
-                "convert the EDF again with edf2asc's defaults"
-            )
-        if len(time_ms):
-            gaze, breaks = (
-                np.full((len(time_ms), len(eyes), 2), np.nan),
-                np.zeros_like(time_ms, bool),
-            )
+            file.remarks.count(len(time_ms), "in a block of another eye that has no SAMPLES line")
+        elif count := len(time_ms):
+            gaze, breaks = np.full((count, len(eyes), 2), np.nan), np.zeros(count, np.bool_)
             for eye, axis in np.ndindex(own.shape[:2]):
                 gaze[:, eyes.index(block.eyes) + eye, axis] = own[eye, axis] / block.prescaler
             breaks[0], last = last is not None and last is not block, block
             yield Chunk(time_ms, gaze, _projection(block, file.settings), breaks)
 
 
-def _by_block(pieces: Iterable[bytes], blocks: list[_Block]) -> Iterator[tuple[_Block, bytes]]:
-    index = offset = 0
-    for piece in pieces:
-        start = 0
-        while index + 1 < len(blocks) and (stop := blocks[index + 1].offset - offset) < len(piece):
-            yield blocks[index], piece[start:stop]
-            index, start = index + 1, stop
-        yield blocks[index], piece[start:]
-        offset += len(piece)
+def _samples(file: InputFile, blocks: list[AscBlock]) -> Samples:
+    index = offset = sound = damaged = 0
+    for piece in file.lines():
+        while piece:
+            while index + 1 < len(blocks) and blocks[index + 1].offset <= offset:
+                index += 1
+            size = blocks[index + 1].offset - offset if index + 1 < len(blocks) else len(piece)
+            text, piece, tabbed = piece[:size], piece[size:], index == 0 and len(blocks) > 1
+            time_ms, gaze, broken = _rows(text, blocks[index], tabbed, file.remarks)
+            offset, sound, damaged = offset + len(text), sound + len(time_ms), damaged + broken
+            if damaged > _TOLERATED_DAMAGE and damaged > sound / 10:
+                raise GazewardError(
+                    "many of its rows are not a time followed by x, y and pupil for each eye; "
+                    "convert the EDF again with edf2asc's defaults"
+                )
+            yield blocks[index], time_ms, gaze
 
 
 def _rows(
-    text: bytes, block: _Block, tabbed: bool, remarks: Remarks
+    text: bytes, block: AscBlock, tabbed: bool, remarks: Remarks
 ) -> tuple[NDArray[np.float64], geometry.Gaze, int]:
-    """The samples' times, their gaze as (eyes, 2, samples), and how many rows are damaged.
+    """The samples' times, their gaze, and how many rows are damaged.
 
     A row is a time, and then x, y and pupil for each eye. A message's second line may start with
     a digit too. Such a line is doubted if its time is before the block or, if `tabbed`, no tab
@@ -215,7 +218,7 @@ def _rows(
     return numbers[0].copy(), numbers[1:].reshape(len(block.eyes), 3, -1)[:, :2], len(damaged)
 
 
-def _projection(block: _Block, settings: BridgeSettings) -> geometry.Projection:
+def _projection(block: AscBlock, settings: BridgeSettings) -> geometry.Projection:
     if block.kind == "HREF":
         return geometry.HREF
     if block.kind == "PUPIL":

@@ -135,7 +135,7 @@ def _given(content: dict[str, Any]) -> dict[str, Any]:
 
 def _read(file: AnyPath) -> dict[str, Any]:
     try:
-        text = b"".join(itertools.islice(InputFile(file, DEFAULTS).lines(), 16))  # 8 MiB
+        text = b"".join(itertools.islice(InputFile(file, DEFAULTS).lines(), 32))  # 8 MiB
         # Python's own writer, which most converters use, spells an unknown number NaN.
         return msgspec.convert(json.loads(text, parse_constant=lambda _: None), dict[str, Any])
     except (GazewardError, ValueError, RecursionError, msgspec.ValidationError) as error:

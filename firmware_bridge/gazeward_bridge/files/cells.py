@@ -87,6 +87,8 @@ class Cells:
         """Each different word in the column, with the row in which it first comes."""
         place = self.columns.index(column)
         hashes, wordy = self.scan.hashes[place], np.isnan(self.scan.numbers[place])
+        if not wordy.any():
+            return {}
         wordy[1:] &= ~wordy[:-1] | (hashes[1:] != hashes[:-1])
         rows = np.flatnonzero(wordy)
         rows = rows[np.unique(hashes[rows], return_index=True)[1]] if len(rows) > 1 else rows

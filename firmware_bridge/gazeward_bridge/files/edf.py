@@ -1,23 +1,31 @@
-"""EDF, the tracker's own closed format, by way of ASC."""
+"""EDF, the tracker's own closed format, which SR Research's library unpacks for us."""
 
 import importlib.util
 import platform
 import subprocess
 import sys
-import tempfile
-import weakref
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import Any
 
-from gazeward_bridge.files.asc import open_asc
-from gazeward_bridge.files.source import PIECE_BYTES, InputFile, first_bytes, no_room, on_disk
-from gazeward_bridge.native import NativeFile
+import numpy as np
+
+from gazeward_bridge.files import asc
+from gazeward_bridge.files.source import InputFile, first_bytes, no_room, on_disk
+from gazeward_bridge.native import CHUNK_ROWS, EDF_MISSING, NativeFile
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 
 SIGNATURE = b"SR_RESEARCH"
-_NO_LIBRARY, _NO_ROOM = 3, 4  # exit codes of edf_to_asc.py
+_NO_LIBRARY, _NO_ROOM = 3, 4  # exit codes of edf_unpacker.py
+# As that script writes a sample. Pairs are of axes and then of eyes.
+_SAMPLE = np.dtype(
+    [
+        *[("time", "u4"), ("raw", "f4", 4), ("HREF", "f4", (2, 2)), ("pupil", "f4", 2)],
+        *[("GAZE", "f4", (2, 2)), ("px_per_deg", "f4", 2), ("flags", "u2")],
+    ]
+)
+_LATER_HALF = 0x0002
 
 
 def holds_gaze(file: InputFile) -> bool:
@@ -33,41 +41,57 @@ def open_edf(file: InputFile) -> NativeFile:
             if holds_gaze(file)
             else "it is not an EyeLink recording; EEG's European Data Format only shares the suffix"
         )
-    if importlib.util.find_spec("eyelinkio") is None:
-        raise MissingExtraError("edf")
-    text = tempfile.TemporaryFile()  # noqa: SIM115
-
-    def lines() -> Iterator[bytes]:
-        text.seek(0)
-        while piece := text.read(PIECE_BYTES):
-            yield piece + text.readline()
-
-    weakref.finalize(lines, text.close)
-    _convert(file, text)
     remedy = "Record them: pass 1 as startRecording's first argument, with GAZE in file_sample_data"
-    return replace(open_asc(file, lines, remedy), format="EDF")
+    with ExitStack() as stack:
+        copy = stack.enter_context(on_disk(file.path, copied=True))  # with a name that it takes
+        blocks = asc.blocks_in([_unpack(copy)])
+        samples = stack.enter_context(copy.with_name("samples").open("rb"))
+
+        def parts(block: asc.AscBlock, stop: int) -> Iterator[Any]:
+            samples.seek(int(block.start_ms) * _SAMPLE.itemsize)  # the script's times count samples
+            for start in range(int(block.start_ms), stop, CHUNK_ROWS):
+                yield np.fromfile(samples, _SAMPLE, min(CHUNK_ROWS, stop - start))
+
+        stops = [int(block.start_ms) for block in blocks[1:]]
+        stops.append(samples.seek(0, 2) // _SAMPLE.itemsize)
+        for block, stop in zip(blocks, stops, strict=True):
+            total = sum((_scale_sums(rows) for rows in parts(block, stop)), np.zeros(3))
+            block.px_per_deg = tuple(np.round(total[:2] / total[2], 2)) if total[2] else None
+
+        def read(files: ExitStack) -> asc.Samples:
+            with files:
+                for block, stop in zip(blocks, stops, strict=True):
+                    for rows in parts(block, stop):
+                        own = rows[block.kind].T[["LR".index(eye) for eye in block.eyes]]
+                        time_ms = rows["time"] + 0.5 * (rows["flags"] & _LATER_HALF > 0)
+                        yield block, time_ms, np.round(own.astype(float), 2)  # as ASC has it
+
+        return asc.open_blocks("EDF", file, blocks, read(stack.pop_all()), remedy)
 
 
-def _convert(file: InputFile, text: IO[bytes]) -> None:
+def _scale_sums(rows: Any) -> Any:
+    """The sums of the usable scales in x and in y, and their number."""
+    x, y = rows["px_per_deg"].T.astype(float)
+    usable = (np.minimum(x, y) > 0) & (np.maximum(x, y) < EDF_MISSING)
+    return x.sum(where=usable), y.sum(where=usable), usable.sum()
+
+
+def _unpack(copy: Path) -> bytes:
     """In a process of its own, because SR's library prints, and may crash on a damaged file."""
-    script = Path(__file__).with_name("edf_to_asc.py")
-    with on_disk(file.path, copied=True) as copy:  # the library does not take every name
-        try:
-            subprocess.run(
-                [sys.executable, "-P", str(script), copy.name],
-                cwd=copy.parent,
-                stdout=text,
-                stderr=subprocess.PIPE,
-                timeout=60 + copy.stat().st_size / 1e5,
-                check=True,
-            )
-            return
-        except subprocess.SubprocessError as error:
-            printed = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip()
-            said, code = (
-                printed.rpartition("\n")[2] or "it stopped",
-                getattr(error, "returncode", 0),
-            )
+    if not (package := importlib.util.find_spec("eyelinkio")):
+        raise MissingExtraError("edf")
+    script = Path(__file__).with_name("edf_unpacker.py")
+    binding = Path(str(package.origin)).parent / "edf" / "_edf2py.py"
+    try:
+        command = [sys.executable, "-I", "-S", str(script), str(binding), copy.name]
+        patience_s = 60 + copy.stat().st_size / 1e5
+        subprocess.run(
+            command, cwd=copy.parent, capture_output=True, timeout=patience_s, check=True
+        )
+        return copy.with_name("headers").read_bytes()
+    except subprocess.SubprocessError as error:
+        printed = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip()
+        said, code = printed.rpartition("\n")[2] or "it stopped", getattr(error, "returncode", 0)
     if code == _NO_ROOM:
         raise no_room(said)
     raise GazewardError(

@@ -3,6 +3,7 @@
 import functools
 import pickle
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,7 @@ from numpy.typing import NDArray
 
 _Text = NDArray[np.uint8]
 
-TAB, NEWLINE, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, NINE = b'\t\n "+,-.09'
-_E, _CAPITAL_E = b"eE"
+TAB, NEWLINE, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, NINE, _E = b'\t\n "+,-.09e'
 _IS_PADDING = np.isin(np.arange(256), [SPACE, TAB, QUOTE])
 _POWERS = np.array([float(10**exponent) for exponent in range(309)])
 _FULL = 9 * 10**17  # one more digit would overflow 64 bits
@@ -50,27 +50,27 @@ def scan(text: bytes, delimiter: str, numeric: Sequence[int], wordy: Sequence[in
     shape = len(wanted), int(np.count_nonzero(characters == NEWLINE))
     arrays: list[Any] = [*np.zeros((2, shape[1]), np.int32), *np.zeros((2, *shape), np.int32)]
     arrays += [np.full(shape, np.nan), np.zeros(shape, np.uint8), np.zeros(shape, np.int64)]
-    _compiled(characters, ord(delimiter), places, len(numeric), *arrays)
+    arguments = characters, ord(delimiter), places, len(numeric), *arrays
+    try:
+        _kernel()(*arguments)
+    except (EOFError, pickle.UnpicklingError, OSError):  # the cache is cut short, or the disk full
+        with suppress(OSError):
+            _kernel().recompile()  # which empties the cache
+        _kernel()(*arguments)
     return Scan(text, np.arange(shape[1]), *arrays)
 
 
-def _compiled(*arguments: Any) -> None:
-    try:
-        _kernel(cached=True)(*arguments)
-    except (EOFError, pickle.UnpicklingError):  # the cache is cut short, as by a power cut
-        _kernel(cached=True).recompile()  # which empties it
-        _kernel(cached=True)(*arguments)
-    except (RuntimeError, OSError):  # no folder for the cache is writable, or the disk is full
-        _kernel(cached=False)(*arguments)
-
-
 @functools.cache
-def _kernel(*, cached: bool) -> Any:
+def _kernel() -> Any:
+    """The compiled `_scan`. Its cache only saves time, so no fault in that may stop a reading."""
     import numba.extending  # here, so that a live bridge loads no compiler
 
-    for helper in (_cell_end, _number):
-        numba.extending.register_jitable(forceinline=True, error_model="numpy")(helper)
-    return numba.njit(cache=cached)(_scan)
+    for helper in (_at, _cell_end, _number):
+        numba.extending.register_jitable(forceinline=True, _nrt=False)(helper)
+    try:
+        return numba.njit(cache=True)(_scan)
+    except RuntimeError:  # no folder for it is writable
+        return numba.njit(_scan)
 
 
 # No index is checked: each loop stops at a newline, and the text always ends in one.
@@ -78,71 +78,84 @@ def _kernel(*, cached: bool) -> Any:
 
 def _scan(text: _Text, delimiter: int, places: Any, numeric: int, *arrays: Any) -> None:
     offsets, widths, starts, stops, numbers, marks, hashes = arrays
-    at = 0
+    at, spaced = 0, delimiter == SPACE
     for line in range(len(offsets)):
         offsets[line], column = at, 0
         while True:
-            while delimiter == SPACE and (text[at] == SPACE or text[at] == TAB):
+            while spaced and (_at(text, at) == SPACE or _at(text, at) == TAB):
                 at += 1
-            if delimiter == SPACE and text[at] == NEWLINE:
+            if spaced and _at(text, at) == NEWLINE:
                 break
-            start, at = at, _cell_end(text, at, delimiter)
-            if column < len(places) and places[column] >= 0:
-                place, stop = places[column], at
-                while start < stop and _IS_PADDING[text[start]]:
+            place, quoted = places[column] if column < len(places) else -1, _at(text, at) == QUOTE
+            start, end, number, mark = at, at, np.nan, 0
+            if place >= 0:
+                while _IS_PADDING[_at(text, start)] and _at(text, start) != delimiter:
                     start += 1
-                while start < stop and _IS_PADDING[text[stop - 1]]:
-                    stop -= 1
-                starts[place, line], stops[place, line] = start, stop
                 if place < numeric:
-                    numbers[place, line], marks[place, line] = _number(text, start, stop)
-                if np.isnan(numbers[place, line]):
+                    number, mark, end = _number(text, start, quoted or delimiter != COMMA)
+            stop = at = _cell_end(text, at if quoted else end, delimiter, quoted)
+            if place >= 0:
+                while start < stop and stop != end and _IS_PADDING[_at(text, stop - 1)]:
+                    stop -= 1
+                cell = np.uintp(place), np.uintp(line)
+                starts[cell], stops[cell] = start, stop
+                if stop == end and not np.isnan(number):
+                    numbers[cell], marks[cell] = number, mark
+                else:
                     for index in range(start, stop):  # FNV-1a
-                        hashes[place, line] = (hashes[place, line] ^ text[index]) * 0x100000001B3
+                        hashes[cell] = (hashes[cell] ^ _at(text, index)) * 0x100000001B3
             column += 1
-            if text[at] == NEWLINE:
+            if _at(text, at) == NEWLINE:
                 break
             at += 1
         widths[line], at = column, at + 1
 
 
-def _cell_end(text: _Text, at: int, delimiter: int) -> int:
-    while text[at] == QUOTE:  # a doubled mark closes the quotation and opens it again
+def _at(text: _Text, at: int) -> Any:
+    return text[np.uintp(at)]  # numba would test a signed index for counting from the end
+
+
+def _cell_end(text: _Text, at: int, delimiter: int, quoted: bool) -> int:
+    while quoted and _at(text, at) == QUOTE:  # a doubled mark closes and opens again
         at += 1
-        while text[at] != QUOTE and text[at] != NEWLINE:
+        while _at(text, at) != QUOTE and _at(text, at) != NEWLINE:
             at += 1
-        at += text[at] == QUOTE
+        at += _at(text, at) == QUOTE
     other = TAB if delimiter == SPACE else delimiter
-    while text[at] != delimiter and text[at] != other and text[at] != NEWLINE:
+    while _at(text, at) != delimiter and _at(text, at) != other and _at(text, at) != NEWLINE:
         at += 1
     return at
 
 
-def _number(text: _Text, at: int, stop: int) -> tuple[float, int]:
-    """The cell's value, or NaN if it is no number; and its decimal mark."""
-    sign = -1.0 if text[at] == MINUS else 1.0
-    at += at < stop and (text[at] == MINUS or text[at] == PLUS)
+def _number(text: _Text, at: int, commas: bool) -> tuple[float, int, int]:
+    """The number that starts here, or NaN; its decimal mark; and where it ends."""
+    sign = -1.0 if _at(text, at) == MINUS else 1.0
+    at += _at(text, at) == MINUS or _at(text, at) == PLUS
     first, whole, exponent, mark = at, 0, 0, 0
-    while at < stop:
-        if ZERO <= text[at] <= NINE:
-            exponent += (whole >= _FULL) - (mark > 0)
-            whole = whole if whole >= _FULL else 10 * whole + (text[at] - ZERO)
-        elif not mark and (text[at] == POINT or text[at] == COMMA):
-            mark = text[at]
-        else:
-            break
-        at += 1
+    while ZERO <= _at(text, at) <= NINE and whole < _FULL:
+        whole, at = 10 * whole + (_at(text, at) - ZERO), at + 1
+    if _at(text, at) == POINT or (commas and _at(text, at) == COMMA):
+        mark, at = _at(text, at), at + 1
+        while ZERO <= _at(text, at) <= NINE and whole < _FULL:
+            whole, exponent, at = 10 * whole + (_at(text, at) - ZERO), exponent - 1, at + 1
+        while ZERO <= _at(text, at) <= NINE:
+            at += 1
     if at - first <= (mark > 0):
-        return np.nan, 0
-    if at + 1 < stop and (text[at] == _E or text[at] == _CAPITAL_E):
-        power, direction = 0, -1 if text[at + 1] == MINUS else 1
-        at += 1 + (at + 2 < stop and (text[at + 1] == MINUS or text[at + 1] == PLUS))
-        while at < stop and ZERO <= text[at] <= NINE:
-            power, at = min(10 * power + (text[at] - ZERO), 999), at + 1
+        return np.nan, 0, at
+    if _at(text, at) | 0x20 == _E:  # in either case
+        power, direction = 0, -1 if _at(text, at + 1) == MINUS else 1
+        digit = at + 1 + (direction < 0 or _at(text, at + 1) == PLUS)
+        while ZERO <= _at(text, digit) <= NINE:
+            power, digit = min(10 * power + (_at(text, digit) - ZERO), 999), digit + 1
+            at = digit
         exponent += direction * power
-    if at < stop:
-        return np.nan, 0
     scale = _POWERS[min(abs(exponent), 308)]
     if whole >= 2**53 and -18 <= exponent < 0:  # too long for a float, so divide it in two parts
-        return sign * (whole // int(scale) + whole % int(scale) / scale), mark
-    return sign * (whole / scale if exponent < 0 else whole * scale), mark
+        return sign * (whole // int(scale) + whole % int(scale) / scale), mark, at
+    return sign * (whole / scale if exponent < 0 else whole * scale), mark, at
+
+
+if __name__ == "__main__":  # compiles the kernel ahead of its first use
+    from gazeward_bridge.files import scanning
+
+    scanning.scan(b"1", ",", [0])

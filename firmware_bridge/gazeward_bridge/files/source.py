@@ -23,8 +23,7 @@ AnyPath = Path | zipfile.Path
 MAX_BYTES = 8 << 30
 MAX_LINE_BYTES = 1 << 20
 MAX_EXPANSION = 200  # recordings shrink about tenfold
-PIECE_BYTES = 1 << 19
-START_BYTES = 1 << 15  # a file's format and header are looked for in this much
+PIECE_BYTES = 1 << 18
 _STRETCH_BYTES = 32 << 20
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open}
 _SIGNATURES = {b"\x1f\x8b": ".gz", b"\xfd7": ".xz"}
@@ -91,7 +90,7 @@ def plain_name(path: AnyPath) -> PurePath:
     return PurePath(name.stem) if name.suffix in _OPENERS else name
 
 
-def first_bytes(path: AnyPath, count: int = START_BYTES) -> bytes:
+def first_bytes(path: AnyPath, count: int = 4096) -> bytes:
     with _opened(path) as (stream, _):
         return stream.read(count)
 

@@ -13,7 +13,7 @@ from gazeward_bridge.files import repairs
 from gazeward_bridge.files.cells import Cells, RowFilter, TableHeader, find_headers, read_cells
 from gazeward_bridge.files.columns import ColumnLayout, is_header, is_of_gaze, layout_of
 from gazeward_bridge.files.names import eye_in, key
-from gazeward_bridge.files.source import START_BYTES, InputFile, Remarks
+from gazeward_bridge.files.source import InputFile, Remarks
 from gazeward_bridge.native import EDF_MISSING, Chunk, FileSession, NativeFile, first_rows, rate_of
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import Eyes
@@ -130,12 +130,14 @@ def chunk_of(cells: Cells, layout: ColumnLayout, to_degrees: geometry.Projection
 
 def _header(file: InputFile) -> TableHeader | None:
     """The first header that can be used, or else the widest, whose fault `layout_of` will name."""
-    start, faulty = next(file.lines(START_BYTES), b""), []
-    for header in find_headers(start, lambda names: is_header(names, file.settings.files)):
-        with suppress(GazewardError):
-            layout_of(header.names, file.settings.files)
-            return header
-        faulty.append(header)
+    for size in (1 << 11, 1 << 15):  # most are in the first, and a folder may have thousands
+        start, faulty = next(file.lines(size), b""), []
+        for header in find_headers(start, lambda names: is_header(names, file.settings.files)):
+            with suppress(GazewardError):
+                layout_of(header.names, file.settings.files)
+                if size > 1 << 11 or start.split(b"\n", header.lines)[-1].strip():
+                    return header
+            faulty.append(header)
     return max(faulty, key=lambda header: len(header.names), default=None)
 
 
