@@ -40,10 +40,11 @@ class Unknown:
 
 
 @dataclass(frozen=True)
-class Scale:
-    """Units per degree; or, if `flat`, the distance to a surface that faces the eye, in units.
+class Converter:
+    """Turns gaze into degrees from the centre.
 
-    A negative value means that the axis counts leftwards or downwards.
+    `units` is the number in a degree or, if `flat`, the distance to a surface that faces the eye.
+    It is negative for an axis that counts leftwards or downwards.
     """
 
     centre: Pair
@@ -58,7 +59,7 @@ class Scale:
 
 
 DEGREES: Projection = np.asarray
-HREF = Scale((0.0, 0.0), (15_000.0, -15_000.0), flat=True)
+HREF = Converter((0.0, 0.0), (15_000.0, -15_000.0), flat=True)
 
 
 def from_pixels(
@@ -72,7 +73,7 @@ def from_pixels(
     centre = (left + right) / 2, (top + bottom) / 2
     across, up = (span + math.copysign(1, span) for span in (right - left, top - bottom))
     if px_per_deg:
-        return Scale(
+        return Converter(
             centre, (math.copysign(px_per_deg[0], across), math.copysign(px_per_deg[1], up))
         )
     return _screen(screen, centre, across, up)
@@ -89,7 +90,7 @@ def from_unit(unit: str, screen: ScreenSettings, corner: Corner | None = None) -
     vertical, horizontal = corner or CORNERS["center" if unit in CENTRED_UNITS else "top-left"]
     upwards = -1 if vertical == "top" else 1
     if per_unit := {"deg": 1.0, "rad": math.pi / 180, "flat deg": 180 / math.pi}.get(unit):
-        return Scale((0.0, 0.0), (per_unit, upwards * per_unit), flat=unit == "flat deg")
+        return Converter((0.0, 0.0), (per_unit, upwards * per_unit), flat=unit == "flat deg")
     if unset := _unset(screen, _SIZES + _COUNTS * (unit == "px")):
         return unset
     width_mm, height_mm, _ = require_measured(screen)
@@ -124,10 +125,12 @@ def pixel_range(numbers: list[float]) -> PixelRange | None:
     return (left, top, right, bottom) if right != left and bottom != top else None
 
 
-def _screen(screen: ScreenSettings, centre: Pair, across: float, up: float) -> Scale:
+def _screen(screen: ScreenSettings, centre: Pair, across: float, up: float) -> Converter:
     """The measured screen, which spans so many units rightwards and upwards."""
     width_mm, height_mm, distance_mm = require_measured(screen)
-    return Scale(centre, (distance_mm * (across / width_mm), distance_mm * (up / height_mm)), True)
+    return Converter(
+        centre, (distance_mm * (across / width_mm), distance_mm * (up / height_mm)), True
+    )
 
 
 def _unset(screen: ScreenSettings, names: list[str]) -> Unknown | None:

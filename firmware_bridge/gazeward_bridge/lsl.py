@@ -34,7 +34,7 @@ _THIS_MACHINE = "[multicast]\nResolveScope = machine\n[log]\nlevel = -2\n"
 
 
 def lsl_blocks(settings: BridgeSettings) -> Generator[SampleBlock, None, None]:
-    """Endless: waits for the stream, and starts a new one of ours whenever it comes back."""
+    """Wait for the LSL stream and yield its samples, as a new stream whenever it comes back."""
     pylsl = _loaded_pylsl(settings.lsl)
     notices = Notices(log)
     while True:

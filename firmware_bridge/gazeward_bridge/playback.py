@@ -27,9 +27,8 @@ def replay(paths: Sequence[Path], settings: BridgeSettings, *, join: bool) -> It
     kinds = [f"{stream.rate_hz:g} Hz, eyes {stream.eyes}" for stream in streams]
     for path, kind in zip(paths, kinds, strict=True):
         if join and kind != kinds[0]:
-            raise GazewardError(
-                f"{path} ({kind}) cannot continue {paths[0]} ({kinds[0]}); replay them without --join"
-            )
+            first = f"{paths[0]} ({kinds[0]})"
+            raise GazewardError(f"{path} ({kind}) cannot continue {first}; leave out --join")
 
     def announced(path: Path) -> Iterator[SampleBlock]:
         log.info("Replaying %s", path)

@@ -24,7 +24,7 @@ _WRITERS: dict[str, Any] = {".csv": None, ".csv.gz": gzip.open, ".csv.xz": lzma.
 
 
 def record(blocks: Iterable[SampleBlock], path: Path, seconds: float | None = None) -> None:
-    """Each stream gets a file, NAME.csv, NAME-2.csv and so on: it may be another person's."""
+    """Save each stream in its own file (NAME.csv, NAME-2.csv...), as it may be another person."""
     suffix = next((suffix for suffix in _WRITERS if path.name.endswith(suffix)), None)
     if suffix is None:
         raise GazewardError(f"{path}: end the name in .csv, .csv.gz or .csv.xz")

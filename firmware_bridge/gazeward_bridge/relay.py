@@ -1,4 +1,4 @@
-"""Between a source of blocks and the samples socket, until the source ends or a signal comes."""
+"""Publishes blocks of samples, or saves those that are published, until a signal comes."""
 
 import logging
 import math
@@ -22,7 +22,7 @@ _SUSPEND = () if sys.platform == "win32" else (signal.SIGTSTP,)
 
 
 def publish_live(blocks: Generator[SampleBlock, None, None], endpoint: str | None) -> None:
-    """The endpoint is claimed first, so that a second bridge never touches the tracker."""
+    """Claim the endpoint before the source starts, so that a second bridge leaves it alone."""
     with (
         _until_stopped(),
         # Suspended, a bridge that shares an experiment's connection would stall that too.
@@ -69,7 +69,7 @@ def save_published(endpoint: str | None, path: Path, seconds: float | None) -> N
 
 @contextmanager
 def _until_stopped() -> Iterator[None]:
-    """SIGTERM unwinds as Ctrl-C does, which hands back the tracker."""
+    """Make SIGTERM raise as Ctrl-C does, so that the tracker is handed back."""
     with _handling(_STOP, signal.default_int_handler), suppress(KeyboardInterrupt):
         yield
 

@@ -11,8 +11,8 @@ import sys
 import pylink
 
 from bridge import fake_pylink as fake
-from gazeward_bridge.eyelink.errors import PortInUseError
 from gazeward_bridge.eyelink.link import Link
+from gazeward_protocol.errors import GazewardError
 
 
 def methods(cls):
@@ -62,7 +62,7 @@ def ports():
         udp.bind(("", port))
     try:
         Link(pylink, "127.0.0.1")
-    except PortInUseError as error:
+    except GazewardError as error:
         print(error)
 
 

@@ -12,7 +12,6 @@ import pytest
 from bridge.fake_pylink import Host
 from bridge.rig import MEASURED, SCREEN_TOML, SIZED, assert_same
 from bridge.trials import TENTH_PIXEL_DEG, gaze, host_for, session, streams
-from gazeward_bridge.eyelink.errors import NoTrackerError, PortInUseError
 from gazeward_bridge.eyelink.routes import LINK_SAMPLES_OFF
 from gazeward_bridge.files import read_recording
 from gazeward_bridge.settings import BridgeSettings, EyeLinkSettings
@@ -152,12 +151,12 @@ def test_faults_at_the_start_are_told_apart(listen, caplog):
     with pytest.raises(GazewardError, match="not an IPv4 address"):
         listen(host, [5], BridgeSettings(MEASURED.screen, eyelink=EyeLinkSettings("host")))
     host.on = False
-    with pytest.raises(NoTrackerError):
+    with pytest.raises(GazewardError, match="No tracker answers"):
         listen(host, [5])
     assert listen(host, [5], wait=True) == []
     assert caplog.text.count("No tracker answers") == 1
     host.ports_free = False
-    with pytest.raises(PortInUseError):
+    with pytest.raises(GazewardError, match="cannot open a UDP port"):
         listen(host, [5], wait=True)
 
 

@@ -11,8 +11,8 @@ from bridge.fake_pylink import CALIBRATING, C, EyeLinkListener, Host
 from bridge.rig import SCREEN_TOML, SIZED, assert_same
 from bridge.trials import TENTH_PIXEL_DEG, gaze, host_for, session, streams
 from gazeward_bridge.eyelink import port
-from gazeward_bridge.eyelink.errors import LinkError, TrackerBusyError
-from gazeward_bridge.eyelink.routes import PAUSED, Own
+from gazeward_bridge.eyelink.link import LinkError
+from gazeward_bridge.eyelink.routes import PAUSED, OwnRoute
 from gazeward_bridge.settings import BridgeSettings
 
 IN_PIXELS = BridgeSettings(SIZED)
@@ -48,7 +48,7 @@ def test_own_takes_a_tracker_on_a_screen_that_pylink_does_not_know(listen):
 )
 def test_own_does_not_touch_a_busy_tracker(listen, owner, mode):
     host = Host(owner=owner, mode=mode)
-    with pytest.raises(TrackerBusyError, match="--force"):
+    with pytest.raises(LinkError, match="--force"):
         listen(host, [5], route="own")
     assert (host.owner, host.mode, host.sent) == (owner, mode, [])
 
@@ -117,7 +117,7 @@ def test_a_recording_that_the_operator_started_is_not_stopped(listen, caplog, fi
 
     listen(host, script(), route="own")
     assert host.sent == TAKEN + ["close"] * (not file_open)
-    assert (Own.no_samples in caplog.messages) != file_open
+    assert (OwnRoute.no_samples in caplog.messages) != file_open
 
 
 @pytest.mark.parametrize("route", ["own", "listen"])
@@ -232,7 +232,7 @@ def test_an_experiment_that_followed_a_killed_bridge_keeps_the_tracker(listen, h
     host = killed(listen)
     host.connect(here=here)
     host.broadcasting = heard  # to a listener on a third computer, and so to every port 4000
-    with pytest.raises(TrackerBusyError):
+    with pytest.raises(LinkError, match="in use"):
         listen(host, [5], route="own")
     assert (host.owner, host.harm) == ("experiment", [])
 
@@ -260,7 +260,7 @@ def test_after_a_crash_force_is_needed_unless_plainly_safe(listen, here, file_op
         return host
 
     if needs_force := file_open or not here:
-        with pytest.raises(TrackerBusyError):
+        with pytest.raises(LinkError, match="in use"):
             listen(crashed(), [5], route="own")
     host, sent = crashed(), gaze()
 

@@ -9,9 +9,8 @@ import numpy as np
 from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.native import new_stream
 from gazeward_bridge.settings import ScreenSettings
-from gazeward_bridge.simulator import tasks
-from gazeward_bridge.simulator.eye import Eye
-from gazeward_bridge.simulator.person import Person
+from gazeward_bridge.simulator.eye import SimulatedEye
+from gazeward_bridge.simulator.person import SimulatedPerson
 from gazeward_protocol import Publisher
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, concatenate
@@ -29,28 +28,28 @@ class Sitter:
 
     def become(self, person, take=7):
         """Change seats without a gap in the stream."""
-        traits, self._random = Person.numbered(person), np.random.default_rng([person, take])
-        self._eye = Eye(traits, RATE_HZ, self._random)
-        self._reading = tasks.reading(traits, self._random)
+        traits, self._random = SimulatedPerson(person), np.random.default_rng([person, take])
+        self._eye = SimulatedEye(traits, RATE_HZ, self._random)
+        self._reading = traits.reading(self._random)
 
     def look(self, dot=None):
         """One saccade and fixation."""
         look = next(self._reading)
         if dot:
             dot_deg = TO_DEG(np.array([dot]))[0]
-            look = tasks.Look(*self._random.normal(dot_deg, 0.25), dwell_ms=400.0)
+            look = (*self._random.normal(dot_deg, 0.25), 400.0)
         return self._block(self._eye.look(look))
 
     def follow(self, dot):
         """A saccade that falls short, and one that corrects it."""
         dot_deg = TO_DEG(np.array([dot]))[0]
         short_deg = dot_deg - 0.1 * (dot_deg - self._eye._at_deg)
-        looks = tasks.Look(*short_deg, dwell_ms=170.0), tasks.Look(*dot_deg, dwell_ms=200.0)
+        looks = (*short_deg, 170.0), (*dot_deg, 200.0)
         return concatenate(self._block(self._eye.look(each)) for each in looks)
 
     def hold(self, seconds):
         """Stay on the same spot."""
-        look = tasks.Look(*self._eye._at_deg, dwell_ms=seconds * 1000)
+        look = (*self._eye._at_deg, seconds * 1000)
         return self._block(self._eye.look(look)[: max(round(seconds * RATE_HZ), 0)])
 
     def see(self, x, y):

@@ -1,4 +1,4 @@
-"""A recording's eyes one at a time, and whether two of them are in one head."""
+"""A recording's eyes one at a time, and tests of whether its two eyes are one person's."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ def one_eye(recording: SampleBlock, eye: Eye) -> SampleBlock:
 
 
 def tracked_eyes(recordings: Sequence[Extracted]) -> list[Eye]:
-    """The eyes of which these recordings hold more than a glimpse."""
+    """The eyes that were tracked for at least five seconds in these recordings together."""
     totals_s = {
         eye: sum(usable_s(e.eyes[eye]) for e in recordings if eye in e.eyes) for eye in EYES
     }

@@ -1,10 +1,11 @@
 """`gazeward bridge`: where samples come from."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
+from gazeward_bridge.settings import RouteName
 from gazeward_cli.options import FILE, Number
 
 _speed = click.option(
@@ -24,11 +25,15 @@ _patience = click.option(
     help="Seconds to wait for an agent before playing to nobody.",
 )
 _seconds = click.option(
-    "--seconds",
-    type=Number(0.01, 1e9),
-    metavar="S",
-    help="Stop after this much gaze, instead of at Ctrl-C.",
+    "--seconds", type=Number(0.01, 1e9), metavar="S", help="Stop after this much gaze."
 )
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _config() -> Any:
+    from gazeward_cli.config import current_config  # here, so that --help is quick
+
+    return current_config()
 
 
 @click.group("bridge")
@@ -46,15 +51,9 @@ def command() -> None:
 @command.command()
 @click.option("--own", is_flag=True, help="No experiment uses the tracker: make it record.")
 @click.option("--listen", is_flag=True, help="The experiment runs on another computer.")
-@click.option(
-    "--shared", is_flag=True, help="The experiment runs on this computer, with connect_mode=3."
-)
-@click.option(
-    "--wait", is_flag=True, help="Wait for a missing or busy tracker, instead of failing."
-)
-@click.option(
-    "--force", is_flag=True, help="With --own: throw out the tracker's owner, if that has crashed."
-)
+@click.option("--shared", is_flag=True, help="The experiment runs here, with connect_mode=3.")
+@click.option("--wait", is_flag=True, help="Wait for a missing or busy tracker.")
+@click.option("--force", is_flag=True, help="With --own: throw out an owner that has crashed.")
 def eyelink(own: bool, listen: bool, shared: bool, wait: bool, force: bool) -> None:
     """Publish an EyeLink's samples.
 
@@ -68,8 +67,6 @@ def eyelink(own: bool, listen: bool, shared: bool, wait: bool, force: bool) -> N
     """
     from gazeward_bridge.eyelink import eyelink_blocks
     from gazeward_bridge.relay import publish_live
-    from gazeward_bridge.settings import RouteName
-    from gazeward_cli.config import current_config
 
     flags: dict[RouteName, bool] = {"own": own, "listen": listen, "shared": shared}
     routes = [route for route, given in flags.items() if given]
@@ -78,7 +75,7 @@ def eyelink(own: bool, listen: bool, shared: bool, wait: bool, force: bool) -> N
     if force and (wait or not own):
         # Later, the tracker's owner may be a running experiment.
         raise click.UsageError("--force goes with --own, and never with --wait.")
-    config = current_config()
+    config = _config()
     blocks = eyelink_blocks(config.bridge, *routes, wait=wait, force=force)
     publish_live(blocks, config.endpoints.samples)
 
@@ -95,9 +92,8 @@ def lsl() -> None:
     """
     from gazeward_bridge.lsl import lsl_blocks
     from gazeward_bridge.relay import publish_live
-    from gazeward_cli.config import current_config
 
-    config = current_config()
+    config = _config()
     publish_live(lsl_blocks(config.bridge), config.endpoints.samples)
 
 
@@ -116,39 +112,27 @@ def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -
     """
     from gazeward_bridge.playback import replay as replayed
     from gazeward_bridge.relay import publish_played
-    from gazeward_cli.config import current_config
 
-    config = current_config()
+    config = _config()
     blocks = replayed(files, config.bridge, join=join)
     publish_played(blocks, config.endpoints.samples, speed=speed, patience_s=patience)
 
 
 @command.command()
 @click.option("--person", type=click.IntRange(0), default=1, show_default=True, help="Who looks.")
-@click.option(
-    "--take", type=click.IntRange(0), help="Which sitting, to repeat one.  [default: a new one]"
-)
+@click.option("--take", type=click.IntRange(0), help="Repeat this sitting instead of a new one.")
 @click.option(
     "--task", type=click.Choice(["reading", "dots"]), default="reading", show_default=True
 )
-@click.option("--rate", type=Number(250, 2000), default=1000.0, show_default=True, metavar="HZ")
+@click.option(
+    "--rate", "rate_hz", type=Number(250, 2000), default=1000.0, show_default=True, metavar="HZ"
+)
 @_seconds
 @_speed
 @_patience
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write this CSV file instead of publishing; a minute, unless --seconds is given.",
-)
+@click.option("--out", type=_NEW_FILE, help="Write a CSV file instead, by default of a minute.")
 def simulate(
-    person: int,
-    take: int | None,
-    task: Literal["reading", "dots"],
-    rate: float,
-    seconds: float | None,
-    speed: float,
-    patience: float,
-    out: Path | None,
+    seconds: float | None, speed: float, patience: float, out: Path | None, **who: Any
 ) -> None:
     """Publish a simulated person. Only an agent with --allow-replay verifies one.
 
@@ -160,21 +144,18 @@ def simulate(
     """
     from gazeward_bridge.relay import publish_played
     from gazeward_bridge.simulator import simulate_blocks
-    from gazeward_cli.config import current_config
 
-    seconds = seconds or (60.0 if out else None)
-    blocks = simulate_blocks(person, seconds, take=take, rate_hz=rate, task=task)
+    blocks = simulate_blocks(seconds=seconds or (60.0 if out else None), **who)
     if out:
         from gazeward_bridge.recorder import record
 
         record(blocks, out)
     else:
-        endpoint = current_config().endpoints.samples
-        publish_played(blocks, endpoint, speed=speed, patience_s=patience)
+        publish_played(blocks, _config().endpoints.samples, speed=speed, patience_s=patience)
 
 
 @command.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=_NEW_FILE)
 @_seconds
 def record(file: Path, seconds: float | None) -> None:
     """Save what a running bridge publishes, in a file that only you can read.
@@ -187,6 +168,5 @@ def record(file: Path, seconds: float | None) -> None:
       gazeward bridge record ada.csv --seconds 60
     """
     from gazeward_bridge.relay import save_published
-    from gazeward_cli.config import current_config
 
-    save_published(current_config().endpoints.samples, file, seconds)
+    save_published(_config().endpoints.samples, file, seconds)

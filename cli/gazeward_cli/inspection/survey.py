@@ -8,10 +8,10 @@ import click
 import msgspec
 import numpy as np
 
-from gazeward_agent.matchers.cemb import CembExtractor
 from gazeward_agent.matchers.extraction import eyes_of, table_of
 from gazeward_agent.scoring.flaws import padding_flaw
 from gazeward_agent.signal import columns
+from gazeward_agent.signal.ivt import RIGAS, EventDetector
 from gazeward_agent.signal.meter import QualityMeter, Step
 from gazeward_agent.signal.quality import are_padded
 from gazeward_agent.signal.steps import Stepper
@@ -63,7 +63,7 @@ class EyeSurvey:
         self.noise_deg: list[float] = []
         self._events: list[Floats] = []
         self._stepper, self._meter = Stepper(stream.rate_hz), QualityMeter(stream.rate_hz)
-        self._tracer, self._extractor = Tracer(stream, eye), CembExtractor(stream.rate_hz)
+        self._tracer, self._extractor = Tracer(stream, eye), EventDetector(stream.rate_hz, RIGAS)
 
     def push(self, block: SampleBlock) -> None:
         trace = self._tracer.push(block)

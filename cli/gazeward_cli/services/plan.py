@@ -9,8 +9,7 @@ from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_agent.model import load_model
 from gazeward_agent.store import Store, checked_name
-from gazeward_bridge.eyelink import checked_route
-from gazeward_bridge.eyelink.errors import NoRouteError
+from gazeward_bridge.eyelink import NoRouteError, checked_route
 from gazeward_cli.config import Config
 from gazeward_cli.services.units import LOCK_SESSION, unit
 from gazeward_cli.watching.mqtt import prepared_client

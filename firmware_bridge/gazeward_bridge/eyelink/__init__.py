@@ -1,17 +1,19 @@
 """Live samples from an EyeLink, by owning the tracker or beside an experiment that does."""
 
+import functools
 import logging
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from typing import Any
 
 from gazeward_bridge.eyelink import routes
-from gazeward_bridge.eyelink.assembly import Assembler
-from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, NoRouteError
-from gazeward_bridge.eyelink.link import Link, import_pylink
+from gazeward_bridge.eyelink.assembly import BlockAssembler
+from gazeward_bridge.eyelink.link import Link, LinkError, import_pylink
 from gazeward_bridge.geometry import UnknownGeometryError, require_measured
 from gazeward_bridge.native import SEND_EVERY_S, Notices
 from gazeward_bridge.settings import BridgeSettings, RouteName, ScreenSettings
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
@@ -22,12 +24,24 @@ _STALE_S = 2.0
 _REPORT_EVERY_S = 10.0
 
 
+class NoRouteError(GazewardError):
+    """No route to the tracker has been chosen."""
+
+
 def checked_route(settings: BridgeSettings, given: RouteName | None = None) -> RouteName:
     """The given route, or else the configured one, if the settings suffice for it."""
     screen, name = settings.screen, given or settings.eyelink.route
     require_measured(screen)
     if name is None:
-        raise NoRouteError
+        raise NoRouteError(
+            "Choose how to reach the tracker, since the wrong route can cost an experiment its "
+            "data. Set route under [bridge.eyelink] in the configuration to:\n"
+            '  "own"     no experiment uses the tracker while the bridge runs\n'
+            '  "listen"  the experiment runs on another computer\n'
+            '  "shared"  the experiment runs on this computer, and opens it with connect_mode=3\n'
+            "Or give --ROUTE to `bridge eyelink`, or --bridge eyelink-ROUTE to `service install`. "
+            "docs/guide.md describes each, and how an experiment can feed gazeward itself."
+        )
     if name == "shared" and not (screen.width_px and screen.height_px):
         raise UnknownGeometryError(
             "The shared route cannot ask the tracker for its pixel range: set width_px and "
@@ -43,12 +57,14 @@ def eyelink_blocks(
     wait: bool = False,
     force: bool = False,
 ) -> Generator[SampleBlock, None, None]:
-    """Endless; close it to let go of the tracker. Each connection is a new stream.
+    """Yield the tracker's samples until it is closed. Each connection is a new stream.
 
     A missing or busy tracker is an error at the start, unless `wait`, and is waited out later.
     With `force`, the route "own" takes a busy tracker, once.
     """
-    route = _route(checked_route(settings, route_name), settings.eyelink.address, force)
+    own = functools.partial(routes.OwnRoute, force=force)
+    kinds: dict[str, Any] = {"own": own, "listen": routes.ListenRoute, "shared": routes.SharedRoute}
+    route = kinds[checked_route(settings, route_name)](import_pylink(), settings.eyelink.address)
     notices = Notices(log)
     try:
         while True:
@@ -61,7 +77,7 @@ def eyelink_blocks(
             except (LinkError, RuntimeError) as error:
                 if isinstance(error, RuntimeError):  # all that pylink ever raises
                     error = LinkError(f"The link failed ({error}). Check the cable and Host PC.")
-                wait |= isinstance(error, NoExperimentError)
+                wait |= isinstance(error, routes.NoExperimentError)
                 if not wait:
                     raise error from None
                 notices.say(f"{error} Waiting.")
@@ -71,17 +87,10 @@ def eyelink_blocks(
             route.release()
 
 
-def _route(name: RouteName, address: str, force: bool) -> routes.Route:
-    pylink = import_pylink()
-    if name == "own":
-        return routes.Own(pylink, address, force=force)
-    return routes.Listen(pylink, address) if name == "listen" else routes.Shared(pylink, address)
-
-
 def _connected(
     route: routes.Route, link: Link, screen: ScreenSettings, notices: Notices
 ) -> Iterator[SampleBlock]:
-    assembler = Assembler(screen, link.mode)
+    assembler = BlockAssembler(screen, link.mode)
     drained_s = silent_from_s = time.monotonic()
     reported, report_s = 0, drained_s
     recording = True  # throughout the present silence
@@ -91,7 +100,7 @@ def _connected(
             # This process stood still. Old gaze, published now, would pass for fresh.
             for _ in link.queued():
                 assembler.note_loss()
-        heard = _drain(link, assembler)
+        heard = sum(map(assembler.add, link.queued())) > 0
         drained_s = now_s = time.monotonic()
         yield from assembler.take()
         if assembler.losses > reported and (now_s >= report_s or not connected):
@@ -109,13 +118,3 @@ def _connected(
                 notices.say(news)
             silent_from_s, recording = now_s, True
         time.sleep(SEND_EVERY_S)
-
-
-def _drain(link: Link, assembler: Assembler) -> bool:
-    heard = False
-    for sample in link.queued():
-        if sample is None:
-            assembler.note_loss()
-        else:
-            heard |= assembler.add(sample)
-    return heard

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gazeward_bridge.eyelink.link import Mode
+from gazeward_bridge.eyelink.link import TrialMode
 from gazeward_bridge.geometry import from_pixels
 from gazeward_bridge.native import Chunk, new_stream, rate_of, to_block
 from gazeward_bridge.settings import ScreenSettings
@@ -21,13 +21,13 @@ _PAUSE_MS = 50.0  # a shorter gap is lost data, since no tracker restarts record
 _SAMPLES_FOR_RATE = 50
 
 
-class Assembler:
-    """One connection's samples. `read_mode` is asked at the start of each trial."""
+class BlockAssembler:
+    """Gathers one connection's samples into blocks. `read_mode` is asked as each trial starts."""
 
-    def __init__(self, screen: ScreenSettings, read_mode: Callable[[], Mode]) -> None:
+    def __init__(self, screen: ScreenSettings, read_mode: Callable[[], TrialMode]) -> None:
         self.losses = 0
         self._screen, self._read_mode = screen, read_mode
-        self._mode = Mode(None, None, None)
+        self._mode = TrialMode(None, None, None)
         self._stream: StreamInfo | None = None
         self._eyes: Eyes = "L"
         self._last_ms, self._wraps_ms = -math.inf, 0.0
@@ -36,7 +36,10 @@ class Assembler:
         self._blocks: list[SampleBlock] = []
 
     def add(self, sample: Any) -> bool:
-        """Take one pylink sample. False if it carries no gaze."""
+        """Take one pylink sample, or None for lost data. Return whether it carries gaze."""
+        if sample is None:
+            self.note_loss()
+            return False
         flags = sample.getFlags()
         eyes = _HAS_EYES.get(flags & 0xC000)
         if eyes is None or not flags & _HAS_GAZE:

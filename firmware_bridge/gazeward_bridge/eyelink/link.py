@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gazeward_bridge.eyelink.errors import NoTrackerError, PortInUseError
 from gazeward_bridge.geometry import PixelRange, pixel_range
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 
@@ -17,7 +16,11 @@ _CONNECT_AS_SLAVE = 2
 _MACHINE_CLOCK = 1
 
 
-class Mode(NamedTuple):
+class LinkError(GazewardError):
+    """The link is not usable now, but may be later."""
+
+
+class TrialMode(NamedTuple):
     """How the tracker records the present trial. None is for what it did not say."""
 
     rate_hz: float | None
@@ -37,7 +40,10 @@ class LinkStatus(NamedTuple):
 
 
 class Link:
-    """Making one takes a UDP port. A `slave` gets its data from a master on this computer."""
+    """A connection to the tracker. Making one takes a UDP port.
+
+    A `slave`, in pylink's word, gets its data from an experiment on this computer, the master.
+    """
 
     def __init__(self, pylink: Any, address: str, *, slave: bool = False) -> None:
         self._pylink, self._address, self._slave = pylink, address, slave
@@ -47,7 +53,10 @@ class Link:
             # Never pylink.EyeLink(address): it throws out the owner and rewrites its settings.
             self._tracker = pylink.EyeLinkListener()
         except RuntimeError:
-            raise PortInUseError from None
+            raise GazewardError(
+                "pylink cannot open a UDP port: 4000 to 4010 are in use, or this computer has no "
+                "network. Close other EyeLink programs, or run the bridge on a second computer."
+            ) from None
         if self._tracker.setAddress(address):
             raise GazewardError(f"'{address}' is not an IPv4 address; correct [bridge.eyelink]")
 
@@ -60,7 +69,11 @@ class Link:
                 if _awaited(self._tracker.readTime):
                     break
         else:
-            raise NoTrackerError(self._address)
+            raise LinkError(
+                f"No tracker answers at {self._address}. Start the Host PC's software, check the "
+                "cable and this computer's address on that network, or set address under "
+                "[bridge.eyelink]."
+            )
         pylink, info, screen = self._pylink, self._tracker.getTrackerInfo(), None
         with suppress(RuntimeError):  # how pylink reports a screen that it does not know
             screen = self._tracker.getTrackerMode()
@@ -130,7 +143,7 @@ class Link:
         while self._tracker.getNextData():
             pass
 
-    def mode(self) -> Mode:
+    def mode(self) -> TrialMode:
         """Meaningful once a sample of the trial has been read."""
         _, rate_hz, _, _, level = self._tracker.getModeData()
         reply = ""
@@ -138,7 +151,7 @@ class Link:
             with suppress(RuntimeError):
                 self._tracker.readRequest("screen_pixel_coords")
                 reply = _awaited(self._tracker.readReply) or ""
-        return Mode(
+        return TrialMode(
             float(rate_hz) if rate_hz > 0 else None,
             level if level in (0, 1, 2) else None,
             pixel_range([float(number) for number in re.findall(r"-?\d+(?:\.\d+)?", reply)]),

@@ -4,8 +4,7 @@ import time
 from typing import Any, Protocol
 
 from gazeward_bridge.eyelink import port
-from gazeward_bridge.eyelink.errors import LinkError, NoExperimentError, TrackerBusyError
-from gazeward_bridge.eyelink.link import Link, LinkStatus
+from gazeward_bridge.eyelink.link import Link, LinkError, LinkStatus
 
 RESTART_AFTER_S = 10.0  # for the operator to get from the record screen to the set-up screen
 _FRESH_S = 0.05
@@ -16,10 +15,18 @@ LINK_SAMPLES_OFF = (
     "The tracker is recording, but sends no gaze samples over the link. The experiment must pass "
     "1 as startRecording's third argument, with GAZE in link_sample_data."
 )
+BUSY = (
+    "The tracker is in use, and taking it would end that recording. If the program that holds it "
+    "has crashed, run `gazeward bridge eyelink --own --force` once."
+)
 PAUSED = (
     "The Host PC has left the record screen. Recording starts again once it has shown the "
     f"offline screen for {RESTART_AFTER_S:g} s."
 )
+
+
+class NoExperimentError(LinkError):
+    """Usual between experiments, so it is always waited out."""
 
 
 class Route(Protocol):
@@ -36,7 +43,7 @@ class Route(Protocol):
         """Called once, at the end."""
 
 
-class Own:
+class OwnRoute:
     """Holds the tracker and makes it record. No setting is changed.
 
     The Host PC keeps a session until it is closed or displaced, so "connected" may mean this
@@ -68,7 +75,7 @@ class Own:
             return link
         force, self._force = self._force, False
         if not (force or self._may_take(status)):
-            raise TrackerBusyError
+            raise LinkError(BUSY)
         link.open_as_owner()
         self._found_setup, self._found_file = link.is_in_setup(), status.file_open
         self._started = self._intruded = False
@@ -106,7 +113,7 @@ class Own:
         """It is the operator's, or that of an experiment that connected while the cable was out."""
         self._intruded = status.file_open and not self._found_file
         if self._intruded:
-            raise TrackerBusyError
+            raise LinkError(BUSY)
 
     def _fresh_status(self) -> LinkStatus:
         """An experiment that connects between this look and our open is thrown out."""
@@ -129,7 +136,7 @@ class Own:
         self._link.start_samples()
 
 
-class Listen:
+class ListenRoute:
     """Receives what an experiment on another computer receives, and cannot command the tracker."""
 
     greeting = "Listening beside the experiment."
@@ -161,7 +168,7 @@ class Listen:
         return status
 
 
-class Shared:
+class SharedRoute:
     """SR's mode for one computer: the experiment's pylink passes on all that it receives."""
 
     greeting = "Sharing the experiment's connection."

@@ -6,15 +6,13 @@ from typing import Literal
 import numpy as np
 
 from gazeward_bridge.native import new_stream
-from gazeward_bridge.simulator import tasks
-from gazeward_bridge.simulator.eye import Eye
-from gazeward_bridge.simulator.person import Person
+from gazeward_bridge.simulator.eye import SimulatedEye
+from gazeward_bridge.simulator.person import SimulatedPerson
 from gazeward_protocol.events import Source
 from gazeward_protocol.samples import SampleBlock, concatenate
 
 Task = Literal["reading", "dots"]
 
-_TASKS = {"reading": tasks.reading, "dots": tasks.dots}
 _BLOCK_S = 2.0
 
 
@@ -38,9 +36,9 @@ def simulate_blocks(
     With no `seconds` it is endless, and a `take` of None is a sitting that never recurs.
     """
     stream = new_stream(rate_hz, "L", Source.SIMULATED)
-    traits = Person.numbered(person)
+    traits = SimulatedPerson(person)
     rng = np.random.default_rng(None if take is None else [1, person, take])
-    eye, looks = Eye(traits, rate_hz, rng), _TASKS[task](traits, rng)
+    eye, looks = SimulatedEye(traits, rate_hz, rng), getattr(traits, task)(rng)
     total = None if seconds is None else max(1, round(seconds * rate_hz))
     done = 0
     while done != total:

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from gazeward_bridge.geometry import Gaze
-from gazeward_bridge.simulator.person import Person
-from gazeward_bridge.simulator.tasks import Look
+from gazeward_bridge.simulator.person import Look, SimulatedPerson
 
 _REFERENCE_DEG = 3.0
 _NOISE_MEMORY_S = 0.128
@@ -14,8 +13,8 @@ _LID_MS = 45.0
 _STEP_DEG = 0.003  # an EyeLink reports tenths of a pixel
 
 
-class Eye:
-    def __init__(self, person: Person, rate_hz: float, rng: np.random.Generator) -> None:
+class SimulatedEye:
+    def __init__(self, person: SimulatedPerson, rate_hz: float, rng: np.random.Generator) -> None:
         self._person, self._rate_hz, self._rng = person, rate_hz, rng
         self._at_deg = np.zeros(2)
         self._colour = _noise_filter(person, rate_hz)
@@ -24,12 +23,12 @@ class Eye:
 
     def look(self, look: Look) -> Gaze:
         """The tracked gaze during the saccade to this look and the fixation on it."""
-        jump_deg = np.array(look[:2]) - self._at_deg
-        moving = self._saccade(jump_deg, look.dwell_ms)
+        *target_deg, dwell_ms = look
+        moving = self._saccade(np.array(target_deg) - self._at_deg, dwell_ms)
         gaze = self._at_deg + moving + self._drift(len(moving))
         self._at_deg = gaze[-1].copy()
         gaze += self._offset_deg + self._noise(len(gaze))
-        if self._rng.random() < self._person.blinks_per_min * look.dwell_ms / 60_000:
+        if self._rng.random() < self._person.blinks_per_min * dwell_ms / 60_000:
             gaze = np.concatenate([gaze, gaze[-1] + self._blink()])
         tracked: Gaze = np.round(gaze / _STEP_DEG) * _STEP_DEG
         return tracked
@@ -88,7 +87,7 @@ class Eye:
         return np.arange(0.0, duration_ms, 1000 / self._rate_hz)
 
 
-def _noise_filter(person: Person, rate_hz: float) -> Gaze:
+def _noise_filter(person: SimulatedPerson, rate_hz: float) -> Gaze:
     """Gives white noise a falling spectrum with a bump of tremor, and unit density at 100 Hz."""
     taps = 2 * round(_NOISE_MEMORY_S * rate_hz / 2)
     hz = np.maximum(np.fft.rfftfreq(taps, 1 / rate_hz), 10.0)
