@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gazeward_agent.matchers.extraction import EYES, Encoded
 from gazeward_agent.recordings.eyes import take_turns
-from gazeward_agent.recordings.stretches import Stretch, cut, longest_run, seen_s, windows
+from gazeward_agent.recordings.stretches import Excerpt, cut, longest_run, seen_s, windows
 from gazeward_agent.recordings.tasks import overlap, saccade_types
 from gazeward_agent.scoring.identification import is_sound, llr_of
 from gazeward_agent.scoring.profiles import Profile
@@ -40,7 +40,7 @@ class OddPart(NamedTuple):
     """Gaze that is unlike the rest. It is a second person's if `llr` is at most `threshold`."""
 
     llr: float
-    where: Stretch
+    where: Excerpt
 
     def __str__(self) -> str:
         return f"from about {self.where.start_ms / 1000:.0f} to {self.where.end_ms / 1000:.0f} s"
@@ -138,7 +138,7 @@ def _odd_runs(
 def _continuity(
     scorer: Scorer,
     eye: Eye,
-    pieces: Sequence[Stretch],
+    pieces: Sequence[Excerpt],
     profile: Profile | None,
     forgiven: float,
     runs: NDArray[np.intp],

@@ -1,4 +1,4 @@
-"""Parts of a recording, and how to tell a person where they lie."""
+"""Excerpts of a recording, and their times as a user should be told them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,7 +17,9 @@ _PIECE_S = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class Excerpt:
+    """A span of one recording's gaze. `label` names the recording in messages."""
+
     label: str
     whole: Encoded
     start_ms: float
@@ -43,26 +45,27 @@ def time_in_file_ms(recording: SampleBlock, traced_ms: Floats) -> Floats:
 
 
 def seen_s(gaze: Encoded) -> float:
+    """For how long at least one eye was seen."""
     return float(_seen_ms(gaze).sum()) / 1000
 
 
-def cut(label: str, gaze: Encoded) -> list[Stretch]:
-    """Consecutive pieces, each with a few seconds in which an eye was seen."""
+def cut(label: str, gaze: Encoded) -> list[Excerpt]:
+    """Cut the gaze into consecutive excerpts, each with about five seconds of a seen eye."""
     if not (total_s := seen_s(gaze)):
         return []
     starts_ms = next(iter(gaze.eyes.values()))[STEPS][_seen_ms(gaze) > 0, 0]
     parts = np.array_split(starts_ms, max(1, round(total_s / _PIECE_S)))
     edges_ms = [*(float(part[0]) for part in parts), float(starts_ms[-1]) + STEP_MS]
-    return [Stretch(label, gaze, *span) for span in pairwise(edges_ms)]
+    return [Excerpt(label, gaze, *span) for span in pairwise(edges_ms)]
 
 
-def windows(gaze: Encoded) -> list[Stretch]:
-    """Overlapping, so that one of them lies mostly within any short visit."""
+def windows(gaze: Encoded) -> list[Excerpt]:
+    """Excerpts of ten seconds that overlap by half, so that any short visit nearly fills one."""
     return [replace(first, end_ms=second.end_ms) for first, second in pairwise(cut("", gaze))]
 
 
-def longest_run(stretches: Sequence[Stretch]) -> Stretch:
-    """The most of them that follow one another, as one."""
+def longest_run(stretches: Sequence[Excerpt]) -> Excerpt:
+    """Join the excerpts that follow one another, and return the longest that results."""
     runs = [stretches[0]]
     for each in stretches[1:]:
         if each.whole is runs[-1].whole and each.start_ms == runs[-1].end_ms:
@@ -73,6 +76,6 @@ def longest_run(stretches: Sequence[Stretch]) -> Stretch:
 
 
 def _seen_ms(gaze: Encoded) -> Floats:
-    """In each step, for the eye that was seen longer."""
+    """The usable milliseconds in each step, of the eye that had more."""
     by_eye = [own[STEPS][:, USABLE_MS] for own in gaze.eyes.values()]
     return np.asarray(np.max(by_eye, axis=0, initial=0.0))
