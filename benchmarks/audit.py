@@ -197,7 +197,7 @@ def show(name, values):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", nargs="*", type=Path, help="fold models, for the rows at home")
-    parser.add_argument("--studies", type=int, default=20, help="of each kind, for each data set")
+    parser.add_argument("--studies", type=int, default=12, help="of each kind, for each data set")
     parser.add_argument("--people", type=int, default=1000, help="at most, in a study")
     parser.add_argument("--seconds", type=float, help="keep only so much of each recording")
     options = parser.parse_args()

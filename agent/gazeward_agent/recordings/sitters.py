@@ -7,7 +7,7 @@ The gaze is cut into short pieces, and each run of them is scored against the ga
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -129,38 +129,34 @@ def _odd_runs(
             if seen_s(piece.gaze) < _BRIEF_S or is_sound(gaze.rate_hz, piece.gaze.eyes[eye])
         ]
         own = profile if profile and eye in profile.eyes else None
-        score = partial(_continuity, scorer, eye, pieces, own, forgiven)
+        score = _run_score(scorer, eye, pieces, own, forgiven)
         longest = min(len(pieces) // 2, _LONGEST_RUN)
         if found := oddest_run(score, len(pieces), _SHORTEST_RUN, longest):
             yield OddPart(found.llr, longest_run(pieces[found.start : found.stop]))
 
 
-def _continuity(
-    scorer: Scorer,
-    eye: Eye,
-    pieces: Sequence[Excerpt],
-    profile: Profile | None,
-    forgiven: float,
-    runs: NDArray[np.intp],
-) -> Floats:
+def _run_score(
+    scorer: Scorer, eye: Eye, pieces: Sequence[Excerpt], profile: Profile | None, forgiven: float
+) -> RunScore:
     """Each run against the pieces around it. With the pieces in a ring, any run can be put last."""
     table, count = scorer.matcher.table(), len(pieces)
     before = min(count // 2, _LONGEST_RUN)
     after = min(count - before, _LONGEST_RUN)
-    llrs = np.empty(len(runs))
-    for stop in np.unique(runs[:, 1]).tolist():
-        places = *range(stop, stop + after), *range(stop - before, stop)
-        ring = [pieces[place % count].gaze.eyes[eye][table] for place in places]
-        rows = np.vstack(ring)
-        rows[:, 0] = np.arange(-len(ring), 0).repeat(list(map(len, ring)))  # time, in pieces
-        own = runs[:, 1] == stop
-        llrs[own] = scorer.continuity(
-            {eye: {table: rows}}, (runs[own, 0] - float(stop)).tolist(), profile
-        )
-    if forgiven and (llrs < 0).any():
-        types = np.array([saccade_types([each.gaze]) for each in pieces], np.float64)
+    types = cache(lambda: np.array([saccade_types([each.gaze]) for each in pieces], np.float64))
+
+    def score(runs: NDArray[np.intp]) -> Floats:
+        llrs = np.empty(len(runs))
+        for stop in np.unique(runs[:, 1]).tolist():
+            places = *range(stop, stop + after), *range(stop - before, stop)
+            ring = [pieces[place % count].gaze.eyes[eye][table] for place in places]
+            rows, own = np.vstack(ring), runs[:, 1] == stop
+            rows[:, 0] = np.arange(-len(ring), 0).repeat(list(map(len, ring)))  # time, in pieces
+            moments = (runs[own, 0] - float(stop)).tolist()
+            llrs[own] = scorer.continuity({eye: {table: rows}}, moments, profile)
         for place in np.flatnonzero(llrs < 0):
-            inside = types[slice(*runs[place])].sum(axis=0)
-            shared = overlap(inside, types.sum(axis=0) - inside)
+            inside = types()[slice(*runs[place])].sum(axis=0)
+            shared = overlap(inside, types().sum(axis=0) - inside)
             llrs[place] += forgiven * np.interp(shared, _OTHER_TASK_OVERLAPS, (1, 0))
-    return llrs
+        return llrs
+
+    return score

@@ -14,6 +14,7 @@ from gazeward_trainer.datasets import Entry
 MIN_PEOPLE = 4  # fewer do not show what strangers have in common on a set-up
 _RIDGE = 20.0  # in saccade weight, about 15 s of reading
 _WHITENING_PEOPLE, _WHITENING_FLOOR = 60.0, 2.0  # so that a small study is hardly whitened
+_SCATTER_FLOOR = 2.0
 _TINY = 1e-12
 # The differences in the share of vertical movement within one task, and between two
 _SAME_TASK_TILT, _OTHER_TASK_TILT = 0.12, 0.30
@@ -121,8 +122,14 @@ class StudyCohort:
         self._sites = numbered([entry.site for entry in entries])
         people = [entry.person for entry in entries]
         self._centres = _centres(means, people, [self._sites, numbered(tasks)])
-        self._whitener = _whitener(means - self._centres, len(set(people)))
-        powers = (((means - self._centres) @ self._whitener) ** 2).sum(axis=1)
+        # First the axes on which one person's saccades scatter most, and then those on which many
+        # files vary together, such as one of two trackers
+        steady = _whitener(sum(map(self._scatter, files)), _SCATTER_FLOOR)
+        offsets = (means - self._centres) @ steady
+        among = _whitener(
+            offsets.T @ offsets, _WHITENING_PEOPLE / len(set(people)) + _WHITENING_FLOOR
+        )
+        self._whitener, powers = steady @ among, ((offsets @ among) ** 2).sum(axis=1)
         self._usual_powers = [np.median(powers[self._sites == s]) for s in np.unique(self._sites)]
 
     def sums(self, file: int) -> RunningSums:
@@ -136,6 +143,14 @@ class StudyCohort:
         return RunningSums(
             running, scatter, self._usual_powers[site] + _TINY, self._conditions[file], site
         )
+
+    def _scatter(self, file: Pieces) -> Floats:
+        """The products of the steps from each piece to the next, in which no person shows."""
+        weights = file.sums[:, :1]
+        steps = np.diff(self._unexplained(file.sums) / weights, axis=0) / np.sqrt(
+            1 / weights[1:] + 1 / weights[:-1]
+        )
+        return np.asarray(steps.T @ steps)
 
     def _unexplained(self, sums: Floats) -> Floats:
         return sums[:, EMBEDDED] - sums[:, SHAPE] @ self._slopes
@@ -158,8 +173,7 @@ def _centres(means: Floats, people: Sequence[str], groupings: Sequence[NDArray[n
     return centres
 
 
-def _whitener(offsets: Floats, people: int) -> Floats:
-    """Shrinks the axes along which many files vary together, such as one of two trackers."""
-    variances, axes = np.linalg.eigh(offsets.T @ offsets)
-    shrinkage = _WHITENING_PEOPLE / people + _WHITENING_FLOOR
-    return np.asarray(axes / np.sqrt(variances / (variances.mean() + _TINY) + shrinkage))
+def _whitener(products: Floats, floor: float) -> Floats:
+    """Shrinks the axes of most variance. A higher `floor` shrinks them less."""
+    variances, axes = np.linalg.eigh(products)
+    return np.asarray(axes / np.sqrt(variances / (variances.mean() + _TINY) + floor))

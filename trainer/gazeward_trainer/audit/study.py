@@ -1,12 +1,12 @@
 """A study's usable files, ready to be compared with each other."""
 
-import math
 from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeward_agent.scoring.gallery import correction_for
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.audit.calibration import StudyScale, calibrate
 from gazeward_trainer.audit.cohort import (
@@ -47,7 +47,7 @@ class Study:
         self.by_site = [self._calibration_at(site) for site in np.unique(self.views.site)]
         # The LLR that names another label. It takes more if nobody shows how alike one person is.
         least = CONFIRMED if len(self.genuine.cosine) else 2 * CONFIRMED
-        self.match_threshold = max(least, _MATCH + math.log(len(self.labels) - 1))
+        self.match_threshold = max(least, _MATCH + correction_for(len(self.labels) - 1))
 
     def __len__(self) -> int:
         return len(self.entries)

@@ -82,7 +82,7 @@ def _by_pattern(names: Sequence[str], pattern: str) -> dict[str, Labels | str]:
 def _one_form_each(names: Sequence[str]) -> list[str]:
     """p01_1.edf and p01_1.asc are one recording, which must not confirm its own label."""
     kept: dict[str, str] = {}
-    for name in sorted(names, key=lambda name: ".edf" in name.lower()):  # it needs an extra
+    for name in sorted(names, key=_needs):
         kept.setdefault(stem_of(name), name)
     if others := sorted(set(names) - set(kept.values())):
         log.info(
@@ -91,6 +91,11 @@ def _one_form_each(names: Sequence[str]) -> list[str]:
             others[0],
         )
     return sorted(kept.values())
+
+
+def _needs(name: str) -> tuple[bool, bool]:
+    """Sorts text first, then EDF, which needs an extra, and last what may need settings too."""
+    return name.lower().endswith((".hdf5", ".h5", ".xdf", ".xdfz")), ".edf" in name.lower()
 
 
 def _bids(names: Sequence[str]) -> Iterator[tuple[str, Labels | str]]:
