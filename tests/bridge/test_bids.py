@@ -91,6 +91,7 @@ def test_two_files_are_one_binocular_recording(save, tmp_path):
         ({"units": "arbitrary"}, "where they are arbitrary, set units"),
         ({"SamplingFrequency": 250}, "do not fit"),
         ({"RecordedEye": 3}, "RecordedEye"),
+        ({"RecordedEye": None}, "must be left"),
         ({"RecordedEye": "OD"}, "'OD', and must be left"),
         ({"y_coordinate": {"Units": "deg"}}, "must both be one of"),
         ({"screen": {"ScreenOrigin": ["top", "bottom"]}}, "give a pair"),
@@ -216,5 +217,7 @@ def test_without_a_time_column_the_rate_gives_the_times(tmp_path, columns):
         (tmp_path / f"sub-01_recording-{label}_physio.tsv").write_text(rows)
     found = recordings_in([tmp_path])
     assert len(found) == (1 if columns[0] == "x" else 2)
-    files = FileSettings(units="px", origin=None if columns[0] == "x" else "top-left")
+    files = FileSettings(
+        units="px", **{} if columns[0] == "x" else {"origin": "top-left", "eyes": "L"}
+    )
     assert_same(read_recording(found[0], BridgeSettings(SIZED, files)), sent, 0.002)

@@ -49,6 +49,11 @@ def test_numbers_are_read_as_python_reads_them(style, ulps):
     np.testing.assert_array_max_ulp(read, np.array([*map(float, cells)]), ulps)
 
 
+def test_a_number_ends_with_its_cell():
+    found = scan(b'"",5, 6 ,"7,5",8"\n', ",", range(5))
+    np.testing.assert_array_equal(found.numbers[:, 0], [np.nan, 5, 6, 7.5, 8])
+
+
 def test_what_only_resembles_a_number_is_a_word():
     words = "- + . -. e5 1e 1e+ 1e5x 1.2.3 1,2.3 --1 1-2 0x10 5%"
     assert np.isnan(scan(words.encode(), " ", range(14)).numbers).all()

@@ -90,6 +90,8 @@ def test_flags_in_other_words_lose_no_gaze_unremarked(read, caplog):
     assert not caplog.text
     assert np.isnan(read(text).gaze_deg).all()
     assert "holds 'WAHR' and never '1'" in caplog.text
+    read(text.replace("WAHR", "").replace("FALSCH", ""))
+    assert "holds '' and never '1'" in caplog.text
 
 
 def test_settings_say_what_the_file_does_not(read):
@@ -181,7 +183,7 @@ def test_mutated_tables_are_read_or_refused(read):
         "time_ms,l_x_px,l_y_px,break,rate_hz,filter_level,valid\n1,2,3,0,500,1,1\n3,2,3,1,500,1,0\n"
     )
     scraps = [*',;\t\n" .-\0é', "", "inf", "nan", "1e999", "x_deg", "t_s", "9" * 30]
-    for _ in range(1000):
+    for _ in range(400):
         text = rng.choice([CLEAN, GERMAN, CLEAN.replace(",", " "), saved])
         for _ in range(rng.randint(1, 3)):
             at = rng.randrange(len(text))

@@ -72,7 +72,8 @@ def _open_eye(file: InputFile) -> tuple[NativeFile, str | None]:
     files, described = file.settings.files, sidecar(file.path, "physio")
     physio = checked(described, Physio, "physio")
     rate_hz, eye = checked_rate(physio.sampling_frequency), eye_in(physio.recorded_eye)
-    if eye is None and key(physio.recorded_eye) not in ("cyclopean", "both"):
+    optional = not physio.recorded_eye and (files.eyes or _GAZE[0] not in physio.columns)
+    if not (eye or optional or key(physio.recorded_eye) in ("cyclopean", "both")):
         raise GazewardError(
             f"the RecordedEye in its _physio.json is {physio.recorded_eye!r}, and must be left, "
             "right or cyclopean"

@@ -34,7 +34,7 @@ _MAX_DEPTH = 4  # sub/ses/datatype below the data set's root
 class Physio(msgspec.Struct, rename="pascal"):
     columns: list[str]
     sampling_frequency: float
-    recorded_eye: str = "cyclopean"
+    recorded_eye: str = ""
 
 
 class _Presentation(msgspec.Struct, rename="pascal"):

@@ -4,10 +4,12 @@ import importlib.util
 import platform
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -43,30 +45,30 @@ def open_edf(file: InputFile) -> NativeFile:
         )
     remedy = "Record them: pass 1 as startRecording's first argument, with GAZE in file_sample_data"
     with ExitStack() as stack:
-        copy = stack.enter_context(on_disk(file.path, copied=True))  # with a name that it takes
-        blocks = asc.blocks_in([_unpack(copy)])
-        samples = stack.enter_context(copy.with_name("samples").open("rb"))
+        samples = stack.enter_context(tempfile.TemporaryFile())
+        with on_disk(file.path, copied=True) as copy:  # the library does not take every name
+            blocks = asc.blocks_in([_unpack(copy, samples)])
+        starts = [int(block.start_ms) for block in blocks]  # the script's times count samples
+        spans = list(pairwise([*starts, samples.seek(0, 2) // _SAMPLE.itemsize]))
+        for block, span in zip(blocks, spans, strict=True):
+            x, y, count = sum(map(_scale_sums, _parts(samples, *span)), np.zeros(3))
+            block.px_per_deg = (round(x / count, 2), round(y / count, 2)) if count else None
 
-        def parts(block: asc.AscBlock, stop: int) -> Iterator[Any]:
-            samples.seek(int(block.start_ms) * _SAMPLE.itemsize)  # the script's times count samples
-            for start in range(int(block.start_ms), stop, CHUNK_ROWS):
-                yield np.fromfile(samples, _SAMPLE, min(CHUNK_ROWS, stop - start))
-
-        stops = [int(block.start_ms) for block in blocks[1:]]
-        stops.append(samples.seek(0, 2) // _SAMPLE.itemsize)
-        for block, stop in zip(blocks, stops, strict=True):
-            total = sum((_scale_sums(rows) for rows in parts(block, stop)), np.zeros(3))
-            block.px_per_deg = tuple(np.round(total[:2] / total[2], 2)) if total[2] else None
-
-        def read(files: ExitStack) -> asc.Samples:
-            with files:
-                for block, stop in zip(blocks, stops, strict=True):
-                    for rows in parts(block, stop):
-                        own = rows[block.kind].T[["LR".index(eye) for eye in block.eyes]]
+        def read(closing: ExitStack) -> asc.Samples:
+            with closing:
+                for block, span in zip(blocks, spans, strict=True):
+                    for rows in _parts(samples, *span):
+                        gaze = rows[block.kind].T[["LR".index(eye) for eye in block.eyes]]
                         time_ms = rows["time"] + 0.5 * (rows["flags"] & _LATER_HALF > 0)
-                        yield block, time_ms, np.round(own.astype(float), 2)  # as ASC has it
+                        yield block, time_ms, np.round(gaze.astype(float), 2)  # as in an ASC
 
         return asc.open_blocks("EDF", file, blocks, read(stack.pop_all()), remedy)
+
+
+def _parts(samples: IO[bytes], start: int, stop: int) -> Iterator[Any]:
+    samples.seek(start * _SAMPLE.itemsize)
+    for at in range(start, stop, CHUNK_ROWS):
+        yield np.frombuffer(samples.read(min(CHUNK_ROWS, stop - at) * _SAMPLE.itemsize), _SAMPLE)
 
 
 def _scale_sums(rows: Any) -> Any:
@@ -76,8 +78,8 @@ def _scale_sums(rows: Any) -> Any:
     return x.sum(where=usable), y.sum(where=usable), usable.sum()
 
 
-def _unpack(copy: Path) -> bytes:
-    """In a process of its own, because SR's library prints, and may crash on a damaged file."""
+def _unpack(copy: Path, samples: IO[bytes]) -> bytes:
+    """Write the samples and return the headers, in another process, since the library may crash."""
     if not (package := importlib.util.find_spec("eyelinkio")):
         raise MissingExtraError("edf")
     script = Path(__file__).with_name("edf_unpacker.py")
@@ -86,7 +88,12 @@ def _unpack(copy: Path) -> bytes:
         command = [sys.executable, "-I", "-S", str(script), str(binding), copy.name]
         patience_s = 60 + copy.stat().st_size / 1e5
         subprocess.run(
-            command, cwd=copy.parent, capture_output=True, timeout=patience_s, check=True
+            command,
+            cwd=copy.parent,
+            stdout=samples,
+            stderr=subprocess.PIPE,
+            timeout=patience_s,
+            check=True,
         )
         return copy.with_name("headers").read_bytes()
     except subprocess.SubprocessError as error:

@@ -1,10 +1,11 @@
-"""A script that unpacks an EDF into the files `samples` and `headers`, for edf.py.
+"""A script that writes an EDF's samples to its output, and the file `headers`, for edf.py.
 
 The headers are ASC's, but each START gives the number of its first sample in place of a time.
 It loads only eyelinkio's ctypes layer: `read_edf` drops the pauses between trials, and is slow.
 """
 
 import ctypes
+import os
 import runpy
 import sys
 from pathlib import Path
@@ -56,7 +57,8 @@ if __name__ == "__main__":
         print(error, file=sys.stderr)
         sys.exit(_NO_LIBRARY)
     try:
-        with Path("samples").open("wb") as binary, Path("headers").open("w") as lines:
+        with open(os.dup(1), "wb") as binary, Path("headers").open("w") as lines:
+            os.dup2(2, 1)  # the library's own remarks
             unpack(binding, sys.argv[2], binary, lines)
     except OSError as error:
         if error.errno is None:  # on Windows, ctypes reports a crash so

@@ -1,5 +1,6 @@
 """A file's content, plain or compressed, in bounded pieces and within the size limits."""
 
+import errno
 import gzip
 import io
 import json
@@ -9,7 +10,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO, Any
@@ -98,18 +99,20 @@ def first_bytes(path: AnyPath, count: int = 4096) -> bytes:
 @contextmanager
 def on_disk(path: AnyPath, *, copied: bool = False) -> Iterator[Path]:
     """The content as a plain file, for a library: the file itself, or else a private copy."""
-    with _opened(path) as (stream, check_limits), tempfile.TemporaryDirectory() as folder:
+    with _opened(path) as (stream, check_limits), ExitStack() as stack:
         if isinstance(stream, io.BufferedReader) and isinstance(path, Path) and not copied:
             yield path
             return
-        with Path(folder, "recording.edf").open("wb", buffering=0) as copy:
-            while piece := stream.read(PIECE_BYTES):
-                check_limits(piece)
-                try:
-                    copy.write(piece)
-                except OSError as error:
-                    raise no_room(str(error.strerror)) from None
-        yield Path(copy.name)
+        try:
+            copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "recording.edf")
+            with copy.open("wb") as file:
+                while piece := stream.read(PIECE_BYTES):
+                    check_limits(piece)
+                    file.write(piece)
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            raise (no_room(str(error.strerror)) if full else error) from None
+        yield copy
 
 
 def no_room(cause: str) -> GazewardError:

@@ -214,7 +214,7 @@ def _checking_flags(
     rows: Iterator[Cells], column: str, valid: str | None, remarks: Remarks
 ) -> Iterator[Cells]:
     """Tell of a flag in other words, such as WAHR, which would make every sample count as lost."""
-    ever_valid, odd = False, ""
+    ever_valid, is_empty, odd = False, True, ""
     for cells in rows:
         words = cells.words(column)
         if valid is None and (unclear := [w for w in words if w.casefold() not in _FLAG_WORDS]):
@@ -223,12 +223,13 @@ def _checking_flags(
                 "whether 0 or 1 means valid; set valid_value under [bridge.files]"
             )
         ever_valid = ever_valid or any(map(_means(valid), words))
-        odd = odd or next((word for word in words if _flag(word) not in ("0", "1")), "")
+        odd = next((word for word in [odd, *words] if _flag(word) not in ("", "0", "1")), "")
+        is_empty = is_empty and not words
         yield cells
-    if odd and not ever_valid:
+    if (odd or is_empty) and not ever_valid:
         remarks.note(
             f"its column '{column}' holds {odd[:40]!r} and never {valid!r}, so all of that gaze "
-            "counts as lost. Set valid_value under [bridge.files]"
+            "counts as lost. Remove the column, or set valid_value under [bridge.files]"
         )
 
 
