@@ -45,11 +45,13 @@ def test_each_session_reads_as_it_would_from_its_own_file(tmp_path, read, name, 
 
 
 def test_a_session_is_read_without_those_before_it(tmp_path):
-    (path := tmp_path / "a.txt").write_text(text := report(SESSIONS, 30_000), newline="")
-    last = sessions_in(path)[-1]
+    text = report(SESSIONS).replace("\t1.1\t40000\t", "\t1.1 40000\t")
+    (path := tmp_path / "a.txt").write_text(text, newline="")
+    first, _, last = sessions_in(path)
     assert text.index("zoë") > 2 * source.PIECE_BYTES
-    path.write_text(text.replace("\t1.1\t40000\t", "\t1.1 40000\t"), newline="")
-    assert len(read_recording(path, SETTINGS, last)) == 30_000
+    assert len(read_recording(path, SETTINGS, last)) == 20_000
+    with pytest.raises(GazewardError, match="has 6 fields, not 7"):
+        read_recording(path, SETTINGS, first)
 
 
 def test_a_fault_names_its_session_and_line(tmp_path):

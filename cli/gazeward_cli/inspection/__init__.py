@@ -27,8 +27,8 @@ def show(
         raise GazewardError(f"--plot takes an image's name, such as gaze.png, and not {image}")
     files, all_read = recordings_in(paths, settings), True
     for path in files:
-        for session in (sessions := sessions_in(path, settings)) or [None]:
-            if image and (sessions or len(files) > 1):
+        for session in sessions_in(path, settings) or (None,):
+            if image and (session or len(files) > 1):
                 raise GazewardError("--plot draws one recording; name a file that holds only one")
             try:
                 report, eye = survey.survey(path, settings, session)

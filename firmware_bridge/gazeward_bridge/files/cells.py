@@ -72,7 +72,7 @@ class Cells:
         marked, sizes = self.scan.marks[place] > 0, np.abs(self.scan.numbers[place])
         if marked.any() and (suspect or (~marked & (sizes >= 100) & (sizes < 1000)).any()):
             rows = np.flatnonzero(marked)
-            if all(_GROUPED.fullmatch(self.scan.cell(place, row)) for row in rows):
+            if all(_GROUPED.fullmatch(self.scan.cell(place, int(row))) for row in rows):
                 raise self.fault(column, rows[0], "may have a thousands separator")
 
     def fault(self, column: str, row: int, problem: str) -> GazewardError:
@@ -126,7 +126,7 @@ def read_cells(
 ) -> Iterator[Cells]:
     """The wanted columns, numeric and wordy, of the pieces that start at this line of the file.
 
-    Each row is passed on, counted in the remarks, or refused.
+    Each row is passed on, counted in the remarks, or refused. A look at words alone refuses none.
     """
     numeric = [*dict.fromkeys(wanted[0])]
     columns = [*dict.fromkeys([*numeric, *wanted[1], *(samples or ())[:1]])]
@@ -145,7 +145,8 @@ def read_cells(
             text = text.decode().replace("\N{MINUS SIGN}", "-").replace("\xa0", " ").encode()
         found = scan(text, header.delimiter, places[: len(numeric)], places[len(numeric) :])
         cells, line = Cells(found, columns, line), line + len(found.lines)
-        cells = _samples(cells, header, named, samples, remarks, ended=text.endswith(b"\n"))
+        ended = text.endswith(b"\n")
+        cells = _samples(cells, header, named, samples, remarks, ended=ended, strict=bool(numeric))
         marks |= {mark for mark in (POINT, COMMA) if mark in cells.scan.marks}
         if len(marks) > 1:
             raise GazewardError(
@@ -164,6 +165,7 @@ def _samples(
     remarks: Remarks,
     *,
     ended: bool,
+    strict: bool,
 ) -> Cells:
     found, width = cells.scan, _width(cells.scan, header, named)
     filled, others = (found.starts < found.stops).any(axis=0), np.zeros(len(cells), np.bool_)
@@ -173,7 +175,7 @@ def _samples(
         example = max(itertools.filterfalse(is_sample, cells.words(column)), default="")
         remarks.count(int(others.sum()), f"whose '{column}' is not a gaze sample's", example)
     kept = filled & ~others & (found.widths == width)
-    for row in np.flatnonzero(~kept & ~others):
+    for row in np.flatnonzero(~kept & ~others).tolist():
         text, count = found.line(row), found.widths[row]
         if not text.strip(_NOTHING):
             continue
@@ -183,7 +185,7 @@ def _samples(
             remarks.count(1, "of comment", text)
         elif not ended and count < width:
             remarks.count(1, "cut short at the end", text)
-        else:
+        elif strict:
             remedy = (
                 "correct it, or if it has decimal commas, save the table with semicolons"
                 if header.delimiter == "," and count > width

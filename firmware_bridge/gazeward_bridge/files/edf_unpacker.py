@@ -57,7 +57,7 @@ if __name__ == "__main__":
         print(error, file=sys.stderr)
         sys.exit(_NO_LIBRARY)
     try:
-        with open(os.dup(1), "wb") as binary, Path("headers").open("w") as lines:
+        with os.fdopen(os.dup(1), "wb") as binary, Path("headers").open("w") as lines:
             os.dup2(2, 1)  # the library's own remarks
             unpack(binding, sys.argv[2], binary, lines)
     except OSError as error:

@@ -93,7 +93,7 @@ def plain_name(path: AnyPath) -> PurePath:
 
 def first_bytes(path: AnyPath, count: int = 4096) -> bytes:
     with _opened(path) as (stream, _):
-        return stream.read(count)
+        return bytes(stream.read(count))
 
 
 @contextmanager

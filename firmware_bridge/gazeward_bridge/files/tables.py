@@ -109,7 +109,7 @@ def rows_of(file: InputFile, header: TableHeader, layout: ColumnLayout) -> Itera
 
 def chunk_of(cells: Cells, layout: ColumnLayout, to_degrees: geometry.Projection) -> Chunk:
     counts = cells.numbers(layout.time) if layout.time else cells.scan.lines + cells.first_line - 1
-    time_ms = counts * layout.ms_per_unit
+    time_ms = np.asarray(counts, np.float64) * layout.ms_per_unit
     if not (timed := np.abs(time_ms) < MAX_TRACKER_MS).all():
         line = cells.first_line + cells.scan.lines[timed.argmin()]
         raise GazewardError(f"line {line} has no usable time in '{layout.time}'; correct it")
