@@ -136,7 +136,8 @@ def _may_be_one(path: Path, folder: Path) -> bool:
 
 def _is_recording(file: InputFile) -> bool:
     try:
-        return _reader(file).holds_gaze(file)
+        is_table = _BY_SUFFIX[plain_name(file.path).suffix] is _TABLE and tables.holds_gaze(file)
+        return is_table or _reader(file).holds_gaze(file)  # so that most files are opened once
     except MissingExtraError as error:  # most HDF5 and XDF files hold no gaze
         log.warning("%s may hold gaze, and was passed over. %s", file.path, error)
         return False
