@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
-from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, Following, Landing, Place
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
@@ -20,18 +19,14 @@ _SECOND_EYE_NATS = 4.0  # the other eye may be this much less sure, and still ad
 _ENOUGH_DOTS = 5  # with an eye, to say that it does not follow them
 
 
-def relief(scorer: Scorer, tries: Tries, *, dots: bool) -> float:
-    """How much lower the threshold is in a check than in a stream. Failed tries reduce that."""
-    return scorer.levels.check_relief * dots + tries.penalty - tries.check_penalty
-
-
 class Check:
     """A check of the one person in `expected`. All its times are on one clock of the caller."""
 
     def __init__(self, scorer: Scorer, expected: Expected, start_s: float, *, dots: bool) -> None:
         self._expected, self._start_s = expected, start_s
         self._relief_s, self._late_margin = scorer.levels.check_s, expected.tries.check_penalty
-        lower = relief(scorer, expected.tries, dots=dots)
+        # The threshold is lower than in a stream, and failed tries take from that.
+        lower = scorer.levels.check_relief * dots + expected.tries.penalty - self._late_margin
         self._verifier = Verifier(scorer, replace(expected, learners=(), relief=lower))
         self._challenge = _Challenge() if dots else None
         self.stream: StreamInfo | None = None

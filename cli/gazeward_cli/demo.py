@@ -15,10 +15,9 @@ from typing import IO
 import click
 
 from gazeward_agent.model import load_model
-from gazeward_bridge.recorder import write_csv
+from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
-from gazeward_protocol import State, Subscriber
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol import GazewardError, State, Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
@@ -82,8 +81,7 @@ class DemoHome:
         self._logs: dict[subprocess.Popen[bytes], tuple[object, IO[bytes]]] = {}
 
     def save(self, name: str, recording: SampleBlock) -> Path:
-        with (path := self._folder / f"{name}.csv").open("wb") as file:
-            write_csv([recording], file)
+        record([recording], path := self._folder / f"{name}.csv")
         return path
 
     def start(self, *arguments: object) -> subprocess.Popen[bytes]:

@@ -51,9 +51,7 @@ def _answer(flag: str, text: str) -> Callable[[_Command], _Command]:
 
 
 yes_option = _answer("--yes", "Answer yes, except on whose gaze it is or on consent; for scripts.")
-one_person_option = _answer(
-    "--one-person", "Vouch that gaze which looks like two people's is one's."
-)
+one_person_option = _answer("--one-person", "Vouch that gaze which seems two people's is one's.")
 duplicate_option = _answer("--allow-duplicate", "Enrol though the gaze or name is like another's.")
 consent_option = _answer("--consent", "Vouch that the person has agreed to --keep-fresh.")
 passive_option = click.option("--passive", is_flag=True, help="Show nothing, and add up trials.")
@@ -66,6 +64,10 @@ model_options = _together(
     click.option("--model", type=FOLDER, help="A model other than the shipped one."),
     click.option("--matcher", metavar="NAME", help="fused (the default), cemb, cemp or a plug-in."),
     click.option("--fusion", type=click.Choice(get_args(FusionName)), help="For --matcher cemb."),
+)
+spreading_options = _together(
+    click.option("--jobs", type=click.IntRange(1), help="Processes; by default one for each core."),
+    click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster that sees the same files."),
 )
 # The times go to `given_times`.
 lock_options = _together(
@@ -87,24 +89,7 @@ def given_times(values: Mapping[str, float | None]) -> dict[Cause, float]:
     return {Cause(name): seconds for name, seconds in values.items() if seconds is not None}
 
 
-def spreading_options(command: _Command) -> _Command:
-    """Add --jobs and --scheduler."""
-    for option in (
-        click.option(
-            "--scheduler",
-            metavar="ADDRESS",
-            help="Work on this Dask cluster, whose machines see the same files.",
-        ),
-        click.option(
-            "--jobs", type=click.IntRange(1), help="Processes. By default, one for each core."
-        ),
-    ):
-        command = option(command)
-    return command
-
-
 def with_overrides(settings: CoreSettings, **given: object) -> CoreSettings:
     """The configured settings, with each option that was given in its place."""
-    return msgspec.structs.replace(
-        settings, **{name: value for name, value in given.items() if value is not None}
-    )
+    values = {name: value for name, value in given.items() if value is not None}
+    return msgspec.structs.replace(settings, **values)

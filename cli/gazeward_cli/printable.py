@@ -1,6 +1,8 @@
-"""Users' text as a terminal may show it."""
+"""Users' text and events as a terminal may show them."""
 
 import logging
+
+from gazeward_protocol.events import IdentityEvent, Source
 
 
 def printable(text: object) -> str:
@@ -16,3 +18,10 @@ def printable_lines(text: object) -> str:
 class PrintableFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         return printable_lines(super().format(record))
+
+
+def headline(event: IdentityEvent) -> str:
+    """The state and whom it is about. Gaze that is not live always says so."""
+    user = f" {event.user}" if event.user else ""
+    source = "" if event.source in (None, Source.LIVE) else f" [{event.source}]"
+    return f"{event.state}{user}{source}"

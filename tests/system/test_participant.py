@@ -77,7 +77,7 @@ def test_the_example_notices_a_swap_and_leaves_the_agent_as_it_was(
     monkeypatch.setitem(sys.modules, "pylink", pylink)
     monkeypatch.setattr("builtins.input", lambda prompt: "")
     monkeypatch.syspath_prepend(EXAMPLES)
-    enrolled = station.store.stamps(station.store.names())
+    enrolled = station.store.stamp(*station.store.names())
     runpy.run_path(str(EXAMPLES / "same_participant.py"))["main"]("fake", tmp_path / "rows.csv")
     del sys.modules["psychopy_feed"]
 
@@ -88,5 +88,5 @@ def test_the_example_notices_a_swap_and_leaves_the_agent_as_it_was(
     assert host.edf[:3] == ["TRIALID 1", "!V TRIAL_VAR participant same", "TRIAL_RESULT 0"]
     assert host.edf[-1] == "GAZEWARD participant different same=10 different=10 undecided=0"
     assert station.app.current().user == "ada"
-    assert station.store.stamps(station.store.names()) == enrolled
+    assert station.store.stamp(*station.store.names()) == enrolled
     assert "not followed" not in station.log

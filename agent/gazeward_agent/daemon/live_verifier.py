@@ -89,7 +89,7 @@ class LiveVerifier:
 
     def is_outdated(self) -> bool:
         """Whether an enrolment, or who is known at the site, changed since it was read."""
-        return self._stamp != self._store.stamps(self._names)
+        return self._stamp != self._store.stamp(*self._names)
 
     def start_over(self) -> None:
         """Drop all evidence of identity, and read the enrolments again. The sitting goes on."""
@@ -153,7 +153,7 @@ class LiveVerifier:
 
     def _follow_site(self) -> None:
         store = self._store
-        if (stamp := store.stamps(store.names())) != self._site_stamp:
+        if (stamp := store.stamp(*store.names())) != self._site_stamp:
             self._scorer, self._site_stamp = at_site(store, self._scorer), stamp
 
     def _scorer_with_cohort(self) -> Scorer:
@@ -171,7 +171,7 @@ class LiveVerifier:
         """Read the enrolments. Their stamps are taken first, so no change meanwhile is missed."""
         store, user = self._store, self.choice.user
         self._names = store.names() if self.choice.anyone else [user] if user else []
-        self._stamp = store.stamps(self._names)
+        self._stamp = store.stamp(*self._names)
         if self.choice == NOBODY:
             return Expected(barred=Reason.NO_USER)
         self._follow_site()

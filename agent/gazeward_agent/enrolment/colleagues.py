@@ -8,12 +8,11 @@ import numpy as np
 
 from gazeward_agent.enrolment.people import colleagues_in
 from gazeward_agent.enrolment.quality import accepted_s
-from gazeward_agent.scoring.cohort import COLLEAGUE
+from gazeward_agent.scoring.cohort import COLLEAGUE, Peers
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
-from gazeward_agent.store import NotEnrolledError
-from gazeward_agent.store.store import Store
+from gazeward_agent.store import NotEnrolledError, Store
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
@@ -169,7 +168,7 @@ class Demand(NamedTuple):
             scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).total,
             len(peers.local),
             len(peers.others) - len(peers.local),
-            _look_alikes(scorer, name, profile, peers.llrs),
+            _look_alikes(scorer, peers),
         )
 
     @property
@@ -184,18 +183,18 @@ def could_look_alike(scorer: Scorer) -> float:
     return scorer.threshold - scorer.cohort_rule.luck - scorer.cohort_rule.max_relief
 
 
-def _look_alikes(scorer: Scorer, name: str, profile: Profile, llrs: Floats) -> list[str]:
+def _look_alikes(scorer: Scorer, peers: Peers) -> list[str]:
     """The names of those who score like this person, the closest first.
 
     Each is judged by the cohort without them, since they raise the level that they are held to.
     """
-    people = dict(scorer.cohort.people)
-    names, found = list(people), []
+    cohort, llrs, found = scorer.cohort, peers.llrs, []
     for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
-        del people[names[place]]
-        rest = scorer.at_site(people).cohort
-        needed = scorer.threshold + rest.normaliser(rest.peers(name, profile)).total
-        if llrs[place] + scorer.cohort_rule.luck < needed:
+        others, local = (each[each != place] for each in (peers.others, peers.local))
+        peers = peers._replace(others=others, level=cohort._level(llrs[others]))
+        peers = peers._replace(local=local, local_level=cohort._level(llrs[local]))
+        needed = cohort.normaliser(peers._replace(closest=llrs[others].max(initial=-np.inf))).total
+        if llrs[place] + scorer.cohort_rule.luck < scorer.threshold + needed:
             break
-        found.append(names[place])
+        found.append(list(cohort.people)[place])
     return found

@@ -11,8 +11,8 @@ from gazeward_agent.recordings.stretches import seen_s
 from gazeward_agent.scoring.identification import evidence_of, llr_of, resembled
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.store import Store
 from gazeward_agent.store.names import folded
-from gazeward_agent.store.store import Store
 
 _BOTH = "If so, both may be verified."
 _NAMESAKE = (

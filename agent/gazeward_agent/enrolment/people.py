@@ -9,8 +9,7 @@ from gazeward_agent.liveness import Enrolled
 from gazeward_agent.matchers.extraction import traces_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.store.archive import DamagedEnrolmentError, Enrolment
-from gazeward_agent.store.store import NotEnrolledError, Store
+from gazeward_agent.store import DamagedEnrolmentError, Enrolment, NotEnrolledError, Store
 from gazeward_agent.verifier import Expected
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import SampleBlock

@@ -8,14 +8,14 @@ import dataclasses
 import hashlib
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
+from msgspec import msgpack
 
 from gazeward_agent.logbook.audit import CHANGES_FILE_NAME, AuditLog
 from gazeward_agent.store import archive, cache
@@ -75,21 +75,14 @@ class Store:
         """What an enrolment holds, without reading its gaze."""
         return self._read(name, archive.read_manifest)
 
-    def stamp(self, name: str | None) -> str:
-        """A cheap text that changes when this enrolment, or anybody known at the site, changes."""
-        return self.stamps([] if name is None else [name])
-
-    def stamps(self, names: Iterable[str]) -> str:
-        """Like `stamp`, for several enrolments at once."""
-        own = (stamp_of(self._path(name)) for name in names)
-        return "/".join((*own, str(self._everyones_stamp()), self.site_stamp()))
-
-    def _everyones_stamp(self) -> int:
-        """A number that changes with any enrolment. The folder is listed only if it changed."""
+    def stamp(self, *names: str | None) -> str:
+        """A cheap text that changes with these enrolments, or with anybody known at the site."""
+        own = [stamp_of(self._path(name)) for name in names if name is not None]
+        # Any change of an enrolment changes its folder, so only then are they all looked at.
         if (folder := stamp_of(self._enrolments)) != self._listed[0]:
             with suppress(OSError):  # which reading an enrolment will report
                 self._listed = folder, hash(tuple(stamp_of(self._path(n)) for n in self.names()))
-        return self._listed[1]
+        return "/".join((*own, str(self._listed[1]), self.site_stamp()))
 
     def derived(self, name: str, view: str, derive: Callable[[Enrolment], bytes]) -> bytes:
         """What `derive` computes from an enrolment, cached under the key `view`."""
@@ -100,11 +93,9 @@ class Store:
         self, view: str, derive: Callable[[list[SampleBlock]], list[bytes]]
     ) -> list[bytes]:
         """What `derive` computes from the colleagues, cached under the key `view`."""
-        sources, pack = [self._site, self._gathered], msgspec.msgpack.encode
-        content = self._cached(
-            sources, self._site_profiles, view, lambda: pack(derive(self.site()))
-        )
-        return msgspec.msgpack.decode(content, type=list[bytes])
+        files, folder = [self._site, self._gathered], self._site_profiles
+        content = self._cached(files, folder, view, lambda: msgpack.encode(derive(self.site())))
+        return msgpack.decode(content, type=list[bytes])
 
     def _cached(
         self, sources: Sequence[Path], folder: Path, view: str, derive: Callable[[], bytes]
@@ -279,11 +270,10 @@ class Store:
                 self._earlier_site.unlink(missing_ok=True)  # the state before this one is "none"
             if gathered:
                 self._gathered.unlink()
-            for name, own in same.items():
+            for name in filter(self.__contains__, same):
                 private_folder(self._same)
-                write_private(
-                    self._same / file_name(name), "\n".join(map(_gaze_digest, own)).encode()
-                )
+                digests = "\n".join(map(_gaze_digest, same[name]))
+                write_private(self._same / file_name(name), digests.encode())
             self._note("calibrate", colleagues=len(recordings))
 
     def undo_calibration(self) -> None:
@@ -337,13 +327,12 @@ class Store:
 
     def _would_discard(self, kept: Sequence[SampleBlock]) -> bool:
         try:
-            earlier = _others(self._earlier_site, _EARLIER_REMEDY)
+            lost = set(map(_gaze_digest, _others(self._earlier_site, _EARLIER_REMEDY)))
         except DamagedEnrolmentError:
             return True  # it may be from a newer gazeward, or be worth repairing
-        own = " ".join(path.read_text("latin-1") for path in self._same.glob("*.gaze")).split()
-        return bool(earlier) and not {*map(_gaze_digest, kept), *own} >= {
-            *map(_gaze_digest, earlier)
-        }
+        for path in self._same.glob("*.gaze"):  # gaze that the user has asked to take out
+            lost -= set(path.read_text("latin-1").split())
+        return bool(lost and lost - set(map(_gaze_digest, kept)))
 
     def _finish_swap(self) -> None:
         """Completes an undo, also one that was killed and left the only copy of a calibration."""

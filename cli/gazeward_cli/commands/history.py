@@ -19,7 +19,7 @@ def command(since: str | None, as_csv: bool, as_json: bool) -> None:
       gazeward history --since today
       gazeward history --since 2026-03-01 --csv > march.csv
     """
-    from gazeward_cli.history.rows import Record, as_lines, write_csv
+    from gazeward_cli.history.rows import as_lines, as_record, write_csv
     from gazeward_cli.history.since import history_since
     from gazeward_protocol.home import Home
 
@@ -31,7 +31,7 @@ def command(since: str | None, as_csv: bool, as_json: bool) -> None:
         write_csv(rows, out := click.open_file("-", "w", encoding="utf-8"))
         out.flush()
     else:
-        for line in map(msgspec.json.encode, map(Record.of, rows)) if as_json else as_lines(rows):
+        for line in map(msgspec.json.encode, map(as_record, rows)) if as_json else as_lines(rows):
             click.echo(line)
     for warning in warnings:
         click.echo(warning, err=True)

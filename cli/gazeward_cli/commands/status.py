@@ -5,6 +5,9 @@ import click
 import msgspec
 
 from gazeward_cli.options import json_option
+from gazeward_cli.printable import headline
+from gazeward_protocol import IdentityEvent, State
+from gazeward_protocol.reasons import explain
 
 
 @click.command()
@@ -20,13 +23,12 @@ def command(user: str | None, as_json: bool) -> None:
       gazeward status
       gazeward status --user ada > /dev/null && echo "Ada is here"
     """
-    from gazeward_cli import event_text
     from gazeward_cli.config import current_config
-    from gazeward_protocol import State, Subscriber
+    from gazeward_protocol import Subscriber
 
     with Subscriber(current_config().endpoints.events) as identity:
         event = identity.current()
-    click.echo(msgspec.json.encode(event) if as_json else event_text.in_full(event))
+    click.echo(msgspec.json.encode(event) if as_json else _in_full(event))
     if event.user or event.anyone:
         from gazeward_cli.enrolment.users import ageing_notices
 
@@ -38,3 +40,24 @@ def command(user: str | None, as_json: bool) -> None:
         verified = f"It is {event.user} who is verified, not {user!r}."
         click.echo(verified if event.anyone else expects, err=True)
     sys.exit(0 if event.state is State.VERIFIED and is_theirs else 1)
+
+
+def _in_full(event: IdentityEvent) -> str:
+    meaning, remedy = explain(event.reason)
+    quality = event.quality
+    rows = [("Reason", f"{meaning} ({event.reason})")]
+    if remedy:
+        rows.append(("Remedy", remedy))
+    if event.anyone:
+        rows.append(("Expects", "anyone enrolled"))
+    if event.run_id:
+        rows.append(("For", f"{max(event.time - event.state_since, 0):.0f} s"))
+    if event.sitting:
+        rows.append(("Sitting", repr(event.sitting)[1:-1]))  # a publisher chose part of it
+    if event.score is not None:
+        evidence = f"score {event.score:.1f} from {event.evidence_s:.1f} s of gaze"
+        rows.append(("Confidence", f"{event.confidence:.3f} ({evidence})"))
+    if quality.noise_deg is not None:
+        signal = f"{quality.valid_share:.0%} valid, noise {quality.noise_deg:.3f} deg"
+        rows.append(("Signal", f"{signal}, {quality.saccades_per_s:.1f} saccades a second"))
+    return "\n".join([headline(event), *(f"  {name:<11}{text}" for name, text in rows)])

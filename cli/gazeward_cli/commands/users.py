@@ -38,9 +38,8 @@ def list_users(as_json: bool) -> None:
     store = Store(Home.locate())
     width = max(map(len, store.names()), default=0)
     for summary in users.summaries(store):
-        click.echo(
-            msgspec.json.encode(summary) if as_json else f"{summary.user:{width}}  {summary}"
-        )
+        line = f"{summary.user:{width}}  {summary}"
+        click.echo(msgspec.json.encode(summary) if as_json else line)
     if not width:
         click.echo("Nobody is enrolled: run `gazeward enroll NAME`.", err=True)
     if count := store.colleague_count():

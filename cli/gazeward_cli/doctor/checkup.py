@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.ledger import stored_tries
-from gazeward_agent.enrolment.fitness import Fitness, fitness_in
 from gazeward_agent.enrolment.people import names_for_anyone
+from gazeward_agent.enrolment.quality import Fitness, fitness_in
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.store import Store
@@ -17,7 +17,7 @@ from gazeward_cli.doctor import Diagnosis, fail, ok, skip, stream, warn
 from gazeward_cli.doctor.site import CohortReport
 from gazeward_cli.doctor.system import lock_findings, permissions, service_findings
 from gazeward_cli.enrolment.users import ageing
-from gazeward_cli.event_text import headline
+from gazeward_cli.printable import headline
 from gazeward_cli.rig import bridge_advice, recogniser_of
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, Reason, Subscriber

@@ -76,7 +76,7 @@ def lock_findings(home: Home, *, prove: bool) -> Iterator[Diagnosis]:
         yield warn(detail, "`gazeward snooze 0` ends that.")
     if prove:
         yield _proof(home)
-    elif status == "running":
+    elif status in ("running", "paused"):
         yield skip("Whether it really locks was not tried.", "`gazeward doctor --lock` tries it.")
 
 

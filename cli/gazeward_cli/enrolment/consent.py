@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from gazeward_agent.store import Store
 from gazeward_agent.store.archive import MAX_LATER, MAX_LATER_S
-from gazeward_agent.store.store import Store
 from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 

@@ -11,9 +11,9 @@ import msgspec
 from gazeward_agent.daemon.announcer import SILENCE_S
 from gazeward_agent.enrolment.dots import ToDegrees
 from gazeward_agent.enrolment.drafts import Request
-from gazeward_agent.enrolment.fitness import fitness_in
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording, Recorded, View
 from gazeward_agent.enrolment.identity import Doubt
+from gazeward_agent.enrolment.quality import fitness_in
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Verifier

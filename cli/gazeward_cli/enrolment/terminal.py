@@ -62,8 +62,7 @@ def sit(
 
 def _report(said: dict[str, str], view: View) -> None:
     """Prints the progress and any advice, unless `said` shows that they have not changed."""
-    progress = "Checking on fresh gaze." if view.checking else f"{_progress(view)} of usable gaze."
-    for topic, line in (("progress", progress), ("advice", view.advice)):
+    for topic, line in (("progress", _progress(view)), ("advice", view.advice)):
         if line and line != said.get(topic):
             click.echo(line, err=True)
             said[topic] = line
@@ -80,17 +79,15 @@ def draw(view: View, page: str, columns: int, rows: int) -> str:
         spacing = 2 if 2 * len(lines) + 6 <= rows else 1
         top = max(0, (rows - spacing * len(lines)) // 2 - 1)
         body = "".join(at(top + spacing * i, left) + line for i, line in enumerate(lines))
-    footer = textwrap.wrap(view.advice or _caption(view), width, break_on_hyphens=False)
+    task = "Follow the dot." if view.dot else "Read; space turns the page."
+    footer = textwrap.wrap(
+        view.advice or f"{task} {_progress(view)}", width, break_on_hyphens=False
+    )
     below = "".join(at(rows - len(footer) + i, left) + line for i, line in enumerate(footer))
     return CLEAR + body + below
 
 
-def _caption(view: View) -> str:
-    if view.checking:
-        return "Checking on fresh gaze. Read on; space turns the page."
-    instruction = "Follow the dot." if view.dot else "Read; space turns the page."
-    return f"{instruction} {_progress(view)}."
-
-
 def _progress(view: View) -> str:
-    return f"{int(view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S)} of {view.needed_s:.0f} s"
+    done_s = view.usable_s // _REPORT_EVERY_S * _REPORT_EVERY_S
+    counted = f"{done_s:.0f} of {view.needed_s:.0f} s of usable gaze."
+    return "Checking on fresh gaze." if view.checking else counted

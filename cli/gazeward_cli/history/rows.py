@@ -15,9 +15,9 @@ from gazeward_agent.logbook.reading import Note
 from gazeward_agent.logbook.timeline import SET_BACK
 from gazeward_agent.spreadsheet import inert
 from gazeward_cli.printable import printable
-from gazeward_protocol.checks import CheckReason
-from gazeward_protocol.events import Source
+from gazeward_protocol import CheckReason, Source
 
+_COLUMNS = "start", "end", "seconds", "what", "user", "verified_share", "source", "text"
 _SEATS = {
     Occupant.STRANGER: "A stranger",
     Occupant.FAKE: "Gaze that was artificial, or a copy",
@@ -69,28 +69,16 @@ _WHY = {str(cause): cause.in_words for cause in Cause} | {
 }
 
 
-class Record(msgspec.Struct, frozen=True):
+def as_record(row: Interval | Note) -> dict[str, object]:
     """A row for CSV or JSON. An act has no end, and only in an interval is `user` who was there."""
-
-    start: str
-    end: str | None
-    seconds: float | None
-    what: str
-    user: str | None
-    verified_share: float | None
-    source: str | None
-    text: str
-    details: dict[str, Any]
-
-    @classmethod
-    def of(cls, row: Interval | Note) -> "Record":
-        start, text = _stamp(row.start), in_words(row)
-        if isinstance(row, Note):
-            user = user if isinstance(user := row.details.get("user"), str) else None
-            return cls(start, None, None, row.what, user, None, None, text, row.details)
-        seconds, share = round(row.end - row.start, 1), row.verified_share
-        share = share and round(share, 3)
-        return cls(start, _stamp(row.end), seconds, row.seat, row.user, share, row.source, text, {})
+    record: dict[str, Any] = dict.fromkeys(_COLUMNS)
+    record |= {"start": _stamp(row.start), "text": in_words(row)}
+    if isinstance(row, Note):
+        user = user if isinstance(user := row.details.get("user"), str) else None
+        return record | {"what": row.what, "user": user, "details": row.details}
+    record |= {"end": _stamp(row.end), "seconds": round(row.end - row.start, 1), "what": row.seat}
+    share = row.verified_share and round(row.verified_share, 3)
+    return record | {"user": row.user, "verified_share": share, "source": row.source, "details": {}}
 
 
 class Line(msgspec.Struct, frozen=True):
@@ -153,11 +141,10 @@ def as_lines(rows: Iterable[Interval | Note]) -> Iterator[str]:
 
 
 def write_csv(rows: Iterable[Interval | Note], out: IO[str]) -> None:
-    columns = Record.__struct_fields__[:-1]
     table = csv.writer(out, lineterminator="\n")
-    table.writerow(columns)
-    for record in map(Record.of, rows):
-        cells = (getattr(record, column) for column in columns)
+    table.writerow(_COLUMNS)
+    for record in map(as_record, rows):
+        cells = map(record.get, _COLUMNS)
         table.writerow(inert(cell) if isinstance(cell, str) else cell for cell in cells)
 
 

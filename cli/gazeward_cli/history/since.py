@@ -8,16 +8,9 @@ from gazeward_agent.logbook.timeline import SeatHistory, read_timeline
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
-_UNITS_S = {
-    "s|secs?|seconds?": 1,
-    "m|mins?|minutes?": 60,
-    "h|hrs?|hours?": 3600,
-    "d|days?": 86_400,
-    "w|weeks?": 7 * 86_400,
-}
-_AMOUNT = re.compile(
-    r"(\d{1,9}(?:\.\d+)?) ?(?:" + "|".join(f"({u})" for u in _UNITS_S) + r")(?![a-z]) ?"
-)
+_UNITS_S = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_UNIT = "s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?"
+_AMOUNT = re.compile(rf"(\d{{1,9}}(?:\.\d+)?) ?({_UNIT})(?![a-z]) ?")
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_AND_TIME = re.compile(
     r"(?:(?P<word>[a-z]+)|(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?))?"
@@ -46,12 +39,7 @@ def _ago(words: str, now: float) -> float | None:
     words = words.removesuffix(" ago")
     if not words or _AMOUNT.sub("", words):
         return None
-    return now - sum(
-        float(amount) * unit_s
-        for amount, *units in _AMOUNT.findall(words)
-        for unit, unit_s in zip(units, _UNITS_S.values(), strict=True)
-        if unit
-    )
+    return now - sum(float(count) * _UNITS_S[unit[0]] for count, unit in _AMOUNT.findall(words))
 
 
 def _local(words: str, now: float) -> float | None:

@@ -11,7 +11,7 @@ import platformdirs
 
 from gazeward_cli.services import NAMES, has_services
 from gazeward_cli.services.units import MARK
-from gazeward_cli.watching.lock.files import Heartbeat
+from gazeward_cli.watching.lock.files import Heartbeat, current_snooze
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home, write_private
 
@@ -36,12 +36,11 @@ def is_running(name: str) -> bool:
 
 
 def lock_status() -> str:
-    """Whether the lock, as a service or not, is "running", "failing", "stopped" or "none"."""
-    if state := Heartbeat(Home.locate()).state():
-        return state
-    if "lock" not in installed():
-        return "none"
-    return "running" if is_running("lock") else "stopped"
+    """The lock, service or not, is "running", "paused", "failing", "stopped" or "none"."""
+    state = Heartbeat(home := Home.locate()).state()
+    if state is None and unit_file("lock").exists():
+        state = "running" if is_running("lock") else "stopped"
+    return "paused" if state == "running" and current_snooze(home) else state or "none"
 
 
 def install(texts: Mapping[str, str], *, start: bool) -> Iterator[str]:

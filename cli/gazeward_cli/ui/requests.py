@@ -13,11 +13,11 @@ from pathlib import Path
 import platformdirs
 from msgspec.structs import asdict, replace
 
-from gazeward_agent.enrolment.fitness import fitness_in
 from gazeward_agent.enrolment.identity import namesakes
+from gazeward_agent.enrolment.quality import fitness_in
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.scoring.cohort import MIN_PEOPLE
-from gazeward_agent.store.names import checked_name
+from gazeward_agent.store import checked_name
 from gazeward_cli.doctor.site import CohortReport
 from gazeward_cli.enrolment import users
 from gazeward_cli.enrolment.cohort import CohortEdit

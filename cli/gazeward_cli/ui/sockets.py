@@ -27,14 +27,11 @@ from gazeward_cli.services.manager import lock_status
 from gazeward_cli.ui.backend import REFUSED, Backend
 from gazeward_cli.ui.checklist import checklist, cohort_task
 from gazeward_cli.ui.wording import explanation
-from gazeward_cli.watching.lock.files import current_snooze
+from gazeward_protocol import GazewardError, State, Subscriber
 from gazeward_protocol.choice import Choice
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import State
 from gazeward_protocol.transport import clock
 
-_LOOK_EVERY_S = 0.125  # for a new event; with the agent's lease, this stays under the promised 2 s
-_SEND_EVERY_S = 0.45  # without one; the page believes a status for a second
+_SEND_EVERY_S = 0.6  # at the least; the page believes a status for a second
 _LOCK_EVERY_S = 1.5  # asking may start systemctl
 
 
@@ -46,19 +43,20 @@ class _Sitter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 async def status(backend: Backend, page: Page) -> None:
-    """Tells the page of each new event, and about twice a second that all is as before."""
+    """Tells the page of each event, and also now and then while none comes."""
     backend.begin_warming()
     # Each is read again only when the stamp of its files changes.
     config = lru_cache(1)(lambda stamp: _config_or_fault(backend))
     stored = lru_cache(1)(lambda stamp: (backend.store.names(), cohort_task(backend.store)))
-    told, told_s, lock_s = None, -math.inf, -math.inf
-    choice_file = backend.home.seat / "choice.json"
-    while not page.closed:
-        if clock.steady_s() - lock_s >= _LOCK_EVERY_S:
-            lock, lock_s = await asyncio.to_thread(_lock_state, backend), clock.steady_s()
-        sent, event, now_s = time.time(), backend.agent.current(), clock.steady_s()
-        if (event.run_id, event.seq, event.state) != told or now_s - told_s > _SEND_EVERY_S:
-            told, told_s = (event.run_id, event.seq, event.state), now_s
+    choice_file, lock_s = backend.home.seat / "choice.json", -math.inf
+    news, goodbye = asyncio.Event(), asyncio.create_task(_hear(page))
+    relaying = asyncio.create_task(_relay(backend.agent, news))
+    try:
+        while not goodbye.done():
+            if clock.steady_s() - lock_s >= _LOCK_EVERY_S:
+                lock, lock_s = await asyncio.to_thread(lock_status), clock.steady_s()
+            news.clear()
+            sent, event = time.time(), backend.agent.current()
             users, cohort = stored(revision := backend.store.stamp(None))
             settings, kept = config((backend.config_stamp(), stamp_of(choice_file)))
             # An agent on another computer has samples that do not come here.
@@ -75,8 +73,16 @@ async def status(backend: Backend, page: Page) -> None:
                 compiling=compiling.is_set(),
                 tasks={n: replace(e, text=backend.worded(e.text)) for n, e in tasks.items()},
             )
-        with suppress(TimeoutError):
-            await page.receive(_LOOK_EVERY_S)  # the page says nothing but goodbye
+            with suppress(TimeoutError):
+                await asyncio.wait_for(news.wait(), _SEND_EVERY_S)
+    finally:
+        relaying.cancel()
+        goodbye.cancel()
+
+
+async def _relay(agent: Subscriber, news: asyncio.Event) -> None:
+    async for _ in agent:
+        news.set()
 
 
 def _config_or_fault(backend: Backend) -> tuple[Config | str, Choice | None]:
@@ -88,11 +94,6 @@ def _config_or_fault(backend: Backend) -> tuple[Config | str, Choice | None]:
     with suppress(GazewardError, OSError):  # which `service install` explains
         return config, Choices(backend.home, config.agent).standing()
     return config, None
-
-
-def _lock_state(backend: Backend) -> str:
-    state = lock_status()
-    return "paused" if state == "running" and current_snooze(backend.home) else state
 
 
 async def check(backend: Backend, page: Page) -> None:

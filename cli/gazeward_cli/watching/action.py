@@ -13,8 +13,7 @@ import msgspec
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
 from gazeward_agent.lock.rule import LockRule
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import IdentityEvent, State
+from gazeward_protocol import GazewardError, IdentityEvent, State
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.tally import Tally
 

@@ -17,13 +17,12 @@ import msgspec
 from gazeward_agent.daemon.systemd import Supervisor
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_cli.config import Config
-from gazeward_cli.event_text import headline
+from gazeward_cli.printable import headline
 from gazeward_cli.watching.action import Action
 from gazeward_cli.watching.desktop import Logind
 from gazeward_cli.watching.lock.screen_lock import ScreenLock
 from gazeward_cli.watching.mqtt import forwarding
-from gazeward_protocol import IdentityEvent, Subscriber
-from gazeward_protocol.events import State
+from gazeward_protocol import IdentityEvent, State, Subscriber
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.transport import clock
 

@@ -14,7 +14,7 @@ import * as status from "./views/status.js";
 // A view is a module here, a link and a section "NAME-view" in index.html, and its routes.
 // The module may export:
 //   enter(argument)   on coming to "#NAME" or "#NAME/argument"
-//   update(status)    several times a second while it is shown; null while the server is silent
+//   update(status)    about twice a second while it is shown; null while the server is silent
 //   follow(status)    the same, shown or not
 const VIEWS = new Map(Object.entries({ status, check, history, people, enrol, site, setup }));
 

@@ -1,5 +1,5 @@
 export const LOST = "This page has lost its server. Run `gazeward ui`, and open the address it prints.";
-const LEASE_MS = 1000; // the server speaks eight times in this
+const LEASE_MS = 1000; // the server speaks about twice in this
 const RETRY_MS = 3000;
 
 let latest = null;
@@ -18,7 +18,7 @@ export async function ask(path, content) {
   return response.json();
 }
 
-/** Calls `onStatus` several times a second: with the present, or null while that is unknown. */
+/** Calls `onStatus` about twice a second: with the present, or null while that is unknown. */
 export function followStatus(onStatus) {
   const socket = connect("status");
   const report = () => (latest || gone) && onStatus(isFresh() ? latest : null);

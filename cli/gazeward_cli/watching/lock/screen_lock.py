@@ -30,8 +30,7 @@ from gazeward_cli.watching.lock.observer import (
     ScreenObserver,
 )
 from gazeward_cli.watching.notifications import notify
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import IdentityEvent, Reason
+from gazeward_protocol import GazewardError, IdentityEvent, Reason
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.tally import Tally
