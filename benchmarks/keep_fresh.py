@@ -14,7 +14,7 @@ from sittings import HEADLINE
 
 from gazeward_agent.decision.seat import Candidates
 from gazeward_agent.enrolment import refresh
-from gazeward_agent.enrolment.collecting import Collector
+from gazeward_agent.enrolment.refresh import Collector
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.datasets.visits import ENROLMENT_S

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.enrolment import identity
-from gazeward_agent.enrolment.drafts import DoubtError, Draft, Mode, Request
+from gazeward_agent.enrolment import drafts, identity
+from gazeward_agent.enrolment.drafts import DoubtError, Mode, Request, Unsaved
 from gazeward_agent.enrolment.identity import Doubt, namesakes
 from gazeward_agent.enrolment.people import at_site, everyone, one_user, profiles_in
 from gazeward_agent.lock.policy import LockPolicy
@@ -75,7 +75,7 @@ class Recogniser:
         settled = {"one_person": one_person, "allow_duplicate": allow_duplicate}
         if doubts := [each for each in (*request.doubts, *draft.doubts) if not settled[each.flag]]:
             raise DoubtError(doubts)
-        return draft.save(self.store)
+        return " ".join(draft.save())
 
     def verify(self, name: str | None, recording: Recording) -> Conclusion:
         """Whether the whole recording is this person's, or with no name, any one enrolled's."""
@@ -96,9 +96,10 @@ class Recogniser:
 
     def draft(
         self, request: Request, labelled: Mapping[str, SampleBlock], *, one_sitting: bool = False
-    ) -> Draft:
+    ) -> Unsaved:
         """The first half of `enrol`, for a caller who asks a person about each doubt."""
-        return Draft.of(self.scorer, request, labelled, self.profiles(), one_sitting=one_sitting)
+        store, people = self.store, self.profiles()
+        return drafts.draft(store, self.scorer, request, labelled, people, one_sitting=one_sitting)
 
     def doubts_on_import(self, name: str, enrolment: Enrolment) -> list[Doubt]:
         doubts = namesakes(self.store, name)

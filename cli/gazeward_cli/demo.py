@@ -4,12 +4,12 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import groupby, permutations
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 import click
@@ -73,11 +73,15 @@ def recorded_cast(folder: Path) -> DemoPeople:
     )
 
 
-class DemoHome:
-    """A temporary home, and the gazeward processes that run in it."""
+class DemoHome(ExitStack):
+    """A temporary home and its gazeward processes. Only SIGKILL leaves any of them behind."""
 
-    def __init__(self, folder: Path, cleanup: ExitStack) -> None:
-        self.home, self._folder, self._cleanup = Home.at(folder), folder, cleanup
+    def __init__(self) -> None:
+        super().__init__()
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        self.callback(signal.signal, signal.SIGTERM, before)
+        self._folder = Path(self.enter_context(TemporaryDirectory(prefix="gazeward-demo-")))
+        self.home = Home.at(self._folder)
         self._logs: dict[subprocess.Popen[bytes], tuple[object, IO[bytes]]] = {}
 
     def save(self, name: str, recording: SampleBlock) -> Path:
@@ -89,7 +93,7 @@ class DemoHome:
         foreign = ("GAZEWARD_CONFIG", "NOTIFY_SOCKET")
         environment = {name: value for name, value in os.environ.items() if name not in foreign}
         # Not in the folder, which Windows cannot erase while some process still has this open.
-        log = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        log = self.enter_context(TemporaryFile())  # noqa: SIM115
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "gazeward_cli", *map(str, arguments)],
             env=environment | {"GAZEWARD_HOME": str(self._folder)},
@@ -97,8 +101,8 @@ class DemoHome:
             stdout=log,
             stderr=log,
         )
-        self._cleanup.enter_context(process)
-        self._cleanup.callback(process.kill)
+        self.enter_context(process)
+        self.callback(process.kill)
         self._logs[process] = arguments[0], log
         return process
 
@@ -111,22 +115,12 @@ class DemoHome:
                 raise GazewardError(f"The demo's `gazeward {name}` failed:\n{said}")
 
 
-@contextmanager
-def open_stage() -> Iterator[DemoHome]:
-    """A temporary home. Short of SIGKILL, no process and no gaze is left behind."""
-    with ExitStack() as cleanup:
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        cleanup.callback(signal.signal, signal.SIGTERM, before)
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="gazeward-demo-"))
-        yield DemoHome(Path(folder), cleanup)
-
-
 def run_demo(data: Path | None, speed: int) -> bool:
     """Runs it. Returns whether the owner was verified, and the other person was not."""
     cast = recorded_cast(data) if data else simulated_cast()
     click.echo(cast.introduction)
     takeover_s = float(cast.owner.time_ms[-1] - cast.owner.time_ms[0]) / 1000
-    with open_stage() as stage:
+    with DemoHome() as stage:
         click.echo("A first run compiles the signal code, which takes up to a minute.", err=True)
         click.echo("Enrolling the owner on one recording.")
         stage.start("enroll", _USER, stage.save("enrolment", cast.enrolment), "--one-person").wait()

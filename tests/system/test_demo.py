@@ -1,6 +1,6 @@
 import pytest
 
-from gazeward_cli.demo import open_stage, outcome
+from gazeward_cli.demo import DemoHome, outcome
 from gazeward_protocol import GazewardError, State
 
 U, V, R = State.UNSURE, State.VERIFIED, State.REJECTED
@@ -33,7 +33,7 @@ def test_a_folder_with_one_person_is_refused(gazeward, tmp_path):
 
 
 def test_a_failure_is_quoted_from_a_log_that_cannot_keep_the_folder_from_being_erased():
-    with open_stage() as stage:
+    with DemoHome() as stage:
         with pytest.raises(GazewardError, match=r"(?s)`gazeward nonsense` failed.*No such command"):
             stage.run("nonsense")
         assert not list(stage.home.data_root.iterdir())

@@ -6,9 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gazeward_agent.enrolment.collecting import Collector, Excerpt
 from gazeward_agent.enrolment.people import profile_in
-from gazeward_agent.enrolment.refresh import refreshed
+from gazeward_agent.enrolment.refresh import Collector, Excerpt, refreshed
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer

@@ -1,8 +1,8 @@
 """From recordings to a saved enrolment. Every check comes before anything is written."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from gazeward_agent.enrolment import identity
 from gazeward_agent.enrolment.identity import Doubt, namesakes
@@ -48,53 +48,49 @@ class Request:
         return cls(name, replace, existing if mode == "add" else None, namesakes(store, name))
 
 
-@dataclass(frozen=True)
-class Draft:
-    """An enrolment that is good enough to save, once a person has settled its doubts."""
+class Unsaved(NamedTuple):
+    """A change that waits for a person to settle its doubts."""
 
-    request: Request
-    recordings: Sequence[SampleBlock]
-    usable_s: float
     doubts: list[Doubt]
+    save: Callable[[], list[str]]  # returns what to tell the user
 
-    @classmethod
-    def of(
-        cls,
-        scorer: Scorer,
-        request: Request,
-        recordings: Mapping[str, SampleBlock],
-        enrolled: Mapping[str, Profile],
-        *,
-        one_sitting: bool,
-    ) -> "Draft":
-        """Checks the recordings, whose keys name them in messages. `enrolled` holds everyone."""
-        scorer.require_thresholds()
-        name, onto = request.name, request.onto
-        labelled = {label: scorer.take(each) for label, each in recordings.items()}
-        labelled = worth_keeping(labelled)
-        refuse_copies(labelled, onto.recordings if onto else [])
-        takes, held = list(labelled.values()), list(map(scorer.take, onto.original if onto else []))
-        usable_s = accepted_s(takes)
-        doubts = identity.unrelated_eyes(labelled, held)
-        if held and not one_sitting:  # other days differ, and each is compared with the enrolment
-            for label, take in labelled.items():
-                doubts += identity.two_people(scorer, {label: take})
-        else:
-            doubts += identity.two_people(scorer, labelled)
-        # By themselves, a sitting's dots would often be too little to match.
-        wholes = {"This gaze": Encoded.pooled(takes)} if one_sitting else labelled
-        mismatches = identity.mismatches(scorer, name, held, wholes) if held else []
-        if mismatches or not held:
-            doubts += [*mismatches, *identity.duplicates(scorer, name, takes, enrolled)]
-        return cls(request, [each.samples for each in takes], usable_s, doubts)
 
-    def save(self, store: Store) -> str:
-        """Writes the enrolment, and returns what to tell the user."""
-        name, usable = self.request.name, f"{self.usable_s:.0f} s of usable gaze"
-        keep_fresh = self.request.keep_fresh
-        if self.request.onto:
-            store.add(name, self.recordings, onto=self.request.onto, keep_fresh=keep_fresh)
-            return f"Added {usable} to {name}."
+def draft(
+    store: Store,
+    scorer: Scorer,
+    request: Request,
+    recordings: Mapping[str, SampleBlock],
+    enrolled: Mapping[str, Profile],
+    *,
+    one_sitting: bool,
+) -> Unsaved:
+    """Checks the recordings, whose keys name them in messages. Raises if they are too poor."""
+    scorer.require_thresholds()
+    name, onto = request.name, request.onto
+    labelled = {label: scorer.take(each) for label, each in recordings.items()}
+    labelled = worth_keeping(labelled)
+    refuse_copies(labelled, onto.recordings if onto else [])
+    takes, held = list(labelled.values()), list(map(scorer.take, onto.original if onto else []))
+    usable = f"{accepted_s(takes):.0f} s of usable gaze"
+    doubts = identity.unrelated_eyes(labelled, held)
+    if held and not one_sitting:  # other days differ, and each is compared with the enrolment
+        for label, take in labelled.items():
+            doubts += identity.two_people(scorer, {label: take})
+    else:
+        doubts += identity.two_people(scorer, labelled)
+    # By themselves, a sitting's dots would often be too little to match.
+    wholes = {"This gaze": Encoded.pooled(takes)} if one_sitting else labelled
+    mismatches = identity.mismatches(scorer, name, held, wholes) if held else []
+    if mismatches or not held:
+        doubts += [*mismatches, *identity.duplicates(scorer, name, takes, enrolled)]
+
+    def save() -> list[str]:
+        gaze, keep_fresh = [each.samples for each in takes], request.keep_fresh
+        if onto:
+            store.add(name, gaze, onto=onto, keep_fresh=keep_fresh)
+            return [f"Added {usable} to {name}."]
         lapses = not keep_fresh and name in store and store.describe(name).consented
-        store.create(name, self.recordings, replace=self.request.replace, keep_fresh=keep_fresh)
-        return f"Enrolled {name} on {usable}." + (f" {LAPSED}" if lapses else "")
+        store.create(name, gaze, replace=request.replace, keep_fresh=keep_fresh)
+        return [f"Enrolled {name} on {usable}." + (f" {LAPSED}" if lapses else "")]
+
+    return Unsaved(doubts, save)

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -45,8 +44,7 @@ class View(msgspec.Struct, frozen=True, tag="recording"):
     dot: Place | None
 
 
-@dataclass(frozen=True)
-class Recorded:
+class Recorded(NamedTuple):
     parts: dict[str, SampleBlock]
     notes: list[str]
     doubts: list[str]

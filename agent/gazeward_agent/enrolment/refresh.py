@@ -1,11 +1,11 @@
-"""Decides which later gaze joins an enrolment that is kept fresh.
+"""Keeping an enrolment fresh: collects verified gaze, and decides which of it may be added.
 
 The gaze must match the original enrolment. Earlier additions have no say in that, so a chain of
 look-alikes cannot lead away from the owner.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cache
@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.enrolment.collecting import Excerpt
 from gazeward_agent.matchers.extraction import Encoded, Extracted, Take, best_tables
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.sitters import second_person
@@ -21,16 +20,90 @@ from gazeward_agent.scoring.identification import evidence_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
-from gazeward_agent.signal.tables import EVENTS
+from gazeward_agent.signal.tables import EVENTS, STEP_MS
 from gazeward_agent.signal.trace import trace_of
-from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later
+from gazeward_agent.store.archive import MAX_LATER, MAX_LATER_S, Enrolment, Later
+from gazeward_agent.verdict import Verdict
+from gazeward_protocol.events import Reason, State
 from gazeward_protocol.samples import Eye, SampleBlock, concatenate
 
+MIN_GAZE_S = 20.0
+SEQUEL_S = 30.0  # most swaps without a gap are noticed sooner
+
+_MAX_UNJUDGED_S = 2.0  # a step or two; more means that the tracker's clock is stuck
 # Nats above the threshold. An addition lasts, so it needs more evidence than `verified` does.
 WIDE_MARGIN = 2.0
 
 _SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of the task
 _SAME_UPRIGHT, _SAME_SIZE_RATIO = 0.15, 2.0
+
+
+class Excerpt(NamedTuple):
+    user: str
+    gaze: SampleBlock
+    sequel: SampleBlock  # what came next: it shows that the person stayed, and is never stored
+    has_password: bool = False  # its stretch is of whoever unlocked the screen
+
+
+class Collector:
+    """Follows a verifier's verdicts. An excerpt comes from one stretch, and holds no doubt."""
+
+    def __init__(self, users: Collection[str]) -> None:
+        self._users = users
+        self._unjudged: list[SampleBlock] = []
+        self._unjudged_s = 0.0
+        self._steps: list[SampleBlock] = []
+        self._user, self._stretch, self._has_password = "", "", False
+
+    def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> list[Excerpt]:
+        """Takes a block and the verdicts that it led to. Returns any excerpts that are complete."""
+        found = []
+        if self._unjudged and block.stream != self._unjudged[0].stream:
+            found += self.finish()
+        self._unjudged.append(block)
+        self._unjudged_s += len(block) / block.stream.rate_hz
+        if not verdicts and self._unjudged_s <= _MAX_UNJUDGED_S:
+            return found
+        rest = concatenate(self._unjudged)
+        # Verdicts are matched to samples by the tracker's clock, so it has to run forwards.
+        if not verdicts or (np.diff(rest.time_ms) < 0).any():
+            self._steps, verdicts, rest = [], [], rest[:0]
+        for verdict in verdicts:
+            end_ms = verdict.tracker_ms - 500.0 / block.stream.rate_hz
+            start, stop = rest.time_ms.searchsorted([end_ms - STEP_MS, end_ms])
+            found += self._follow(verdict, rest[start:stop])
+            rest = rest[stop:]
+        self._unjudged, self._unjudged_s = [rest], len(rest) / block.stream.rate_hz
+        return found
+
+    def finish(self) -> list[Excerpt]:
+        """Returns the last excerpt, if any, when the stream has ended or the person has gone."""
+        self._unjudged, self._unjudged_s = [], 0.0
+        return self._close()
+
+    def _follow(self, verdict: Verdict, step: SampleBlock) -> list[Excerpt]:
+        if verdict.state is State.REJECTED or verdict.reason is Reason.GAZE_CHANGED:
+            self._steps = []  # nobody knows just when the change was
+        ended = self._close() if verdict.stretch != self._stretch else []
+        if verdict.user not in (None, self._user):
+            self._steps = []
+        user, stretch = verdict.user, verdict.stretch
+        if not (user and user in self._users and stretch and len(step)):
+            return ended
+        self._user, self._stretch, self._has_password = user, stretch, verdict.has_password
+        self._steps.append(step)
+        return self._close() if len(self._steps) >= _in_steps(MAX_LATER_S + SEQUEL_S) else ended
+
+    def _close(self) -> list[Excerpt]:
+        steps, self._steps = self._steps, []
+        if (count := len(steps) - _in_steps(SEQUEL_S)) < _in_steps(MIN_GAZE_S):
+            return []
+        gaze = concatenate(steps[:count])[: int(MAX_LATER_S * steps[0].stream.rate_hz)]
+        return [Excerpt(self._user, gaze, concatenate(steps[count:]), self._has_password)]
+
+
+def _in_steps(seconds: float) -> int:
+    return round(seconds * 1000 / STEP_MS)
 
 
 class Activity(NamedTuple):

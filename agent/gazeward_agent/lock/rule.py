@@ -1,11 +1,13 @@
-"""When to warn and when to lock. Times are on the steady clock, and come from the caller."""
+"""When to warn and when to lock, live or for a recording. All times come from the caller."""
 
 import math
 from typing import NamedTuple
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
-from gazeward_agent.verdict import PASSWORD_WITHIN_S
+from gazeward_agent.verdict import PASSWORD_WITHIN_S, Narrator, Verdict
+from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.events import IdentityEvent, Reason, State
+from gazeward_protocol.samples import StreamInfo
 
 WARNING_S = 10.0
 _ROUNDING_S = 1e-6
@@ -20,6 +22,7 @@ _WATCHED = {
     Reason.UNFAMILIAR_SETUP,
     Reason.OTHER_EYE,
 }
+_TYPING_S = 5.0  # after which the imagined desktop gets the password
 
 
 class Due(NamedTuple):
@@ -148,3 +151,35 @@ class Trust:
 
     def end(self) -> None:
         self._stretch, self._seen_s, self._until_s = None, -math.inf, -math.inf
+
+
+class Lock(NamedTuple):
+    at_s: float
+    cause: Cause
+
+
+class ImaginedDesktop:
+    """A desktop that starts open, and gets the password 5 s after each lock."""
+
+    def __init__(self, policy: LockPolicy) -> None:
+        self.locks: list[Lock] = []
+        self._rule, self._narrator = LockRule(policy, 0.0), Narrator("")
+        self._choice = Choice(policy.user) if policy.user else ANYONE
+
+    @property
+    def is_locked(self) -> bool:
+        return self._rule.is_locked
+
+    def unlock(self, now_s: float) -> None:
+        self._rule.afresh(now_s, password=True)
+
+    def see(self, verdict: Verdict, stream: StreamInfo) -> bool:
+        """Follow one more verdict. Returns whether the password was given just then."""
+        now_s = verdict.stream_s
+        if is_given := self.is_locked and now_s >= self.locks[-1].at_s + _TYPING_S:
+            self.unlock(now_s)
+        event = self._narrator.event(verdict, stream, self._choice, now_s, 0.0)
+        if (due := self._rule.see(event, now_s)) and not due.left_s:
+            self._rule.locked()
+            self.locks.append(Lock(now_s, due.cause))
+        return is_given

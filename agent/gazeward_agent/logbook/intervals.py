@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gazeward_agent.logbook.audit import ALIVE_S
-from gazeward_agent.logbook.reading import DAMAGE, Note
+from gazeward_agent.logbook.audit import ALIVE_S, DAMAGE, Note
 from gazeward_protocol.events import Reason, State
 
 OF_STATES = {"state", "alive", "sitting", "pause", DAMAGE}  # these show only as intervals

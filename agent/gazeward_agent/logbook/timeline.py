@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from gazeward_agent.logbook.audit import Note, read_notes
 from gazeward_agent.logbook.intervals import OF_STATES, Interval, IntervalReader, Occupant
-from gazeward_agent.logbook.reading import Note, read_notes
 
 MAX_FLICKER_S = 60.0  # a longer doubt stands by itself, under nobody's name
 _SETTLING_S = 10.0  # a sitting is told from the last only after some gaze

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
-from gazeward_agent.lock.desktop import ImaginedDesktop, Lock
 from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.lock.rule import ImaginedDesktop, Lock
 from gazeward_agent.matchers.extraction import Encoded, joined
 from gazeward_agent.recordings.sitters import OddPart, clearest_sign, is_confirmed, threshold
 from gazeward_agent.recordings.stretches import seen_s

@@ -1,6 +1,5 @@
 """User names, and the file names that stand for them."""
 
-import functools
 import re
 import unicodedata
 from urllib.parse import unquote
@@ -29,7 +28,6 @@ def folded(name: str) -> str:
     return "".join(c for c in letters if c not in _PUNCTUATION and c not in _ACCENTS)
 
 
-@functools.lru_cache(maxsize=16)  # the agent asks before every event
 def file_name(name: str) -> str:
     """A plain file name of this user's own, on every file system.
 

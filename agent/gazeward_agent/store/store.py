@@ -59,6 +59,8 @@ class Store:
         self._gathered = home.site / "gathered.gaze"
         # A file for each person of `among_colleagues`, with the digests of their gaze
         self._same = home.site / "same"
+        # Cached, since the agent asks for each enrolment's path before every event.
+        self._path = lru_cache(256)(lambda name: self._enrolments / file_name(name))
         self._listed = "", 0
         self._note = AuditLog.of(home, Tally(log), CHANGES_FILE_NAME).note
 
@@ -303,9 +305,6 @@ class Store:
                 path.unlink(missing_ok=True)
             self._note("clear_calibration")
 
-    def _path(self, name: str) -> Path:
-        return _path_in(self._enrolments, name)
-
     def _read(self, name: str, read: Callable[[Path, str], _Content]) -> _Content:
         try:
             content = read(path := self._path(name), _USER_REMEDY)
@@ -353,11 +352,6 @@ class Store:
                     partial.unlink()
             self._finish_swap()
             yield
-
-
-@lru_cache(maxsize=256)  # the agent asks for each enrolment's before every event
-def _path_in(folder: Path, name: str) -> Path:
-    return folder / file_name(name)
 
 
 def stamp_of(path: Path) -> str:

@@ -4,19 +4,13 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import (
-    FILE_OR_FOLDER,
-    live_options,
-    model_options,
-    passive_option,
-    yes_option,
-)
+from gazeward_cli import options
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
 
 @click.command()
-@click.argument("files", metavar="[FOLDER or FILE]...", type=FILE_OR_FOLDER, nargs=-1)
+@click.argument("files", metavar="[FOLDER or FILE]...", type=options.FILE_OR_FOLDER, nargs=-1)
 @click.option("--live", is_flag=True, help="Record one colleague from the live stream.")
 @click.option(
     "--same", metavar="NAME", multiple=True, help="The colleagues who score like NAME are NAME."
@@ -26,10 +20,10 @@ from gazeward_protocol.home import Home
 )
 @click.option("--undo", is_flag=True, help="Swap back to the colleagues before, or to none.")
 @click.option("--clear", is_flag=True, help="Erase every colleague's gaze.")
-@yes_option
-@passive_option
-@live_options
-@model_options
+@options.yes_option
+@options.passive_option
+@options.live_options
+@options.model_options
 def command(
     files: tuple[Path, ...],
     live: bool,

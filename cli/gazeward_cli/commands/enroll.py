@@ -3,34 +3,25 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import (
-    FILE,
-    consent_option,
-    duplicate_option,
-    live_options,
-    model_options,
-    one_person_option,
-    passive_option,
-    yes_option,
-)
+from gazeward_cli import options
 from gazeward_protocol.home import Home
 
 
 @click.command()
 @click.argument("name")
-@click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1)
+@click.argument("files", metavar="[FILE]...", type=options.FILE, nargs=-1)
 @click.option("--add", is_flag=True, help="Add to the enrolment: another day, or glasses.")
 @click.option("--replace", is_flag=True, help="Replace the enrolment, once the new one has passed.")
 @click.option(
     "--keep-fresh/--no-keep-fresh", default=None, help="Let the agent add later gaze; or erase it."
 )
-@consent_option
-@yes_option
-@one_person_option
-@duplicate_option
-@passive_option
-@live_options
-@model_options
+@options.consent_option
+@options.yes_option
+@options.one_person_option
+@options.duplicate_option
+@options.passive_option
+@options.live_options
+@options.model_options
 def command(
     name: str,
     files: tuple[Path, ...],

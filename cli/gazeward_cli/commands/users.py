@@ -7,6 +7,7 @@ import msgspec
 
 from gazeward_cli.options import FILE, consent_option, duplicate_option, json_option, yes_option
 from gazeward_cli.printable import printable
+from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
 
@@ -82,9 +83,12 @@ def export(name: str, file: Path, force: bool) -> None:
       gazeward users export ada ada.gaze
     """
     from gazeward_agent.store import Store
-    from gazeward_cli.enrolment import users
 
-    users.export(Store(Home.locate()), name, file, overwrite=force)
+    if file.exists() and not (force and file.is_file()):
+        raise GazewardError(f"{file} exists: choose another name, or pass --force for a file.")
+    if not file.parent.is_dir():
+        raise GazewardError(f"There is no folder {file.parent}: make it, or choose another.")
+    Store(Home.locate()).export(name, file)
     click.echo(f"Wrote {printable(file)}. It is biometric data, and not encrypted.")
 
 
@@ -103,14 +107,17 @@ def import_user(file: Path, name: str | None, replace: bool, keep_fresh: bool) -
     Example:
       gazeward users import ada.gaze --as ada-lovelace
     """
-    from gazeward_agent.store import Store
+    from gazeward_agent.store import Store, archive, checked_name
     from gazeward_cli.config import current_config
-    from gazeward_cli.enrolment import consent, users
+    from gazeward_cli.enrolment import consent
     from gazeward_cli.enrolment.sitting import outlook
     from gazeward_cli.rig import recogniser_of
 
     store = Store(Home.locate())
-    name, exported = users.read_export(file, name)
+    exported = archive.read(file, "give a file made by `gazeward users export`.")
+    if exported.name is None:
+        raise GazewardError(f"{file} is a site calibration: give one person's exported enrolment.")
+    name = checked_name(exported.name if name is None else name)
     # Consent to being recorded at one rig is no consent at another.
     enrolment = dataclasses.replace(exported, consented=None, later=())
     if keep_fresh:

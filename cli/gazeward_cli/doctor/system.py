@@ -15,6 +15,7 @@ from gazeward_cli.services import has_services, locking_command, manager, units
 from gazeward_cli.watching.desktop import NO_LOGIN, BusError, current_login
 from gazeward_cli.watching.lock.files import ProofFiles, current_snooze
 from gazeward_cli.watching.lock.locker import display_of
+from gazeward_cli.watching.lock.observer import Cue
 from gazeward_cli.watching.notifications import notification_server
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import clock
@@ -110,11 +111,12 @@ def _proof(home: Home) -> Diagnosis:
     if proof is None:
         remedy = f"Start one with `gazeward {locking_command()}`, also after an upgrade."
         return fail("No running lock answered.", remedy)
-    if proof.has_locked:
-        return ok(proof.detail)
-    may_ask = not proof.is_certain and sys.stdin.isatty()
+    outcome, detail = proof
+    if outcome == Cue.HELD.name:
+        return ok(detail)
+    may_ask = outcome == Cue.UNCONFIRMED.name and sys.stdin.isatty()
     with suppress(click.Abort):  # no answer counts as no
         if may_ask and click.confirm("Did the screen just lock?", err=True):
             detail = "It locks, but gazeward cannot see that, so it repeats and trusts nobody."
             return warn(detail, "docs/guide.md lists the locks that it can see.")
-    return fail(proof.detail, _REMEDY)
+    return fail(detail, _REMEDY)

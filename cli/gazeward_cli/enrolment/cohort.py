@@ -7,12 +7,8 @@ from pathlib import Path
 
 import click
 
-from gazeward_agent.enrolment.colleagues import (
-    MAX_COLLEAGUE_S,
-    MAX_COLLEAGUES,
-    Colleague,
-    SiteDraft,
-)
+from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, MAX_COLLEAGUES, SiteDraft
+from gazeward_agent.enrolment.drafts import Unsaved
 from gazeward_agent.enrolment.guided import Recorded
 from gazeward_agent.enrolment.identity import Doubt
 from gazeward_agent.recogniser import Recogniser, opening
@@ -21,7 +17,6 @@ from gazeward_agent.verifier import Verifier
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.doctor.site import CohortReport, colleagues, listed
-from gazeward_cli.enrolment.sitting import Unsaved
 from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import concatenate
@@ -76,8 +71,7 @@ class CohortEdit:
                 "the most. Those who are most like somebody enrolled are kept."
             )
         for name in sorted(self._before.demands.keys() & self._recogniser.store.among_colleagues()):
-            if same := self.draft.drop_as_same(name, files_only=True):
-                self._said.append(f"{_taken(same, name)} That follows your earlier answer.")
+            self._take_out(name, files_only=True)
 
     def record(self, sit: Callable[[Verifier], Recorded]) -> None:
         """Adds a colleague whom `sit` records from the live stream."""
@@ -89,10 +83,16 @@ class CohortEdit:
 
     def settle(self, name: str, *, must_match: bool = True) -> None:
         """Takes out the colleagues who score like this person, now and in later folders."""
-        if same := self.draft.drop_as_same(name := checked_name(name)):
-            self._said.append(f"{_taken(same, name)} Later folders get the same treatment.")
-        elif must_match:
+        if not self._take_out(name := checked_name(name), files_only=False) and must_match:
             raise GazewardError(f"No colleague scores like {name}. For files of theirs, {_WITHOUT}")
+        self._said.append(f"In later folders too, gaze that scores like {name} counts as theirs.")
+
+    def _take_out(self, name: str, *, files_only: bool) -> bool:
+        if same := self.draft.drop_as_same(name, files_only=files_only):
+            files = listed([file for each in same for file in each.files])
+            taken = f"Took {colleagues(len(same))} out of the cohort as being {name}, as you said"
+            self._said.append(f"{taken}: {files}." if files else f"{taken}.")
+        return bool(same)
 
     def unsaved(self) -> Unsaved:
         discard = self.draft.discards()
@@ -109,9 +109,3 @@ class CohortEdit:
                 some = f" If only some are from {name}, {_WITHOUT}" * (len(files) > 1)
                 said.append(f"The files like {name}: {listed(files)}.{some}")
         return list(map(printable, said))
-
-
-def _taken(same: Sequence[Colleague], name: str) -> str:
-    files = [file for each in same for file in each.files]
-    which = f": {listed(files)}" if files else ""
-    return f"Took {colleagues(len(same))} out of the cohort as being {name}{which}."

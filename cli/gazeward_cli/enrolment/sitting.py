@@ -4,13 +4,12 @@ import textwrap
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from gazeward_agent.daemon.announcer import SILENCE_S
 from gazeward_agent.enrolment.dots import ToDegrees
-from gazeward_agent.enrolment.drafts import Request
+from gazeward_agent.enrolment.drafts import Request, Unsaved
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording, Recorded, View
 from gazeward_agent.enrolment.identity import Doubt
 from gazeward_agent.enrolment.quality import fitness_in
@@ -88,20 +87,13 @@ def record(
     return sitting.recorded
 
 
-class Unsaved(NamedTuple):
-    """A change that waits for a person to settle its doubts."""
-
-    doubts: list[Doubt]
-    save: Callable[[], list[str]]  # returns what to tell the user
-
-
 def enrolment_of(
     recogniser: Recogniser, request: Request, recorded: Recorded, *, one_sitting: bool = True
 ) -> Unsaved:
     draft = recogniser.draft(request, recorded.parts, one_sitting=one_sitting)
 
     def save() -> list[str]:
-        return [draft.save(recogniser.store), *recorded.notes, *outlook(recogniser, request.name)]
+        return [*draft.save(), *recorded.notes, *outlook(recogniser, request.name)]
 
     return Unsaved([*(Doubt("yes", each) for each in recorded.doubts), *draft.doubts], save)
 

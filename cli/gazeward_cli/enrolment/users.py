@@ -1,23 +1,14 @@
-"""Listing, erasing and moving enrolments. None of it needs a model."""
+"""Listing and erasing enrolments, and telling when one has aged. None of it needs a model."""
 
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import groupby
-from pathlib import Path
 
 import msgspec
 
-from gazeward_agent.store import (
-    DamagedEnrolmentError,
-    Enrolment,
-    NotEnrolledError,
-    Store,
-    archive,
-    checked_name,
-)
-from gazeward_agent.store.archive import Description
+from gazeward_agent.store import NotEnrolledError, Store, archive, checked_name
 from gazeward_agent.store.names import adding_command
 from gazeward_cli.services import manager
 from gazeward_cli.watching.lock.files import forget_snooze
@@ -53,7 +44,7 @@ def summaries(store: Store) -> Iterator[UserSummary]:
         try:
             store.load(name)
             held = store.describe(name)
-        except (DamagedEnrolmentError, OSError) as error:
+        except (archive.DamagedEnrolmentError, OSError) as error:
             yield UserSummary(name, error=str(error))
         except NotEnrolledError:
             continue  # removed meanwhile
@@ -100,23 +91,7 @@ def remove(home: Home, name: str) -> list[str]:
     return [*traces, "Any exports, backups and original recordings are yours to delete."]
 
 
-def export(store: Store, name: str, path: Path, *, overwrite: bool) -> None:
-    if path.exists() and not (overwrite and path.is_file()):
-        raise GazewardError(f"{path} exists: choose another name, or pass --force for a file.")
-    if not path.parent.is_dir():
-        raise GazewardError(f"There is no folder {path.parent}: make it, or choose another.")
-    store.export(name, path)
-
-
-def read_export(path: Path, name: str | None) -> tuple[str, Enrolment]:
-    """An exported enrolment, and the name that it is to have here."""
-    enrolment = archive.read(path, "give a file made by `gazeward users export`.")
-    if enrolment.name is None:
-        raise GazewardError(f"{path} is a site calibration: give one person's exported enrolment.")
-    return checked_name(enrolment.name if name is None else name), enrolment
-
-
-def ageing(described: Description, now: datetime) -> tuple[str, str] | None:
+def ageing(described: archive.Description, now: datetime) -> tuple[str, str] | None:
     """What to say of an enrolment whose newest gaze is old, and the remedy; otherwise None."""
     name, days = str(described.name), (now - described.newest).days
     if days < AGED_DAYS:

@@ -10,8 +10,8 @@ from typing import IO, Any
 import msgspec
 
 from gazeward_agent.lock.policy import Cause
+from gazeward_agent.logbook.audit import Note
 from gazeward_agent.logbook.intervals import Interval, Occupant
-from gazeward_agent.logbook.reading import Note
 from gazeward_agent.logbook.timeline import SET_BACK
 from gazeward_agent.spreadsheet import inert
 from gazeward_cli.printable import printable

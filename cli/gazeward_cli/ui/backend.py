@@ -13,7 +13,6 @@ from aiohttp import web
 from gazeward_agent.daemon.announcer import SILENCE_S
 from gazeward_agent.recogniser import Recogniser
 from gazeward_agent.store import Store
-from gazeward_agent.store.store import stamp_of
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config, given_config_file, load_config, overridden
 from gazeward_cli.rig import recogniser_of
@@ -33,9 +32,9 @@ class Backend(ExitStack):
 
     def __init__(self, pages: Sequence[str], overrides: Mapping[str, Any]) -> None:
         super().__init__()
-        self.pages, self._overrides, self._config_file = pages, overrides, given_config_file()
+        self.pages, self._overrides, self._given = pages, overrides, given_config_file()
         self.home = Home.locate()
-        self.store = Store(self.home)
+        self.store, self.config_file = Store(self.home), self._given or self.home.config_file
         self.seat = asyncio.Lock()  # held for a sitting
         self.seated: web.WebSocketResponse | None = None
         self._heard: tuple[float, Source | None] = -math.inf, None
@@ -51,11 +50,7 @@ class Backend(ExitStack):
 
     def read_config(self) -> Config:
         """The configuration as it is now, since the checklist has people write it."""
-        return overridden(load_config(self._config_file), **self._overrides)
-
-    def config_stamp(self) -> str:
-        """A cheap text that changes when the configuration does."""
-        return stamp_of(self._config_file or self.home.config_file)
+        return overridden(load_config(self._given), **self._overrides)
 
     @property
     def source(self) -> Source | None:
@@ -64,7 +59,7 @@ class Backend(ExitStack):
         return source if clock.steady_s() - heard_s < SILENCE_S else None
 
     def worded(self, text: object) -> str:
-        return for_page(str(text), self._config_file)
+        return for_page(str(text), self._given)
 
     def begin_warming(self) -> None:
         if self._warming.ident is None:

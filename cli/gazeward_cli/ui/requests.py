@@ -35,10 +35,6 @@ def expect(user: str | None, anyone: bool) -> None:
     control.expect(user, anyone=anyone)
 
 
-def forgive() -> None:
-    control.forgive()
-
-
 def check_name(backend: Backend, name: str) -> dict[str, object]:
     """What a name would mean, while it is being typed."""
     name = checked_name(name)
@@ -135,7 +131,7 @@ REQUESTS: dict[str, Callable[..., object]] = {
     "GET /people": people,
     "GET /site": site,
     "POST /expect": expect,
-    "POST /forgive": forgive,
+    "POST /forgive": lambda: control.forgive(),
     "POST /name": check_name,
     "POST /people/remove": remove,
     "POST /people/export": export,

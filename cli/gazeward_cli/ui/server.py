@@ -29,11 +29,7 @@ _TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_FILES = {
-    path.relative_to(_STATIC).as_posix(): path
-    for path in _STATIC.rglob("*")
-    if path.suffix in _TYPES
-}
+_FILES = {path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*.*")}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -101,7 +97,7 @@ async def _add_headers(request: web.Request, response: web.StreamResponse) -> No
 async def _file(request: web.Request) -> web.Response:
     if not (name := request.match_info["name"]):
         raise web.HTTPFound(f"{request.path}/")
-    if not (path := _FILES.get(name[1:] or "index.html")):
+    if not (path := _FILES.get(name[1:] or "index.html")) or path.suffix not in _TYPES:
         raise web.HTTPNotFound
     return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix], charset="utf-8")
 

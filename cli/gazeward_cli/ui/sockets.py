@@ -16,13 +16,13 @@ from msgspec.structs import replace
 
 from gazeward_agent.compiled import compiling
 from gazeward_agent.daemon.choices import Choices
-from gazeward_agent.enrolment.drafts import Request
+from gazeward_agent.enrolment.drafts import Request, Unsaved
 from gazeward_agent.enrolment.guided import View
 from gazeward_agent.store.store import Store, stamp_of
 from gazeward_bridge.geometry import UnknownGeometryError, from_fractions
 from gazeward_cli.config import Config
 from gazeward_cli.enrolment.cohort import CohortEdit
-from gazeward_cli.enrolment.sitting import STOPPED, Unsaved, enrolment_of, record
+from gazeward_cli.enrolment.sitting import STOPPED, enrolment_of, record
 from gazeward_cli.services.manager import lock_status
 from gazeward_cli.ui.backend import REFUSED, Backend
 from gazeward_cli.ui.checklist import checklist, cohort_task
@@ -58,7 +58,7 @@ async def status(backend: Backend, page: Page) -> None:
             news.clear()
             sent, event = time.time(), backend.agent.current()
             users, cohort = stored(revision := backend.store.stamp(None))
-            settings, kept = config((backend.config_stamp(), stamp_of(choice_file)))
+            settings, kept = config((stamp_of(backend.config_file), stamp_of(choice_file)))
             # An agent on another computer has samples that do not come here.
             source = backend.source or (None if event.state is State.OFFLINE else event.source)
             tasks = checklist(settings, source, users, event, lock, kept) | {"cohort": cohort}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gazeward_agent.enrolment.collecting import Collector
+from gazeward_agent.enrolment.refresh import Collector
 from gazeward_agent.verdict import Verdict
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import Quality, Reason, State

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 from gazeward_agent.enrolment.colleagues import SiteDraft
-from gazeward_agent.enrolment.drafts import Draft, Request
+from gazeward_agent.enrolment.drafts import Request
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
 from gazeward_agent.recogniser import Recogniser
 from gazeward_protocol.errors import GazewardError
@@ -35,7 +35,7 @@ def sit(sitting, sitter, until=lambda view: False, follow_dots=True):
 
 def doubts_about(recogniser, sitting, mode="new"):
     request = Request.checked(recogniser.store, "ada", mode)
-    return Draft.of(recogniser.scorer, request, sitting.recorded.parts, {}, one_sitting=True).doubts
+    return recogniser.draft(request, sitting.recorded.parts, one_sitting=True).doubts
 
 
 @pytest.mark.parametrize(("person", "doubts"), [(1, 0), (2, 1)])

@@ -9,8 +9,14 @@ import numpy as np
 import pytest
 
 from gazeward_agent.enrolment import refresh
-from gazeward_agent.enrolment.collecting import SEQUEL_S, Excerpt
-from gazeward_agent.enrolment.refresh import WIDE_MARGIN, Activity, ExtractedExcerpt, refreshed
+from gazeward_agent.enrolment.refresh import (
+    SEQUEL_S,
+    WIDE_MARGIN,
+    Activity,
+    Excerpt,
+    ExtractedExcerpt,
+    refreshed,
+)
 from gazeward_agent.model import load_model
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from gazeward_agent.logbook import audit
-from gazeward_agent.logbook.reading import DAMAGE, read_notes
+from gazeward_agent.logbook.audit import DAMAGE, read_notes
 from gazeward_protocol.home import locked
 from gazeward_protocol.tally import Tally
 

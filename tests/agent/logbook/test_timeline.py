@@ -4,9 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from gazeward_agent.logbook.audit import ALIVE_S, StateLogger
+from gazeward_agent.logbook.audit import ALIVE_S, DAMAGE, Note, StateLogger
 from gazeward_agent.logbook.intervals import Interval
-from gazeward_agent.logbook.reading import DAMAGE, Note
 from gazeward_agent.logbook.timeline import timeline
 from gazeward_protocol import Reason, State
 

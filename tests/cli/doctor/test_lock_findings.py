@@ -54,7 +54,9 @@ def test_the_advice_to_install_a_lock_leaves_the_configured_route_alone():
 def test_the_person_may_vouch_for_a_lock_that_nothing_confirms(
     monkeypatch, is_certain, answer, result
 ):
-    monkeypatch.setattr(files.ProofFiles, "ask", lambda _: files.Proof(False, "", is_certain))
+    monkeypatch.setattr(
+        files.ProofFiles, "ask", lambda _: ("FAILED" if is_certain else "UNCONFIRMED", "")
+    )
     monkeypatch.setattr(sys, "stdin", terminal := io.StringIO(answer))
     terminal.isatty = lambda: True
     assert told(prove=True).split()[0] == result

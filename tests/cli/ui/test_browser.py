@@ -8,9 +8,9 @@ from unittest.mock import Mock
 
 import pytest
 
+from gazeward_agent.store import archive
 from gazeward_bridge.recorder import record
 from gazeward_cli.enrolment.sitting import pages_from
-from gazeward_cli.enrolment.users import read_export
 from gazeward_protocol import Publisher
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.transport.control import Requests
@@ -120,7 +120,7 @@ def test_people_are_listed_exported_and_removed(page, ui, agent, store, ada):
     for file in ("ada.gaze", "ada (2).gaze"):
         press(page, "Export ada")
         expect(page.locator("#notice")).to_contain_text(str(ui.downloads / file))
-        assert read_export(ui.downloads / file, None)[0] == "ada"
+        assert archive.read(ui.downloads / file, "").name == "ada"
         assert stat.S_IMODE((ui.downloads / file).stat().st_mode) == 0o600
 
     for refusal in ("Escape", "Enter"):

@@ -54,12 +54,6 @@ class Heartbeat:
         return None
 
 
-class Proof(msgspec.Struct, frozen=True):
-    has_locked: bool
-    detail: str
-    is_certain: bool = True  # False: the command ended well, and nothing says what it did
-
-
 class ProofFiles:
     """How `doctor --lock` has the running lock lock the screen, and hears what came of it."""
 
@@ -67,15 +61,15 @@ class ProofFiles:
         self._request = runtime_file(home, "proof-request")
         self._answer = runtime_file(home, "proof.json")
 
-    def ask(self) -> Proof | None:
-        """The running lock's answer, or None if none comes."""
+    def ask(self) -> tuple[str, str] | None:
+        """The outcome, "HELD", "FAILED" or "UNCONFIRMED", and details. None if no lock answers."""
         self._answer.unlink(missing_ok=True)
         self._request.touch(0o600)
         deadline_s = clock.steady_s() + _PATIENCE_S
         try:
             while clock.steady_s() < deadline_s:
                 with suppress(FileNotFoundError):
-                    return msgspec.json.decode(self._answer.read_bytes(), type=Proof)
+                    return msgspec.json.decode(self._answer.read_bytes(), type=tuple[str, str])
                 time.sleep(0.1)
         finally:
             self._request.unlink(missing_ok=True)
@@ -87,9 +81,9 @@ class ProofFiles:
             return True
         return False
 
-    def answer(self, proof: Proof) -> None:
+    def answer(self, outcome: str, detail: str) -> None:
         with suppress(OSError):  # doctor then reports that no answer came
-            write_private(self._answer, msgspec.json.encode(proof))
+            write_private(self._answer, msgspec.json.encode((outcome, detail)))
 
 
 class Snooze(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ from gazeward_cli.watching.desktop import Login
 from gazeward_cli.watching.lock.holders import HELD_S, Holder, Holders
 from gazeward_cli.watching.lock.locker import Locker
 
-SIGN_WITHIN_S = 8.0  # for the screen to show as locked
+CONFIRM_S = 8.0  # for the screen to show as locked
 _CONFIRMATIONS = {
     Holder.SCREENSAVER: "the screen saver says that it is on",
     Holder.LOCKER: "a screen locker is running",
@@ -42,24 +42,18 @@ class Cue(Enum):
     LOGIN = auto()  # a new login, or a change from a locked one to another
 
 
-# A cue that has no row in a state changes nothing.
+# For each cue, the states in which it counts, and the state that it leads to
 TRANSITIONS = {
-    (Screen.OPEN, Cue.ASKED): Screen.REQUESTED,
-    (Screen.OPEN, Cue.HELD): Screen.LOCKED,
-    (Screen.OPEN, Cue.LOGIN): Screen.OPEN,
-    (Screen.REQUESTED, Cue.HELD): Screen.LOCKED,
-    (Screen.REQUESTED, Cue.FAILED): Screen.OPEN,
-    (Screen.REQUESTED, Cue.UNCONFIRMED): Screen.UNKNOWN,
-    (Screen.REQUESTED, Cue.LOGIN): Screen.OPEN,
-    (Screen.LOCKED, Cue.PASSWORD): Screen.OPEN,
-    (Screen.LOCKED, Cue.CRASHED): Screen.OPEN,
-    (Screen.LOCKED, Cue.RELEASED): Screen.OPEN,
-    (Screen.LOCKED, Cue.LOST): Screen.UNKNOWN,
-    (Screen.LOCKED, Cue.LOGIN): Screen.OPEN,
-    (Screen.UNKNOWN, Cue.ASKED): Screen.REQUESTED,
-    (Screen.UNKNOWN, Cue.HELD): Screen.LOCKED,
-    (Screen.UNKNOWN, Cue.OWNER): Screen.OPEN,
-    (Screen.UNKNOWN, Cue.LOGIN): Screen.OPEN,
+    Cue.ASKED: ({Screen.OPEN, Screen.UNKNOWN}, Screen.REQUESTED),
+    Cue.HELD: ({Screen.OPEN, Screen.REQUESTED, Screen.UNKNOWN}, Screen.LOCKED),
+    Cue.FAILED: ({Screen.REQUESTED}, Screen.OPEN),
+    Cue.UNCONFIRMED: ({Screen.REQUESTED}, Screen.UNKNOWN),
+    Cue.PASSWORD: ({Screen.LOCKED}, Screen.OPEN),
+    Cue.CRASHED: ({Screen.LOCKED}, Screen.OPEN),
+    Cue.RELEASED: ({Screen.LOCKED}, Screen.OPEN),
+    Cue.LOST: ({Screen.LOCKED}, Screen.UNKNOWN),
+    Cue.OWNER: ({Screen.UNKNOWN}, Screen.OPEN),
+    Cue.LOGIN: (set(Screen), Screen.OPEN),
 }
 
 
@@ -151,7 +145,7 @@ class ScreenObserver:
         is_expected = (self.login.id if self.login else None) in self._confirming
         is_running = latest is not None and latest.returncode is None
         is_pending = is_expected or is_running
-        if waited_s < (SIGN_WITHIN_S if is_pending else min(SIGN_WITHIN_S, self._every_s)):
+        if waited_s < (CONFIRM_S if is_pending else min(CONFIRM_S, self._every_s)):
             return None
         still = ", which is still running" if is_running else ""
         self.detail = f"{self._ran}{still}, but nothing says that the screen locked."

@@ -13,22 +13,10 @@ from gazeward_agent.lock.rule import WARNING_S, Due, LockRule
 from gazeward_agent.logbook import AuditLog
 from gazeward_cli.watching.action import environment_for
 from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Logind, current_login
-from gazeward_cli.watching.lock.files import (
-    Heartbeat,
-    Proof,
-    ProofFiles,
-    current_snooze,
-    runtime_file,
-)
+from gazeward_cli.watching.lock.files import Heartbeat, ProofFiles, current_snooze, runtime_file
 from gazeward_cli.watching.lock.holders import Holders
 from gazeward_cli.watching.lock.locker import Locker
-from gazeward_cli.watching.lock.observer import (
-    SIGN_WITHIN_S,
-    TRANSITIONS,
-    Cue,
-    Screen,
-    ScreenObserver,
-)
+from gazeward_cli.watching.lock.observer import CONFIRM_S, TRANSITIONS, Cue, Screen, ScreenObserver
 from gazeward_cli.watching.notifications import notify
 from gazeward_protocol import GazewardError, IdentityEvent, Reason
 from gazeward_protocol.home import Home
@@ -65,7 +53,7 @@ class ScreenLock:
         self._expected: str | None = None  # by the agent, at its last event
         # Why the screen was last asked to lock, and until when a lock is put down to that.
         self._cause = _FAILURE if _since_failure_s(self._home) < _RESTART_S else _DESKTOP
-        self._cause_until_s = now_s + SIGN_WITHIN_S
+        self._cause_until_s = now_s + CONFIRM_S
         # What has happened since the owner was last there, so that repeats make one entry
         self._noted: set[str] = set()
         self._releases = 0
@@ -104,10 +92,10 @@ class ScreenLock:
             log.info("Locking because of %s. %s", why, explain(event.reason).meaning)
 
     def _step(self, cue: Cue, now_s: float) -> None:
-        before = self._screen
-        if (before, cue) not in TRANSITIONS:
+        before, (starts, end) = self._screen, TRANSITIONS[cue]
+        if before not in starts:
             return
-        self._screen = TRANSITIONS[before, cue]
+        self._screen = end
         match cue:
             case Cue.HELD:
                 if before is not Screen.REQUESTED and now_s > self._cause_until_s:
@@ -120,9 +108,7 @@ class ScreenLock:
                 self._is_failing = True
                 self._faults.add("failed locks", self._observer.detail)
                 if self._note_once("lock_failed"):
-                    notify(
-                        "The screen did not lock", "`gazeward doctor --lock` says why.", WARNING_S
-                    )
+                    notify("The screen did not lock", "See `gazeward doctor --lock`.", WARNING_S)
             case Cue.UNCONFIRMED:
                 self._rule.locker_ended(self._observer.asked_s, worked=True)
                 self._is_failing = False
@@ -141,8 +127,7 @@ class ScreenLock:
                 self._noted = set()
         if self._is_proving and cue in _OUTCOMES:
             self._is_proving = False
-            is_certain = cue is not Cue.UNCONFIRMED
-            self._proofs.answer(Proof(cue is Cue.HELD, self._observer.detail, is_certain))
+            self._proofs.answer(cue.name, self._observer.detail)
 
     def _unlocked_by_password(self, now_s: float) -> None:
         """The one place where the password is known to have been given."""
@@ -179,7 +164,7 @@ class ScreenLock:
 
     def _prove(self, event: IdentityEvent, now_s: float) -> None:
         if self._screen is Screen.LOCKED:
-            self._proofs.answer(Proof(False, "The lock takes the screen for locked already."))
+            self._proofs.answer(Cue.FAILED.name, "The lock takes the screen for locked already.")
         else:
             self._ask(event, _DOCTOR, 0.0, now_s)
             self._is_proving = True

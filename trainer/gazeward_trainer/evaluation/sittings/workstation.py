@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from gazeward_agent.decision.screening import by_step
 from gazeward_agent.decision.seat import Candidates, Seat
-from gazeward_agent.lock.desktop import ImaginedDesktop
 from gazeward_agent.lock.policy import LockPolicy
+from gazeward_agent.lock.rule import ImaginedDesktop
 from gazeward_agent.matchers.extraction import Encoded
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
