@@ -85,7 +85,7 @@ class CohortEdit:
         """Takes out the colleagues who score like this person, now and in later folders."""
         if not self._take_out(name := checked_name(name), files_only=False) and must_match:
             raise GazewardError(f"No colleague scores like {name}. For files of theirs, {_WITHOUT}")
-        self._said.append(f"In later folders too, gaze that scores like {name} counts as theirs.")
+        self._said.append(f"This answer about {name} holds for later folders too.")
 
     def _take_out(self, name: str, *, files_only: bool) -> bool:
         if same := self.draft.drop_as_same(name, files_only=files_only):
