@@ -12,13 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from gazeward_agent.matchers import registry
-from gazeward_agent.matchers.extraction import (
-    Encoded,
-    Extracted,
-    Take,
-    extract,
-    extractors_of,
-)
+from gazeward_agent.matchers.extraction import Encoded, Extracted, Take, extract, extractors_of
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.calibration import Scale

@@ -7,12 +7,7 @@ import numpy as np
 
 from gazeward_agent.matchers import fusion as rules
 from gazeward_agent.matchers.base import Matcher, Template, with_amounts
-from gazeward_agent.matchers.cemb.features import (
-    FEATURES,
-    LIVE,
-    FeatureSet,
-    with_vigor,
-)
+from gazeward_agent.matchers.cemb.features import FEATURES, LIVE, FeatureSet, with_vigor
 from gazeward_agent.matchers.distributions import Statistic
 from gazeward_agent.matchers.event_part import EventPart, Positive
 from gazeward_agent.model import Model
