@@ -62,7 +62,7 @@ def trials(scorer, people):
     profiles = {str(i): scorer.profile([p[0]]) for i, p in enumerate(people)}
 
     def questioned(*recordings):
-        labelled = {str(i): scorer.take(each) for i, each in enumerate(recordings)}
+        labelled = {str(i): scorer.prepare(each) for i, each in enumerate(recordings)}
         return bool(identity.unrelated_eyes(labelled, []) or identity.two_people(scorer, labelled))
 
     def conclusion(index, recording):

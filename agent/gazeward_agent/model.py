@@ -1,4 +1,4 @@
-"""A model: a folder of JSON and ONNX files under a manifest."""
+"""Reads and checks a model, which is a folder of JSON and ONNX files under a manifest."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from gazeward_agent.migrations import migrated
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 
@@ -93,11 +94,14 @@ def load_model(folder: Path | str | None = None) -> Model:
     for name, content in files.items():
         if _sha256(content) != manifest.sha256[name]:
             raise ModelError(f"{folder / name} fails its checksum: restore it or train it again.")
-    if version < FORMAT_VERSION:
-        from gazeward_agent.migrations import migrated  # which builds on this module
-
-        return migrated(Model(manifest, files))
-    return Model(manifest, files)
+    if version == FORMAT_VERSION:
+        return Model(manifest, files)
+    try:
+        return Model.of(migrated(version, manifest.parts, files), files, manifest.fitted_on)
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
+        raise ModelError(
+            f"The model in {folder} is damaged ({error!r}): restore it or train it again."
+        ) from error
 
 
 def _read(file: Path) -> bytes:

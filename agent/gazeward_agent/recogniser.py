@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,6 +15,7 @@ from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import best_tables
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.naming import Ranking, rank
+from gazeward_agent.recordings.stretches import FileClock
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
 from gazeward_agent.scoring.flaws import rate_flaw
 from gazeward_agent.scoring.profiles import Profile
@@ -85,14 +87,18 @@ class Recogniser:
         return verifier.conclude()
 
     def identify(self, recording: Recording) -> Ranking:
-        gaze = self._scorer.encoded(self.blocks(recording))
+        clock = FileClock()
+        gaze = self._scorer.encoded(map(clock.follow, self.blocks(recording)))
         if flaw := rate_flaw(gaze.rate_hz, best_tables(gaze)[STEPS]):
             raise GazewardError(str(flaw))
         if not (profiles := self.profiles()):
             raise GazewardError(
                 "There is nobody to compare with: run `gazeward enroll NAME` first."
             )
-        return rank(self.scorer, gaze, profiles)
+        ranking = rank(self.scorer, gaze, profiles)
+        if odd := ranking.second_person:
+            return replace(ranking, second_person=odd._replace(where=clock.in_file(odd.where)))
+        return ranking
 
     def draft(
         self, request: Request, labelled: Mapping[str, SampleBlock], *, one_sitting: bool = False

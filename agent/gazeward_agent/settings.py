@@ -1,11 +1,13 @@
-"""The operator's choices for the core. Whatever changes a score is in the model instead."""
+"""The operator's choices for the core and the daemon. Whatever changes a score is in the model."""
 
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from gazeward_agent.matchers import registry
+from gazeward_agent import registry
+from gazeward_protocol.choice import Choice
 
 FusionName = Literal["sm", "wm", "rf", "lr"]
 
@@ -26,3 +28,17 @@ class CoreSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             registry.require(self.matcher)
         if isinstance(self.model, str):
             msgspec.structs.force_setattr(self, "model", Path(self.model))
+
+
+class AgentSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    user: str | None = None  # whom to verify, until `expect` chooses otherwise
+    anyone: bool = False  # or whichever enrolled person is there
+    allow_replay: bool = False  # whether recorded and simulated gaze can be verified
+
+    def __post_init__(self) -> None:
+        if self.anyone and self.user is not None:
+            raise ValueError("set either user or anyone")
+
+    @property
+    def choice(self) -> Choice:
+        return Choice(self.user and unicodedata.normalize("NFC", self.user), self.anyone)

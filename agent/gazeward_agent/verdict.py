@@ -30,7 +30,7 @@ class Verdict:
     has_password: bool = False  # the stretch is of whoever unlocked the screen
 
 
-class Narrator:
+class EventMaker:
     """Turns one run's verdicts into events, for the daemon and for files alike."""
 
     def __init__(self, run_id: str, *, allow_replay: bool = False) -> None:

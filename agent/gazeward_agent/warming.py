@@ -1,16 +1,16 @@
 """Runs made-up gaze through the pipeline, so that every kernel is ready before a stream comes.
 
-`compiled.py` runs this as a program, with the half of the kernels that it is to compile.
+`gazeward_protocol.compiled` runs this as a program, once for each half of the kernels.
 """
 
 import sys
 
 import numpy as np
 
-from gazeward_agent import compiled
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.registry import BUILT_IN
 from gazeward_agent.model import load_model
+from gazeward_agent.recordings.tasks import saccade_types
+from gazeward_agent.registry import BUILT_IN
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.trace import trace_of
@@ -25,7 +25,8 @@ def warm_up(scorer: Scorer) -> None:
 
 
 def _warm_up_matcher(scorer: Scorer) -> None:
-    gaze = scorer.take(_made_up(20))
+    gaze = scorer.prepare(_made_up(20))
+    saccade_types([gaze])
     scorer.continuity(gaze.eyes, [5000.0])
     scorer.window_scores(gaze, [scorer.profile([gaze])], None)
 
@@ -46,7 +47,6 @@ def _made_up(seconds: int) -> SampleBlock:
 
 
 if __name__ == "__main__":
-    compiled.delegated.set()
     if sys.argv[1] == "guard":
         _warm_up_guard()
     else:

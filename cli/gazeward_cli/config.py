@@ -9,8 +9,7 @@ import click
 import msgspec
 from msgspec import structs
 
-from gazeward_agent.daemon.settings import AgentSettings
-from gazeward_agent.settings import CoreSettings
+from gazeward_agent.settings import AgentSettings, CoreSettings
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_cli.options import with_overrides
 from gazeward_protocol.errors import GazewardError

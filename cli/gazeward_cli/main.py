@@ -1,5 +1,6 @@
 """The `gazeward` command: finds the subcommand, and turns errors into messages."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -73,6 +74,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own hoards 25 MB
     gc.set_threshold(20_000)  # the default spends a tenth of importing and compiling on collections
+    atexit.register(gc.freeze)  # or leaving would take a quarter of a second, to walk all of numba
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may lie outside the console's code page
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()

@@ -10,7 +10,9 @@ import pytest
 from gazeward_cli import main
 from gazeward_protocol.home import write_private
 
-DOUBLING = "from gazeward_agent.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+DOUBLING = (
+    "from gazeward_protocol.compiled import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+)
 
 
 @pytest.mark.parametrize("error", [ZeroDivisionError, EOFError])

@@ -5,9 +5,9 @@ from unittest.mock import Mock
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.history import SavedHistory
-from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.refresher import QUIET_S, Refresher
+from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.checks import CheckRequest
@@ -24,10 +24,10 @@ class Daemon:
         self.now_s, self.audit, self.faults = 1000.0, Mock(), Mock()
         monkeypatch.setattr(clock, "steady_s", lambda: self.now_s)
         store = Store(home := Home.locate())
-        self.ledger = Ledger(home.tries, store.__contains__, self.faults)
+        self.saved_tries = SavedTries(home.tries, store.__contains__, self.faults)
         history = SavedHistory(store.journal(), self.faults)
         live = LiveVerifier(
-            store, self.ledger, history, CoreSettings(), self.faults, allow_replay=True
+            store, self.saved_tries, history, CoreSettings(), self.faults, allow_replay=True
         )
         self._announcer, self._outlet = Mock(is_silent=False), Mock(topics=set())
         self._refresher = Refresher(store, self.audit, self.faults)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gazeward_agent.daemon.ledger import stored_tries
+from gazeward_agent.daemon.tries import stored_tries
 from gazeward_protocol import Publisher, Subscriber
 from gazeward_protocol.checks import CheckReason
 from gazeward_protocol.transport.control import expect

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazeward_agent.matchers import registry
+from gazeward_agent import registry
 from gazeward_agent.signal import columns
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import api

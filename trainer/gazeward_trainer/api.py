@@ -14,9 +14,9 @@ from gazeward_agent import recogniser
 from gazeward_agent.enrolment.drafts import DoubtError
 from gazeward_agent.matchers import cemb, cemp
 from gazeward_agent.matchers.base import Matcher
-from gazeward_agent.matchers.cemp.features import features as _scanpath_features
-from gazeward_agent.matchers.registry import register
+from gazeward_agent.matchers.cemp import features as _scanpath_features
 from gazeward_agent.model import Fitted, load_model
+from gazeward_agent.registry import register
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal import columns

@@ -7,7 +7,8 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from gazeward_agent.matchers import learned, registry
+from gazeward_agent import registry
+from gazeward_agent.matchers import learned, plugins
 from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.cemb import CembMatcher
 from gazeward_agent.matchers.cemp import CempMatcher
@@ -52,7 +53,7 @@ class TrainingSettings:
     @property
     def kinds(self) -> list[type[Matcher]]:
         names = dict.fromkeys([*registry.BUILT_IN, *registry.registered, *self.matchers])
-        return list(map(registry.find, names))
+        return list(map(plugins.find, names))
 
 
 def train(

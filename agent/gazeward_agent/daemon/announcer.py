@@ -9,7 +9,7 @@ import msgspec
 
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.logbook.audit import StateLogger
-from gazeward_agent.verdict import Narrator, Verdict
+from gazeward_agent.verdict import EventMaker, Verdict
 from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
 from gazeward_protocol.samples import StreamInfo
@@ -36,7 +36,7 @@ class Announcer:
     def __init__(self, outlet: Outlet, audit: AuditLog, *, allow_replay: bool = False) -> None:
         self._outlet = outlet
         self._witness = StateLogger(audit)
-        self._narrator = Narrator(outlet.run_id, allow_replay=allow_replay)
+        self._event_maker = EventMaker(outlet.run_id, allow_replay=allow_replay)
         self._choice = NOBODY
         self._verdict = _NOTHING
         self._arrival: Arrival | None = None
@@ -86,7 +86,7 @@ class Announcer:
         if now_s >= self._expires_s:
             self._verdict, self._arrival = _NOTHING, None
         arrival = self._arrival
-        event = self._narrator.event(
+        event = self._event_maker.event(
             self._verdict,
             arrival.stream if arrival else None,
             self._choice,

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gazeward_agent.daemon.history import SavedHistory
-from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.participants import Participants
+from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.enrolment.people import at_site, everyone, names_for_anyone, one_user
 from gazeward_agent.model import load_model
@@ -31,7 +31,7 @@ class LiveVerifier:
     def __init__(
         self,
         store: Store,
-        ledger: Ledger,
+        saved_tries: SavedTries,
         history: SavedHistory,
         settings: CoreSettings,
         faults: Tally,
@@ -40,7 +40,7 @@ class LiveVerifier:
     ) -> None:
         self.choice = NOBODY
         self._store = store
-        self._ledger = ledger
+        self._saved_tries = saved_tries
         self._history = history
         self._faults = faults
         self._allow_replay = allow_replay
@@ -129,14 +129,14 @@ class LiveVerifier:
             tries.clear()
 
     def forgive(self) -> None:
-        self._ledger.forgive(self.choice.user)
+        self._saved_tries.forgive(self.choice.user)
 
     def note_password(self) -> None:
         self._verifier.note_password()
 
     def rest(self, seconds: float) -> None:
         """Let failed tries wear off, since nobody has tried for this long."""
-        self._ledger.rest(seconds)
+        self._saved_tries.rest(seconds)
 
     def push(self, block: SampleBlock, unseen_s: float, last_s: float) -> list[Verdict]:
         """`last_s` is when the block's last sample was taken, and `unseen_s` a gap before it."""
@@ -165,7 +165,7 @@ class LiveVerifier:
         return self._scorer
 
     def _tries_of(self, user: str) -> Tries:
-        return self._ledger.of_user(user, self._store.describe(user).created.isoformat())
+        return self._saved_tries.of_user(user, self._store.describe(user).created.isoformat())
 
     def _read(self) -> Expected:
         """Read the enrolments. Their stamps are taken first, so no change meanwhile is missed."""
@@ -176,7 +176,7 @@ class LiveVerifier:
             return Expected(barred=Reason.NO_USER)
         self._follow_site()
         if user is None:
-            people, tries = everyone(store, self._scorer), self._ledger.of_seat()
+            people, tries = everyone(store, self._scorer), self._saved_tries.of_seat()
         else:
             people = one_user(store, self._scorer, user)
             tries = self._tries_of(user)

@@ -16,14 +16,13 @@ from gazeward_agent.daemon.announcer import Announcer
 from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.history import SavedHistory
-from gazeward_agent.daemon.ledger import Ledger
 from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.refresher import Refresher
-from gazeward_agent.daemon.settings import AgentSettings
-from gazeward_agent.daemon.systemd import Supervisor
+from gazeward_agent.daemon.systemd import SystemdNotifier
+from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.logbook.audit import ALIVE_S
-from gazeward_agent.settings import CoreSettings
+from gazeward_agent.settings import AgentSettings, CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.choice import Choice
 from gazeward_protocol.home import Home
@@ -48,17 +47,17 @@ def run(
     must_be_enrolled: bool = False,
 ) -> None:
     """Serve until SIGTERM or Ctrl-C. Without `must_be_enrolled`, the user may enrol later."""
-    faults, store, supervisor = Tally(log), Store(home), Supervisor()
+    faults, store, systemd = Tally(log), Store(home), SystemdNotifier()
     with ExitStack() as stack:
         # The sockets come first: a second agent must fail before it touches the first one's files.
         requests = stack.enter_context(open_requests(home))
         outlet = stack.enter_context(open_outlet("events", events, home))
         _on_stop_signals(lambda number: sys.exit(0))  # until the loop runs
         audit = AuditLog.of(home, faults)
-        ledger = Ledger(home.tries, lambda user: user in store, faults)
+        saved_tries = SavedTries(home.tries, lambda user: user in store, faults)
         history = SavedHistory(store.journal(), faults)
         live = LiveVerifier(
-            store, ledger, history, core, faults, allow_replay=settings.allow_replay
+            store, saved_tries, history, core, faults, allow_replay=settings.allow_replay
         )
         announcer = Announcer(outlet, audit, allow_replay=settings.allow_replay)
         refresher = Refresher(store, audit, faults)
@@ -78,7 +77,7 @@ def run(
             askers.register(each, zmq.POLLIN)
         stops: list[int] = []
         _on_stop_signals(stops.append)
-        supervisor.tell("READY=1")
+        systemd.tell("READY=1")
         _log_ready(live.choice, settings)
         while not stops:
             due_s = min(announcer.due_s, checks.due_s)
@@ -97,14 +96,14 @@ def run(
             live.participants.serve(outlet)
             requests.serve(agent.expect, agent.forgive, agent.note_password)
             history.save()
-            ledger.save_if_due(now_s)
+            saved_tries.save_if_due(now_s)
             refresher.add_if_quiet(now_s)
-            supervisor.keep_alive(now_s)
+            systemd.keep_alive(now_s)
 
-        supervisor.tell("STOPPING=1")
+        systemd.tell("STOPPING=1")
         checks.close()
         announcer.sign_off()
-        ledger.save()
+        saved_tries.save()
         refresher.add_all()
         counts = dict(receiver.faults.counts + faults.counts)
         audit.note("stop", faults=counts)

@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 
 
-class Supervisor:
+class SystemdNotifier:
     def __init__(self) -> None:
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = f"\0{address[1:]}" if address.startswith("@") else address

@@ -119,7 +119,7 @@ class SiteDraft:
     def _weighed(self, gaze: SampleBlock) -> tuple[Colleague, int | None]:
         """The gaze as a colleague, and the index of the known colleague whom it matches, if any."""
         scorer = self._scorer
-        accepted_s([take := scorer.take(gaze)])
+        accepted_s([take := scorer.prepare(gaze)])
         new = self._colleague(gaze, scorer.profile([take]))
         known = {str(place): each.profile for place, each in enumerate(self.colleagues)}
         found = scorer.at_site(known).cohort.closest(new.profile.for_both_eyes().summary(take.eyes))

@@ -67,10 +67,10 @@ def draft(
     """Checks the recordings, whose keys name them in messages. Raises if they are too poor."""
     scorer.require_thresholds()
     name, onto = request.name, request.onto
-    labelled = {label: scorer.take(each) for label, each in recordings.items()}
+    labelled = {label: scorer.prepare(each) for label, each in recordings.items()}
     labelled = worth_keeping(labelled)
     refuse_copies(labelled, onto.recordings if onto else [])
-    takes, held = list(labelled.values()), list(map(scorer.take, onto.original if onto else []))
+    takes, held = list(labelled.values()), list(map(scorer.prepare, onto.original if onto else []))
     usable = f"{accepted_s(takes):.0f} s of usable gaze"
     doubts = identity.unrelated_eyes(labelled, held)
     if held and not one_sitting:  # other days differ, and each is compared with the enrolment

@@ -146,7 +146,7 @@ class GuidedRecording:
             self._task = self._later_tasks.pop(0)
             return
         recordings = list(self._parts.values())
-        accepted_s(takes := list(map(self._scorer.take, recordings)))
+        accepted_s(takes := list(map(self._scorer.prepare, recordings)))
         if self._check:
             # Without the cohort, since this person may be in it already.
             expected = Expected.of({"": self._scorer.profile(takes)}, recordings)

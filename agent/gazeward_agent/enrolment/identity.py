@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
-from gazeward_agent.matchers.extraction import Encoded, Take
+from gazeward_agent.matchers.extraction import Encoded, Prepared
 from gazeward_agent.recordings import sitters
 from gazeward_agent.recordings.eyes import move_together, tracked_eyes
 from gazeward_agent.recordings.stretches import seen_s
@@ -28,7 +28,7 @@ class Doubt(NamedTuple):
     text: str
 
 
-def two_people(scorer: Scorer, labelled: Mapping[str, Take]) -> list[Doubt]:
+def two_people(scorer: Scorer, labelled: Mapping[str, Prepared]) -> list[Doubt]:
     """Doubts if the recordings seem to hold more than one person.
 
     A wildcard can catch a colleague's file, and a tracker can record on while people swap.
@@ -39,7 +39,7 @@ def two_people(scorer: Scorer, labelled: Mapping[str, Take]) -> list[Doubt]:
     return [Doubt("one_person", text) for text in texts]
 
 
-def unrelated_eyes(labelled: Mapping[str, Take], held: Sequence[Take]) -> list[Doubt]:
+def unrelated_eyes(labelled: Mapping[str, Prepared], held: Sequence[Prepared]) -> list[Doubt]:
     """Doubts if the two eyes were not seen to move together, and so may be two people's."""
     together = {label: move_together(each.samples) for label, each in labelled.items()}
     texts = [
@@ -66,7 +66,7 @@ def matches(scorer: Scorer, name: str, profile: Profile, gaze: Encoded) -> bool:
 
 
 def mismatches(
-    scorer: Scorer, name: str, held: Sequence[Take], added: Mapping[str, Encoded]
+    scorer: Scorer, name: str, held: Sequence[Prepared], added: Mapping[str, Encoded]
 ) -> list[Doubt]:
     """A doubt for each added recording that does not match the `held` enrolment."""
     profile, risk = (
@@ -96,7 +96,7 @@ def duplicates(
     ]
 
 
-def _other_files(scorer: Scorer, labelled: Mapping[str, Take]) -> Iterator[str]:
+def _other_files(scorer: Scorer, labelled: Mapping[str, Prepared]) -> Iterator[str]:
     """Describes each recording that does not match the longest one of the same eye."""
     profile = cache(lambda label: scorer.profile([labelled[label]]))
     for eye in tracked_eyes(list(labelled.values())):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.matchers.extraction import EYES, Take, best_tables, usable_s
+from gazeward_agent.matchers.extraction import EYES, Prepared, best_tables, usable_s
 from gazeward_agent.matchers.learned.pooling import TYPES
 from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.scoring.flaws import Flaw, beat_flaw, noise_flaw, rate_flaw
@@ -43,7 +43,7 @@ class Assessment(NamedTuple):
     flaw: Flaw | None  # for which the recordings must be refused
 
 
-def assess(takes: Sequence[Take]) -> Assessment:
+def assess(takes: Sequence[Prepared]) -> Assessment:
     """The seconds of usable gaze in the better eye, and the first flaw that is found."""
     if not takes:
         return Assessment(0.0, Flaw("There is no gaze.", "Give a recording."))
@@ -57,7 +57,7 @@ def assess(takes: Sequence[Take]) -> Assessment:
     return Assessment(sum(map(usable_s, own)), flaw)
 
 
-def refuse_copies(labelled: Mapping[str, Take], held: Sequence[SampleBlock]) -> None:
+def refuse_copies(labelled: Mapping[str, Prepared], held: Sequence[SampleBlock]) -> None:
     """Raises if a recording is part of another, since it would count as gaze but add none."""
     earlier = [("what is enrolled already", each) for each in held]
     for label, take in labelled.items():
@@ -72,7 +72,7 @@ def _gaze_bytes(recording: SampleBlock) -> bytes:
     return np.nan_to_num(recording.gaze_deg, nan=np.inf).tobytes()  # NaN has many bit patterns
 
 
-def worth_keeping(labelled: dict[str, Take]) -> dict[str, Take]:
+def worth_keeping(labelled: dict[str, Prepared]) -> dict[str, Prepared]:
     """Leaves out recordings with no saccades, whose person cannot be told."""
     kept = {label: e for label, e in labelled.items() if any(map(_saccades_in, e.eyes.values()))}
     if not kept:
@@ -102,7 +102,7 @@ def _too_little(own: Sequence[Tables]) -> Flaw | None:
     return None
 
 
-def _looped(takes: Sequence[Take]) -> Flaw | None:
+def _looped(takes: Sequence[Prepared]) -> Flaw | None:
     """A flaw if a recording repeats itself: a few seconds in a loop could pass for a minute."""
     for take in takes:
         trace, rate_hz = trace_of(take.samples), take.rate_hz
@@ -113,7 +113,7 @@ def _looped(takes: Sequence[Take]) -> Flaw | None:
     return None
 
 
-def accepted_s(takes: Sequence[Take]) -> float:
+def accepted_s(takes: Sequence[Prepared]) -> float:
     """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
     usable_s, flaw = assess(takes)
     if flaw:

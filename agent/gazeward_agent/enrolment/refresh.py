@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.extraction import Encoded, Extracted, Take, best_tables
+from gazeward_agent.matchers.extraction import Encoded, Extracted, Prepared, best_tables
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.sitters import second_person
 from gazeward_agent.scoring.identification import evidence_of
@@ -132,13 +132,13 @@ class ExtractedExcerpt(NamedTuple):
     """An excerpt and the gaze that followed it, extracted in one piece."""
 
     samples: SampleBlock
-    whole: Take
+    whole: Prepared
     sequel_ms: float
     has_password: bool
 
     @classmethod
     def of(cls, scorer: Scorer, excerpt: Excerpt) -> "ExtractedExcerpt":
-        whole = scorer.take(concatenate([excerpt.gaze, excerpt.sequel]))
+        whole = scorer.prepare(concatenate([excerpt.gaze, excerpt.sequel]))
         sequel_ms = float(trace_of(whole.samples).time_ms[len(excerpt.gaze)])
         return cls(excerpt.gaze, whole, sequel_ms, excerpt.has_password)
 

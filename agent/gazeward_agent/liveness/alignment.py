@@ -9,9 +9,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, subroutine
 from gazeward_agent.liveness.movement import PEAK_REACH, Landmarks, Sizes
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import allocating, subroutine
 
 # (offset, speed): live tick t is the source's tick offset + speed * t. NaN if none is plausible.
 Alignment: TypeAlias = tuple[float, float]

@@ -7,7 +7,6 @@ copy repeats them exactly, and the drift between them too.
 
 import numpy as np
 
-from gazeward_agent.compiled import allocating, subroutine, summing
 from gazeward_agent.liveness.alignment import (
     Alignment,
     at_other_speeds,
@@ -16,6 +15,7 @@ from gazeward_agent.liveness.alignment import (
 )
 from gazeward_agent.liveness.movement import CELL, Moves, Tape, X, Y
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import allocating, subroutine, summing
 
 # Moves are described to this precision: about the noise that a good tracker leaves in a cell.
 _PRECISION_DEG = 0.01

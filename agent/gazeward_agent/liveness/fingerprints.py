@@ -7,10 +7,10 @@ aligned, or too old to be on the tape.
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.liveness.movement import Moves, Tape, X, Y
 from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import allocating, kernel, subroutine
 
 # One print a column, x above y, so that a search runs along the rows.
 Fingerprints = NDArray[np.int8]

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from gazeward_agent.compiled import allocating, kernel
 from gazeward_agent.liveness import fingerprints
 from gazeward_agent.liveness.echo import loop_nats, playback_nats
 from gazeward_agent.liveness.fingerprints import Fingerprints, beyond_chance, keep, take
 from gazeward_agent.liveness.movement import CELL, TICK_MS, MovementBuffer, Tape, X, Y
 from gazeward_agent.signal.trace import Trace
+from gazeward_protocol.compiled import allocating, kernel
 from gazeward_protocol.events import Reason
 
 TAPE_S = 300.0

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal.arithmetic import copy_into
 from gazeward_agent.signal.tables import Floats
-from gazeward_agent.signal.trace import Trace
+from gazeward_agent.signal.trace import Samples, Trace
+from gazeward_protocol.compiled import allocating, kernel, subroutine
 
 TICK_MS = 4.0
 CELL = 5  # ticks. A move is the mean position over one cell less that over the cell before.
@@ -43,8 +43,10 @@ class MovementBuffer:
     @classmethod
     def of(cls, traces: Sequence[Trace]) -> "MovementBuffer":
         """All of these, one after another."""
-        # Memory that is never written costs nothing, so this makes room for the most there can be.
-        buffer = cls(sum(len(each) * max(1 / each.rate_hz, _BRIDGED_MS / 1000) for each in traces))
+        # A sample fills its own period, and the time since the last if that is bridged.
+        periods_s = sum(len(each) / each.rate_hz for each in traces)
+        gaps_ms = (min(np.ptp(e.time_ms), len(e) * _BRIDGED_MS) for e in traces if len(e))
+        buffer = cls(periods_s + float(sum(gaps_ms)) / 1000 + len(traces))
         for trace in traces:
             buffer.append(trace)
         return buffer
@@ -55,9 +57,9 @@ class MovementBuffer:
         most = int((_SLACK - 1) * TICK_MS / max(period_ms, _BRIDGED_MS))
         for start in range(0, count, most):
             part = trace if count <= most else trace[start : start + most]
-            samples = part.time_ms, part.x_deg, part.y_deg, period_ms
             before, marks = len(self.tape[1]), len(self.tape[2])
-            ticks, marks = _append(*samples, self._state, self._recent, *self._room, before, marks)
+            state = self._state, self._recent, self._room, before, marks
+            ticks, marks = _append(part.samples, period_ms, *state)
             self._show(ticks, marks)
             if ticks > self._keep + _SLACK:
                 self._forget(before - self._keep)
@@ -77,22 +79,19 @@ class MovementBuffer:
 
 @kernel
 def _append(
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
+    samples: Samples,
     period_ms: float,
     state: Floats,
     recent: Floats,
-    moves: Moves,
-    sizes: Sizes,
-    landmarks: Landmarks,
+    room: Tape,
     ticks: int,
     marks: int,
 ) -> tuple[int, int]:
     """Write after the first `ticks` and `marks`, and return how many of each there are then."""
+    moves, sizes, landmarks = room
     positions = np.empty((2, 2 * CELL + _SLACK))
     new_x, new_y = positions[X, 2 * CELL :], positions[Y, 2 * CELL :]
-    count = _resample(time_ms, x_deg, y_deg, period_ms, state, new_x, new_y)
+    count = _resample(samples, period_ms, state, new_x, new_y)
     new_moves, new_sizes = moves[ticks:], sizes[ticks:]
     for axis in range(2):
         deg = positions[axis]
@@ -110,15 +109,10 @@ def _append(
 
 @subroutine
 def _resample(
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    period_ms: float,
-    state: Floats,
-    new_x: Floats,
-    new_y: Floats,
+    samples: Samples, period_ms: float, state: Floats, new_x: Floats, new_y: Floats
 ) -> int:
     """Write the mean position over each tick that these samples complete, and return how many."""
+    time_ms, x_deg, y_deg, _ = samples
     last_ms, lost_ms, x, y = state[0], state[1], state[2], state[3]
     filled_ms, sum_x, sum_y, count = state[4], state[5], state[6], 0
     for i in range(len(time_ms)):

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
-from gazeward_agent.verdict import PASSWORD_WITHIN_S, Narrator, Verdict
+from gazeward_agent.verdict import PASSWORD_WITHIN_S, EventMaker, Verdict
 from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.events import IdentityEvent, Reason, State
 from gazeward_protocol.samples import StreamInfo
@@ -163,7 +163,7 @@ class ImaginedDesktop:
 
     def __init__(self, policy: LockPolicy) -> None:
         self.locks: list[Lock] = []
-        self._rule, self._narrator = LockRule(policy, 0.0), Narrator("")
+        self._rule, self._event_maker = LockRule(policy, 0.0), EventMaker("")
         self._choice = Choice(policy.user) if policy.user else ANYONE
 
     @property
@@ -178,7 +178,7 @@ class ImaginedDesktop:
         now_s = verdict.stream_s
         if is_given := self.is_locked and now_s >= self.locks[-1].at_s + _TYPING_S:
             self.unlock(now_s)
-        event = self._narrator.event(verdict, stream, self._choice, now_s, 0.0)
+        event = self._event_maker.event(verdict, stream, self._choice, now_s, 0.0)
         if (due := self._rule.see(event, now_s)) and not due.left_s:
             self._rule.locked()
             self.locks.append(Lock(now_s, due.cause))

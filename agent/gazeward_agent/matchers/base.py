@@ -145,10 +145,6 @@ def _bounded(rows: Rows) -> Rows:
 
 
 def with_amounts(probe: Template, templates: Sequence[Template], scores: Floats) -> Floats:
-    amounts = np.array([each["amount"][0] for each in templates])
-    return np.column_stack([_joint(probe["amount"][0], amounts), scores])
-
-
-def _joint(a: float, b: float | Floats) -> float | Floats:
-    """A comparison is as sure as its two sides' errors, added, allow."""
-    return a * b / (a + b + 1e-9)
+    """A table of measures: the amount of gaze behind each score, and the score."""
+    own, others = probe["amount"][0], np.array([each["amount"][0] for each in templates])
+    return np.column_stack([own * others / (own + others + 1e-9), scores])  # the two errors add up

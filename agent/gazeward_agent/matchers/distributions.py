@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import kernel, subroutine
 
 Statistic = Literal["ks", "cvm"]
 

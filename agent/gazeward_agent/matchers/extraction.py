@@ -62,8 +62,8 @@ class Encoded(Extracted):
 
 
 @dataclass(frozen=True, eq=False)
-class Take(Encoded):
-    """A recording that may be enrolled, in each form that the checks need."""
+class Prepared(Encoded):
+    """A recording that may be enrolled: encoded, and also as samples and as extracted."""
 
     samples: SampleBlock
     extracted: Extracted

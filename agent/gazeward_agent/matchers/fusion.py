@@ -1,12 +1,14 @@
-"""The four ways in which Rigas et al. turn per-feature similarities into one score."""
+"""The weights of the two papers' features, and the four ways to fuse their similarities."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
+import msgspec
 import numpy as np
 
-from gazeward_agent.model import Model
+from gazeward_agent.model import Model, ModelError
 from gazeward_agent.onnx_runner import Graph
+from gazeward_agent.signal.ivt import Detection
 from gazeward_agent.signal.tables import Floats
 
 # Similarities of shape (pairs, features) to a score for each pair; NaN where any of them is.
@@ -16,9 +18,35 @@ FOREST_FILE = "cemb_forest.onnx"
 GENUINE_FILE = "cemb_genuine.onnx"
 IMPOSTOR_FILE = "cemb_impostor.onnx"
 
+Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class EventPart(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What the manifest holds for either paper's matcher."""
+
+    detection: Detection
+    features: tuple[str, ...]
+    weights: tuple[Annotated[float, msgspec.Meta(ge=0)], ...]
+
+    def __post_init__(self) -> None:
+        if len(self.weights) != len(self.features) or not any(self.weights):
+            raise ValueError("each feature needs a weight, and not all of them zero")
+
+    def require(self, name: str, detection: Detection, features: tuple[str, ...]) -> None:
+        """Refuse a fit on other events or features: rows are cached and shared among models."""
+        for what, same in (
+            ("detection settings", self.detection == detection),
+            ("features", self.features == features),
+        ):
+            if not same:
+                raise ModelError(
+                    f"The model's '{name}' part was fitted with other {what} than this version "
+                    "of gazeward uses: train it again."
+                )
+
 
 def weighted_mean(weights: Sequence[float] | Floats) -> Fusion:
-    """WM, and with equal weights SM."""
+    """WM, the weighted mean. With equal weights it is SM, the simple mean."""
     shares = np.asarray(weights, np.float64) / np.sum(weights)
     return lambda similarities: similarities @ shares
 
@@ -37,15 +65,12 @@ def likelihood_ratio(model: Model) -> Fusion:
 
 
 def where_complete(fusion: Fusion) -> Fusion:
-    """Keep NaN from a fitted fusion, which would make a score of it."""
+    """The same fusion, but NaN for a row with NaN, of which a fitted one would make a score."""
 
     def fuse(similarities: Floats) -> Floats:
         complete = np.isfinite(similarities.sum(axis=1))
-        count = np.count_nonzero(complete)
-        if count and count == len(complete):
-            return fusion(similarities)
         scores = np.full(len(similarities), np.nan)
-        if count:
+        if complete.any():
             scores[complete] = fusion(similarities[complete])
         return scores
 

@@ -1,23 +1,43 @@
-"""Somebody else's matcher, held to the contract, so that its faults are told as its own."""
+"""Imports a matcher by its name. Somebody else's is wrapped, so that its faults name it."""
 
 import inspect
+import pkgutil
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from gazeward_agent import registry
 from gazeward_agent.matchers.base import Matcher
-from gazeward_agent.matchers.registry import PluginError
 from gazeward_agent.model import Fitted
+from gazeward_agent.registry import PluginError
 from gazeward_agent.signal.tables import EVENTS, STEPS
 
 # Is given a method's result and its arguments, and returns the result as the pipeline takes it.
 _Check = Callable[..., Any]
 
 
-def guarded(name: str, kind: object) -> type[Matcher]:
-    """A subclass of it that raises only PluginError."""
+def find(name: str) -> type[Matcher]:
+    """A plug-in is imported only here, so a broken one troubles nobody who does not ask for it."""
+    registry.require(name)
+    if name in registry.BUILT_IN:
+        built_in: type[Matcher] = pkgutil.resolve_name(registry.BUILT_IN[name])
+        return built_in
+    if name in registry.registered:
+        return _guarded(name, registry.registered[name])
+    entry = registry.installed()[name]
+    try:
+        kind = entry.load()
+    except (Exception, SystemExit) as error:
+        raise PluginError(
+            f"The matcher {name} cannot be imported from {entry.value}: {error!r}"
+        ) from error
+    return _guarded(name, kind)
+
+
+def _guarded(name: str, kind: object) -> type[Matcher]:
+    """A subclass that checks each method's result, and raises only PluginError."""
     if name in ("learned", EVENTS, STEPS):
         raise PluginError(f"gazeward uses the name {name} itself: give your matcher another.")
     if not (isinstance(kind, type) and issubclass(kind, Matcher)):

@@ -33,15 +33,33 @@ class Excerpt:
         return self.whole.during(self.start_ms, self.end_ms)
 
 
-def time_in_file_ms(recording: SampleBlock, traced_ms: Floats) -> Floats:
-    """Turn times of a trace, or of its events, into times since the recording's start.
+class FileClock:
+    """Turns times of a trace, or of its verdicts, into times since the file's start.
 
     A trace counts each restart of the file's clock as a minute's pause, which is taken off here.
     """
-    steps_ms = np.diff(recording.time_ms)
-    restarts_ms = np.cumsum(np.where(steps_ms < 0, UNKNOWN_GAP_MS, steps_ms))[steps_ms < 0]
-    restarts = np.searchsorted(restarts_ms - UNKNOWN_GAP_MS / 2, traced_ms)
-    return np.asarray(traced_ms - UNKNOWN_GAP_MS * restarts)
+
+    def __init__(self) -> None:
+        self._last_ms, self._traced_ms = np.empty(0), 0.0  # of the latest sample
+        self._restarts_s: list[float] = []
+
+    def follow(self, block: SampleBlock) -> SampleBlock:
+        """Take note of the file's next block, and return it."""
+        time_ms = np.append(self._last_ms, block.time_ms)
+        steps_ms = np.diff(time_ms)
+        traced_ms = self._traced_ms + np.cumsum(np.where(steps_ms < 0, UNKNOWN_GAP_MS, steps_ms))
+        self._restarts_s += ((traced_ms[steps_ms < 0] - UNKNOWN_GAP_MS) / 1000).tolist()
+        self._last_ms, self._traced_ms = time_ms[-1:], traced_ms.max(initial=self._traced_ms)
+        return block
+
+    def in_file_s(self, traced_s: float) -> float:
+        pause_s = UNKNOWN_GAP_MS / 1000
+        return traced_s - sum(min(max(traced_s - each, 0.0), pause_s) for each in self._restarts_s)
+
+    def in_file(self, part: Excerpt) -> Excerpt:
+        """The excerpt with the times to tell a user, by which its gaze can no longer be found."""
+        start_s, end_s = self.in_file_s(part.start_ms / 1000), self.in_file_s(part.end_ms / 1000)
+        return replace(part, start_ms=1000 * start_s, end_ms=1000 * end_s)
 
 
 def seen_s(gaze: Encoded) -> float:

@@ -9,7 +9,7 @@ from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.lock.rule import ImaginedDesktop, Lock
 from gazeward_agent.matchers.extraction import Encoded, joined
 from gazeward_agent.recordings.sitters import OddPart, clearest_sign, is_confirmed, threshold
-from gazeward_agent.recordings.stretches import seen_s
+from gazeward_agent.recordings.stretches import FileClock, seen_s
 from gazeward_agent.scoring.gallery import Evidence
 from gazeward_agent.scoring.identification import evidence_of, is_sound
 from gazeward_agent.scoring.profiles import Summary, added
@@ -57,6 +57,7 @@ class RecordingVerifier:
         self._scorer, self._profiles = scorer, expected.profiles
         self._verifier = Verifier(scorer, expected, self._hold, self._show)
         self._desktop = ImaginedDesktop(lock) if lock else None
+        self.clock = FileClock()  # for the times of the verdicts; a conclusion's are the file's own
         self._older: Summary = {}  # of the sections that are no longer held
         self._users: Counter[str] = Counter()
         self._states: Counter[State] = Counter()
@@ -69,7 +70,7 @@ class RecordingVerifier:
         self._rate_hz = self._seen_s = 0.0
 
     def push(self, block: SampleBlock) -> list[Verdict]:
-        verdicts = self._verifier.push(block)
+        verdicts = self._verifier.push(self.clock.follow(block))
         for verdict in verdicts:
             self._states[verdict.state] += 1
             if verdict.user is not None:
@@ -113,7 +114,16 @@ class RecordingVerifier:
             sign if sign and sign.llr <= threshold(gaze_s) else None,
             usual if present else Reason.NO_EYE,
         )
-        return replace(found, answer=self._answer(found, whole))
+        return self._in_file(replace(found, answer=self._answer(found, whole)))
+
+    def _in_file(self, found: Conclusion) -> Conclusion:
+        in_file_s, rejection, odd = self.clock.in_file_s, found.rejection, found.odd_part
+        return replace(
+            found,
+            locks=[each._replace(at_s=in_file_s(each.at_s)) for each in found.locks],
+            rejection=rejection and replace(rejection, stream_s=in_file_s(rejection.stream_s)),
+            odd_part=odd and odd._replace(where=self.clock.in_file(odd.where)),
+        )
 
     def _answer(self, found: Conclusion, whole: Evidence | None) -> Answer:
         """A playback, or a signal that cannot be judged, is nobody's."""

@@ -6,10 +6,10 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from gazeward_agent.compiled import kernel
 from gazeward_agent.scoring.levels import Levels
 from gazeward_agent.scoring.setups import Setup
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import kernel
 
 PART = "evidence"
 REFERENCE_FALSE_ACCEPT = 0.01

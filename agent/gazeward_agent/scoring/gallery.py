@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.scoring.cohort import Peers
+from gazeward_agent.scoring.cohort import Normaliser, Peers
 from gazeward_agent.scoring.panel import Panel
 from gazeward_agent.scoring.profiles import Profile, Summary
 from gazeward_agent.scoring.scorer import Scorer
@@ -46,7 +46,7 @@ class Gallery:
     def __init__(self, scorer: Scorer, profiles: Mapping[str, Profile]) -> None:
         self._scorer, self._cohort, self._profiles = scorer, scorer.cohort, profiles
         self._names = list(profiles)
-        self._peers: dict[str, Peers] = {}
+        self._peers: dict[str, tuple[Peers, Normaliser]] = {}
         self._rivals = np.flatnonzero([name not in profiles for name in self._cohort.people])
         self.log_size = correction_for(len(profiles))
         self._threshold = scorer.threshold + self.log_size
@@ -76,13 +76,16 @@ class Gallery:
         ranked = sorted((r, i) for i, r in enumerate(llrs.tolist()) if not math.isnan(r))
         if not ranked:
             return None
-        (llr, best), known = ranked[-1], self._cohort.llrs(gaze)
+        llr, best = ranked[-1]
         user = self._names[best]
         if user not in self._peers:
-            self._peers[user] = self._cohort.peers(user, self._profiles[user])
-        shift, rise, relief = self._cohort.normaliser(self._peers[user], known)
+            peers = self._cohort.peers(user, self._profiles[user])
+            self._peers[user] = peers, self._cohort.normaliser(peers)
+        peers, (shift, rise, relief) = self._peers[user]
         lead = llr - ranked[-2][0] - LEAD if len(ranked) > 1 else math.inf
-        if len(self._rivals):
+        if len(peers.others) or len(self._rivals):  # otherwise the gaze changes none of this
+            known = self._cohort.llrs(gaze)
+            shift, rise, relief = self._cohort.normaliser(peers, known)
             rival = float(np.fmax.reduce(known[self._rivals], initial=-math.inf))
             lead = min(lead, llr - rival + self._scorer.cohort_rule.rival)
         alike, features = similarities[best].tolist(), self._scorer.matcher.features

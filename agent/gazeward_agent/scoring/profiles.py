@@ -8,7 +8,13 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.matchers.extraction import EYES, Extracted, Take, best_tables, usable_s
+from gazeward_agent.matchers.extraction import (
+    EYES,
+    Extracted,
+    Prepared,
+    best_tables,
+    usable_s,
+)
 from gazeward_agent.scoring.setups import Setup
 from gazeward_agent.signal.tables import STEPS, Floats
 from gazeward_protocol.samples import Eye
@@ -38,8 +44,8 @@ class Profile:
         eyes = {}
         for eye in EYES:
             if having := [each for each in recordings if eye in each.eyes]:
-                own = [(e.extracted if isinstance(e, Take) else e).eyes[eye] for e in having]
-                encoded = [each.eyes[eye] for each in having if isinstance(each, Take)]
+                own = [(e.extracted if isinstance(e, Prepared) else e).eyes[eye] for e in having]
+                encoded = [each.eyes[eye] for each in having if isinstance(each, Prepared)]
                 seconds = sum(map(usable_s, own))
                 eyes[eye] = EyeProfile(matcher.enrol(own, encoded), seconds, seconds >= min_eye_s)
         steps = [best_tables(each)[STEPS] for each in recordings]

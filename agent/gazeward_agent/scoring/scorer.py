@@ -11,8 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gazeward_agent.matchers import registry
-from gazeward_agent.matchers.extraction import Encoded, Extracted, Take, extract, extractors_of
+from gazeward_agent import registry
+from gazeward_agent.matchers import plugins
+from gazeward_agent.matchers.extraction import Encoded, Extracted, Prepared, extract, extractors_of
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.scoring import calibration
 from gazeward_agent.scoring.calibration import Scale
@@ -40,7 +41,7 @@ class Scorer:
         part = model.part(calibration.PART, calibration.EvidencePart)
         rules = part.labs[without_lab].rules_without if without_lab else part.rules
         fitted = (name for name in registry.BUILT_IN if any(r.startswith(name) for r in rules))
-        self.matcher = registry.find(settings.matcher or next(fitted, "cemb"))(
+        self.matcher = plugins.find(settings.matcher or next(fitted, "cemb"))(
             model, settings.fusion
         )
         self.extractors = extractors_of([type(self.matcher)])
@@ -97,7 +98,7 @@ class Scorer:
         return extract(self.extractors, recording)
 
     def encoded(self, recording: Extracted | SampleBlock | Iterable[SampleBlock]) -> Encoded:
-        """Ready to be scored. It cannot be enrolled, as a `take` can."""
+        """The recording, ready to be scored. To enrol it too, `prepare` it."""
         if isinstance(recording, Encoded):
             return recording
         if isinstance(recording, Extracted):
@@ -105,9 +106,9 @@ class Scorer:
             return Encoded(recording.rate_hz, recording.duration_ms, eyes)
         return Encoded(**vars(extract(self.extractors, recording, self.matcher.encoded)))
 
-    def take(self, recording: SampleBlock) -> Take:
+    def prepare(self, recording: SampleBlock) -> Prepared:
         extracted = self.extract(recording)
-        return Take(**vars(self.encoded(extracted)), samples=recording, extracted=extracted)
+        return Prepared(**vars(self.encoded(extracted)), samples=recording, extracted=extracted)
 
     def profile(self, recordings: Sequence[Extracted | SampleBlock]) -> Profile:
         extracted = [self.extract(e) if isinstance(e, SampleBlock) else e for e in recordings]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gazeward_agent.compiled import subroutine, summing
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import subroutine, summing
 
 
 @subroutine

@@ -4,8 +4,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from gazeward_agent.compiled import allocating, subroutine
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import allocating, subroutine
 
 _Amplitude = TypeVar("_Amplitude", float, Floats)
 

@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal import spans
 from gazeward_agent.signal.arithmetic import copy_into
 from gazeward_agent.signal.columns import FIXATION, MIN_EVENTS, SACCADE, WIDTH
 from gazeward_agent.signal.equations import acceleration, step_samples, velocity
 from gazeward_agent.signal.tables import Floats, Rows
-from gazeward_agent.signal.trace import Trace
+from gazeward_agent.signal.trace import Samples, Trace
+from gazeward_protocol.compiled import allocating, kernel, subroutine
 
 
 class Detection(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,9 +68,8 @@ class EventDetector:
 
     def push(self, trace: Trace) -> Rows:
         """The events that are known to be over once these samples have come."""
-        samples = (trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks)
         state = self._tail, self._open, self._state
-        return _detect(*samples, self._counts, self._limits, *state)
+        return _detect(trace.samples, self._counts, self._limits, *state)
 
 
 @allocating
@@ -85,16 +84,14 @@ def _continued(tail: Floats, values: Floats) -> Floats:
 
 @kernel
 def _detect(
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    breaks: NDArray[np.bool_],
+    samples: Samples,
     counts: tuple[int, int, int],
     limits: tuple[float, float, float, float, float],
     tail: Floats,
     open_spans: Floats,
     state: NDArray[np.int64],
 ) -> Rows:
+    time_ms, x_deg, y_deg, breaks = samples
     velocity_step, acceleration_step, min_fixation = counts
     period_s, threshold, min_amplitude, max_speed, max_amplitude = limits
     reach = velocity_step + acceleration_step

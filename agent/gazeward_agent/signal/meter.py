@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal.arithmetic import median
 from gazeward_agent.signal.steps import Cut
 from gazeward_agent.signal.tables import STEP_MS, Floats
+from gazeward_agent.signal.trace import Samples
+from gazeward_protocol.compiled import allocating, kernel, subroutine
 
 _MIN_RUN_MS = 150.0  # fewer valid samples in a row are strays, and no eye
 _CHUNK_MS = 48.0  # most chunks this short hold no saccade, so their median is the noise
@@ -51,38 +52,28 @@ class QualityMeter:
         self._clock_ms = np.array([np.nan, -np.inf])
 
     def measure(self, cut: Cut) -> Step:
-        trace = cut.trace
-        samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks
-        measures = _measure(*samples, self._period_ms, cut.end_ms, self._clock_ms)
-        count = 0 if cut.late else len(trace.time_ms)
+        samples = cut.trace.samples
+        measures = _measure(samples, self._period_ms, cut.end_ms, self._clock_ms)
+        count = 0 if cut.late else len(samples[0])
         return Step._make((cut.end_ms - STEP_MS, cut.tracker_ms, count, *measures))
 
 
 @kernel
 def _measure(
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    breaks: NDArray[np.bool_],
-    period_ms: float,
-    end_ms: float,
-    clock_ms: Floats,
+    samples: Samples, period_ms: float, end_ms: float, clock_ms: Floats
 ) -> tuple[float, ...]:
-    presence = _presence(time_ms, x_deg, breaks, period_ms, end_ms, clock_ms)
+    _, x_deg, y_deg, breaks = samples
+    presence = _presence(samples, period_ms, end_ms, clock_ms)
     faults = _noise_deg(x_deg, y_deg, breaks, period_ms), _jumps(x_deg, y_deg, breaks, period_ms)
     return presence + faults + _movement(x_deg, y_deg, period_ms)
 
 
 @subroutine
 def _presence(
-    time_ms: Floats,
-    x_deg: Floats,
-    breaks: NDArray[np.bool_],
-    period_ms: float,
-    end_ms: float,
-    clock_ms: Floats,
+    samples: Samples, period_ms: float, end_ms: float, clock_ms: Floats
 ) -> tuple[float, float, float, float]:
     """The valid share, and the usable, blind and longest blind time, as `Step` has them."""
+    time_ms, x_deg, _, breaks = samples
     run_from_ms, seen_ms = clock_ms[0], clock_ms[1]
     valid, usable_ms, gap_ms = 0, 0.0, 0.0
     for i in range(len(time_ms)):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.compiled import subroutine
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import acceleration_ratio
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import subroutine
 
 Motion = tuple[Floats, Floats, Floats]  # position, velocity and acceleration
 

@@ -64,7 +64,7 @@ class Stepper:
     def _joined(self) -> Trace:
         if len(self._parts) == 1:
             return self._parts[0]
-        columns = [(each.time_ms, each.x_deg, each.y_deg, each.breaks) for each in self._parts]
+        columns = [each.samples for each in self._parts]
         return Trace(self._rate_hz, *map(np.concatenate, zip(_NOTHING, *columns, strict=True)))
 
 

@@ -1,18 +1,21 @@
 """A trace, which every extractor reads: one eye's samples, on a clock that never turns back."""
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import kernel
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
 # A clock that ran backwards says nothing of how long the pause was, so it counts as a long one.
 UNKNOWN_GAP_MS = 60_000.0
 # No eye turns this far, so a larger value is a tracking fault.
 MAX_GAZE_DEG = 90.0
+
+Samples: TypeAlias = tuple[Floats, Floats, Floats, NDArray[np.bool_]]  # a trace, for a kernel
 
 
 @dataclass(slots=True, eq=False)  # not frozen, since that is several times slower to make
@@ -28,6 +31,10 @@ class Trace:
     x_deg: Floats
     y_deg: Floats
     breaks: NDArray[np.bool_]
+
+    @property
+    def samples(self) -> Samples:
+        return self.time_ms, self.x_deg, self.y_deg, self.breaks
 
     def __len__(self) -> int:
         return len(self.time_ms)
@@ -50,8 +57,9 @@ class Tracer:
         time_ms, breaks = np.array(block.time_ms, np.float64), np.array(block.breaks, np.bool_)
         gaze_deg = np.asarray(block.gaze_deg[:, self._column], np.float32)
         x_deg, y_deg = gaze_deg.T.astype(np.float64, order="C")
-        _follow(time_ms, x_deg, y_deg, breaks, 1000.0 / self._rate_hz, self._clock_ms)
-        return Trace(self._rate_hz, time_ms, x_deg, y_deg, breaks)
+        trace = Trace(self._rate_hz, time_ms, x_deg, y_deg, breaks)
+        _follow(trace.samples, 1000.0 / self._rate_hz, self._clock_ms)
+        return trace
 
 
 def best_eye(recording: SampleBlock) -> Eye:
@@ -66,15 +74,9 @@ def trace_of(recording: SampleBlock, eye: Eye | None = None) -> Trace:
 
 
 @kernel
-def _follow(
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    breaks: NDArray[np.bool_],
-    period_ms: float,
-    clock_ms: Floats,
-) -> None:
+def _follow(samples: Samples, period_ms: float, clock_ms: Floats) -> None:
     """Put the samples on our clock, mark their breaks, and blank those that no eye can give."""
+    time_ms, x_deg, y_deg, breaks = samples
     last_ms, offset_ms = clock_ms[0], clock_ms[1]
     for i in range(len(time_ms)):
         step_ms = time_ms[i] - last_ms

@@ -1,10 +1,16 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
 from gazeward_cli.options import FILE, json_option, model_options
+
+if TYPE_CHECKING:
+    from gazeward_agent.recordings.naming import Ranking
+
+_NEARLY_SURE = 0.9
 
 
 @click.command()
@@ -26,14 +32,43 @@ def command(file: Path, top: int, as_json: bool, **overrides: object) -> None:
     """
     from gazeward_cli.config import current_config
     from gazeward_cli.rig import recogniser_of
-    from gazeward_cli.verifying.ranking import answer, table
 
-    config = current_config()
-    recogniser = recogniser_of(config, **overrides)
-    ranking = recogniser.identify(file)
+    ranking = recogniser_of(current_config(), **overrides).identify(file)
     candidates = ranking.candidates
     if as_json and ranking.second_person:
-        click.echo(answer(ranking), err=True)
-    for line in map(msgspec.json.encode, candidates[:top]) if as_json else table(ranking, top):
+        click.echo(_answer(ranking), err=True)
+    for line in map(msgspec.json.encode, candidates[:top]) if as_json else _table(ranking, top):
         click.echo(line)
     sys.exit(1 if ranking.user is None else 0)
+
+
+def _table(ranking: "Ranking", top: int) -> list[str]:
+    """The best of the ranking, and a last line with the answer."""
+    candidates = ranking.candidates
+    if candidates[0].score is None:
+        return ["Nobody matches: the recording holds too little usable gaze of an enrolled eye."]
+    width = max(len("user"), *(len(each.user) for each in candidates[:top]))
+    rows = [
+        f"{each.user:{width}}  {each.score:7.2f}  {each.probability:11.3f}"
+        for each in candidates[:top]
+        if each.score is not None
+    ]
+    return [f"{'user':{width}}    score  probability", *rows, _answer(ranking)]
+
+
+def _answer(ranking: "Ranking") -> str:
+    best, *others = ranking.candidates
+    second = others[0] if others else None
+    if ranking.second_person:
+        return (
+            f"No single name: it looks as if another person sat {ranking.second_person}. "
+            "Split the recording there."
+        )
+    if best.accepted:
+        return f"This is {best.user}."
+    if second and best.probability < _NEARLY_SURE <= best.probability + second.probability:
+        return (
+            f"Nobody matches alone: it resembles both {best.user} and {second.user}. If they are "
+            "one person, keep one enrolment."
+        )
+    return "Nobody matches."

@@ -1,10 +1,14 @@
+import csv
+import math
 import sys
 from functools import partial
 from pathlib import Path
 
 import click
 
+from gazeward_agent.spreadsheet import inert
 from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options, with_overrides
+from gazeward_cli.printable import printable
 
 _LISTS = ("--gallery", "--probes")
 
@@ -49,10 +53,27 @@ def command(
     """
     from gazeward_agent.model import load_model
     from gazeward_agent.scoring.scorer import Scorer
+    from gazeward_bridge.files import read_blocks, recordings_in
     from gazeward_cli.config import current_config
-    from gazeward_cli.verifying.scores import write_scores
 
     config = current_config()
     core = with_overrides(config.core, **overrides)
     scorer = Scorer(load_model(core.model), core)
-    write_scores(scorer, gallery, probes, seconds, config.bridge, sys.stdout)
+    templates, files = (recordings_in(each, config.bridge) for each in (gallery, probes))
+    read = partial(read_blocks, settings=config.bridge)  # so that no samples are held
+    profiles = [scorer.profile([scorer.extract(read(path))]) for path in templates]
+    names, table = list(map(_as_cell, templates)), csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(("gallery", "probe", "start_s", "score"))
+    for path in files:
+        gaze, probe = scorer.encoded(read(path)), _as_cell(path)
+        for start_s, scores in zip(*scorer.window_scores(gaze, profiles, seconds), strict=True):
+            table.writerows(
+                (name, probe, f"{start_s:.10g}", "" if math.isnan(score) else f"{score:.8g}")
+                for name, score in zip(names, scores.tolist(), strict=True)
+            )
+
+
+def _as_cell(path: Path) -> str:
+    """A path to the same file that is plain text to a spreadsheet, and to a terminal."""
+    text = inert(click.format_filename(path), "./")
+    return printable(text) if sys.stdout.isatty() else text

@@ -44,8 +44,7 @@ def command(
     files = [FILE(word, ctx=click.get_current_context()) for word in given]
     from gazeward_cli.config import current_config
     from gazeward_cli.rig import recogniser_of
-    from gazeward_cli.verifying.summary import summarise_files
-    from gazeward_cli.verifying.verdicts import verify_files
+    from gazeward_cli.verifying import summarise_files, verify_files
 
     recogniser = recogniser_of(current_config(), **overrides)
     if summary:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
 from gazeward_agent.daemon.choices import Choices
-from gazeward_agent.daemon.ledger import stored_tries
+from gazeward_agent.daemon.tries import stored_tries
 from gazeward_agent.enrolment.people import names_for_anyone
 from gazeward_agent.enrolment.quality import Fitness, fitness_in
 from gazeward_agent.recogniser import Recogniser

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from gazeward_agent.daemon.choices import Choices
-from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_agent.model import load_model
+from gazeward_agent.settings import AgentSettings
 from gazeward_agent.store import Store, checked_name
 from gazeward_bridge.eyelink import NoRouteError, checked_route
 from gazeward_cli.config import Config

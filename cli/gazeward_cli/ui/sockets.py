@@ -14,7 +14,6 @@ from aiohttp import WSMsgType
 from aiohttp.web import WebSocketResponse as Page
 from msgspec.structs import replace
 
-from gazeward_agent.compiled import compiling
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.enrolment.drafts import Request, Unsaved
 from gazeward_agent.enrolment.guided import View
@@ -29,6 +28,7 @@ from gazeward_cli.ui.checklist import checklist, cohort_task
 from gazeward_cli.ui.wording import explanation
 from gazeward_protocol import GazewardError, State, Subscriber
 from gazeward_protocol.choice import Choice
+from gazeward_protocol.compiled import compiling
 from gazeward_protocol.transport import clock
 
 _SEND_EVERY_S = 0.6  # at the least; the page believes a status for a second

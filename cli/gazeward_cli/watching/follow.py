@@ -14,7 +14,7 @@ from logging.handlers import QueueHandler, QueueListener
 import click
 import msgspec
 
-from gazeward_agent.daemon.systemd import Supervisor
+from gazeward_agent.daemon.systemd import SystemdNotifier
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_cli.config import Config
 from gazeward_cli.printable import headline
@@ -74,14 +74,14 @@ def _is_journal() -> bool:
 
 
 def _react(events: Subscriber, reactions: Sequence[Reaction]) -> None:
-    supervisor = Supervisor()
-    supervisor.tell("READY=1")
+    systemd = SystemdNotifier()
+    systemd.tell("READY=1")
     with events:  # closing it ends the display too, so that a dead action never looks alive
         for event in events:
             now_s = clock.steady_s()
             for reaction in reactions:
                 reaction(event, now_s)
-            supervisor.keep_alive(now_s)
+            systemd.keep_alive(now_s)
 
 
 def _show(events: Subscriber, as_json: bool) -> None:

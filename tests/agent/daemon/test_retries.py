@@ -35,7 +35,7 @@ def passes(daemon, person, take, checks=1):
     for _ in range(checks):
         daemon.ask_for_check("ada", 15.0)
     daemon.play(gaze(person, take))
-    daemon.ledger.save()
+    daemon.saved_tries.save()
     return [each["passed"] for each in daemon.noted("check")[-checks:]]
 
 

@@ -4,9 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from gazeward_agent.matchers.cemp import FEATURES, CempExtractor, CempMatcher
-from gazeward_agent.matchers.cemp.features import differences, features, summary
-from gazeward_agent.matchers.cemp.geometry import hull_area_deg2
+from gazeward_agent.matchers.cemp import (
+    FEATURES,
+    CempExtractor,
+    CempMatcher,
+    differences,
+    features,
+    hull_area_deg2,
+    summary,
+)
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.tables import between

@@ -78,18 +78,18 @@ def test_each_enrolled_eye_has_its_own_template(scorer, enrolled):
     ],
 )
 def test_a_poor_enrolment_is_refused_with_advice(scorer, recording, words):
-    problem, advice = assess([scorer.take(recording())]).flaw
+    problem, advice = assess([scorer.prepare(recording())]).flaw
     assert words in problem
     assert advice
 
 
 def test_short_recordings_add_up_to_an_enrolment(scorer):
-    assessment = assess([scorer.take(gaze(OWNER, 12, take=take)) for take in (1, 2)])
+    assessment = assess([scorer.prepare(gaze(OWNER, 12, take=take)) for take in (1, 2)])
     assert assessment.flaw is None
 
 
 def test_samples_held_from_a_fast_enough_tracker_are_enrolled(scorer):
-    assert assess([scorer.take(padded(gaze(OWNER, 30), 500, "held"))]).flaw is None
+    assert assess([scorer.prepare(padded(gaze(OWNER, 30), 500, "held"))]).flaw is None
 
 
 def test_identify_names_the_owner_and_nobody_for_a_stranger(scorer, profile):

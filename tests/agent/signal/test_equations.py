@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from gazeward_agent.matchers.cemp.matcher import gaussian_similarity
+from gazeward_agent.matchers.cemp import gaussian_similarity
 from gazeward_agent.signal.equations import (
     acceleration,
     acceleration_ratio,

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gazeward_agent.daemon.choices import Choices
-from gazeward_agent.daemon.settings import AgentSettings
+from gazeward_agent.settings import AgentSettings
 from gazeward_agent.store import Store
 from gazeward_bridge.settings import ScreenSettings
 from gazeward_bridge.simulator import simulate

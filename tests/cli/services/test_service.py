@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from gazeward_agent.daemon.choices import Choices
-from gazeward_agent.daemon.settings import AgentSettings
 from gazeward_agent.lock.policy import Cause, LockPolicy
+from gazeward_agent.settings import AgentSettings
 from gazeward_cli.services import NAMES, manager, plan
 from gazeward_cli.watching import follow
 from gazeward_protocol.choice import ANYONE, NOBODY

@@ -358,7 +358,7 @@ def test_every_view_notices_a_dead_bridge_agent_or_server(page, ui, agent, view)
 
 def test_compiling_is_announced_and_a_killed_server_ends_the_sitting(page, ui, tmp_path):
     never_compiles = (
-        "import threading; from gazeward_agent import compiled\n"
+        "import threading; from gazeward_protocol import compiled\n"
         "compiled._compile_everything = threading.Event().wait"
     )
     page.goto("about:blank")

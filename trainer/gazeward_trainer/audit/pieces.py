@@ -12,7 +12,7 @@ from gazeward_agent.matchers import learned
 from gazeward_agent.matchers.extraction import Extracted, best_tables, extract
 from gazeward_agent.matchers.learned.pooling import DIRECTION, DIRECTIONS, EMBEDDING, SIZE, WEIGHT
 from gazeward_agent.model import load_model
-from gazeward_agent.recordings.stretches import time_in_file_ms
+from gazeward_agent.recordings.stretches import FileClock
 from gazeward_agent.scoring.identification import is_sound
 from gazeward_agent.signal.meter import USABLE_MS
 from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Rows
@@ -45,10 +45,9 @@ def observe(model: Path | None, fingerprint: str, recording: SampleBlock) -> Pie
     """Raises GazewardError if the gaze is too little or too poor to say whose it is."""
     matcher = matcher_of(model, fingerprint)
     pieces = pieces_of(extract({learned.PART: matcher.extractor}, recording, matcher.encoded))
-    times_s = (
-        time_in_file_ms(recording, 1000 * np.append(pieces.starts_s, pieces.duration_s)) / 1000
-    )
-    return replace(pieces, starts_s=times_s[:-1], duration_s=float(times_s[-1]))
+    (clock := FileClock()).follow(recording)
+    starts_s = np.array(list(map(clock.in_file_s, pieces.starts_s)))
+    return replace(pieces, starts_s=starts_s, duration_s=clock.in_file_s(pieces.duration_s))
 
 
 @functools.lru_cache(maxsize=1)

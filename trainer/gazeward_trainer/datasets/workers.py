@@ -22,8 +22,8 @@ from numpy.typing import NDArray
 import gazeward_agent
 import gazeward_bridge
 import gazeward_trainer
+from gazeward_agent import registry
 from gazeward_agent.code_version import source_digest
-from gazeward_agent.matchers import registry
 from gazeward_agent.matchers.base import Matcher
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError, MissingExtraError

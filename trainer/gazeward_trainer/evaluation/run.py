@@ -12,7 +12,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gazeward_agent.matchers import registry
+from gazeward_agent import registry
+from gazeward_agent.matchers import plugins
 from gazeward_agent.model import Model, load_model
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
@@ -82,7 +83,7 @@ def evaluate(
     """Run the chosen studies. One that cannot run leaves a note; if none can, that is an error."""
     settings, workers = settings or EvaluationSettings(), workers or Workers()
     for name in settings.matchers:
-        registry.find(name)  # one that cannot be imported fails now, not after the other studies
+        plugins.find(name)  # one that cannot be imported fails now, not after the other studies
     guessed = sum(entry.is_guessed for entry in entries)
     entries = _selected([entry for entry in entries if not entry.is_guessed], settings)
     model = load_model(settings.core.model) if _tests_a_model(settings) else None

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from gazeward_agent.matchers import registry
+from gazeward_agent import registry
 from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.errors import GazewardError
 

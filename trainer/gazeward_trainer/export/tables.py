@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.matchers import cemb, cemp, learned
-from gazeward_agent.matchers.cemp.features import features
+from gazeward_agent.matchers.cemp import features
 from gazeward_agent.matchers.extraction import as_left, eyes_of
 from gazeward_agent.matchers.learned.pooling import EMBEDDING, WEIGHT
 from gazeward_agent.matchers.learned.waveforms import WaveformExtractor

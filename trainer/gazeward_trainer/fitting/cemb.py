@@ -7,8 +7,16 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from gazeward_agent.matchers import fusion
-from gazeward_agent.matchers.cemb.features import FEATURES, LIVE, Feature, FeatureSet, with_vigor
-from gazeward_agent.matchers.cemb.matcher import LIVE_NAMES, PART, CembPart
+from gazeward_agent.matchers.cemb import (
+    FEATURES,
+    LIVE,
+    LIVE_NAMES,
+    PART,
+    CembPart,
+    Feature,
+    FeatureSet,
+    with_vigor,
+)
 from gazeward_agent.matchers.distributions import Statistic
 from gazeward_agent.model import Fitted
 from gazeward_agent.signal import columns as c

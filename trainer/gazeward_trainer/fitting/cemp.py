@@ -5,8 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from gazeward_agent.matchers.base import Template
-from gazeward_agent.matchers.cemp.features import FEATURES, differences, summary
-from gazeward_agent.matchers.cemp.matcher import NAMES, PART, CempPart, gaussian_similarity
+from gazeward_agent.matchers.cemp import (
+    FEATURES,
+    NAMES,
+    PART,
+    CempPart,
+    differences,
+    gaussian_similarity,
+    summary,
+)
 from gazeward_agent.model import Fitted
 from gazeward_agent.signal.ivt import HOLLAND
 from gazeward_agent.signal.tables import Floats, Rows

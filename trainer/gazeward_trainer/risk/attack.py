@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.matchers import registry
+from gazeward_agent import registry
 from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.extraction import Extracted, extract, extractors_of
 from gazeward_agent.model import Model, load_model

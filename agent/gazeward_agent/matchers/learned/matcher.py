@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.base import Comparer, Matcher, Template
 from gazeward_agent.matchers.learned import measures, pooling
 from gazeward_agent.matchers.learned.pooling import (
@@ -29,6 +28,7 @@ from gazeward_agent.model import Model, ModelError
 from gazeward_agent.onnx_runner import Graph
 from gazeward_agent.settings import FusionName
 from gazeward_agent.signal.tables import Floats, Rows, Tables, stacked
+from gazeward_protocol.compiled import kernel
 
 PART = "learned"
 NETWORK_FILE = "learned_network.onnx"

@@ -4,7 +4,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel, subroutine, summing
 from gazeward_agent.matchers.learned.pooling import (
     ALL,
     EMBEDDING,
@@ -18,6 +17,7 @@ from gazeward_agent.matchers.learned.pooling import (
 )
 from gazeward_agent.signal.arithmetic import dot
 from gazeward_agent.signal.tables import Floats, Rows
+from gazeward_protocol.compiled import kernel, subroutine, summing
 
 (
     AMOUNT,

@@ -6,8 +6,8 @@ is shared between the types nearest to it.
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel, subroutine
 from gazeward_agent.signal.tables import Floats, Rows
+from gazeward_protocol.compiled import kernel, subroutine
 
 # Columns of an encoded row, and of a sum of rows. TASK_WEIGHT multiplies UPRIGHT. WEIGHT multiplies
 # LARGE, the embedding, and its squared length, under the focus, in POWER. SIZE and DIRECTION are

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazeward_agent.compiled import kernel
 from gazeward_agent.matchers.learned.waveforms import DRIFT, POINTS, TREMOR, WIDTH
 from gazeward_agent.signal.tables import Rows
+from gazeward_protocol.compiled import kernel
 
 _BEFORE, _AFTER = 9, 12  # the grid points at each end of a waveform, outside the saccade
 _DRIFT, _TREMOR = DRIFT.start, TREMOR.start

@@ -8,12 +8,11 @@ from functools import lru_cache
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from gazeward_agent.compiled import allocating, kernel, subroutine
 from gazeward_agent.signal.arithmetic import copy_into, dot, median
 from gazeward_agent.signal.tables import Floats, Rows
-from gazeward_agent.signal.trace import Trace
+from gazeward_agent.signal.trace import Samples, Trace
+from gazeward_protocol.compiled import allocating, kernel, subroutine
 
 GRID_MS = 4.0
 BEFORE, AFTER = 16, 32  # grid points on each side of the peak speed
@@ -83,9 +82,8 @@ class WaveformExtractor:
         self._last_peak = np.array([-np.inf, 0.0, 0.0])  # its time, and x and y velocity
 
     def push(self, trace: Trace) -> Rows:
-        samples = trace.time_ms, trace.x_deg, trace.y_deg, trace.breaks, self._period_ms
-        filters = self._slope, self._resample
-        return _extract(self._tail, *samples, self._ahead, *filters, self._last_peak).copy()
+        filters = self._period_ms, self._ahead, self._slope, self._resample
+        return _extract(self._tail, trace.samples, *filters, self._last_peak).copy()
 
 
 @subroutine
@@ -118,10 +116,7 @@ def _resampling_filters(period_ms: float, phases: int = 32) -> Floats:
 @kernel
 def _extract(
     tail: Floats,
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    breaks: NDArray[np.bool_],
+    samples: Samples,
     period_ms: float,
     ahead: int,
     slope: Floats,
@@ -129,7 +124,7 @@ def _extract(
     last_peak: Floats,
 ) -> Rows:
     """The new rows. Each sample shows whether the one `ahead` samples before it was a peak."""
-    gaze, end = _continued(tail, time_ms, x_deg, y_deg, breaks, period_ms)
+    gaze, end = _continued(tail, samples, period_ms)
     kept = tail.shape[1]
     count, done_ms = end - kept, gaze[_TIME_MS, kept:]
     lone = max(1, int(_LONE_MS / period_ms))
@@ -164,19 +159,13 @@ def _extract(
 
 
 @allocating
-def _continued(
-    tail: Floats,
-    time_ms: Floats,
-    x_deg: Floats,
-    y_deg: Floats,
-    breaks: NDArray[np.bool_],
-    period_ms: float,
-) -> tuple[Floats, int]:
+def _continued(tail: Floats, samples: Samples, period_ms: float) -> tuple[Floats, int]:
     """A table of gaze that holds `tail` and then the new samples, and how much of it is filled.
 
     A lone sample that was lost, or never came, is filled in, so that it does not cost the saccade
     around it. That takes the two after it, so the last two are not final until the next call.
     """
+    time_ms, x_deg, y_deg, breaks = samples
     end = kept = tail.shape[1]
     room = kept + len(time_ms)
     for i in range(len(time_ms)):

@@ -12,8 +12,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from gazeward_agent.matchers.cemp import CempExtractor
-from gazeward_agent.matchers.cemp.features import features
+from gazeward_agent.matchers.cemp import CempExtractor, features
 from gazeward_agent.signal.columns import FIXATION, KIND
 from gazeward_agent.signal.tables import Floats
 from gazeward_agent.signal.trace import trace_of

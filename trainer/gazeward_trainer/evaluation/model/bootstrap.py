@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
 from gazeward_agent.signal.tables import Floats
+from gazeward_protocol.compiled import kernel
 from gazeward_trainer.evaluation.scores import Scores, people_of
 
 RESAMPLES = 1000

@@ -106,7 +106,7 @@ def observe_all(
 
 
 def _observed_arrays(recipe: Recipe, recording: SampleBlock) -> Arrays:
-    take = recipe.scorer.take(recording)
+    take = recipe.scorer.prepare(recording)
     extracted = take.extracted
     return {
         "clock": np.array([extracted.rate_hz, extracted.duration_ms]),

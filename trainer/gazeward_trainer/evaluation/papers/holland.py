@@ -7,8 +7,7 @@ import msgspec
 import numpy as np
 from scipy.stats import pearsonr
 
-from gazeward_agent.matchers.cemp.features import summary
-from gazeward_agent.matchers.cemp.matcher import NAMES, gaussian_similarity
+from gazeward_agent.matchers.cemp import NAMES, gaussian_similarity, summary
 from gazeward_agent.matchers.fusion import weighted_mean
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.datasets.pairing import Condition, Setting

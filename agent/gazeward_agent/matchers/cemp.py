@@ -1,19 +1,28 @@
-"""The 14 features of Holland and Komogortsev's Figure 2, comparable between unequal lengths.
+"""CEM-P: complex eye movement patterns (Holland and Komogortsev, 2013).
 
-The paper's recordings are all as long as each other. Here totals are divided by the time observed,
-and the two features that grow with time, but not in proportion, are compared at equal lengths.
+It compares the 14 features of the paper's Figure 2. The paper's recordings are all equally long.
+Here totals are divided by the time observed, and the two features that grow with time, but not in
+proportion, are compared at equal lengths.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.base import Template
-from gazeward_agent.matchers.cemp.geometry import count_regions, hull_area_deg2
+from gazeward_agent.matchers.base import Matcher, Template, with_amounts
+from gazeward_agent.matchers.fusion import EventPart, Positive, weighted_mean
+from gazeward_agent.model import Model
+from gazeward_agent.settings import FusionName
 from gazeward_agent.signal import columns as c
+from gazeward_agent.signal.ivt import HOLLAND, EventDetector
 from gazeward_agent.signal.tables import Floats, Rows
+from gazeward_protocol.compiled import kernel
 
+PART = "cemp"
+REGION_RADIUS_DEG = 2.0
+_erfc = np.vectorize(math.erfc, otypes=[float])
 _SHORTEST_PIECE_S = 2.0
 
 
@@ -53,6 +62,47 @@ def inflections(path: Scanpath) -> int:
     return int(np.count_nonzero((path.vectors[1:] * path.vectors[:-1] < 0).any(axis=1)))
 
 
+def hull_area_deg2(points: Floats) -> float:
+    """The area of the convex hull: zero for points on a line, where Qhull would fail."""
+    ordered = points[np.lexsort((points[:, 1], points[:, 0]))]
+    return _area_under_chain(ordered) + _area_under_chain(ordered[::-1].copy())
+
+
+@kernel
+def _area_under_chain(ordered: Floats) -> float:
+    """One half of Andrew's monotone chain, and its terms of the shoelace formula."""
+    x, y = np.empty(len(ordered)), np.empty(len(ordered))
+    n = 0
+    for i in range(len(ordered)):
+        px, py = ordered[i, 0], ordered[i, 1]
+        while n >= 2:
+            if (x[n - 1] - x[n - 2]) * (py - y[n - 2]) > (y[n - 1] - y[n - 2]) * (px - x[n - 2]):
+                break
+            n -= 1
+        x[n], y[n] = px, py
+        n += 1
+    area = 0.0
+    for i in range(n - 1):
+        area += (x[i] * y[i + 1] - x[i + 1] * y[i]) / 2
+    return area
+
+
+@kernel
+def count_regions(points: Floats) -> int:
+    """Leader clustering: a fixation far from every region's first fixation founds a new region."""
+    leaders = np.empty(len(points), np.int64)
+    count = 0
+    for i in range(len(points)):
+        for j in leaders[:count]:
+            dx, dy = points[i, 0] - points[j, 0], points[i, 1] - points[j, 1]
+            if dx**2 + dy**2 <= REGION_RADIUS_DEG**2:
+                break
+        else:
+            leaders[count] = i
+            count += 1
+    return count
+
+
 class ScanpathFeature(NamedTuple):
     name: str
     of: Callable[[Scanpath], float]
@@ -81,6 +131,7 @@ FEATURES = (
     _extent("regions_of_interest", count_regions),
     ScanpathFeature("inflections_per_s", lambda p: inflections(p) / p.seconds),
 )
+NAMES = tuple(feature.name for feature in FEATURES)
 _EXTENTS = {i: feature.extent for i, feature in enumerate(FEATURES) if feature.extent}
 
 
@@ -121,3 +172,50 @@ def _values_at(summarised: Template, length_s: float) -> Floats:
         for i, extents in zip(_EXTENTS, summarised["extents"].T, strict=True):
             values[i] = np.interp(length_s, summarised["lengths_s"], extents)
     return values
+
+
+class CempPart(EventPart, frozen=True):
+    sigmas: tuple[Positive, ...]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.sigmas) != len(self.features):
+            raise ValueError("each feature needs a standard deviation")
+
+
+def gaussian_similarity(difference: Floats, sigmas: Floats) -> Floats:
+    """Holland Eq. 1: 1 - |2 Phi(difference / sigma) - 1|, which is the two tails beyond it."""
+    return np.asarray(_erfc(np.abs(difference) / (sigmas * np.sqrt(2))))
+
+
+class CempExtractor(EventDetector):
+    def __init__(self, rate_hz: float) -> None:
+        super().__init__(rate_hz, HOLLAND)
+
+
+class CempMatcher(Matcher):
+    """Compares one number for each feature of the scanpath."""
+
+    name = PART
+    extractor = CempExtractor
+    features = NAMES
+
+    def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
+        part = model.part(PART, CempPart)
+        part.require(PART, HOLLAND, NAMES)
+        self._sigmas = np.array(part.sigmas)
+        self._fusion = weighted_mean(part.weights)
+
+    def template(self, rows: Rows) -> Template:
+        return summary(rows)
+
+    def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        """Shape (templates, 14), in the order of FEATURES."""
+        return gaussian_similarity(differences(probe, templates), self._sigmas)
+
+    def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        return self._fusion(self.similarities(probe, templates))
+
+    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        similarities = self.similarities(probe, templates)
+        return with_amounts(probe, templates, self._fusion(similarities)), similarities

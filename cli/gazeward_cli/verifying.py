@@ -1,6 +1,8 @@
-"""What a file comes to as a whole: whose it is, and when it would have locked the screen."""
+"""Prints what `verify` finds in each file: the verdicts on the way, or the locks, and an answer."""
 
-from collections.abc import Sequence
+import secrets
+import time
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -8,16 +10,60 @@ import msgspec
 
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.recogniser import Recogniser
-from gazeward_agent.recordings.verifying import Conclusion
+from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
 from gazeward_agent.store import checked_name
+from gazeward_agent.verdict import EventMaker
 from gazeward_cli.printable import printable
+from gazeward_protocol.choice import Choice
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Answer, Reason
 from gazeward_protocol.reasons import explain
+from gazeward_protocol.samples import SampleBlock
 
 _LOCKS_SHOWN = 8
 # With these, the signal is sound and the gaze is merely not telling enough.
 _UNTELLING = (None, Reason.GATHERING, Reason.AFTER_GAP, Reason.GAZE_CHANGED, Reason.NO_MOVEMENT)
+
+
+def verify_files(
+    recogniser: Recogniser, name: str | None, paths: Sequence[Path], *, as_json: bool
+) -> bool:
+    """Print the verdicts, and return whether each file is this person's, or any enrolled one's."""
+    name = None if name is None else checked_name(name)
+    new_verifier, passed = recogniser.verifiers(name), True
+    for path in paths:
+        file, verifier = click.format_filename(path), new_verifier()
+        if as_json:
+            _print_events(verifier, name, recogniser.blocks(path), file)
+        else:
+            _print_changes(verifier, name, recogniser.blocks(path))
+        found = verifier.conclude()
+        click.echo(in_words(file, name, found), err=as_json or found.too_short)
+        passed &= found.verified
+    return passed
+
+
+def _print_events(
+    verifier: RecordingVerifier, name: str | None, blocks: Iterable[SampleBlock], file: str
+) -> None:
+    """As if the file began now, and were played at its own pace to an agent of its own."""
+    maker, began, choice = EventMaker(secrets.token_hex(8)), time.time(), Choice(name, not name)
+    for block in blocks:
+        for verdict in verifier.push(block):
+            # With no lease: a file says nothing of who is there now.
+            event = maker.event(verdict, block.stream, choice, began + verdict.stream_s, 0.0)
+            click.echo(msgspec.json.encode({**msgspec.structs.asdict(event), "file": file}))
+
+
+def _print_changes(
+    verifier: RecordingVerifier, name: str | None, blocks: Iterable[SampleBlock]
+) -> None:
+    shown = None
+    for verdict in (each for block in blocks for each in verifier.push(block)):
+        if (verdict.state, verdict.user) != shown:
+            shown, at_s = (verdict.state, verdict.user), verifier.clock.in_file_s(verdict.stream_s)
+            who = f"  {verdict.user}" if verdict.user and not name else ""
+            click.echo(f"{at_s:8.1f} s  {verdict.state:8}  {verdict.reason}{who}")
 
 
 def summarise_files(
@@ -42,7 +88,7 @@ def summarise_files(
             unread += 1
             continue
         found = verifier.conclude()
-        click.echo(_as_json(file, found) if as_json else _as_text(file, name, found))
+        click.echo(_as_json(file, found) if as_json else _as_text(file, name, found, trust_unlock))
         same &= found.verified
     if unread:
         raise GazewardError(f"{unread} of {len(paths)} files could not be read.")
@@ -92,11 +138,12 @@ def _hindrance(found: Conclusion) -> str:
     return explain(found.obstacle or Reason.GATHERING).meaning
 
 
-def _as_text(file: str, name: str | None, found: Conclusion) -> str:
+def _as_text(file: str, name: str | None, found: Conclusion, trust_unlock: bool) -> str:
     locks = [f"{each.at_s:.0f} s ({each.cause})" for each in found.locks]
     more = f" and {len(locks) - _LOCKS_SHOWN} more times" * (len(locks) > _LOCKS_SHOWN)
     locked = f"lock at {', '.join(locks[:_LOCKS_SHOWN])}{more}" if locks else "not lock"
     seen = f"In {found.gaze_s:.0f} s of gaze, the screen would {locked}."
+    seen += " That is with --trust-unlock." if trust_unlock else ""
     return f"{in_words(file, name, found)}\n  {seen}"
 
 

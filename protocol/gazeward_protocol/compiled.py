@@ -1,4 +1,4 @@
-"""Decorators that compile the pipeline's loops with numba, and the cache of what they compile.
+"""Decorators that compile loops with numba, for the agent and the bridge. Apps never import this.
 
 The first kernel that is not cached has all of them compiled, so that users wait only once. That
 happens in other processes, since the compiler's 200 MB would stay for the life of this one.
@@ -9,6 +9,7 @@ after one, delete the `.nbi` and `.nbc` files in `__pycache__`.
 """
 
 import logging
+import os
 import pickle
 import subprocess
 import sys
@@ -29,10 +30,17 @@ from gazeward_protocol.home import require_writable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # a wrapper for C is never needed
+_WARMED = "gazeward_agent", "gazeward_bridge"  # whose kernels these programs compile between them
+_WARMERS = (
+    ("gazeward_agent.warming", "matchers"),
+    ("gazeward_agent.warming", "guard"),
+    ("gazeward_bridge.files.scanning",),
+)
+_IS_WARMER = "GAZEWARD_COMPILER"  # in their environment
 _NOTICE = "Compiling, which takes up to half a minute, once after an install or an upgrade."
 
 compiling = threading.Event()  # set while this process waits for the compiler
-delegated = threading.Event()  # once it is set, this process compiles what it lacks by itself
+_delegated = threading.Event()  # once it is set, this process compiles what it lacks by itself
 
 for _name, _address in _nrt_python.c_helpers.items():  # all that cached code needs of the compiler
     add_symbol(_name if _name.startswith("_") else f"NRT_{_name}", _address)
@@ -51,7 +59,7 @@ def subroutine(function: _Function) -> _Function:
 
     numba then counts no references to arrays, which would take longer than most short loops.
     """
-    return cast(_Function, register_jitable(_nrt=False, **_OPTIONS)(function))
+    return cast(_Function, register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def allocating(function: _Function) -> _Function:
@@ -89,9 +97,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: object, context: object) -> object:
         """Unlike numba's own method, this does not start its compiler, which takes 45 MB."""
         found = self._read(signature, context)
-        if found or delegated.is_set() or not self._py_func.__module__.startswith(__package__):
+        is_warmed = self._py_func.__module__.startswith(_WARMED) and _IS_WARMER not in os.environ
+        if found or _delegated.is_set() or not is_warmed:
             return found
-        delegated.set()
+        _delegated.set()
         compiling.set()
         try:
             with FileLock(Path(self.cache_path, "compiling.lock")):  # or each worker would compile
@@ -112,11 +121,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 def _compile_everything() -> None:
     logging.getLogger(__name__).warning(_NOTICE)
-    command, halves = [sys.executable, "-P", "-m", f"{__package__}.warming"], []
     with ExitStack() as stack:
-        for half in ("matchers", "guard"):  # on a core each, and out of Ctrl-C's reach
-            halves.append(subprocess.Popen([*command, half], start_new_session=True))
-            stack.enter_context(halves[-1])
-            stack.callback(halves[-1].kill)  # if we are stopped meanwhile
-        for process in halves:
+        processes, environment = [], os.environ | {_IS_WARMER: "1"}
+        for program in _WARMERS:  # all at once, and out of Ctrl-C's reach
+            command = [sys.executable, "-P", "-m", *program]
+            process = subprocess.Popen(command, env=environment, start_new_session=True)
+            processes.append(stack.enter_context(process))
+            stack.callback(process.kill)  # if we are stopped meanwhile
+        for process in processes:
             process.wait()

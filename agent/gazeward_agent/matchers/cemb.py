@@ -1,18 +1,27 @@
-"""The 18 features of Rigas et al.'s Table 1, and their distributions over a window."""
+"""CEM-B with saccadic vigor and acceleration (Rigas, Komogortsev and Shadmehr, 2016).
+
+It compares the distributions of the 18 features in the paper's Table 1.
+"""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.compiled import kernel
-from gazeward_agent.matchers.base import Template
+from gazeward_agent.matchers import fusion as rules
+from gazeward_agent.matchers.base import Matcher, Template, with_amounts
 from gazeward_agent.matchers.distributions import Statistic, compare_rows
+from gazeward_agent.matchers.fusion import EventPart, Positive
+from gazeward_agent.model import Model
+from gazeward_agent.settings import FusionName
 from gazeward_agent.signal import columns as c
 from gazeward_agent.signal.equations import vigor
+from gazeward_agent.signal.ivt import RIGAS, EventDetector
 from gazeward_agent.signal.tables import Floats, Rows
+from gazeward_protocol.compiled import kernel
 
+PART = "cemb"
 # Vigor depends on a fit, so `with_vigor` appends it to the event table.
 VIGOR_X, VIGOR_Y = c.WIDTH, c.WIDTH + 1
 
@@ -46,6 +55,7 @@ FEATURES = (
 )
 # What the matcher fuses, as indices into FEATURES: a start time says nothing in a rolling window.
 LIVE = tuple(i for i, feature in enumerate(FEATURES) if feature.column != c.START_MS)
+LIVE_NAMES = tuple(FEATURES[i].name for i in LIVE)
 
 
 @kernel
@@ -113,3 +123,64 @@ def _gather(rows: Rows, kind: int, columns: NDArray[np.int64]) -> Floats:
                 values[feature, event] = rows[i, columns[feature]]
             event += 1
     return values
+
+
+class CembPart(EventPart, frozen=True):
+    statistic: Statistic
+    b_avg_deg: tuple[Positive, Positive]  # horizontal, vertical
+
+
+class CembExtractor(EventDetector):
+    def __init__(self, rate_hz: float) -> None:
+        super().__init__(rate_hz, RIGAS)
+
+
+class CembMatcher(Matcher):
+    """Compares the distributions of fixation and saccade features."""
+
+    name = PART
+    features = LIVE_NAMES
+    fusions = get_args(FusionName)
+
+    def __init__(self, model: Model, fusion: FusionName = "wm") -> None:
+        self._rule = f"{PART}_{fusion}"
+        part = model.part(PART, CembPart)
+        part.require(PART, RIGAS, LIVE_NAMES)
+        self._b_avg_deg = part.b_avg_deg
+        self._features = FeatureSet(FEATURES, part.statistic)
+        self._live = np.array(LIVE)
+        match fusion:
+            case "sm":
+                self._fusion = rules.weighted_mean(np.ones(len(LIVE)))
+            case "wm":
+                self._fusion = rules.weighted_mean(part.weights)
+            case "rf":
+                self._fusion = rules.random_forest(model)
+            case "lr":
+                self._fusion = rules.likelihood_ratio(model)
+
+    @property
+    def rule(self) -> str:
+        return self._rule
+
+    def encode(self, rows: Rows) -> Rows:
+        return with_vigor(rows, self._b_avg_deg)
+
+    def template(self, rows: Rows) -> Template:
+        return self._features.distributions(rows)
+
+    def similarities(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        """Shape (templates, 18), in the order of FEATURES."""
+        return self._features.similarities(probe, templates)
+
+    def fused(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        """The scores, and the similarities of the live features behind them."""
+        live = self.similarities(probe, templates).take(self._live, axis=1)
+        return self._fusion(live), live
+
+    def compare(self, probe: Template, templates: Sequence[Template]) -> Floats:
+        return self.fused(probe, templates)[0]
+
+    def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
+        scores, similarities = self.fused(probe, templates)
+        return with_amounts(probe, templates, scores), similarities

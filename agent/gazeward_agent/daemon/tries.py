@@ -60,7 +60,7 @@ def _load(file: Path) -> tuple[bytes, dict[str, _Account]]:
     }
 
 
-class Ledger:
+class SavedTries:
     def __init__(self, folder: Path, is_enrolled: Callable[[str], bool], faults: Tally) -> None:
         self._file = folder / _FILE
         self._is_enrolled = is_enrolled

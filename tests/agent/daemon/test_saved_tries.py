@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from gazeward_agent.daemon.agent import Agent
-from gazeward_agent.daemon.ledger import Ledger
+from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.decision.tries import Tries
 from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
@@ -15,49 +15,49 @@ from support.peers import block
 @pytest.fixture
 def reopen(home):
     faults = Tally(logging.getLogger(__name__))
-    return lambda enrolled=True: Ledger(home, lambda user: enrolled, faults)
+    return lambda enrolled=True: SavedTries(home, lambda user: enrolled, faults)
 
 
 @pytest.fixture
-def ledger(reopen):
-    ledger = reopen()
-    ledger.of_user("ada", "monday").unverified_s = 1000
-    ledger.save()
-    return ledger
+def saved_tries(reopen):
+    saved_tries = reopen()
+    saved_tries.of_user("ada", "monday").unverified_s = 1000
+    saved_tries.save()
+    return saved_tries
 
 
-def test_tries_belong_to_one_enrolment(ledger, reopen):
+def test_tries_belong_to_one_enrolment(saved_tries, reopen):
     assert reopen().of_user("ada", "monday").unverified_s == 1000
     assert reopen().of_user("ada", "friday").unverified_s == 0
     assert reopen().of_user("bob", "monday").unverified_s == 0
 
 
-def test_no_switch_between_a_name_and_anyone_hands_out_fresh_tries(ledger, reopen):
-    seat = ledger.of_seat()
+def test_no_switch_between_a_name_and_anyone_hands_out_fresh_tries(saved_tries, reopen):
+    seat = saved_tries.of_seat()
     assert seat.unverified_s == 1000
     seat.unverified_s = 2000
-    ledger.save()
-    for each in (ledger, reopen()):
+    saved_tries.save()
+    for each in (saved_tries, reopen()):
         assert [each.of_user(user, "monday").unverified_s for user in ("ada", "bob")] == [2000] * 2
 
 
-def test_forgiving_one_user_forgives_no_other(ledger, reopen):
-    ledger.of_seat()
-    ledger.of_user("ada", "monday")
-    ledger.forgive("ada")
+def test_forgiving_one_user_forgives_no_other(saved_tries, reopen):
+    saved_tries.of_seat()
+    saved_tries.of_user("ada", "monday")
+    saved_tries.forgive("ada")
     assert reopen().of_user("ada", "monday").unverified_s == 0
     assert reopen().of_seat().unverified_s == 1000
-    ledger.forgive(None)
+    saved_tries.forgive(None)
     assert reopen().of_seat().unverified_s == 0
 
 
-def test_rest_wears_tries_down(ledger):
-    counts = ledger.of_seat(), ledger.of_user("ada", "monday")
-    ledger.rest(3600)
+def test_rest_wears_tries_down(saved_tries):
+    counts = saved_tries.of_seat(), saved_tries.of_user("ada", "monday")
+    saved_tries.rest(3600)
     assert all(0 < each.unverified_s < 1000 for each in counts)
 
 
-def test_a_removed_user_leaves_no_name(ledger, reopen, home):
+def test_a_removed_user_leaves_no_name(saved_tries, reopen, home):
     reopen(enrolled=False).save()
     assert (home / "tries.json").read_text() == "{}"
 
@@ -99,7 +99,7 @@ def test_an_empty_chair_is_rest_although_samples_keep_coming(eye, rested_s):
 
 
 def test_forgiving_mends_a_file_that_was_damaged_since_the_start(home, reopen):
-    ledger = reopen()
+    saved_tries = reopen()
     (home / "tries.json").write_text("{")
-    ledger.forgive(None)
+    saved_tries.forgive(None)
     assert (home / "tries.json").read_text() == "{}"

@@ -1,16 +1,10 @@
-"""Every matcher, by its name. It imports none until asked, so that settings stay light."""
+"""The names of all matchers. `matchers.plugins.find` imports one, so settings can stay light."""
 
-import pkgutil
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, TypeVar
 
 from gazeward_protocol.errors import GazewardError
 
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
-    from gazeward_agent.matchers.base import Matcher
-
-_Matcher = TypeVar("_Matcher", bound="type[Matcher]")
+_Matcher = TypeVar("_Matcher", bound=type[Any])
 
 ENTRY_POINTS = "gazeward.matchers"
 # The default is the first of these that a model has.
@@ -19,7 +13,7 @@ BUILT_IN = {
     "cemb": "gazeward_agent.matchers.cemb:CembMatcher",
     "cemp": "gazeward_agent.matchers.cemp:CempMatcher",
 }
-registered: dict[str, "type[Matcher]"] = {}
+registered: dict[str, Any] = {}
 
 
 class UnknownMatcherError(GazewardError, ValueError):
@@ -41,7 +35,7 @@ def register(matcher: _Matcher) -> _Matcher:
 
 
 def names() -> list[str]:
-    return list(dict.fromkeys([*BUILT_IN, *registered, *_installed()]))
+    return list(dict.fromkeys([*BUILT_IN, *registered, *installed()]))
 
 
 def require(name: str) -> None:
@@ -49,27 +43,8 @@ def require(name: str) -> None:
         raise UnknownMatcherError(f"There is no matcher {name!r}: pick among {', '.join(names())}")
 
 
-def find(name: str) -> "type[Matcher]":
-    """A plug-in is imported only here, so a broken one troubles nobody who does not ask for it."""
-    require(name)
-    if name in BUILT_IN:
-        built_in: type[Matcher] = pkgutil.resolve_name(BUILT_IN[name])
-        return built_in
-    from gazeward_agent.matchers.plugins import guarded
-
-    return guarded(name, registered.get(name) or _load(_installed()[name]))
-
-
-def _load(entry: "EntryPoint") -> object:
-    try:
-        return entry.load()
-    except (Exception, SystemExit) as error:
-        raise PluginError(
-            f"The matcher {entry.name} cannot be imported from {entry.value}: {error!r}"
-        ) from error
-
-
-def _installed() -> dict[str, "EntryPoint"]:
+def installed() -> dict[str, Any]:
+    """The entry points of the matchers in other packages."""
     from importlib.metadata import entry_points  # slow to import
 
     return {each.name: each for each in entry_points(group=ENTRY_POINTS)}

@@ -1,1 +1,0 @@
-"""Judging recordings on disk: verify, identify and score."""
