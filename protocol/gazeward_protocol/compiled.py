@@ -124,7 +124,7 @@ def _compile_everything() -> None:
     with ExitStack() as stack:
         processes, environment = [], os.environ | {_IS_WARMER: "1"}
         for program in _WARMERS:  # all at once, and out of Ctrl-C's reach
-            command = [sys.executable, "-P", "-m", *program]
+            command = [sys.executable, "-P", "-Wignore", "-m", *program]
             process = subprocess.Popen(command, env=environment, start_new_session=True)
             processes.append(stack.enter_context(process))
             stack.callback(process.kill)  # if we are stopped meanwhile

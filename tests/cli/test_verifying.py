@@ -14,6 +14,7 @@ from gazeward_bridge.playback import joined
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.events import IdentityEvent
+from gazeward_protocol.samples import concatenate
 from support.gaze import lost
 
 
@@ -101,6 +102,19 @@ def test_a_summary_gives_the_password_after_each_lock(gazeward, tmp_path, ada, m
     assert locks() == [(60, "unsure"), (125, "unsure"), (171, "absent")]
     assert locks("--trust-unlock") == [(60, "unsure"), (171, "absent")]
     assert gazeward("verify", "ada", file, "--trust-unlock").exit_code == 2
+    for options in ([], ["--trust-unlock"]):
+        said = gazeward("verify", "ada", file, "--summary", *options).stdout
+        assert ("with --trust-unlock" in said) == bool(options)
+
+
+def test_times_are_the_files_own_after_its_clock_restarts(gazeward, tmp_path, ada):
+    owner, visitor = simulate(1, 40, take=1), simulate(2, 40)
+    record([concatenate([owner, visitor])], file := tmp_path / "joined.csv")
+    times_s = re.findall(r"([\d.]+) s  ", gazeward("verify", "ada", file).stdout)
+    [found] = lines_of(gazeward("verify", "ada", file, "--summary", "--json"))
+    assert 40 < float(times_s[-1]) < 70
+    assert all(40 <= each["at_s"] < 80 for each in found["locks"])
+    assert found["locks"]
 
 
 def test_a_file_too_short_for_a_verdict_is_not_verified(gazeward, gaze_file, ada):
