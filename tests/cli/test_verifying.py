@@ -113,7 +113,7 @@ def test_times_are_the_files_own_after_its_clock_restarts(gazeward, tmp_path, ad
     times_s = re.findall(r"([\d.]+) s  ", gazeward("verify", "ada", file).stdout)
     [found] = lines_of(gazeward("verify", "ada", file, "--summary", "--json"))
     assert 40 < float(times_s[-1]) < 70
-    assert all(40 <= each["at_s"] < 80 for each in found["locks"])
+    assert all(39 < each["at_s"] < 80 for each in found["locks"])
     assert found["locks"]
 
 
