@@ -3,9 +3,6 @@
 import gzip
 import lzma
 import random
-import shutil
-import subprocess
-import sys
 import zipfile
 
 import numpy as np
@@ -13,13 +10,12 @@ import pytest
 
 from bridge import fuzz_asc
 from bridge.rig import SCREEN, SIZED, as_asc, asc_block, assert_same
-from gazeward_bridge.files import read_recording, scanning
+from gazeward_bridge.files import read_recording
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import concatenate
 
 SEEN, LOST = "  869.5\t  444.5\t  900.0", "   .\t   .\t    0.0"
-PARSE = "import scanning; print(scanning.scan(b'7 1 2 3', ' ', [0]).numbers[0])"
 AT, NOWHERE = [1.0, 2.0], [np.nan, np.nan]
 
 
@@ -201,38 +197,6 @@ def test_mutated_files_are_read_or_refused():
             at = rng.randrange(len(text))
             text = text[:at] + rng.choice(scraps) + text[at + rng.choice([0, 1, 5, 30]) :]
         fuzz_asc.check(text)
-
-
-@pytest.mark.parametrize("cache_is_writable", [True, False])
-@pytest.mark.full
-def test_the_parser_runs_from_a_read_only_folder(tmp_path, cache_is_writable):
-    shutil.copy(scanning.__file__, tmp_path)
-    (tmp_path / "__pycache__").touch()  # a file where a folder should be stops root too
-    cache = str(tmp_path / ("cache" if cache_is_writable else "__pycache__/cache"))
-    printed = subprocess.check_output(
-        [sys.executable, "-c", PARSE],
-        cwd=tmp_path,
-        env={"HOME": cache, "XDG_CACHE_HOME": cache},
-    )
-    assert printed.strip() == b"[7.]"
-    assert any(tmp_path.rglob("*.nbi")) == cache_is_writable
-
-
-@pytest.mark.full
-def test_a_damaged_compile_cache_is_replaced(tmp_path):
-    shutil.copy(scanning.__file__, tmp_path)
-
-    def parse():
-        script = PARSE
-        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env={}).strip()
-
-    parse()
-    for pattern, share in (("*.nbi", 0), ("*.nbc", 0.5)):
-        (file,) = tmp_path.rglob(pattern)
-        kept = file.read_bytes()[: int(file.stat().st_size * share)]
-        file.write_bytes(kept)
-        assert parse() == b"[7.]"
-        assert file.stat().st_size > len(kept)
 
 
 def test_rows_after_the_clock_steps_back_are_samples(read_asc, caplog):

@@ -1,9 +1,7 @@
 """Splits lines of text into cells and reads their numbers, for tables and ASC alike."""
 
 import functools
-import pickle
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,27 +48,17 @@ def scan(text: bytes, delimiter: str, numeric: Sequence[int], wordy: Sequence[in
     shape = len(wanted), int(np.count_nonzero(characters == NEWLINE))
     arrays: list[Any] = [*np.zeros((2, shape[1]), np.int32), *np.zeros((2, *shape), np.int32)]
     arrays += [np.full(shape, np.nan), np.zeros(shape, np.uint8), np.zeros(shape, np.int64)]
-    arguments = characters, ord(delimiter), places, len(numeric), *arrays
-    try:
-        _kernel()(*arguments)
-    except (EOFError, pickle.UnpicklingError, OSError):  # the cache is cut short, or the disk full
-        with suppress(OSError):
-            _kernel().recompile()  # which empties the cache
-        _kernel()(*arguments)
+    _kernel()(characters, ord(delimiter), places, len(numeric), *arrays)
     return Scan(text, np.arange(shape[1]), *arrays)
 
 
 @functools.cache
 def _kernel() -> Any:
-    """The compiled `_scan`. Its cache only saves time, so no fault in that may stop a reading."""
-    import numba.extending  # here, so that a live bridge loads no compiler
+    from gazeward_protocol import compiled  # here, so that a live bridge loads no numba
 
     for helper in (_at, _cell_end, _number):
-        numba.extending.register_jitable(forceinline=True, _nrt=False)(helper)
-    try:
-        return numba.njit(cache=True)(_scan)
-    except RuntimeError:  # no folder for it is writable
-        return numba.njit(_scan)
+        compiled.subroutine(helper)
+    return compiled.kernel(_scan)
 
 
 # No index is checked: each loop stops at a newline, and the text always ends in one.
