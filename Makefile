@@ -8,7 +8,7 @@ LABS := lookatpoint-dots marseille-pursuit mathot-saccades nantes-video stanford
 TRAINING := $(foreach set,gazebase bioeye bioeye-more gazebase-tasks,"$(GAZEWARD_DATA)/$(set)") \
 	$(foreach set,$(LABS),--labs "$(GAZEWARD_DATA)/labs/$(set)") --labs build/sittings
 FOLDS := $(foreach fold,1 2 3 4,build/fold$(fold))
-BENCHMARKS := first_command cemb_speed core_speed reading verify_memory agent_live identify audit_speed evaluate wheels
+BENCHMARKS := reading audit_speed evaluate desk wheels
 
 .PHONY: demo test test-full test-desktop test-windows lint model accuracy bench
 
@@ -47,14 +47,16 @@ accuracy: .venv/neural.installed build/sittings $(FOLDS:=/manifest.json)
 	$(BIN)/python benchmarks/keep_fresh.py
 	set -e; for name in accuracy seat check audit tricks; do $(BIN)/python benchmarks/$$name.py $(FOLDS); done
 
-build/sittings: | .venv/neural.installed
+build/sittings: | .venv/base.installed
 	$(BIN)/python "$(GAZEWARD_DATA)/sittings/unpack" $@.part
 	mv $@.part $@
 
 build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed build/sittings
 	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --hold-out $*/4 --out $(@D)
 
-bench: .venv/bench.installed
+# `make bench AGAINST=COMMIT` measures that commit too, in turns with the present code.
+bench: .venv/bench.installed build/sittings
+	$(BIN)/python benchmarks/speed.py $(if $(AGAINST),--against $(AGAINST))
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
 
 $(BIN)/python:

@@ -1,12 +1,15 @@
 """One agent through a day of gaze at speed, and then a million malformed messages.
 
-An app asks for checks throughout, with dots and without.
+An app asks for checks throughout, with dots and without. The screen lock follows the events, with
+a command that only sleeps, and with no desktop within its reach.
 
 Usage: python benchmarks/agent_endurance.py [HOURS [MESSAGES]]
 """
 
 import itertools
+import os
 import random
+import subprocess
 import sys
 import threading
 import time
@@ -15,7 +18,9 @@ from contextlib import contextmanager
 
 import msgspec
 import numpy as np
+import psutil
 from _agent import (
+    GAZEWARD,
     as_live,
     cpu_s,
     enrolled_home,
@@ -71,7 +76,23 @@ def checks_asked():
     report("Checks answered meanwhile", f"{answers.total()}: {dict(answers)}")
 
 
-def measure_day(agent, hours):
+@contextmanager
+def running_lock(folder):
+    buses = ("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS")
+    environment = os.environ | dict.fromkeys(buses, f"unix:path={folder}/no-bus")
+    command = [*GAZEWARD, "watch", "--user=ada", "--", "sleep", "3"]
+    with (folder / "lock.log").open("w") as log:
+        lock = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=log)
+    try:
+        yield lock
+        locks = (folder / "lock.log").read_text().count("Locking because")
+        report("The lock still runs, and has locked", f"{lock.poll() is None}, {locks} times")
+    finally:
+        lock.terminate()
+        lock.wait()
+
+
+def measure_day(agent, lock, hours):
     steps, figures = endless_gaze(), []
     with Publisher(lossless=True) as publisher:
         publisher.wait_for_subscriber(10)
@@ -84,6 +105,7 @@ def measure_day(agent, hours):
             figures.append((resident_mb(agent), np.median(delays_ms)))
             figure = "{:.1f} MB, median latency {:.1f} ms".format(*figures[-1])
             report(f"After {name} ({speed:.0f} x real time in CPU)", figure)
+            report("  the lock's memory", f"{resident_mb(lock):.1f} MB")
     memory, latency = np.divide(*reversed(figures)) - 1
     report("Change in memory", f"{memory:+.1%}", "within 5%")
     report("Change in median latency", f"{latency:+.0%}", "flat")
@@ -154,8 +176,13 @@ def measure_flood(folder, messages):
 
 
 def main(hours=24, messages=1_000_000):
-    with enrolled_home(), running_agent() as (agent, _), checks_asked():
-        measure_day(agent, hours)
+    with (
+        enrolled_home() as folder,
+        running_agent() as (agent, _),
+        running_lock(folder) as lock,
+        checks_asked(),
+    ):
+        measure_day(agent, lock, hours)
     with enrolled_home() as folder:
         measure_flood(folder, messages)
 

@@ -37,6 +37,14 @@ from gazeward_protocol.transport import control
 ROOT = Path(__file__).resolve().parents[1]
 PACKAGES = ("agent", "cli", "firmware_bridge", "protocol", "trainer")
 PROBE = [sys.executable, Path(__file__).with_name("_probe.py")]
+# A process inherits its parent's peak memory, so this small one stands between.
+MEASURE = """
+import os, sys
+output = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=output)
+_, status, used = os.wait4(child, 0)
+print(os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -64,13 +72,13 @@ class Version:
 
     def run(self, *command):
         began = time.perf_counter()
-        process = self.start(*command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        said = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1) or "Traceback" in said:
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        used, said = self.start(sys.executable, "-Sc", MEASURE, *command, **pipes).communicate()
+        code, used_s, peak = map(float, used.split())
+        if code not in (0, 1) or "Traceback" in said:
             sys.exit(f"{command} failed:\n{said}")
-        peak_mb = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-        return Used(usage.ru_utime + usage.ru_stime, peak_mb, time.perf_counter() - began, said)
+        peak_mb = peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+        return Used(used_s, peak_mb, time.perf_counter() - began, said)
 
     @contextmanager
     def agent(self, *options):

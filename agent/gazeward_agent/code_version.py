@@ -1,4 +1,4 @@
-"""The version of the code, for caches: unlike the release's number, it follows every edit."""
+"""A digest of the source, for caches. Unlike the release's number, it changes with any edit."""
 
 import hashlib
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""ONNX graphs, run on the calling thread."""
+"""Runs ONNX graphs on the calling thread."""
 
 import numpy as np
 import onnxruntime

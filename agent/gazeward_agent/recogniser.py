@@ -38,7 +38,7 @@ MAX_FILE_S = 600.0
 
 
 class Recogniser:
-    """The people enrolled in one home, by default the user's own. `read` opens files."""
+    """Works with the people enrolled in one home, by default the user's. `read` opens files."""
 
     def __init__(
         self,
@@ -55,7 +55,7 @@ class Recogniser:
 
     @property
     def scorer(self) -> Scorer:
-        """With whoever is known at the site now as its cohort."""
+        """The scorer, with everybody who is now known at the site as its cohort."""
         if (stamp := self.store.stamp(None)) != self._stamp:
             self._scorer, self._stamp = at_site(self.store, self._scorer, self._told), stamp
         return self._scorer
@@ -71,7 +71,7 @@ class Recogniser:
         one_person: bool = False,
         allow_duplicate: bool = False,
     ) -> str:
-        """With every check of `gazeward enroll`. A doubt that no flag settles is a DoubtError."""
+        """Enrol as `gazeward enroll` does. Where that would ask, this raises DoubtError."""
         request = Request.checked(self.store, name, mode)
         draft = self.draft(request, self.openings(recordings))
         settled = {"one_person": one_person, "allow_duplicate": allow_duplicate}
@@ -80,7 +80,7 @@ class Recogniser:
         return " ".join(draft.save())
 
     def verify(self, name: str | None, recording: Recording) -> Conclusion:
-        """Whether the whole recording is this person's, or with no name, any one enrolled's."""
+        """Whether the whole recording is this person's. With no name, any enrolled one will do."""
         verifier = self.verifiers(name)()
         for block in self.blocks(recording):
             verifier.push(block)
@@ -134,7 +134,7 @@ class Recogniser:
         return self._read(Path(recording))
 
     def openings(self, recordings: Sequence[Recording]) -> dict[str, SampleBlock]:
-        """The first minutes of each one's samples, under what to call it."""
+        """The first minutes of each recording, under a name for it in messages."""
         if (count := len(recordings)) > PERSON.recordings:
             raise GazewardError(f"That is {count} recordings: give at most {PERSON.recordings}.")
         found = {}

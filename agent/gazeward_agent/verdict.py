@@ -31,7 +31,7 @@ class Verdict:
 
 
 class EventMaker:
-    """Turns one run's verdicts into events, for the daemon and for files alike."""
+    """Turns verdicts into numbered events, for the daemon and for files alike."""
 
     def __init__(self, run_id: str, *, allow_replay: bool = False) -> None:
         self._run_id, self._allow_replay = run_id, allow_replay

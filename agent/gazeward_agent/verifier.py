@@ -1,4 +1,4 @@
-"""The whole pipeline: sample blocks in, verdicts out."""
+"""The whole pipeline, which takes blocks of samples and gives a verdict every half second."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -26,14 +26,14 @@ from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
 
-_BULK_S = 2.0  # a stream that comes in such blocks is a recording, and nobody waits for a step
+_BULK_S = 2.0  # blocks this long come from a file, so their saccades are encoded all at once
 
 
 @dataclass(frozen=True)
 class Expected(Candidates):
     """Whom to verify: one person, any of several, or by default nobody."""
 
-    enrolled: Enrolled | None = None  # the gaze behind them all, of which a playback is refused
+    enrolled: Enrolled | None = None  # their enrolments' gaze, so that a playback of it is refused
     history: History | None = None  # with one, gaze that repeats an earlier stream is refused too
     barred: Reason | None = None  # why nobody can be verified
     live_only: bool = False
@@ -59,7 +59,7 @@ class Expected(Candidates):
 
 
 class Verifier:
-    """With nobody expected, it describes the signal and follows the sitting.
+    """Judges one stream at a time. With nobody expected, it still follows signal and sitting.
 
     `on_encoded` is given each eye's encoded tables, with their steps, a block at a time.
     `on_verdict` is given each verdict before the next step is judged.
@@ -78,7 +78,7 @@ class Verifier:
         self.expect(scorer, expected or Expected())
 
     def expect(self, scorer: Scorer, expected: Expected) -> None:
-        """Drop all evidence of identity. `scorer` may differ from the last in its site alone."""
+        """Start afresh with these people. `scorer` may differ from the last only in its cohort."""
         self._scorer, self._expected = scorer, expected
         self.alarm: Reason | None = None  # the guard's, at the latest step
         if self._stream:
@@ -99,7 +99,7 @@ class Verifier:
         return list(map(self._verdict, *by_eye))
 
     def interrupt(self, seconds: float) -> None:
-        """This much real time passed without samples, whatever the tracker's clock will say."""
+        """Report that this much real time passed without samples, whatever the tracker says."""
         self._unseen_ms += seconds * 1000
         self._unseen_steps = 2  # the step under way began before the gap
         self._expected.tries.rest(seconds)
@@ -110,7 +110,7 @@ class Verifier:
             self._seat.note_password()
 
     def _encoded(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
-        """A block's rows go through the matcher together, which is several times quicker."""
+        """Encode all of a block's steps in one call, which is several times quicker."""
         tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
         if self._on_encoded:
             self._on_encoded(eye, tables | {STEPS: table_of(each.step for each in moments)})
@@ -134,6 +134,7 @@ class Verifier:
         self._watch()
 
     def _watch(self) -> None:
+        """Tell the seat whom to expect, and give each eye that counts a liveness guard."""
         expected, barred = self._expected, self._expected.barred_on(self._stream)
         self._seat.expect(self._scorer, expected, barred)
         self._guards: dict[Eye, LivenessGuard] = {}

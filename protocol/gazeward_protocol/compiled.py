@@ -103,7 +103,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         _delegated.set()
         compiling.set()
         try:
-            with FileLock(Path(self.cache_path, "compiling.lock")):  # or each worker would compile
+            # The lock keeps each of a command's workers from compiling the same.
+            with suppress(OSError), FileLock(Path(self.cache_path, "compiling.lock")):
                 if not (found := self._read(signature, context)):
                     _compile_everything()
         finally:
@@ -112,11 +113,15 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def _read(self, signature: object, context: object) -> object:
         try:
-            with self._guard_against_spurious_io_errors():
-                return self._load_overload(signature, context)
-        except (EOFError, pickle.UnpicklingError):  # cut short, as by a power cut: compile again
-            self.flush()
+            return self._load_overload(signature, context)
+        except (EOFError, pickle.UnpicklingError, OSError):  # as after a power cut: compile again
+            with suppress(OSError):
+                self.flush()
         return None
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with suppress(OSError):  # a full disk only makes the next start slower
+            super().save_overload(signature, result)
 
 
 def _compile_everything() -> None:

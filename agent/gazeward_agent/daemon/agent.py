@@ -1,4 +1,4 @@
-"""The daemon's reactions: to a block of samples, to a request, and to time passing."""
+"""What the daemon does when a block of samples or a request comes, or when an event is due."""
 
 import logging
 import math
@@ -86,11 +86,11 @@ class Agent:
         self._audit.note("forgive", user=self._live.choice.user)
 
     def note_password(self) -> None:
-        """It is for the next gaze that comes, since people look at the keyboard as they type."""
+        """Credit an unlock to the next gaze, since people look at the keyboard as they type."""
         self._password_s = clock.steady_s()
 
     def take(self, block: SampleBlock, sent_s: float) -> bool:
-        """Returns whether the block completed a verdict."""
+        """Judge a block, and announce any verdicts. Returns whether there was one."""
         self._announcer.follow(block.stream, float(block.time_ms[0]), sent_s)
         unseen_s = self._note_arrival(block, sent_s)
         try:
@@ -108,7 +108,7 @@ class Agent:
         return bool(verdicts)
 
     def _conclude(self, block: SampleBlock, sent_s: float, verdicts: list[Verdict]) -> bool:
-        """Returns whether the verdicts stand."""
+        """Announce the verdicts. Returns False, and announces none, if an enrolment has changed."""
         self._pace.settle()
         is_on_time = sent_s - self._concluded_s > _STEP_APART_S > 4 * self._pace.lag_s
         self._concluded_s, self._steps_on_time = sent_s, (self._steps_on_time + 1) * is_on_time
@@ -128,7 +128,7 @@ class Agent:
         return True
 
     def _pass_on_password(self, sent_s: float, verdicts: list[Verdict]) -> None:
-        """By our own clock, since the tracker may have paused or begun a new stream meanwhile."""
+        """Tell the seat of a recent unlock. Our own clock times it, as the tracker's may pause."""
         has_eye = verdicts and verdicts[-1].stretch and verdicts[-1].state not in NOBODY_THERE
         if has_eye and 0 <= sent_s - self._password_s <= PASSWORD_WITHIN_S:
             self._password_s = -math.inf
@@ -149,7 +149,7 @@ class Agent:
         return unseen_s
 
     def _follow_enrolment(self) -> bool:
-        """Checked before every event, so none speaks for an enrolment that has gone."""
+        """Start over if an enrolment has changed, and say so. It is asked before every event."""
         outdated = self._live.is_outdated()
         if outdated:
             self._start_over()
@@ -172,7 +172,7 @@ class Agent:
 
 
 def _too_late(verdict: Verdict) -> Verdict:
-    """Old gaze says nothing of who is there now. An objection stands, as apps may lock on it."""
+    """`offline`, since old gaze says nothing of now. `rejected` stands, as apps may lock on it."""
     if verdict.state is State.REJECTED:
         return verdict
     return Verdict(

@@ -1,4 +1,4 @@
-"""The checks that apps have asked for. Each has a verifier of its own, and disturbs no event."""
+"""Runs the checks that apps ask for. Each has a verifier of its own, and changes no event."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -87,7 +87,7 @@ class Checks:
     def take(
         self, block: SampleBlock, last_s: float, unseen_s: float, verdicts: Sequence[Verdict]
     ) -> None:
-        """`verdicts` are the seat's, whose guard remembers more gaze than a check's own."""
+        """Give each check a block. An alarm in the agent's own `verdicts` ends them all."""
         for topic, each in list(self._running.items()):
             if unseen_s:
                 each.check.interrupt(unseen_s)

@@ -1,4 +1,4 @@
-"""The guard's memory of the seat, kept so that nothing but `users remove` makes a replay new."""
+"""Saves the liveness guard's fingerprints, so that it still knows a replay after a restart."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ SPARE_PRINTS = HISTORY_PRINTS // 4  # that the journal grows by before it is wri
 
 
 class SavedHistory:
-    """The one history that serves whoever is expected, and how far its journal has followed it."""
+    """The guard's history, whoever is expected, and the journal file that follows it."""
 
     def __init__(self, journal: Journal, faults: Tally) -> None:
         self._journal = journal
@@ -24,7 +24,7 @@ class SavedHistory:
         self._room = -1  # first written whole, in case a crash has left half a print
 
     def open(self) -> History:
-        """Until this is called, the journal is neither read nor written."""
+        """The history. Until this is first called, the journal is neither read nor written."""
         if self._history is None:
             try:
                 prints = self._journal.read()

@@ -10,9 +10,9 @@ _MIN_UNSEEN_S = 1.5  # less is the jitter of a busy computer
 class Pace:
     """Notices time that passed for the sitter but not in the samples.
 
-    The lag is how much later a block comes than the promptest of its stream did. Only catching up
-    takes it away, or the little that two honest clocks drift apart. A clock that has halted for a
-    while cannot be told from a backlog, so it is not forgiven either.
+    The lag is how much later a block comes than the promptest block of its stream did. It shrinks
+    only if the publisher catches up, or by the little that two clocks can drift apart. A tracker's
+    clock that halted for a while looks just like a backlog, so that counts as lag too.
     """
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Pace:
             # The clock was set back, and the core drops its evidence. At best, the publisher
             # spent its silence in catching up.
             self.lag_s, self._unseen_s = max(self.lag_s - ours_s, 0.0), 0.0
-        else:  # haste earns no credit
+        else:  # coming early now does not excuse coming late afterwards
             self._unseen_s = max(self._unseen_s + ours_s - theirs_s, 0.0)
             if stream.source is Source.LIVE:
                 self.lag_s = max(self.lag_s + ours_s * (1 - MAX_DRIFT) - theirs_s, 0.0)
@@ -42,7 +42,7 @@ class Pace:
         return unseen_s
 
     def settle(self) -> None:
-        """A verdict was reached, so the time missed before it made no gap."""
+        """Forget the time missed so far. A verdict was reached, so it was too little for a gap."""
         self._unseen_s = 0.0
 
     @property

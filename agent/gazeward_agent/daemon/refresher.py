@@ -1,4 +1,4 @@
-"""Keeping enrolments fresh. Gaze waits in memory until adding it can disturb nobody."""
+"""Adds verified gaze to enrolments that are kept fresh, once nobody is at the tracker."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ class _Waiting(NamedTuple):
 
 
 class Refresher:
-    """It goes by the verdicts, so gaze that the agent may not verify never gets here."""
+    """It picks gaze by the verdicts, so it never takes any that the agent may not verify."""
 
     def __init__(self, store: Store, audit: AuditLog, faults: Tally) -> None:
         self._store, self._audit, self._faults = store, audit, faults
@@ -47,7 +47,7 @@ class Refresher:
         self._occupied_s = -math.inf
 
     def follow(self, scorer: Scorer, profiles: Mapping[str, Profile]) -> None:
-        """These people are expected from now on, and any enrolment may have changed."""
+        """Collect gaze for these people from now on. Any enrolment may have changed."""
         self._hold(self._collector.finish())
         self._waiting = [
             each
@@ -65,14 +65,14 @@ class Refresher:
             self._hold(self._collector.push(block, verdicts))
 
     def add_if_quiet(self, now_s: float) -> None:
-        """One excerpt at a time, so that the agent goes on answering."""
+        """Add one excerpt if nobody is there. More at once would keep the agent from answering."""
         if now_s - self._occupied_s >= QUIET_S:
             self._hold(self._collector.finish())
             if self._waiting:
                 self._try(self._waiting.pop(0))
 
     def add_all(self) -> None:
-        """The agent is stopping."""
+        """Add all that is waiting, since the agent is stopping."""
         self._hold(self._collector.finish())
         waiting, self._waiting = self._waiting, []
         for each in waiting:

@@ -1,7 +1,7 @@
-"""Failed tries, kept on disk so that no restart or change of choice hands out fresh ones.
+"""Saves the count of failed tries, so that no restart or change of user resets it.
 
-The seat's account counts while anyone is expected. A user's own starts from the seat's, and goes
-back into it, so neither is ever a way round the other.
+There is a count for each user, and one for the seat, which applies under `--anyone`. A user's count
+starts from the seat's, and the seat's from the highest user's, so switching escapes neither.
 """
 
 import math
@@ -22,12 +22,12 @@ _SEAT = "*"  # no user's name
 
 
 class _Account(msgspec.Struct):
-    enrolled: str  # when; a new enrolment is the operator's word for a fresh start
+    enrolled: str  # when. A new enrolment starts from no tries.
     tries: Tries
 
 
 class _StoredTries(msgspec.Struct):
-    """With no default, so that a count which has gone missing is damage, and not zero."""
+    """Unlike `Tries`, it has no default, so a missing count is damage and not zero."""
 
     unverified_s: Annotated[float, msgspec.Meta(ge=0)]
 
@@ -38,7 +38,7 @@ class _StoredAccount(msgspec.Struct):
 
 
 def stored_tries(folder: Path, user: str | None) -> Tries:
-    """The count on disk that bears on this user, or with none, the highest. It writes nothing."""
+    """Read this user's count from disk, or with no user, the highest count."""
     counts = {name: each.tries for name, each in _load(folder / _FILE)[1].items()}
     if user is None:
         return max(counts.values(), key=lambda each: each.unverified_s, default=Tries())
@@ -85,7 +85,7 @@ class SavedTries:
         return self._seat
 
     def forgive(self, user: str | None) -> None:
-        """This user's tries, or everyone's."""
+        """Reset this user's count, or with no user, every count."""
         if user is None:
             for tries in self._counts():
                 tries.clear()

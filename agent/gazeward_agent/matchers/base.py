@@ -22,7 +22,7 @@ _MOST_ROWS = 2000  # some five minutes of fixations and saccades
 
 
 class Extractor(Protocol):
-    """For one stream. Nothing in it is fitted, so its rows can be cached."""
+    """Turns one stream's samples into rows. Nothing in it is fitted, so those can be cached."""
 
     def __init__(self, rate_hz: float) -> None: ...
 
@@ -57,7 +57,7 @@ class Matcher(ABC):
 
     @classmethod
     def fit(cls, recordings: Sequence[tuple[str, Rows]]) -> Fitted:
-        """From the training people's extracted rows, each under its person."""
+        """Fit the matcher's part of a model, on pairs of a person and their extracted rows."""
         return Fitted({}, {})
 
     @classmethod
@@ -86,24 +86,24 @@ class Matcher(ABC):
         return tables | {self.table(): self.encode(tables[self.table()])}
 
     def sums(self, rows: Rows) -> Template:
-        """A template of encoded rows to which more can be added, with the amount of gaze in it."""
+        """A template of encoded rows that `added` can add to. It also holds the amount of gaze."""
         return self.template(rows) | with_rows(rows)
 
     def added(self, summary: Template, sums: Template) -> Template:
-        """A summary, or sums, with more gaze in it."""
+        """`summary`, which may itself be only sums, with the gaze of `sums` added to it."""
         return self.sums(_bounded(np.vstack([summary[_ROWS], sums[_ROWS]])))
 
     def summary(self, recordings: Sequence[Tables]) -> Template:
-        """From encoded tables: their sums, and anything of the matcher's that does not add up."""
+        """The `sums` of encoded tables, and anything else that the matcher compares."""
         return self.sums(stacked([each[self.table()] for each in recordings]))
 
     def enrol(self, recordings: Sequence[Tables], encoded: Sequence[Tables] = ()) -> Template:
-        """An enrolment's summary, from extracted tables, and the same encoded if they have been."""
+        """An enrolment's summary, from extracted tables. Give `encoded` too, to save that work."""
         is_done = len(encoded) == len(recordings)
         return self.summary(encoded if is_done else list(map(self.encoded, recordings)))
 
     def measures(self, probe: Template, templates: Sequence[Template]) -> tuple[Floats, Floats]:
-        """For each summary, what a calibration turns into an LLR, and each feature's similarity.
+        """Two tables with a row for each template: measures for an LLR, and features' similarities.
 
         Column 0 of any table of measures is the amount of gaze behind the comparison.
         """
@@ -111,11 +111,11 @@ class Matcher(ABC):
         return with_amounts(probe, templates, scores), np.empty((len(templates), 0))
 
     def against(self, templates: Sequence[Template], *, quick: bool = False) -> Comparer:
-        """For many probes. If `quick`, measures that cost much and add little may be left out."""
+        """`measures` for many probes. If `quick`, it may leave out the costly, minor ones."""
         return lambda probe: self.measures(probe, templates)
 
     def continuity(self, rows: Rows, moments_ms: Floats, before: Template | None) -> Floats:
-        """For each moment, in order, the measures of the rows since against all gaze up to then."""
+        """For each moment, in order, the measures of the later rows against all earlier gaze."""
         found = []
         for cut in rows[:, 0].searchsorted(moments_ms):
             earlier, recent = self.sums(rows[:cut]), self.sums(rows[cut:])
@@ -134,12 +134,12 @@ class Matcher(ABC):
 
 
 def with_rows(rows: Rows) -> Template:
-    """What lets any template be added to: the rows themselves."""
+    """The rows themselves and their number. With those, gaze can be added to any template."""
     return {_ROWS: _bounded(rows), "amount": np.array([float(len(rows))])}
 
 
 def _bounded(rows: Rows) -> Rows:
-    """Of too many, the first and the last."""
+    """The rows, or only the first and the last if there are too many."""
     half = _MOST_ROWS // 2
     return rows if len(rows) <= _MOST_ROWS else np.vstack([rows[:half], rows[-half:]])
 

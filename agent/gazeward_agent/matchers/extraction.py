@@ -1,4 +1,4 @@
-"""Feature extraction: samples to tables, whoever is enrolled. Nothing here is fitted."""
+"""Turns samples into tables of features. It depends on no model, and on nobody's enrolment."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Extracted:
-    """A whole recording."""
+    """A whole recording's tables, for each eye."""
 
     rate_hz: float
     duration_ms: float
@@ -44,7 +44,7 @@ class Extracted:
 
 @dataclass(frozen=True, eq=False)
 class Encoded(Extracted):
-    """Its tables have been through a matcher's `encoded`, so any part of it is cheap to score."""
+    """A recording after a matcher's `encoded`, so that any part of it is cheap to score."""
 
     def of_eye(self, eye: Eye) -> "Encoded":
         own = {eye: self.eyes[eye]} if eye in self.eyes else {}
@@ -56,7 +56,7 @@ class Encoded(Extracted):
 
     @classmethod
     def pooled(cls, parts: Sequence["Encoded"]) -> "Encoded":
-        """Of parts with the same eyes."""
+        """These parts as one recording. They must have the same eyes."""
         eyes = {eye: joined([each.eyes[eye] for each in parts]) for eye in parts[0].eyes}
         return Encoded(parts[0].rate_hz, parts[-1].duration_ms, eyes)
 
@@ -91,7 +91,7 @@ class StreamExtractor:
             yield Moment(step, cut.trace, tables)
 
     def whole(self, block: SampleBlock) -> tuple[Tables, float]:
-        """In place of `push`: the block's rows, uncut, and the time at which it ends."""
+        """The block's rows, not cut into steps, and the time of its end. Use this or `push`."""
         trace = self._tracer.push(block)
         steps = table_of(map(self._meter.measure, self._stepper.push(trace, block.time_ms)))
         left = as_left(trace, self._eye)
@@ -110,14 +110,14 @@ def eyes_of(stream: StreamInfo) -> list[Eye]:
 
 
 def traces_of(recordings: Iterable[SampleBlock]) -> list[Trace]:
-    """Every tracked eye of each."""
+    """A trace for each tracked eye of each recording."""
     return [trace_of(each, eye) for each in recordings for eye in eyes_of(each.stream)]
 
 
 def extract(
     extractors: Extractors, recording: SampleBlock | Iterable[SampleBlock], encode: Encoder = dict
 ) -> Extracted:
-    """Every tracked eye of a recording. Of one in blocks, only what `encode` returns is held."""
+    """The tables of each tracked eye. Of each block, only what `encode` returns is kept."""
     parts: dict[Eye, list[Tables]] = {}
     duration_ms = 0.0
     for block in [recording] if isinstance(recording, SampleBlock) else recording:
@@ -140,7 +140,7 @@ def table_of(steps: Iterable[Step]) -> Rows:
 
 
 def as_left(trace: Trace, eye: Eye) -> Trace:
-    """Saccades differ towards the nose and away from it, and the models know left eyes."""
+    """A right eye is mirrored, since the models know left eyes, and saccades are not symmetric."""
     return (
         trace
         if eye == "L"

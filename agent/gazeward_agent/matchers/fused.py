@@ -1,4 +1,4 @@
-"""The default matcher: the learned one, with CEM-B's rolling distributions as one more measure."""
+"""The default matcher: the learned one, with CEM-B's score as one more measure."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One answer for a whole recording, which is read a block at a time in bounded memory."""
+"""Gives one answer for a whole recording, which it reads a block at a time."""
 
 import math
 from collections import Counter
@@ -46,7 +46,7 @@ class Conclusion:
 
 
 class RecordingVerifier:
-    """A Verifier for one stream, which also sums it up.
+    """Verifies one recording step by step, and then concludes whose it is.
 
     The agent must answer at once, and after a short visit may only have been `unsure`. With
     hindsight, the visit can be compared with the gaze on both sides of it. With a `lock`, it also
@@ -90,7 +90,7 @@ class RecordingVerifier:
         return verdicts
 
     def conclude(self) -> Conclusion:
-        """After the last block."""
+        """The answer for the recording. Call it after the last block."""
         if not self._states:
             return Conclusion(Answer.UNDECIDED, obstacle=Reason.NO_SAMPLES, too_short=True)
         rest = self._gaze()
@@ -126,7 +126,7 @@ class RecordingVerifier:
         )
 
     def _answer(self, found: Conclusion, whole: Evidence | None) -> Answer:
-        """A playback, or a signal that cannot be judged, is nobody's."""
+        """The answer. It is undecided for a playback, or a signal that cannot be judged."""
         if self._is_alarmed or Reason.UNSUPPORTED_RATE in self._obstacles:
             return Answer.UNDECIDED
         is_judged = whole is not None and not math.isnan(whole.margin)
@@ -152,6 +152,7 @@ class RecordingVerifier:
             self._verifier.note_password()
 
     def _put_by(self, gaze: Encoded) -> None:
+        """Keep only the sums of this gaze, so that memory stays bounded."""
         matcher, self._seen_s = self._scorer.matcher, self._seen_s + seen_s(gaze)
         sound = {eye: own for eye, own in gaze.eyes.items() if is_sound(gaze.rate_hz, own)}
         sums = {eye: matcher.sums(own[matcher.table()]) for eye, own in sound.items()}

@@ -1,4 +1,4 @@
-"""What makes a whole recording's signal unfit to judge anybody by."""
+"""Finds what makes a recording's signal unfit to judge anybody by, and says so in words."""
 
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ def rate_flaw(rate_hz: float, steps: Rows) -> Flaw | None:
 
 
 def beat_flaw(trace: Trace) -> Flaw | None:
-    """Interpolation under noise, which takes a whole recording to see."""
+    """Notices interpolation even under added noise. That takes a whole recording."""
     return padding_flaw(trace.rate_hz) if beat_of(trace) > _MAX_BEAT else None
 
 

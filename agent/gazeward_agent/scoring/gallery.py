@@ -1,6 +1,6 @@
-"""The people who may be verified, and what some gaze says of them.
+"""Weighs gaze against the people who may be verified.
 
-Every question of who somebody is comes here, so the correction for many people is made once.
+Every question of who somebody is comes here, so the threshold is corrected for many people once.
 """
 
 import math
@@ -24,13 +24,13 @@ def correction_for(people: int) -> float:
 
 
 class Evidence(NamedTuple):
-    """For the person whom the gaze matches best."""
+    """What some gaze says of the person whom it matches best."""
 
     user: str
-    score: float  # the LLR against a stranger, normalised for the site...
-    shift: float  # ...by taking this off
-    margin: float  # over the threshold for `verified`
-    lead: float  # over what it takes to be told from everybody else who is known
+    score: float  # the LLR, less `shift`
+    shift: float  # what the site's cohort takes off the LLR
+    margin: float  # the score less the threshold for `verified`
+    lead: float  # below 0 if somebody else who is known matches about as well
     has_look_alike: bool
     similarities: Mapping[str, float]  # of each feature; none while there are too few events
     scores: Floats  # of each of the gallery's people; NaN where there is none
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
 
 class Gallery:
-    """A person's reference is their profile, and any gaze that has been added to it here."""
+    """Holds each person's reference, which is their profile plus any gaze that is added here."""
 
     def __init__(self, scorer: Scorer, profiles: Mapping[str, Profile]) -> None:
         self._scorer, self._cohort, self._profiles = scorer, scorer.cohort, profiles
@@ -60,7 +60,7 @@ class Gallery:
         self._grown: Panel | None = None
 
     def add_likely(self, user: str, gaze: Summary) -> None:
-        """It raises no score. Later gaze like it can keep `verified`, or regain it after a cut."""
+        """Add gaze that raises no score, but by which like gaze can keep or regain `verified`."""
         self.likely[user] = self.likely[user].plus(self._scorer.matcher, gaze)
 
     def add(self, user: str, gaze: Summary) -> None:
@@ -69,7 +69,7 @@ class Gallery:
         self._grown = self._scorer.panel(list(self.references.values()), quick=True)
 
     def weigh(self, gaze: Summary, *, enrolled_only: bool = False) -> Evidence | None:
-        """None if the gaze can be compared with nobody."""
+        """The evidence for the best match, or None if the gaze can be compared with nobody."""
         llrs, similarities = self._enrolled.weigh(gaze)
         if self._grown and not enrolled_only:
             llrs = self._helped(llrs, self._grown.weigh(gaze)[0])
@@ -94,7 +94,7 @@ class Gallery:
         return Evidence(user, llr - shift, shift, margin, lead, rise > 0, named, llrs - shift)
 
     def _helped(self, enrolled: Floats, grown: Floats) -> Floats:
-        """LLRs, from those against the enrolments and those against the references.
+        """The LLRs against the enrolments, plus a share of what the added gaze gains.
 
         Strangers at one task are alike, and the cohort shows that only for the task that it did.
         So added gaze counts for less than its LLR says.

@@ -1,4 +1,4 @@
-"""Which of many enrolled people a whole recording is from, if any."""
+"""Finds which of the enrolled people a whole recording is from, if any."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Candidate:
 def identify(
     scorer: Scorer, extracted: Extracted, profiles: Mapping[str, Profile]
 ) -> list[Candidate]:
-    """Best first."""
+    """Every enrolled person as a candidate, the best first."""
     evidence = evidence_of(scorer, extracted, profiles)
     scores = evidence.scores if evidence else np.full(len(profiles), np.nan)
     weights = np.nan_to_num(scores, nan=-np.inf) - correction_for(len(profiles))
@@ -46,7 +46,7 @@ def identify(
 def resembled(
     scorer: Scorer, probes: Sequence[Extracted], profiles: Mapping[str, Profile]
 ) -> list[str]:
-    """Everyone whose threshold a probe clears, best first, however many others it clears too."""
+    """Everyone whose threshold any of these recordings clears, the best match first."""
     best = np.full(len(profiles), -np.inf)
     for evidence in filter(None, (evidence_of(scorer, each, profiles) for each in probes)):
         best = np.fmax(best, evidence.scores - evidence.score + evidence.margin)
@@ -60,7 +60,7 @@ def evidence_of(
     profiles: Mapping[str, Profile],
     older: Summary | None = None,
 ) -> Evidence | None:
-    """Of a recording, and the sums of any `older` part of it. None if nobody can be compared.
+    """Weigh a recording, with the sums of any `older` part of it. None if it cannot be compared.
 
     The margin is NaN if the signal is too poor to judge by.
     """
@@ -75,11 +75,12 @@ def evidence_of(
 
 
 def is_sound(rate_hz: float, tables: Tables) -> bool:
+    """Whether one eye's signal is good enough, and long enough, to judge anybody by."""
     steps = tables[STEPS]
     flawed = rate_flaw(rate_hz, steps) or noise_flaw(rate_hz, steps)
     return not flawed and usable_s(tables) >= MIN_GAZE_S
 
 
 def llr_of(scorer: Scorer, extracted: Extracted, profile: Profile) -> float:
-    """Of a whole recording, before any normalising. NaN if there is none."""
+    """A whole recording's LLR, which the cohort has not normalised. NaN if there is none."""
     return float(scorer.window_scores(extracted, [profile], None)[1][0, 0])

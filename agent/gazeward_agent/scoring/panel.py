@@ -1,4 +1,4 @@
-"""Several people's profiles, ready to be compared with one person's gaze again and again."""
+"""Compares gaze with several people's profiles, which it prepares once for many comparisons."""
 
 from collections.abc import Sequence
 

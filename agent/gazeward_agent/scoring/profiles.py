@@ -1,4 +1,4 @@
-"""What is kept of a person's gaze to compare with."""
+"""A profile: the templates of one person's eyes, with which gaze is compared."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from gazeward_agent.scoring.setups import Setup
 from gazeward_agent.signal.tables import STEPS, Floats
 from gazeward_protocol.samples import Eye
 
-Summary: TypeAlias = dict[Eye, Template]  # of some gaze, or only its sums
+Summary: TypeAlias = dict[Eye, Template]  # each eye's `Matcher.summary`, or only its `sums`
 
 
 def added(matcher: Matcher, gaze: Summary, more: Summary) -> Summary:
@@ -58,7 +58,7 @@ class Profile:
         return cls({eye: EyeProfile(*own) for eye, own in eyes.items()}, Setup(*setup), *flags)
 
     def to_bytes(self) -> bytes:
-        """Not npz, which is too slow to open a thousand times over."""
+        """For the cache. It is msgpack, since npz is too slow to open a thousand times."""
         return msgspec.msgpack.encode(
             (self.eyes, self.setup, self.is_one_eye_twice, self.is_familiar), enc_hook=_pack
         )
@@ -72,7 +72,7 @@ class Profile:
         return {eye: own.template for eye, own in self.eyes.items() if eye in eyes}
 
     def plus(self, matcher: Matcher, sums: Summary) -> "Profile":
-        """With more of the same person's gaze."""
+        """This profile with more of the same person's gaze added."""
         eyes = {
             eye: own._replace(template=matcher.added(own.template, sums[eye]))
             if eye in sums
@@ -82,13 +82,13 @@ class Profile:
         return replace(self, eyes=eyes)
 
     def for_both_eyes(self) -> "Profile":
-        """With the better eye standing in for one that has too little gaze, or none."""
+        """This profile with its better eye standing in for one that has too little gaze."""
         best = max(self.eyes.values(), key=lambda own: own.usable_s)
         enough = {eye: own for eye, own in self.eyes.items() if own.is_enough}
         return replace(self, eyes=dict.fromkeys(EYES, best) | enough)
 
     def for_eyes(self, tracked: Collection[Eye]) -> "Profile | None":
-        """Each eye that is both tracked and enrolled, to be compared with itself.
+        """This profile with only those of its eyes that are tracked, or None if there is none.
 
         An eye with too little enrolled is used only if there is no better one.
         """
@@ -100,7 +100,7 @@ class Profile:
         )
 
     def for_verifying(self, tracked: Collection[Eye]) -> "Profile":
-        """The same, but if no such eye has enough, the other eye stands in for one that is tracked.
+        """Like `for_eyes`, but if too little of the tracked eye is enrolled, the other stands in.
 
         A person's eyes are alike once one is mirrored. Strangers score no higher that way, so the
         threshold holds, and the owner only takes longer.

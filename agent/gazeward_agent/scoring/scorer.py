@@ -1,4 +1,4 @@
-"""Windows of gaze against profiles, as calibrated log-likelihood ratios (LLRs)."""
+"""Makes profiles, and compares gaze with them as calibrated log-likelihood ratios (LLRs)."""
 
 import copy
 import hashlib
@@ -29,8 +29,9 @@ log = logging.getLogger(__name__)
 
 
 class Scorer:
-    """A model as the operator set it up. To test on one of its labs, name it in `without_lab`.
+    """A model with the operator's settings.
 
+    With `without_lab`, it uses the calibration that was fitted without that lab, to test on it.
     A matcher that the model was not trained with gives its raw scores, and has no threshold.
     """
 
@@ -80,7 +81,7 @@ class Scorer:
     def at_site(
         self, enrolled: Mapping[str, Profile], colleagues: Sequence[Profile] = ()
     ) -> "Scorer":
-        """The same LLRs, for a site at which just these people are known."""
+        """A copy of this scorer whose cohort is these people."""
         numbered = {f"{COLLEAGUE}{n}": each for n, each in enumerate(colleagues, 1)}
         local = copy.copy(self)
         local.cohort = self._cohort_of({**enrolled, **numbered})
@@ -119,11 +120,11 @@ class Scorer:
         return replace(profile, is_familiar=is_familiar)
 
     def summary(self, gaze: Mapping[Eye, Tables]) -> Summary:
-        """Of encoded tables."""
+        """Summarise each eye's encoded tables."""
         return {eye: self.matcher.summary([tables]) for eye, tables in gaze.items()}
 
     def panel(self, profiles: Sequence[Profile], *, quick: bool = False) -> Panel:
-        """For profiles from `for_eyes`."""
+        """Prepare these profiles, which come from `Profile.for_eyes`, for many comparisons."""
         return Panel(self.matcher, (self._identity, self._familiar), profiles, quick=quick)
 
     def continuity(
@@ -133,7 +134,7 @@ class Scorer:
         profile: Profile | None = None,
         older: Summary | None = None,
     ) -> list[float]:
-        """For each moment, the LLR for the gaze since being from whoever gave that before it.
+        """For each moment, the LLR that one person gave the gaze before it and the gaze after it.
 
         `older` holds the sums of still earlier gaze, and `profile` that person's, if it is known.
         """
@@ -147,7 +148,7 @@ class Scorer:
         return _scaled(self._continuity if profile else self._sameness, by_eye, len(moments))
 
     def sameness(self, gaze: Summary, earlier: Summary) -> float:
-        """The LLR for one person having given both, with no enrolment."""
+        """The LLR that one person gave both. It needs no enrolment."""
         by_eye = [
             self.matcher.against([earlier[eye]], quick=True)(own)[0]
             for eye, own in gaze.items()

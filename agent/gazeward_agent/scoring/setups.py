@@ -1,4 +1,4 @@
-"""What a recording shows of the tracker that made it."""
+"""Describes a tracker's set-up by its recordings, to tell whether two were made alike."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Running totals over consecutive samples, so that an event of any length takes the same memory.
+"""Keeps running totals over the samples of an event, so that a long one takes no more memory.
 
 Totals are tuples, which numba keeps in registers.
 """

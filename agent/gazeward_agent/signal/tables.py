@@ -1,4 +1,4 @@
-"""Tables of rows in time order, which is what every extractor makes of samples."""
+"""Tables of rows in time order. Every extractor turns samples into such a table."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.float64]
 # Column 0 is the time of the sample that completed the row, so a window is a slice.
 Rows: TypeAlias = NDArray[np.float64]
-Tables: TypeAlias = dict[str, Rows]  # one eye's: these two, and any that a matcher extracts
+Tables: TypeAlias = dict[str, Rows]  # one eye's, by name: the two below, and the matcher's own
 EVENTS, STEPS = "events", "steps"
 
 STEP_MS = 500.0

@@ -1,4 +1,4 @@
-"""Who may be at the far end of a TCP connection. The keyring counts as it is now, not at start."""
+"""Decides who may be at the far end of a TCP connection, by the keyring as it is now."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def pinned_key(host: str, keyring: Keyring) -> str:
 
 
 class Pairing(NamedTuple):
-    """What it takes to dial a host."""
+    """The two keys that it takes to dial a host."""
 
     its_key: str
     our_secret: str
@@ -46,8 +46,8 @@ class Doorkeeper:
             self._admitted.add(key)
         return allowed
 
-    def regrets(self) -> bool:
-        """Whether, since the last call, our key changed or someone admitted has lost that right."""
+    def is_outdated(self) -> bool:
+        """Whether our key has changed since the last call, or an admitted peer has been removed."""
         if self._keyring.secret_key != self.secret_key:
             self.secret_key, self._own_key = self._keyring.secret_key, self._keyring.public_key
             self._admitted.clear()

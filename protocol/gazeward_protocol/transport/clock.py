@@ -35,7 +35,7 @@ def local_clock() -> str:
 
 
 class RemoteClock:
-    """Bounds when a remote stamp was made, with no trust in either machine's time of day.
+    """Finds the earliest moment at which a peer can have made a stamp, without the time of day.
 
     The peer read its clock after we asked it to. So a stamp that is some seconds later than its
     answer was made at least that long after we asked. Delay on the way only makes stamps older.

@@ -23,7 +23,7 @@ _REDIAL_AFTER_S = 0.3
 
 
 class Connection:
-    """After an oversize frame or a refused key, libzmq hangs up for good. So this dials again."""
+    """Dials again where libzmq gives up for good: after an oversize frame or a refused key."""
 
     def __init__(
         self, socket: Socket, monitor: Socket, place: Ipc | Tcp, home: Home, tally: Tally

@@ -74,7 +74,7 @@ class Inlet(Generic[_Body]):
         ready: Collection[object] = (self._socket,)
         if not (self.link.up and sockets.has_input(self._socket)):  # which is quicker than a poll
             ready = self._poll(math.ceil(max(0.0, min(timeout_s, due_s - clock.steady_s())) * 1000))
-        # A publisher's last words come before the news of its going, and its first words after.
+        # A publisher's messages are read after the news that it came, and before that it left.
         if self._socket in ready and (self.link.up or self.link.monitor not in ready):
             try:
                 return self._admit(self._socket.recv_multipart())
@@ -123,7 +123,7 @@ class Inlet(Generic[_Body]):
         previous, heard_s = self._latest.get(topic, (None, 0.0))
         if previous and previous.run_id == header.run_id:
             skipped = header.seq - previous.seq - 1
-        # Once everything heard has expired, any number will do: one wild one must not deafen us.
+        # After a lease without a message any number will do, so one wild number cannot block all.
         if skipped < 0 and now_s - heard_s <= MAX_LEASE_S:
             self._tally.add("repeated messages", "numbered no higher than one already read")
             return None

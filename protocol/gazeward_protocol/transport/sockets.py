@@ -59,7 +59,7 @@ class Listener:
         self._bind()
 
     def tend(self) -> None:
-        """Call this often, to stay within reach of those who are allowed, and of nobody else."""
+        """Bind again if the socket's file was deleted or the keys changed. Call this often."""
         if (now_s := clock.steady_s()) < self._look_at_s:
             return
         self._look_at_s = now_s + LOOK_EVERY_S
@@ -68,7 +68,7 @@ class Listener:
                 self._restore(self._place)
             elif not self._bound:
                 self._bind()
-            elif self._doorkeeper and self._doorkeeper.regrets():
+            elif self._doorkeeper and self._doorkeeper.is_outdated():
                 # ZeroMQ cannot hang up on one peer, so all must show their keys again.
                 self.socket.unbind(self.socket.get_string(zmq.LAST_ENDPOINT))
                 self._bound, self._look_at_s = False, now_s + _PORT_FREE_S
@@ -130,7 +130,7 @@ def dialling(kind: int, place: Ipc | Tcp, home: Home) -> Iterator[Socket]:
 
 
 def has_input(socket: Socket) -> bool:
-    """Unlike `socket.poll`, this builds no poller."""
+    """Whether a message is waiting. It is quicker than `socket.poll`, which builds a poller."""
     return bool(int(socket.get(zmq.EVENTS)) & _POLLIN)
 
 
@@ -163,7 +163,7 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
 
 
 def _admit_by(doorkeeper: Doorkeeper, socket: Socket, channel: Channel) -> None:
-    """Until the socket's context ends. pyzmq's own authenticator fails in Windows' event loop."""
+    """Check each peer's key in a thread. pyzmq's own authenticator fails on Windows."""
     socket.curve_server = True
     socket.zap_domain = channel.encode()
     socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody

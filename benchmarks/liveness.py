@@ -1,17 +1,24 @@
-"""The liveness guard on real recordings, where every alarm is a false one."""
+"""The liveness guard on real recordings: its false alarms, and what it knows after a restart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 from _data import DATA
-from _disguises import steps_of
+from _disguises import DISGUISES, Disguise, steps_of
 
 from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.liveness.guard import ECHO_NATS, PRINT_EXCESS
+from gazeward_agent.liveness.guard import ECHO_NATS, HISTORY_PRINTS, PRINT_EXCESS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_trainer.datasets import discover, same_recording
 
+SETS = {"reading": ("gazebase", "S_*_S1_TEX.csv*"), "dots": ("bioeye/RAN_30min_dv", "ID_*_1.txt*")}
+PEOPLE = 36  # whose gaze fits the history
+TRICKS = {
+    **{name: DISGUISES[name] for name in ("none", "shifted and rescaled", "mirrored")},
+    **{f"noise of {deg} deg": Disguise(noise_deg=deg) for deg in (0.01, 0.03, 0.1)},
+}
+AT_3_S = 5  # the first step that can be `verified`
 SAME_DOTS = {f"gazebase:{n}" for n in (303, 305, 307, 309, 312, 316, 321, 323)}
 
 
@@ -40,7 +47,8 @@ def watch_person(traces, watches, histories):
         watches["the same dots twice"].stream(dots[1:], dots[0])
 
 
-def main():
+def false_alarms():
+    """All of this gaze is live, so every alarm is a false one."""
     entries = discover([DATA / "gazebase", DATA / "bioeye"])
     watches, histories = defaultdict(Watch), defaultdict(History)
     for person in sorted({entry.person for entry in entries}):
@@ -62,5 +70,31 @@ def main():
         print(f"{name:28}{hours:7.2f}{alarms.sum():6.0f}{nats.max():7.1f}{excess.max():7.2f}")
 
 
+def alarms(history, trace):
+    guard = LivenessGuard(Enrolled([]), history)
+    return [guard.push(step) for step in steps_of(trace)]
+
+
+def after_a_restart():
+    """The guard then has the prints, and no tape."""
+    for task, (folder, pattern) in SETS.items():
+        paths = sorted((DATA / folder).glob(pattern))[:PEOPLE]
+        traces, history = [trace_of(read_recording(path)) for path in paths], History()
+        for trace in traces:
+            alarms(history, trace)
+        saved, refused = history.latest(HISTORY_PRINTS), Counter()
+        for name, trick in TRICKS.items():
+            for trace in traces:
+                said = alarms(History(saved), trick.play(trace, 17.313, 20))
+                # Verifying takes over 3 s of gaze without an alarm.
+                refused[name] += all(
+                    any(said[i : i + AT_3_S + 1]) for i in range(len(said) - AT_3_S)
+                )
+        print(f"{task}: {len(traces)} recordings, {history.taken} prints; never 3 s without alarm")
+        for name, count in refused.items():
+            print(f"  {name:24}{count:4}")
+
+
 if __name__ == "__main__":
-    main()
+    false_alarms()
+    after_a_restart()
