@@ -71,10 +71,9 @@ class MovementBuffer:
 
     def _forget(self, ticks: int) -> None:
         moves, sizes, landmarks = self.tape
-        kept = moves[ticks:], sizes[ticks:], landmarks[landmarks[:, 0] >= ticks] - (ticks, 0)
-        self._show(len(kept[1]), len(kept[2]))
-        for shown, values in zip(self.tape, kept, strict=True):
-            shown[:] = values
+        kept = landmarks[landmarks[:, 0] >= ticks] - (ticks, 0)
+        self._show(len(sizes) - ticks, len(kept))
+        self.tape[0][:], self.tape[1][:], self.tape[2][:] = moves[ticks:], sizes[ticks:], kept
 
 
 @kernel

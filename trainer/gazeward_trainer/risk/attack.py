@@ -19,8 +19,7 @@ from gazeward_agent import registry
 from gazeward_agent.matchers.base import Matcher
 from gazeward_agent.matchers.extraction import Extracted, extract, extractors_of
 from gazeward_agent.model import Model, load_model
-from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.scoring.windows import window_edges_ms
+from gazeward_agent.scoring.scorer import Scorer, window_edges_ms
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.errors import GazewardError
