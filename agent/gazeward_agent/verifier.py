@@ -21,7 +21,6 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.steps import Batcher
 from gazeward_agent.signal.tables import STEPS, Tables
-from gazeward_agent.signal.trace import Trace
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.events import Reason, Source
 from gazeward_protocol.samples import Eye, SampleBlock, StreamInfo
@@ -90,13 +89,14 @@ class Verifier:
             self._open(block.stream, len(block) / block.stream.rate_hz)
         if not (due := self._batcher.push(block, self._due_ms)):
             return []
-        by_eye = [list(each.push(due)) for each in self._extractors.values()]
+        by_eye = [each.push(due) for each in self._extractors.values()]
         self._due_ms: float = next(iter(self._extractors.values())).due_ms
         if not by_eye[0]:
             return []
         if self._is_bulk:
             by_eye = list(map(self._encoded, self._extractors, by_eye))
-        return list(map(self._verdict, *by_eye))
+        alarms = self._alarms(dict(zip(self._extractors, by_eye, strict=True)))
+        return list(map(self._verdict, alarms, *by_eye))
 
     def interrupt(self, seconds: float) -> None:
         """Report that this much real time passed without samples, whatever the tracker says."""
@@ -144,17 +144,16 @@ class Verifier:
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
-    def _verdict(self, *moments: Moment) -> Verdict:
+    def _verdict(self, alarm: Reason | None, *moments: Moment) -> Verdict:
         """Judge one step, given each eye's part of it."""
-        seen, traces = {}, {}
+        self.alarm, seen = alarm, {}
         for place, eye in enumerate(self._extractors):
-            step, traces[eye], tables = moments[place]
+            step, _, tables = moments[place]
             seen[eye] = self._after_unseen(step, tables) if self._unseen_steps else (step, tables)
         if self._unseen_steps:
             self._unseen_steps -= 1
             self._unseen_ms = self._unseen_ms if self._unseen_steps else 0.0
-        self.alarm = self._alarm(traces)
-        verdict = self._seat.judge(seen, self.alarm)
+        verdict = self._seat.judge(seen, alarm)
         if self._on_verdict and self._stream:
             self._on_verdict(verdict, self._stream)
         return verdict
@@ -165,11 +164,16 @@ class Verifier:
             tables = {name: rows[:0] for name, rows in tables.items()}
         return step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms)), tables
 
-    def _alarm(self, traces: Mapping[Eye, Trace]) -> Reason | None:
-        alarm, first = None, None
-        for eye, guard in self._guards.items():
-            # Some sources give one eye twice, and the second would be taken for a replay.
-            if first is None or not np.array_equal(first, traces[eye].x_deg):
-                reason, first = guard.push(traces[eye]), traces[eye].x_deg
-                alarm = alarm or reason
-        return alarm
+    def _alarms(self, by_eye: Mapping[Eye, list[Moment]]) -> list[Reason | None]:
+        """For each step, the first reason that any eye's guard gives."""
+        alarms: list[Reason | None] = []
+        for place in range(len(next(iter(by_eye.values())))):
+            alarm, first = None, None
+            for eye, guard in self._guards.items():
+                trace = by_eye[eye][place].trace
+                # Some sources give one eye twice, and the second would be taken for a replay.
+                if first is None or not np.array_equal(first, trace.x_deg):
+                    reason, first = guard.push(trace), trace.x_deg
+                    alarm = alarm or reason
+            alarms.append(alarm)
+        return alarms

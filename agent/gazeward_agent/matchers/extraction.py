@@ -1,6 +1,6 @@
 """Turns samples into tables of features. It depends on no model, and on nobody's enrolment."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -83,12 +83,15 @@ class StreamExtractor:
     def due_ms(self) -> float:
         return self._stepper.due_ms
 
-    def push(self, block: SampleBlock) -> Iterator[Moment]:
-        for cut in self._stepper.push(self._tracer.push(block), block.time_ms):
-            step = self._meter.measure(cut)
-            left = as_left(cut.trace, self._eye)
-            tables = {name: each.push(left) for name, each in self._extractors.items()}
-            yield Moment(step, cut.trace, tables)
+    def push(self, block: SampleBlock) -> list[Moment]:
+        """The steps that this block completes. It is quicker to run them stage by stage."""
+        cuts = list(self._stepper.push(self._tracer.push(block), block.time_ms))
+        moments = [Moment(self._meter.measure(cut), cut.trace, {}) for cut in cuts]
+        lefts = [as_left(cut.trace, self._eye) for cut in cuts]
+        for name, extractor in self._extractors.items():
+            for moment, rows in zip(moments, map(extractor.push, lefts), strict=True):
+                moment.tables[name] = rows
+        return moments
 
     def whole(self, block: SampleBlock) -> tuple[Tables, float]:
         """The block's rows, not cut into steps, and the time of its end. Use this or `push`."""
