@@ -1,4 +1,4 @@
-"""Time and memory of `gazeward audit --out`, and of `audit --new`, on two processes.
+"""Time and memory of `gazeward audit --out` on two processes, and of `audit --new`.
 
     python benchmarks/audit_speed.py [FILES]
 
@@ -32,5 +32,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as study, tempfile.TemporaryDirectory() as report:
         write_study(Path(study), count)
         whole = measure("audit", [study, "--out", report], exit_codes=(0, 1))
-        new = measure("audit", [study, "--new", max(Path(study).iterdir())], exit_codes=(0, 1))
+        arrival = ["--new", max(Path(study).iterdir())]
+        # One process, as --new takes by itself for so few short files
+        new = measure("audit", [study, "--jobs", "1", *arrival], exit_codes=(0, 1))
     print(f"{count:,} files: {whole}; one of them with --new: {new}")
