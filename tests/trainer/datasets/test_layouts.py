@@ -96,6 +96,9 @@ def grid(template, people=("01", "02", "03", "04"), others=(1, 2)):
     "template",
     [
         "p{p}-day{n}.csv",
+        "ann{p}/p{n}.csv",
+        "201977{p}_{n}.csv",
+        "2025-03-0{n}/P{p}_POST.csv",
         "0{p}_XX_visit{n}/0{p}.csv",
         "task_Run{n}_SubQ{p}.csv",
         "z{p}{n}.csv",

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,12 +120,14 @@ class StudyCohort:
         means = self._unexplained(totals) / totals[:, :1]
         tasks = [(entry.dataset, entry.task) for entry in entries]
         self._conditions = numbered([(t, f.eyes) for t, f in zip(tasks, files, strict=True)])
-        self._sites = numbered([entry.site for entry in entries])
+        sizes = Counter(site for site, _ in {(entry.site, entry.person) for entry in entries})
+        # Sites that are too small to be a cohort make one together.
+        self._sites = numbered([e.site if sizes[e.site] >= MIN_PEOPLE else "" for e in entries])
         people = [entry.person for entry in entries]
         self._centres = _centres(means, people, [self._sites, numbered(tasks)])
         # First the axes on which one person's saccades scatter most, and then those on which many
         # files vary together, such as one of two trackers
-        steady = _whitener(sum(map(self._scatter, files)), _SCATTER_FLOOR)
+        steady = _whitener(reduce(np.add, map(self._scatter, files)), _SCATTER_FLOOR)
         offsets = (means - self._centres) @ steady
         among = _whitener(
             offsets.T @ offsets, _WHITENING_PEOPLE / len(set(people)) + _WHITENING_FLOOR
@@ -145,9 +148,10 @@ class StudyCohort:
         )
 
     def _scatter(self, file: Pieces) -> Floats:
-        """The products of the steps from each piece to the next, in which no person shows."""
-        weights = file.sums[:, :1]
-        steps = np.diff(self._unexplained(file.sums) / weights, axis=0) / np.sqrt(
+        """How one person's gaze varies: the products of the steps from each piece to the next."""
+        sums = file.sums.astype(np.float64)
+        weights = sums[:, :1]
+        steps = np.diff(self._unexplained(sums) / weights, axis=0) / np.sqrt(
             1 / weights[1:] + 1 / weights[:-1]
         )
         return np.asarray(steps.T @ steps)

@@ -58,7 +58,7 @@ def survey(
         dataset = path.resolve().name
         if names[dataset] > 1:  # as with SITES/*/gaze
             dataset = os.path.relpath(path, os.path.commonpath(given)).replace(os.sep, "/")
-        outside = [each for each in new if not _place(each).is_relative_to(path.resolve())]
+        outside = [f for f in new if f.exists() and not _place(f).is_relative_to(path.resolve())]
         found, skipped, _ = _survey(path, dataset, labels, settings, [] if given[1:] else outside)
         for file, reason in skipped.items():
             log.warning("Skipped %s: %s.", file, reason)

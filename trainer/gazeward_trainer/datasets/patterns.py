@@ -16,7 +16,7 @@ Labels: TypeAlias = dict[str, str]  # by field
 FIELDS = ("person", "session", "day", "site", "task")
 _SUFFIXES = re.compile(r"\.\w+(\.(gz|xz))?$", re.IGNORECASE)
 _DATE = (
-    r"(?:(?:19|20)\d\d[-_.]?(?:\d\d|[A-Z][a-z]{2})[-_.]?\d\d|\d\d[-.]\d\d[-.](?:19|20)\d\d)"
+    r"(?:(?:19|20)\d\d[-_.]?(?:[01]\d|[A-Z][a-z]{2})[-_.]?[0-3]\d|\d\d[-.]\d\d[-.](?:19|20)\d\d)"
     r"(?:[_T ]\d\d[-h.]\d\d[-.\d]*)?(?![^/_ -])"
 )
 _WORD = re.compile(rf"({_DATE}|[^/_ -]+)")
@@ -94,7 +94,9 @@ class Names:
         labels = [people.get(name, "") for name in self._rows]
         for place, field in self._fields.items():
             pairs = set(zip(self._columns[place], labels, strict=True))
-            if field == "person" and len(pairs) >= 2 * len(set(labels)):
+            # Few words under many labels, as in ann/p1 and bob/p1, are parts rather than people.
+            is_many = len(set(self._columns[place])) > len(set(labels))
+            if field == "person" and is_many and len(pairs) >= 2 * len(set(labels)):
                 return True
             # A label may end between a date and its time of day.
             if field not in (None, "person") and all(w[:10] in label for w, label in pairs):
@@ -108,8 +110,9 @@ class Names:
         marked = [place for place, field in self._fields.items() if field == "person"]
         unknown = [place for place, field in self._fields.items() if field is None]
         places = marked or sorted(unknown, key=lambda place: -len(set(self._columns[place])))
+        most = max((len(set(self._columns[place])) for place in places), default=0)
         is_one = all(self._follows(a, b) for a in places for b in places)
-        is_plain = is_one and bool(marked or len(self._fields) > 1)
+        is_plain = is_one and bool(marked or (len(self._fields) > 1 and most > 2))
         found = [each for place in places for each in self._with_person(place, is_plain=is_plain)]
         return found[:2] if is_one and found and not found[0].is_plain else found
 
@@ -137,10 +140,12 @@ class Names:
     def _field(self, place: int) -> str | None:
         """What a column's words, or the ones before them, say that it holds."""
         words, before = set(self._columns[place]), set(self._columns[place - 1] if place else "")
+        if _all(_SESSION_WORDS, words):
+            return "session"
         for field, mark in _MARKS.items():
             if _all(rf"{mark}(\d.*|[A-Z][A-Z\d]*)", words) or (before and _all(mark, before)):
                 return field
-        return "day" if _all(_DATE, words) else "session" if _all(_SESSION_WORDS, words) else None
+        return "day" if _all(_DATE, words) else None
 
     def _follows(self, place: int, leader: int) -> bool:
         """Whether the leader's word tells this column's, as a person tells their group."""
