@@ -1,6 +1,6 @@
 """CPU time of the desk's commands and of the page, in a small home and a large one.
 
-The large home has 100 people, one of them with an hour of gaze, 100 colleagues and a year's log.
+The large home has 100 people, one of them with an hour of gaze, 50 colleagues and a year's log.
 The gaze is simulated, which suits timing only. Usage: desk.py [FOLDER], where the homes are kept.
 """
 
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -22,13 +23,17 @@ from gazeward_agent.store import Store
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.home import Home
-from gazeward_protocol.testing import FakeAgent
 
 GAZEWARD = [sys.executable, "-m", "gazeward_cli"]
 CONFIG = (
     '[agent]\nuser = "p1"\n[bridge.screen]\nwidth_mm = 531\nheight_mm = 299\ndistance_mm = 700\n'
 )
-IDLE_S = 15
+IDLE_S = 12
+BESIDE = {
+    "alone": None,
+    "with gaze": "bridge simulate --person 1 --take 5 --patience 0",
+    "with gaze and an agent": "agent --allow-replay",
+}
 COMMANDS = [
     "users list",
     "doctor --listen 1",
@@ -48,7 +53,7 @@ def build(folder, people, days):
         minutes = 59 if person == 99 else 1
         minute = simulate(person, 60, rate_hz=250.0)
         store.create(f"p{person}", [minute] * minutes)
-    store.calibrate([simulate(200 + n, 60, rate_hz=250.0) for n in range(people)])
+    store.calibrate([simulate(200 + n, 60, rate_hz=250.0) for n in range(people // 2)])
     # Eight hours a day, with an entry every 30 s, in files of about 1 MB
     times = [time.time() - 86_400 * d - 30 * n for d in range(days) for n in range(960)]
     for number, first in enumerate(range(0, len(times), 8000)):
@@ -70,7 +75,10 @@ def command_s(line, folder):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-async def use_page(url, server):
+async def use_page(start):
+    server = start("ui")
+    url = server.stdout.readline().strip()
+
     def cpu_s():
         return sum(server.cpu_times()[:2])
 
@@ -85,9 +93,13 @@ async def use_page(url, server):
             before_s = cpu_s()
             (await session.get(url + path)).raise_for_status()
             print(f"  {cpu_s() - before_s:6.2f} s  the page's {path}")
-        before_s = cpu_s()
-        await asyncio.sleep(IDLE_S)
-        print(f"  {(cpu_s() - before_s) / IDLE_S:8.2%}  of a core, for the page open and idle")
+        for beside, line in BESIDE.items():
+            if line:
+                start(line)
+                await asyncio.sleep(IDLE_S)
+            before_s = cpu_s()
+            await asyncio.sleep(IDLE_S)
+            print(f"  {(cpu_s() - before_s) / IDLE_S:8.2%}  of a core for the idle page, {beside}")
         listening.cancel()
 
 
@@ -96,15 +108,15 @@ def measure(folder):
     print(f"  {command_s('doctor --listen 1', folder):6.2f} s  doctor, filling the cache")
     for line in COMMANDS:
         print(f"  {command_s(line, folder):6.2f} s  {line.partition(' {')[0]}")
-    agent = FakeAgent(Home.at(folder))
-    agent.set("verified", "p1")
     quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with psutil.Popen([*GAZEWARD, "ui"], **quiet) as server:
-        try:
-            asyncio.run(use_page(server.stdout.readline().strip(), server))
-        finally:
-            server.kill()
-            agent.stop()
+    with ExitStack() as running:
+
+        def start(line):
+            process = running.enter_context(psutil.Popen([*GAZEWARD, *line.split()], **quiet))
+            running.callback(process.kill)
+            return process
+
+        asyncio.run(use_page(start))
 
 
 with tempfile.TemporaryDirectory() as temporary:

@@ -4,6 +4,7 @@ import asyncio
 import math
 import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -17,7 +18,7 @@ from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config, given_config_file, load_config, overridden
 from gazeward_cli.rig import recogniser_of
 from gazeward_cli.ui.wording import for_page
-from gazeward_protocol import GazewardError, Source, Subscriber
+from gazeward_protocol import GazewardError, Source, State, Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.receiver import SampleReceiver
 from gazeward_protocol.transport import clock
@@ -42,10 +43,8 @@ class Backend(ExitStack):
         self._warming = threading.Thread(target=self._warm, daemon=True)
         endpoints, closing = self.read_config().endpoints, threading.Event()
         self.agent = self.enter_context(Subscriber(endpoints.events, features=True))
-        receiver = self.enter_context(SampleReceiver(endpoints.samples))
-        listening = threading.Thread(target=self._listen, args=(receiver, closing), daemon=True)
-        listening.start()
-        self.callback(listening.join)
+        SampleReceiver(endpoints.samples).close()  # so that a bad endpoint is an error now
+        self.enter_context(ThreadPoolExecutor(1)).submit(self._listen, endpoints.samples, closing)
         self.callback(closing.set)
 
     def read_config(self) -> Config:
@@ -76,7 +75,11 @@ class Backend(ExitStack):
         with suppress(GazewardError, OSError):  # which `recogniser` raises for whoever asks
             warm_up(recogniser_of(self.read_config()).scorer)
 
-    def _listen(self, receiver: SampleReceiver, closing: threading.Event) -> None:
-        while not closing.is_set():
-            if block := receiver.receive(1.0):
-                self._heard = clock.steady_s(), block.stream.source
+    def _listen(self, endpoint: str | None, closing: threading.Event) -> None:
+        """Receives gaze only while no agent reports on it, since that doubles the page's cost."""
+        while not closing.wait(2 * _POLL_S):
+            if self.agent.current().state is State.OFFLINE:
+                with SampleReceiver(endpoint) as receiver:
+                    while not closing.is_set() and self.agent.current().state is State.OFFLINE:
+                        if block := receiver.receive(1.0):
+                            self._heard = clock.steady_s(), block.stream.source
