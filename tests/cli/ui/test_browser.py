@@ -188,7 +188,7 @@ def test_the_keys_outlast_a_click_and_stopping_loses_nothing(page, tracker, stor
 def test_a_doubtful_sitting_waits_for_one_choice(page, tracker, store, ada):
     def sit_ignoring_the_dots():
         start_a_colleague(page)
-        gaze_until(page, tracker, Sitter(2), heading("Not saved yet"), follows_dots=False)
+        gaze_until(page, tracker, Sitter(5), heading("Not saved yet"), follows_dots=False)
 
     store.calibrate([gaze(person, 30) for person in (11, 12, 13)])
     sit_ignoring_the_dots()
