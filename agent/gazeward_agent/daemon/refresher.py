@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from gazeward_agent.enrolment.people import profile_in
-from gazeward_agent.enrolment.refresh import Collector, Excerpt, refreshed
+from gazeward_agent.enrolment.refresh import Collector, FreshGaze, refreshed
 from gazeward_agent.logbook import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -31,7 +31,7 @@ class _Seat(NamedTuple):
 
 
 class _Waiting(NamedTuple):
-    excerpt: Excerpt
+    excerpt: FreshGaze
     seen: datetime
     seat: _Seat  # as it was then
 
@@ -78,7 +78,7 @@ class Refresher:
         for each in waiting:
             self._try(each)
 
-    def _hold(self, excerpts: Sequence[Excerpt]) -> None:
+    def _hold(self, excerpts: Sequence[FreshGaze]) -> None:
         if self._seat and excerpts:
             now = datetime.now(UTC).astimezone()  # a day is the person's own
             self._waiting += [_Waiting(each, now, self._seat) for each in excerpts]

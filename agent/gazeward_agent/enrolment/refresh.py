@@ -38,7 +38,7 @@ _SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of
 _SAME_UPRIGHT, _SAME_SIZE_RATIO = 0.15, 2.0
 
 
-class Excerpt(NamedTuple):
+class FreshGaze(NamedTuple):
     user: str
     gaze: SampleBlock
     sequel: SampleBlock  # what came next: it shows that the person stayed, and is never stored
@@ -55,7 +55,7 @@ class Collector:
         self._steps: list[SampleBlock] = []
         self._user, self._stretch, self._has_password = "", "", False
 
-    def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> list[Excerpt]:
+    def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> list[FreshGaze]:
         """Takes a block and the verdicts that it led to. Returns any excerpts that are complete."""
         found = []
         if self._unjudged and block.stream != self._unjudged[0].stream:
@@ -76,12 +76,12 @@ class Collector:
         self._unjudged, self._unjudged_s = [rest], len(rest) / block.stream.rate_hz
         return found
 
-    def finish(self) -> list[Excerpt]:
+    def finish(self) -> list[FreshGaze]:
         """Returns the last excerpt, if any, when the stream has ended or the person has gone."""
         self._unjudged, self._unjudged_s = [], 0.0
         return self._close()
 
-    def _follow(self, verdict: Verdict, step: SampleBlock) -> list[Excerpt]:
+    def _follow(self, verdict: Verdict, step: SampleBlock) -> list[FreshGaze]:
         if verdict.state is State.REJECTED or verdict.reason is Reason.GAZE_CHANGED:
             self._steps = []  # nobody knows just when the change was
         ended = self._close() if verdict.stretch != self._stretch else []
@@ -94,12 +94,12 @@ class Collector:
         self._steps.append(step)
         return self._close() if len(self._steps) >= _in_steps(MAX_LATER_S + SEQUEL_S) else ended
 
-    def _close(self) -> list[Excerpt]:
+    def _close(self) -> list[FreshGaze]:
         steps, self._steps = self._steps, []
         if (count := len(steps) - _in_steps(SEQUEL_S)) < _in_steps(MIN_GAZE_S):
             return []
         gaze = concatenate(steps[:count])[: int(MAX_LATER_S * steps[0].stream.rate_hz)]
-        return [Excerpt(self._user, gaze, concatenate(steps[count:]), self._has_password)]
+        return [FreshGaze(self._user, gaze, concatenate(steps[count:]), self._has_password)]
 
 
 def _in_steps(seconds: float) -> int:
@@ -137,7 +137,7 @@ class ExtractedExcerpt(NamedTuple):
     has_password: bool
 
     @classmethod
-    def of(cls, scorer: Scorer, excerpt: Excerpt) -> "ExtractedExcerpt":
+    def of(cls, scorer: Scorer, excerpt: FreshGaze) -> "ExtractedExcerpt":
         whole = scorer.prepare(concatenate([excerpt.gaze, excerpt.sequel]))
         sequel_ms = float(trace_of(whole.samples).time_ms[len(excerpt.gaze)])
         return cls(excerpt.gaze, whole, sequel_ms, excerpt.has_password)
@@ -151,7 +151,7 @@ def refreshed(
     scorer: Scorer,
     enrolment: Enrolment,
     people: Mapping[str, Profile],
-    excerpt: Excerpt,
+    excerpt: FreshGaze,
     seen: datetime,
 ) -> Enrolment:
     """The enrolment with the excerpt's gaze added if it may join, or else the same object.
