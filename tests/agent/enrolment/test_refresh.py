@@ -13,8 +13,8 @@ from gazeward_agent.enrolment.refresh import (
     SEQUEL_S,
     WIDE_MARGIN,
     Activity,
-    Excerpt,
     ExtractedExcerpt,
+    FreshGaze,
     refreshed,
 )
 from gazeward_agent.model import load_model
@@ -37,7 +37,7 @@ def gaze(person, take, seconds=60, task="reading"):
 def excerpt(*parts, password=False):
     whole, sequel = concatenate(parts), round(250 * SEQUEL_S)
     whole = replace(whole, time_ms=4.0 * np.arange(len(whole)))
-    return Excerpt("ada", whole[:-sequel], whole[-sequel:], password)
+    return FreshGaze("ada", whole[:-sequel], whole[-sequel:], password)
 
 
 def vouched(scorer, people, excerpt):
