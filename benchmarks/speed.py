@@ -104,10 +104,10 @@ def report(name, figures, form):
     print(f"{name:<62}", *(f"{form.format(each):>11}" for each in figures), ratio, flush=True)
 
 
-def in_turns(versions, measure, rounds):
-    """For each version, the median of what `measure` gives."""
+def in_turns(versions, measure, rounds, pick=np.median):
+    """For each version, the median or other pick of what `measure` gives."""
     rows = [[measure(each) for each in versions] for _ in range(rounds)]
-    return np.median(rows, axis=0)
+    return pick(rows, axis=0)
 
 
 def written(folder, name, parts):
@@ -166,13 +166,14 @@ def files(versions, folder):
 
         def cost(version, words=words):
             little, much = (version.run(*GAZEWARD, *words, path) for path in (short, long))
-            return little.cpu_s, gaze_s / (much.cpu_s - little.cpu_s), much.peak_mb
+            return little.cpu_s, much.cpu_s, much.peak_mb
 
         helps = (e.start(*GAZEWARD, words[0], "-h", stdout=subprocess.PIPE) for e in versions)
         knows = ["--summary" not in words or "--summary" in each.communicate()[0] for each in helps]
         able = [each for each, known in zip(versions, knows, strict=True) if known]
-        starts_s, speeds, peaks_mb = in_turns(able, cost, 3 if name == "verify" else 1).T
-        report(f"`{name}`", speeds, "{:,.0f} x")
+        # The best of a few, since one slow start-up would otherwise pass for speed.
+        starts_s, totals_s, peaks_mb = in_turns(able, cost, 4 if name == "verify" else 2, np.min).T
+        report(f"`{name}`", gaze_s / (totals_s - starts_s), "{:,.0f} x")
         report("  its start-up", starts_s, "{:.2f} s")
         report("  its peak memory", peaks_mb, "{:.0f} MB")
 
