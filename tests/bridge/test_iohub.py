@@ -74,6 +74,11 @@ def test_sessions_are_listed_and_never_joined(tmp_path):
     assert_same(read["bob"], SENT[500:], 1e-4)
 
 
+def test_two_sessions_with_one_code_get_a_label_each(tmp_path):
+    path = one_eye(tmp_path / "a.hdf5", codes=["ada", "ada"], session_id=1 + (ROWS >= 500))
+    assert [each.label for each in sessions_in(path)] == ["ada_1", "ada_2"]
+
+
 def test_other_hdf5_files_damage_and_a_missing_extra(tmp_path, monkeypatch):
     with h5py.File(tmp_path / "weights.h5", "w") as store:
         store["layer"] = [1.0]

@@ -8,7 +8,7 @@ import numpy as np
 
 from gazeward_agent.enrolment.people import colleagues_in
 from gazeward_agent.enrolment.quality import accepted_s
-from gazeward_agent.scoring.cohort import COLLEAGUE, Peers
+from gazeward_agent.scoring.cohort import COLLEAGUE
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
@@ -83,19 +83,26 @@ class SiteDraft:
             raise GazewardError(f"There are {MAX_COLLEAGUES} colleagues, and more add nothing.")
 
     def look_alikes(self, name: str) -> list[Colleague]:
-        if name not in self._enrolled:
-            self._store.load(name)  # which says what is wrong
-            raise NotEnrolledError(name)
-        scorer = self._scorer.at_site(self._enrolled, [each.profile for each in self.colleagues])
-        places = Demand.of(scorer, name, self._enrolled[name]).alike_colleagues
-        return [self.colleagues[place] for place in places]
+        return [self.colleagues[place] for place in self._demand(name).alike_colleagues]
 
-    def drop_as_same(self, name: str, *, files_only: bool = False) -> list[Colleague]:
+    def drop_as_same(self, name: str) -> list[Colleague]:
         """Takes out the colleagues who score like this person, as being this person."""
-        same = [each for each in self.look_alikes(name) if each.files or not files_only]
-        self.colleagues = [each for each in self.colleagues if each not in same]
-        self._same.setdefault(name, []).extend(each.samples for each in same)
-        return same
+        return self._drop(name, self.look_alikes(name))
+
+    def drop_as_said_before(self, name: str) -> list[Colleague]:
+        """Takes out the files that an earlier `drop_as_same` covers.
+
+        Those are the very recordings that it took out, and any that would pass even the threshold
+        that they raise. A lesser match may be a look-alike's, whom that threshold keeps out.
+        """
+        needed, place = self._demand(name).needed, list(self._enrolled).index(name)
+        same = [
+            each
+            for each in self.look_alikes(name)
+            if each.files
+            and (each.closeness[place] >= needed or self._store.is_own_gaze(name, each.samples))
+        ]
+        return self._drop(name, same)
 
     def discards(self) -> bool:
         """Whether saving would erase gaze that is kept nowhere else."""
@@ -109,11 +116,23 @@ class SiteDraft:
             recordings, discard=discard, amend=amend, stamp=self._stamp, same=self._same
         )
 
+    def _demand(self, name: str) -> "Demand":
+        if name not in self._enrolled:
+            self._store.load(name)  # which says what is wrong
+            raise NotEnrolledError(name)
+        scorer = self._scorer.at_site(self._enrolled, [each.profile for each in self.colleagues])
+        return Demand.of(scorer, name, self._enrolled[name])
+
+    def _drop(self, name: str, same: list[Colleague]) -> list[Colleague]:
+        self.colleagues = [each for each in self.colleagues if each not in same]
+        self._same.setdefault(name, []).extend(each.samples for each in same)
+        return same
+
     def _colleague(self, samples: SampleBlock, profile: Profile) -> Colleague:
         """Compares a recording with each of the enrolled, in either eye, as the cohort will."""
         both, own = profile.for_both_eyes(), zip(self._panels, self._enrolled.values(), strict=True)
         llrs = np.array([panel.weigh(both.summary(each.eyes))[0][0] for panel, each in own])
-        is_near = llrs >= could_look_alike(self._scorer)
+        is_near = llrs >= self._scorer.cohort.least_alike_llr
         return Colleague(samples, profile, np.where(is_near, llrs, -np.inf))
 
     def _weighed(self, gaze: SampleBlock) -> tuple[Colleague, int | None]:
@@ -168,7 +187,7 @@ class Demand(NamedTuple):
             scorer.threshold + nobody.normaliser(nobody.peers(name, profile)).total,
             len(peers.local),
             len(peers.others) - len(peers.local),
-            _look_alikes(scorer, peers),
+            cohort.look_alikes(peers),
         )
 
     @property
@@ -176,25 +195,3 @@ class Demand(NamedTuple):
         """The indices in `Store.site` of those look-alikes who are colleagues."""
         colleagues = (each for each in self.look_alikes if each.startswith(COLLEAGUE))
         return [int(each.removeprefix(COLLEAGUE)) - 1 for each in colleagues]
-
-
-def could_look_alike(scorer: Scorer) -> float:
-    """The lowest LLR at which somebody can count as a look-alike, in any cohort."""
-    return scorer.threshold - scorer.cohort_rule.luck - scorer.cohort_rule.max_relief
-
-
-def _look_alikes(scorer: Scorer, peers: Peers) -> list[str]:
-    """The names of those who score like this person, the closest first.
-
-    Each is judged by the cohort without them, since they raise the level that they are held to.
-    """
-    cohort, llrs, found = scorer.cohort, peers.llrs, []
-    for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= could_look_alike(scorer))]:
-        others, local = (each[each != place] for each in (peers.others, peers.local))
-        peers = peers._replace(others=others, level=cohort._level(llrs[others]))
-        peers = peers._replace(local=local, local_level=cohort._level(llrs[local]))
-        needed = cohort.normaliser(peers._replace(closest=llrs[others].max(initial=-np.inf))).total
-        if llrs[place] + scorer.cohort_rule.luck < scorer.threshold + needed:
-            break
-        found.append(list(cohort.people)[place])
-    return found

@@ -60,6 +60,8 @@ class Cohort:
         self._panel_of, self._strangeness, self._threshold = panel, strangeness, threshold
         self._panel = panel(list(self.people.values()))
         self._decision, self._rule = rules
+        # The lowest LLR at which somebody can count as a look-alike, whoever else is known
+        self.least_alike_llr = threshold - self._rule.luck - self._rule.max_relief
 
     def __len__(self) -> int:
         return len(self.people)
@@ -121,6 +123,26 @@ class Cohort:
             shift = max(shift, anyone + margin) if anyone > 0 else shift
         rise = peers.closest + rule.luck - shift - (self._threshold - peers.relief)
         return Normaliser(shift, min(max(rise, 0.0), rule.max_rise), peers.relief)
+
+    def look_alikes(self, peers: Peers) -> list[str]:
+        """The names of those who score like the person of this enrolment, the closest first.
+
+        Each is judged by the cohort without them, since they raise the level that they are held to.
+        """
+        llrs, found = peers.llrs, []
+        for place in np.argsort(-llrs)[: np.count_nonzero(llrs >= self.least_alike_llr)]:
+            others, local = (each[each != place] for each in (peers.others, peers.local))
+            peers = peers._replace(
+                others=others,
+                local=local,
+                level=self._level(llrs[others]),
+                local_level=self._level(llrs[local]),
+                closest=llrs[others].max(initial=-math.inf),
+            )
+            if llrs[place] + self._rule.luck < self._threshold + self.normaliser(peers).total:
+                break
+            found.append(list(self.people)[place])
+        return found
 
     def _excess(self, enrolment_level: float, known: Floats) -> float:
         """How much of an LLR is owed to these people scoring higher than strangers usually do."""

@@ -225,6 +225,10 @@ class Store:
         """The enrolled people whose own gaze was said to be among the colleagues' files."""
         return [name for name in self.names() if (self._same / file_name(name)).exists()]
 
+    def is_own_gaze(self, name: str, recording: SampleBlock) -> bool:
+        """Whether this very recording was taken out of the colleagues as being this person's."""
+        return _gaze_digest(recording) in _digests_in(self._same / file_name(name))
+
     def site_stamp(self) -> str:
         """A cheap text that changes when the colleagues do."""
         return f"{stamp_of(self._site)}/{stamp_of(self._gathered)}"
@@ -273,9 +277,9 @@ class Store:
             if gathered:
                 self._gathered.unlink()
             for name in filter(self.__contains__, same):
-                private_folder(self._same)
-                digests = "\n".join(map(_gaze_digest, same[name]))
-                write_private(self._same / file_name(name), digests.encode())
+                path = private_folder(self._same) / file_name(name)
+                digests = _digests_in(path) | set(map(_gaze_digest, same[name]))
+                write_private(path, "\n".join(sorted(digests)).encode())
             self._note("calibrate", colleagues=len(recordings))
 
     def undo_calibration(self) -> None:
@@ -330,7 +334,7 @@ class Store:
         except DamagedEnrolmentError:
             return True  # it may be from a newer gazeward, or be worth repairing
         for path in self._same.glob("*.gaze"):  # gaze that the user has asked to take out
-            lost -= set(path.read_text("latin-1").split())
+            lost -= _digests_in(path)
         return bool(lost and lost - set(map(_gaze_digest, kept)))
 
     def _finish_swap(self) -> None:
@@ -374,6 +378,10 @@ def _others(path: Path, remedy: str) -> list[SampleBlock]:
 
 def _gaze_digest(recording: SampleBlock) -> str:
     return hashlib.sha256(recording.gaze_deg.astype("<f4").tobytes()).hexdigest()
+
+
+def _digests_in(path: Path) -> set[str]:
+    return set(path.read_text("latin-1").split()) if path.exists() else set()
 
 
 def _encode_others(recordings: Sequence[SampleBlock]) -> bytes:

@@ -42,8 +42,8 @@ def command(
     the place of earlier files. This is not the tracker's own calibration.
 
     A colleague who scores like an enrolled person makes it harder to verify that person. If it is
-    their own recording, leave their files out with --without, or say so with --same. That is
-    remembered for later folders, until --undo or --clear.
+    their own recording, leave their files out with --without, or say so with --same. Files in
+    later folders that clearly match them are then left out too, until --undo or --clear.
 
     \b
     Examples:

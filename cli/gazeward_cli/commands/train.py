@@ -88,8 +88,8 @@ def command(
         steps, seed, hold_out and Fold(*hold_out), checkpoints, matchers
     )
     saving.check_model_folder(out)
-    entries = discover(paths)
-    saving.save_model(training.train(entries, settings, workers, discover(labs)), out)
+    entries, other_labs = (discover(each, settings=workers.settings) for each in (paths, labs))
+    saving.save_model(training.train(entries, settings, workers, other_labs), out)
     click.echo(f"Wrote {out}")
     tried = acceptance.try_out(out, split(entries, settings.hold_out).testers, workers)
     click.echo(tried.summary)

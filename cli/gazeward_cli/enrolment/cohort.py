@@ -7,7 +7,12 @@ from pathlib import Path
 
 import click
 
-from gazeward_agent.enrolment.colleagues import MAX_COLLEAGUE_S, MAX_COLLEAGUES, SiteDraft
+from gazeward_agent.enrolment.colleagues import (
+    MAX_COLLEAGUE_S,
+    MAX_COLLEAGUES,
+    Colleague,
+    SiteDraft,
+)
 from gazeward_agent.enrolment.drafts import Unsaved
 from gazeward_agent.enrolment.guided import Recorded
 from gazeward_agent.enrolment.identity import Doubt
@@ -71,7 +76,7 @@ class CohortEdit:
                 "the most. Those who are most like somebody enrolled are kept."
             )
         for name in sorted(self._before.demands.keys() & self._recogniser.store.among_colleagues()):
-            self._take_out(name, files_only=True)
+            self._tell_dropped(name, self.draft.drop_as_said_before(name))
 
     def record(self, sit: Callable[[Verifier], Recorded]) -> None:
         """Adds a colleague whom `sit` records from the live stream."""
@@ -82,17 +87,18 @@ class CohortEdit:
         self._doubts += recorded.doubts
 
     def settle(self, name: str, *, must_match: bool = True) -> None:
-        """Takes out the colleagues who score like this person, now and in later folders."""
-        if not self._take_out(name := checked_name(name), files_only=False) and must_match:
+        """Takes out the colleagues who score like this person, and remembers that."""
+        same = self.draft.drop_as_same(name := checked_name(name))
+        if must_match and not same:
             raise GazewardError(f"No colleague scores like {name}. For files of theirs, {_WITHOUT}")
-        self._said.append(f"This answer about {name} holds for later folders too.")
+        self._tell_dropped(name, same)
+        self._said.append(f"In later folders too, files that clearly match {name} are left out.")
 
-    def _take_out(self, name: str, *, files_only: bool) -> bool:
-        if same := self.draft.drop_as_same(name, files_only=files_only):
+    def _tell_dropped(self, name: str, same: Sequence[Colleague]) -> None:
+        if same:
             files = listed([file for each in same for file in each.files])
             taken = f"Took {colleagues(len(same))} out of the cohort as being {name}, as you said"
             self._said.append(f"{taken}: {files}." if files else f"{taken}.")
-        return bool(same)
 
     def unsaved(self) -> Unsaved:
         discard = self.draft.discards()

@@ -35,7 +35,11 @@ def sessions_of(file: InputFile) -> list[FileSession]:
         listed = store.get("data_collection/session_meta_data", [])
         codes = {int(row["session_id"]): row["code"].decode(errors="replace") for row in listed}
     numbers = sorted({number for each in numbered for number in np.unique(each).tolist()})
-    return [FileSession(codes.get(number) or str(number), number) for number in numbers]
+    labels = [codes.get(number) or str(number) for number in numbers]
+    return [  # one label for two sessions would hide one of them from an audit
+        FileSession(label if labels.count(label) == 1 else f"{label}_{number}", number)
+        for label, number in zip(labels, numbers, strict=True)
+    ]
 
 
 def open_iohub(file: InputFile) -> NativeFile:

@@ -87,6 +87,25 @@ def test_the_answer_holds_for_the_next_folder_and_nothing_is_asked(gazeward, sto
     assert "as being ada" in result.stdout
 
 
+def test_the_answer_covers_a_near_match_only_if_it_is_the_very_same_recording(store, ada):
+    def near_miss(recording):
+        """A draft under the highest threshold at which this colleague is still a look-alike."""
+        recogniser = Recogniser()
+        draft = SiteDraft(store, scorer := recogniser.scorer, recogniser.profiles())
+        draft.drop_files()
+        draft.add_file("later.csv", recording)
+        scorer.threshold = draft.colleagues[0].closeness[0] + 2
+        while not draft.look_alikes("ada"):
+            scorer.threshold -= 0.5
+        return draft
+
+    for take in (0, 1):  # a second answer must not displace the first
+        store.calibrate([gaze(2)], same={"ada": [gaze(OWNER, take)]})
+    assert len(near_miss(gaze(OWNER, 0)).drop_as_said_before("ada")) == 1
+    draft = near_miss(gaze(OWNER, 2))
+    assert (draft.drop_as_said_before("ada"), len(draft.drop_as_same("ada"))) == ([], 1)
+
+
 def test_an_answer_erases_no_earlier_folder_and_undoing_forgets_it(gazeward, store, ada, old):
     store.calibrate([gaze(4)])
     store.calibrate([gaze(OWNER), gaze(2)])
