@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 from gazeward_agent.signal.tables import STEP_MS, Floats
 from gazeward_agent.signal.trace import Trace
 from gazeward_protocol.events import Reason

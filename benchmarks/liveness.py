@@ -6,8 +6,14 @@ import numpy as np
 from _data import DATA
 from _disguises import DISGUISES, Disguise, steps_of
 
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.liveness.guard import ECHO_NATS, HISTORY_PRINTS, PRINT_EXCESS
+from gazeward_agent.liveness.guard import (
+    ECHO_NATS,
+    HISTORY_PRINTS,
+    PRINT_EXCESS,
+    Enrolled,
+    History,
+    LivenessGuard,
+)
 from gazeward_agent.signal.trace import trace_of
 from gazeward_bridge.files import read_recording
 from gazeward_trainer.datasets import discover, same_recording

@@ -16,8 +16,7 @@ from _data import DATA
 from gazeward_agent.enrolment import identity
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.eyes import one_eye
-from gazeward_agent.recordings.naming import rank
-from gazeward_agent.recordings.verifying import RecordingVerifier
+from gazeward_agent.recordings.verifying import RecordingVerifier, rank
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.verifier import Expected

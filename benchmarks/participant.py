@@ -18,7 +18,7 @@ from _data import DATA, SITTINGS
 from _folds import folds_of, lab_recipe
 
 from gazeward_agent.decision.screening import by_step
-from gazeward_agent.decision.staying import Stay
+from gazeward_agent.decision.staying import ParticipantSession
 from gazeward_agent.matchers.extraction import best_tables, usable_s
 from gazeward_protocol.events import Answer, Source
 from gazeward_protocol.samples import StreamInfo
@@ -61,7 +61,7 @@ def measure(scorer, sessions, colleagues):
         # Colleagues are taken from the far end of the circle, and never stand in.
         known = others[STAND_INS:][::-1][:colleagues]
         site = scorer.at_site({}, [scorer.profile(each[:1]) for each in known])
-        stay, answers = Stay(site), []
+        stay, answers = ParticipantSession(site), []
         play(stay, blocks[0])
         for place, block in enumerate(blocks[1:], 1):
             turns = min(len(blocks) - 1, 2)  # the breaks among which the stand-ins are shared

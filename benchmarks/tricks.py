@@ -8,7 +8,7 @@ import numpy as np
 from _disguises import DISGUISES, Disguise
 from _folds import folds_of
 
-from gazeward_agent.liveness import History
+from gazeward_agent.liveness.guard import History
 from gazeward_agent.matchers.cemp import CempExtractor
 from gazeward_agent.signal.columns import FIXATION, KIND
 from gazeward_agent.signal.trace import trace_of

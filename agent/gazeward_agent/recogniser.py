@@ -14,9 +14,8 @@ from gazeward_agent.enrolment.people import at_site, everyone, one_user, profile
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.matchers.extraction import best_tables
 from gazeward_agent.model import load_model
-from gazeward_agent.recordings.naming import Ranking, rank
 from gazeward_agent.recordings.stretches import FileClock
-from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
+from gazeward_agent.recordings.verifying import Conclusion, Ranking, RecordingVerifier, rank
 from gazeward_agent.scoring.flaws import rate_flaw
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
@@ -37,7 +36,7 @@ Reader: TypeAlias = Callable[[Path], Iterable[SampleBlock]]
 MAX_FILE_S = 600.0
 
 
-class Recogniser:
+class CoreRecogniser:
     """Works with the people enrolled in one home, by default the user's. `read` opens files."""
 
     def __init__(

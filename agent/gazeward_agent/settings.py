@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from gazeward_agent import registry
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import Choice
 
 FusionName = Literal["sm", "wm", "rf", "lr"]
 

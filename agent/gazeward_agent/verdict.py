@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gazeward_protocol.choice import Choice
-from gazeward_protocol.events import IdentityEvent, Quality, Reason, State
+from gazeward_protocol.events import Choice, IdentityEvent, Quality, Reason, State
 from gazeward_protocol.samples import StreamInfo
 
 NOBODY_THERE = (State.ABSENT, State.OFFLINE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.extraction import (
     Moment,
     StreamExtractor,

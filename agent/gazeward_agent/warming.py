@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 from gazeward_agent.model import load_model
 from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.registry import BUILT_IN

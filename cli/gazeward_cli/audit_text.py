@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from gazeward_cli.printable import printable
+from gazeward_cli.console import printable
 from gazeward_trainer.audit import Audit
 from gazeward_trainer.audit.checked import CHECKED
 from gazeward_trainer.audit.report import labels_in_doubt

@@ -11,7 +11,6 @@ from msgspec import structs
 
 from gazeward_agent.settings import AgentSettings, CoreSettings
 from gazeward_bridge.settings import BridgeSettings
-from gazeward_cli.options import with_overrides
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
@@ -99,4 +98,5 @@ def current_config(**options: Any) -> Config:
 def overridden(config: Config, allow_replay: bool = False, **core: object) -> Config:
     """With --allow-replay and the options for [core] in place of the file's values."""
     agent = structs.replace(config.agent, allow_replay=allow_replay or config.agent.allow_replay)
-    return structs.replace(config, core=with_overrides(config.core, **core), agent=agent)
+    given = {name: value for name, value in core.items() if value is not None}
+    return structs.replace(config, core=structs.replace(config.core, **given), agent=agent)

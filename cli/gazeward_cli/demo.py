@@ -38,7 +38,7 @@ class DemoPeople:
     other: SampleBlock
 
 
-def simulated_cast() -> DemoPeople:
+def simulated_people() -> DemoPeople:
     return DemoPeople(
         "Simulated people: this shows the parts working together, and nothing about accuracy.",
         simulate(_OWNER, _SIMULATED_S, take=0),
@@ -47,7 +47,7 @@ def simulated_cast() -> DemoPeople:
     )
 
 
-def recorded_cast(folder: Path) -> DemoPeople:
+def recorded_people(folder: Path) -> DemoPeople:
     """The first two people who fit, unknown to the model if possible. No outcome has a say."""
     fitted_on = set(load_model().manifest.fitted_on)
 
@@ -117,15 +117,15 @@ class DemoHome(ExitStack):
 
 def run_demo(data: Path | None, speed: int) -> bool:
     """Runs it. Returns whether the owner was verified, and the other person was not."""
-    cast = recorded_cast(data) if data else simulated_cast()
-    click.echo(cast.introduction)
-    takeover_s = float(cast.owner.time_ms[-1] - cast.owner.time_ms[0]) / 1000
-    with DemoHome() as stage:
+    people = recorded_people(data) if data else simulated_people()
+    click.echo(people.introduction)
+    takeover_s = float(people.owner.time_ms[-1] - people.owner.time_ms[0]) / 1000
+    with DemoHome() as demo:
         click.echo("A first run compiles the signal code, which takes up to a minute.", err=True)
         click.echo("Enrolling the owner on one recording.")
-        stage.start("enroll", _USER, stage.save("enrolment", cast.enrolment), "--one-person").wait()
-        stage.check()
-        timeline = list(_play(stage, cast, speed, takeover_s))
+        demo.start("enroll", _USER, demo.save("enrolment", people.enrolment), "--one-person").wait()
+        demo.check()
+        timeline = list(_play(demo, people, speed, takeover_s))
     as_hoped, summary = outcome(timeline, takeover_s)
     click.echo(f"\n{summary}")
     return as_hoped
@@ -145,18 +145,18 @@ def outcome(timeline: Sequence[tuple[float, State]], takeover_s: float) -> tuple
 
 
 def _play(
-    stage: DemoHome, cast: DemoPeople, speed: int, takeover_s: float
+    demo: DemoHome, people: DemoPeople, speed: int, takeover_s: float
 ) -> Iterator[tuple[float, State]]:
-    files = stage.save("owner", cast.owner), stage.save("other", cast.other)
+    files = demo.save("owner", people.owner), demo.save("other", people.other)
     click.echo(f"Starting the agent, and a bridge that replays at {speed} times real speed.\n")
-    stage.start("agent", "--user", _USER, "--allow-replay")
+    demo.start("agent", "--user", _USER, "--allow-replay")
     bridge, shown, taken_over = None, None, False
-    with Subscriber(home=stage.home, every_event=True) as events:
+    with Subscriber(home=demo.home, every_event=True) as events:
         for event in events:
-            stage.check()
+            demo.check()
             if bridge is None and event.run_id:
                 options = "--join", "--speed", speed, "--patience", _AGENT_START_S
-                bridge = stage.start("bridge", "replay", *files, *options)
+                bridge = demo.start("bridge", "replay", *files, *options)
                 click.echo(f"{0:6.1f} s  -- the owner sits down, for another recording --")
             if event.stream_s is None:
                 if bridge and bridge.poll() == 0:

@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 
 from gazeward_cli import commands
-from gazeward_cli.printable import PrintableFormatter, printable_lines
+from gazeward_cli.console import PrintableFormatter, printable_lines
 from gazeward_protocol.errors import GazewardError
 
 EXIT_ERROR = 2

@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
-import msgspec
 
 from gazeward_agent.lock.policy import Cause, LockPolicy
-from gazeward_agent.settings import CoreSettings, FusionName
+from gazeward_agent.settings import FusionName
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 FILE_OR_FOLDER = click.Path(exists=True, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
+model_option = click.option("--model", type=FOLDER, help="A model other than the shipped one.")
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1), help="Processes; by default one for each core."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 labels_option = click.option(
     "--labels",
@@ -34,6 +39,22 @@ class Number(click.FloatRange):
         if math.isnan(number := super().convert(value, param, ctx)):
             self.fail(f"{value} is not a number.", param, ctx)
         return number
+
+
+class PathLists(click.Command):
+    """Lets a repeatable option take every path that follows it, as a wildcard gives them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        lists = [name for each in self.params if each.multiple for name in each.opts]
+        spread: list[str] = []
+        option = None
+        for word in args:
+            if word.startswith("-"):
+                option = word.partition("=")[0]
+            elif option in lists and spread[-1] != option:
+                spread.append(option)
+            spread.append(word)
+        return super().parse_args(ctx, spread)
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -59,14 +80,14 @@ live_options = _together(
     click.option("--text", type=FILE, help="A text to read instead of our passages."),
     click.option("--allow-replay", is_flag=True, help="Accept replayed or simulated gaze as live."),
 )
-# Their values go to `with_overrides`.
+# Their values go to `current_config`.
 model_options = _together(
-    click.option("--model", type=FOLDER, help="A model other than the shipped one."),
+    model_option,
     click.option("--matcher", metavar="NAME", help="fused (the default), cemb, cemp or a plug-in."),
     click.option("--fusion", type=click.Choice(get_args(FusionName)), help="For --matcher cemb."),
 )
 spreading_options = _together(
-    click.option("--jobs", type=click.IntRange(1), help="Processes; by default one for each core."),
+    jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="A Dask cluster that sees the same files."),
 )
 # The times go to `given_times`.
@@ -87,9 +108,3 @@ lock_options = _together(
 
 def given_times(values: Mapping[str, float | None]) -> dict[Cause, float]:
     return {Cause(name): seconds for name, seconds in values.items() if seconds is not None}
-
-
-def with_overrides(settings: CoreSettings, **given: object) -> CoreSettings:
-    """The configured settings, with each option that was given in its place."""
-    values = {name: value for name, value in given.items() if value is not None}
-    return msgspec.structs.replace(settings, **values)

@@ -1,19 +1,18 @@
-"""What a configuration means for this rig: its Recogniser, and its way to the tracker."""
+"""What a configuration means for this rig: its recogniser, and its way to the tracker."""
 
 from contextlib import suppress
 from functools import partial
 
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_bridge.eyelink import checked_route
 from gazeward_bridge.files import read_blocks
 from gazeward_cli.config import Config
-from gazeward_cli.options import with_overrides
 from gazeward_protocol.errors import GazewardError
 
 
-def recogniser_of(config: Config, **overrides: object) -> Recogniser:
+def recogniser_of(config: Config) -> CoreRecogniser:
     read = partial(read_blocks, settings=config.bridge)
-    return Recogniser(with_overrides(config.core, **overrides), read=read)
+    return CoreRecogniser(config.core, read=read)
 
 
 def has_route(config: Config) -> bool:

@@ -9,14 +9,13 @@ import click
 import msgspec
 
 from gazeward_agent.lock.policy import LockPolicy
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.recordings.verifying import Conclusion, RecordingVerifier
 from gazeward_agent.store import checked_name
 from gazeward_agent.verdict import EventMaker
-from gazeward_cli.printable import printable
-from gazeward_protocol.choice import Choice
+from gazeward_cli.console import printable
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Answer, Reason
+from gazeward_protocol.events import Answer, Choice, Reason
 from gazeward_protocol.reasons import explain
 from gazeward_protocol.samples import SampleBlock
 
@@ -26,7 +25,7 @@ _UNTELLING = (None, Reason.GATHERING, Reason.AFTER_GAP, Reason.GAZE_CHANGED, Rea
 
 
 def verify_files(
-    recogniser: Recogniser, name: str | None, paths: Sequence[Path], *, as_json: bool
+    recogniser: CoreRecogniser, name: str | None, paths: Sequence[Path], *, as_json: bool
 ) -> bool:
     """Print the verdicts, and return whether each file is this person's, or any enrolled one's."""
     name = None if name is None else checked_name(name)
@@ -67,7 +66,7 @@ def _print_changes(
 
 
 def summarise_files(
-    recogniser: Recogniser,
+    recogniser: CoreRecogniser,
     name: str | None,
     paths: Sequence[Path],
     *,

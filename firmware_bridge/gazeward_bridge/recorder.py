@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import naming
+from gazeward_protocol.home import naming, private_opener
 from gazeward_protocol.samples import SampleBlock
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def record(blocks: Iterable[SampleBlock], path: Path, seconds: float | None = No
     for _, stream in itertools.groupby(_first(blocks, seconds), lambda block: block.stream):
         target = next(names)
         with naming(target), ExitStack() as stack:
-            file = stack.enter_context(open(target, "xb", opener=_private))
+            file = stack.enter_context(open(target, "xb", opener=private_opener))
             if compressed := _WRITERS[suffix]:
                 file = stack.enter_context(compressed(file, "wb"))
             log.info("Recording to %s", target)
@@ -81,7 +81,3 @@ def _first(blocks: Iterable[SampleBlock], seconds: float | None) -> Iterator[Sam
                 return
             seconds -= len(block) / block.stream.rate_hz
         yield block
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -1,7 +1,5 @@
 """An app's end of a check. Each has a socket of its own, whose closing calls the check off."""
 
-from __future__ import annotations
-
 import functools
 import inspect
 import logging
@@ -9,8 +7,8 @@ import threading
 from collections.abc import Callable
 
 from gazeward_protocol.checks import CheckReason, CheckRequest, CheckResult, Progress
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.home import Home
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
 from gazeward_protocol.transport.inlet import MAX_AGE_S, open_inlet
 

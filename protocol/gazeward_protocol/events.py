@@ -1,4 +1,4 @@
-"""What the agent tells apps."""
+"""What the agent tells apps, and whom it verifies."""
 
 from __future__ import annotations
 
@@ -130,3 +130,21 @@ def no_agent_event(since: float) -> IdentityEvent:
         source=None,
         valid_for_s=0.0,
     )
+
+
+class Choice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One user, anyone who is enrolled, or by default nobody."""
+
+    user: str | None = None
+    anyone: bool = False
+
+    def __post_init__(self) -> None:
+        if self.anyone and self.user is not None:
+            raise ValueError("choose either a user or anyone")
+
+    def __str__(self) -> str:
+        return "anyone enrolled" if self.anyone else self.user or "nobody"
+
+
+NOBODY = Choice()
+ANYONE = Choice(anyone=True)

@@ -131,7 +131,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     with naming(path):
         unnamed = _open_unnamed(path.parent)
         try:
-            with unnamed or open(partial, "xb", opener=_private) as file:
+            with unnamed or open(partial, "xb", opener=private_opener) as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -155,14 +155,15 @@ def _give_name(unnamed: BinaryIO, path: Path) -> None:
         # Without some `src_dir_fd`, which is not used, Python would link the link itself.
         os.link(f"/proc/self/fd/{unnamed.fileno()}", path, src_dir_fd=unnamed.fileno())
     except OSError:  # a sandbox may forbid links
-        with open(path, "xb", opener=_private) as file:
+        with open(path, "xb", opener=private_opener) as file:
             unnamed.seek(0)
             file.writelines(unnamed)
             file.flush()
             os.fsync(file.fileno())
 
 
-def _private(path: str, flags: int) -> int:
+def private_opener(path: str, flags: int) -> int:
+    """An `opener` for `open`, which gives a new file the mode 0600."""
     return os.open(path, flags, 0o600)
 
 

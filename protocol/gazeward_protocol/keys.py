@@ -1,7 +1,5 @@
 """This home's CURVE key pair, and the machines that it trusts."""
 
-from __future__ import annotations
-
 import re
 import secrets
 from pathlib import Path

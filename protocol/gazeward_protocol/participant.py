@@ -1,7 +1,5 @@
 """For an experiment: is the person at the tracker still the one who began it?"""
 
-from __future__ import annotations
-
 import functools
 import logging
 import math
@@ -15,9 +13,9 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.events import MAX_LEASE_S, Answer
 from gazeward_protocol.home import Home
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
 from gazeward_protocol.transport.inlet import Inlet, open_inlet
 
@@ -57,7 +55,7 @@ class SessionSummary(NamedTuple):
         return f"Participant: {self.answer}. Trials: {counts}.{where}"
 
 
-class _Trial(NamedTuple):
+class _EndedTrial(NamedTuple):
     following: str
     parts: slice  # the parts of the session in which this trial had gaze
     is_watched: bool  # at its end, gaze was arriving at the agent that saw the session begin
@@ -83,7 +81,7 @@ class Participant:
         home: Home | None = None,
     ) -> None:
         self._send, self._faults = send, Tally(log)
-        self._trials: list[_Trial] = []
+        self._trials: list[_EndedTrial] = []
         self._trial_s = -math.inf  # when the last trial ended
         self._parts: dict[str, str] = {}  # by `following`, in the order in which they began
         self._latest = StayReport("-", "", None), -math.inf  # and when it was sent
@@ -134,10 +132,10 @@ class Participant:
         parts = slice(min(before, count - 1) if has_gaze else count, count)
         is_first = report.following == next(iter(self._parts.copy()), None)
         is_watched = is_first and self.is_followed and now_s - gaze_s <= _GAZE_WITHIN_S
-        self._trials.append(_Trial(report.following, parts, is_watched))
+        self._trials.append(_EndedTrial(report.following, parts, is_watched))
         self._trial_s = now_s
 
-    def _answer(self, trial: _Trial) -> str:
+    def _answer(self, trial: _EndedTrial) -> str:
         """Gives a plain string, so that saved data does not depend on this package."""
         found = set(self._parts.get(trial.following, "")[trial.parts])
         if "d" in found:

@@ -1,7 +1,5 @@
 """Each reason in plain words, for everything that shows one to a person."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from gazeward_protocol.events import Reason

@@ -9,10 +9,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from gazeward_protocol.errors import WireError
+from gazeward_protocol.errors import Tally, WireError
 from gazeward_protocol.home import Home
 from gazeward_protocol.samples import SampleBlock, StreamInfo
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
 from gazeward_protocol.transport.inlet import MAX_AGE_S, Message, open_inlet
 

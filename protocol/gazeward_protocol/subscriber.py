@@ -21,10 +21,9 @@ import msgspec
 from gazeward_protocol import checking
 from gazeward_protocol.checking import Draw
 from gazeward_protocol.checks import CheckReason, CheckRequest, CheckResult
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.events import IdentityEvent, Reason, Source, State, no_agent_event
 from gazeward_protocol.home import Home
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, control, wire
 from gazeward_protocol.transport.endpoints import THIS_MACHINE, Tcp, locate
 from gazeward_protocol.transport.inlet import Inlet, open_inlet

@@ -6,8 +6,6 @@ def test_a_stranger_sees_nothing(fake_agent):
     fake_agent.set("rejected")
 """
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
@@ -24,9 +22,17 @@ import msgspec
 import pytest
 
 from gazeward_protocol.checks import PREFIX, CheckReason, CheckRequest, CheckResult, Progress
-from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import WireError
-from gazeward_protocol.events import IdentityEvent, Quality, Reason, Source, State, no_agent_event
+from gazeward_protocol.events import (
+    NOBODY,
+    Choice,
+    IdentityEvent,
+    Quality,
+    Reason,
+    Source,
+    State,
+    no_agent_event,
+)
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import wire
 from gazeward_protocol.transport.control import Requests, open_requests

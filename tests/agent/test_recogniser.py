@@ -5,7 +5,7 @@ import pytest
 
 from gazeward_agent.enrolment.colleagues import Demand
 from gazeward_agent.model import SHIPPED
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_bridge.recorder import record
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer import api
@@ -25,7 +25,7 @@ def test_five_lines_enrol_verify_and_identify_with_paths_as_strings(tmp_path, mo
 
 
 def test_a_doubt_saves_nothing_until_it_is_settled():
-    recogniser = Recogniser()
+    recogniser = CoreRecogniser()
     recogniser.enrol("ada", gaze(OWNER, 30, take=0))
     with pytest.raises(api.DoubtError, match=r"matches ada.*allow_duplicate=True"):
         recogniser.enrol("bob", gaze(OWNER, 30), one_person=True)
@@ -47,7 +47,7 @@ def test_a_doubt_saves_nothing_until_it_is_settled():
 )
 def test_what_cannot_be_done_is_an_error_that_says_why(call, words):
     with pytest.raises(GazewardError, match=words):
-        call(Recogniser())
+        call(CoreRecogniser())
 
 
 def test_one_eye_that_is_given_twice_counts_once(scorer):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.liveness import History
+from gazeward_agent.liveness.guard import History
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.verifier import Expected, Verifier

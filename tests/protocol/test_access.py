@@ -12,7 +12,7 @@ from gazeward_protocol import GazewardError, Publisher, Subscriber
 from gazeward_protocol.home import BusyError, Home, write_private
 from gazeward_protocol.keys import Keyring
 from gazeward_protocol.receiver import SampleReceiver
-from gazeward_protocol.transport.access import Doorkeeper
+from gazeward_protocol.transport.access import AccessList
 from gazeward_protocol.transport.endpoints import locate
 from support.peers import PATIENCE_S, block, eventually, free_endpoint, repeating, verifying_agent
 
@@ -241,14 +241,14 @@ def test_a_deleted_lock_is_taken_again(home):
 def test_admission_needs_no_event_loop_and_outlasts_a_fault(monkeypatch):
     """Windows' usual loop cannot wait for a ZeroMQ socket."""
     monkeypatch.delattr(asyncio, "new_event_loop")
-    allows, faults = Doorkeeper._allows, [RuntimeError("once")]
+    allows, faults = AccessList._allows, [RuntimeError("once")]
 
     def failing_once(self, key):
         if faults:
             raise faults.pop()
         return allows(self, key)
 
-    monkeypatch.setattr(Doorkeeper, "_allows", failing_once)
+    monkeypatch.setattr(AccessList, "_allows", failing_once)
     endpoint = free_endpoint()
     with verifying_agent(endpoint), Subscriber(endpoint) as subscriber:
         eventually(lambda: subscriber.is_verified("ada"))

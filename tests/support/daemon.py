@@ -11,7 +11,7 @@ from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store import Store
 from gazeward_protocol.checks import CheckRequest
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import clock
 from support.workstation import as_stream

@@ -15,7 +15,7 @@ import msgspec
 from gazeward_agent.logbook.audit import FILE_NAME
 from gazeward_agent.store import Store
 from gazeward_bridge.simulator import simulate
-from gazeward_cli.demo import simulated_cast
+from gazeward_cli.demo import simulated_people
 from gazeward_protocol import Publisher, Source, State, Subscriber
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport.control import expect
@@ -24,7 +24,7 @@ from support.peers import PATIENCE_S, eventually
 PROMISE_S = 2.0
 COMPILING_S = 600
 
-cast = functools.cache(simulated_cast)
+cast = functools.cache(simulated_people)
 
 
 def colleagues():

@@ -14,7 +14,6 @@ from gazeward_agent import recogniser
 from gazeward_agent.enrolment.drafts import DoubtError
 from gazeward_agent.matchers import cemb, cemp
 from gazeward_agent.matchers.base import Matcher
-from gazeward_agent.matchers.cemp import features as _scanpath_features
 from gazeward_agent.model import Fitted, load_model
 from gazeward_agent.registry import register
 from gazeward_agent.scoring.scorer import Scorer
@@ -78,7 +77,7 @@ __all__ = [
 _USUAL = CoreSettings()
 
 
-class Recogniser(recogniser.Recogniser):
+class Recogniser(recogniser.CoreRecogniser):
     """Enrols, verifies and identifies people from files, which it reads as the commands do."""
 
     def __init__(
@@ -112,7 +111,7 @@ def cemb_features(recording: SampleBlock, core: CoreSettings = _USUAL) -> dict[s
 
 def cemp_features(recording: SampleBlock) -> dict[str, float]:
     """The 14 features of the scanpath; all NaN if it has too few events."""
-    values = _scanpath_features(events_of(recording)["cemp"]).tolist()
+    values = cemp.features(events_of(recording)["cemp"]).tolist()
     return {feature.name: value for feature, value in zip(cemp.FEATURES, values, strict=True)}
 
 

@@ -9,14 +9,12 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.pace import Pace
 from gazeward_agent.daemon.refresher import Refresher
-from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.audit import AuditLog
 from gazeward_agent.verdict import NOBODY_THERE, PASSWORD_WITHIN_S, Verdict
-from gazeward_protocol.choice import NOBODY, Choice
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason, State
+from gazeward_protocol.errors import GazewardError, Tally
+from gazeward_protocol.events import NOBODY, Choice, Reason, State
 from gazeward_protocol.reasons import LAG_REMEDY
 from gazeward_protocol.samples import SampleBlock
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 
 log = logging.getLogger(__name__)

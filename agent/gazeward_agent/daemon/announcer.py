@@ -7,11 +7,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from gazeward_agent.logbook import AuditLog
-from gazeward_agent.logbook.audit import StateLogger
+from gazeward_agent.logbook.audit import AuditLog, StateLogger
 from gazeward_agent.verdict import EventMaker, Verdict
-from gazeward_protocol.choice import NOBODY, Choice
-from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, Quality, Reason, State
+from gazeward_protocol.events import (
+    MAX_LEASE_S,
+    NOBODY,
+    Choice,
+    IdentityEvent,
+    Quality,
+    Reason,
+    State,
+)
 from gazeward_protocol.samples import StreamInfo
 from gazeward_protocol.transport import clock, wire
 from gazeward_protocol.transport.outlet import Outlet
@@ -35,7 +41,7 @@ class Arrival(NamedTuple):
 class Announcer:
     def __init__(self, outlet: Outlet, audit: AuditLog, *, allow_replay: bool = False) -> None:
         self._outlet = outlet
-        self._witness = StateLogger(audit)
+        self._state_log = StateLogger(audit)
         self._event_maker = EventMaker(outlet.run_id, allow_replay=allow_replay)
         self._choice = NOBODY
         self._verdict = _NOTHING
@@ -97,7 +103,7 @@ class Announcer:
         # Stamped with the moment of the check above, in case we were stopped in between.
         self._outlet.send(wire.IDENTITY, {**msgspec.structs.asdict(event), "sent_s": now_s})
         self._repeat_at_s = now_s + REPEAT_S
-        self._witness.see(event)
+        self._state_log.see(event)
         return event
 
     def sign_off(self) -> None:

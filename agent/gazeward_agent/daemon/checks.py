@@ -10,7 +10,7 @@ from gazeward_agent.check import Check
 from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.challenge import DWELL_S, Place, next_place
-from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.audit import AuditLog
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol.checks import (
     PREFIX,
@@ -20,10 +20,9 @@ from gazeward_protocol.checks import (
     CheckResult,
     Progress,
 )
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.events import MAX_LEASE_S, Reason, State
 from gazeward_protocol.samples import SampleBlock
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 from gazeward_protocol.transport.outlet import Outlet
 

@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 
 from gazeward_agent.settings import AgentSettings
-from gazeward_protocol.choice import NOBODY, Choice
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import NOBODY, Choice
 from gazeward_protocol.home import Home, private_folder, write_private
 
 

@@ -2,12 +2,10 @@
 
 from contextlib import suppress
 
-from gazeward_agent.liveness import History
-from gazeward_agent.liveness.guard import HISTORY_PRINTS
+from gazeward_agent.liveness.guard import HISTORY_PRINTS, History
 from gazeward_agent.store.journal import Journal, UnknownJournalError
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import BusyError
-from gazeward_protocol.tally import Tally
 
 SPARE_PRINTS = HISTORY_PRINTS // 4  # that the journal grows by before it is written whole again
 

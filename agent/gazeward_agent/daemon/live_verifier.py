@@ -18,11 +18,9 @@ from gazeward_agent.store import NotEnrolledError, Store, checked_name
 from gazeward_agent.verdict import Verdict
 from gazeward_agent.verifier import Expected, Verifier
 from gazeward_agent.warming import warm_up
-from gazeward_protocol.choice import NOBODY, Choice
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.events import Reason, Source
+from gazeward_protocol.errors import GazewardError, Tally
+from gazeward_protocol.events import NOBODY, Choice, Reason, Source
 from gazeward_protocol.samples import SampleBlock, StreamInfo
-from gazeward_protocol.tally import Tally
 
 
 class LiveVerifier:

@@ -6,13 +6,12 @@ from collections.abc import Callable
 
 import msgspec
 
-from gazeward_agent.decision.staying import Stay
+from gazeward_agent.decision.staying import ParticipantSession
 from gazeward_agent.matchers.extraction import StreamExtractor, eyes_of
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.participant import TOPIC, StayReport
 from gazeward_protocol.samples import SampleBlock, StreamInfo
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 from gazeward_protocol.transport.outlet import Outlet
 
@@ -21,7 +20,11 @@ MAX_PARTICIPANTS = 4
 
 class _Follower:
     def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self._stay, self._id = scorer, Stay(scorer), secrets.token_hex(8)
+        self._scorer, self._stay, self._id = (
+            scorer,
+            ParticipantSession(scorer),
+            secrets.token_hex(8),
+        )
         self._stream: StreamInfo | None = None
         self._gaze_s = -math.inf  # when there was last usable gaze, on the steady clock
         self._reports = 0

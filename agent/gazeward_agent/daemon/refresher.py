@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 from gazeward_agent.enrolment.people import profile_in
 from gazeward_agent.enrolment.refresh import Collector, FreshGaze, refreshed
-from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.audit import AuditLog
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.store import Store
 from gazeward_agent.verdict import NOBODY_THERE, Verdict
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import BusyError
 from gazeward_protocol.samples import SampleBlock
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 
 # A changed enrolment drops all evidence, so it waits until the sitting is over.
@@ -24,7 +23,7 @@ QUIET_S = 30.0
 MAX_WAITING = 12  # at 1 to 4 MB each
 
 
-class _Seat(NamedTuple):
+class _Verifiable(NamedTuple):
     scorer: Scorer
     profiles: Mapping[str, Profile]
     consents: Mapping[str, datetime]
@@ -33,7 +32,7 @@ class _Seat(NamedTuple):
 class _Waiting(NamedTuple):
     excerpt: FreshGaze
     seen: datetime
-    seat: _Seat  # as it was then
+    seat: _Verifiable  # as it was then
 
 
 class Refresher:
@@ -41,7 +40,7 @@ class Refresher:
 
     def __init__(self, store: Store, audit: AuditLog, faults: Tally) -> None:
         self._store, self._audit, self._faults = store, audit, faults
-        self._seat: _Seat | None = None  # None unless someone who is expected has consented
+        self._seat: _Verifiable | None = None  # None unless someone who is expected has consented
         self._collector = Collector(())
         self._waiting: list[_Waiting] = []
         self._occupied_s = -math.inf
@@ -55,7 +54,7 @@ class Refresher:
             if self._consent(each.excerpt.user) == each.seat.consents[each.excerpt.user]
         ]
         consents = {user: when for user in profiles if (when := self._consent(user))}
-        self._seat = _Seat(scorer, profiles, consents) if consents else None
+        self._seat = _Verifiable(scorer, profiles, consents) if consents else None
         self._collector = Collector(consents)
 
     def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> None:

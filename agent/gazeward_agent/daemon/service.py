@@ -20,14 +20,13 @@ from gazeward_agent.daemon.live_verifier import LiveVerifier
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.daemon.systemd import SystemdNotifier
 from gazeward_agent.daemon.tries import SavedTries
-from gazeward_agent.logbook import AuditLog
-from gazeward_agent.logbook.audit import ALIVE_S
+from gazeward_agent.logbook.audit import ALIVE_S, AuditLog
 from gazeward_agent.settings import AgentSettings, CoreSettings
 from gazeward_agent.store import Store
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.errors import Tally
+from gazeward_protocol.events import Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.receiver import SampleReceiver
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, wire
 from gazeward_protocol.transport.control import open_requests
 from gazeward_protocol.transport.outlet import open_outlet

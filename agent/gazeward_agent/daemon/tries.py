@@ -12,9 +12,8 @@ from typing import Annotated
 import msgspec
 
 from gazeward_agent.decision.tries import Tries
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import private_folder, write_private
-from gazeward_protocol.tally import Tally
 
 SAVE_EVERY_S = 5.0
 _FILE = "tries.json"

@@ -15,7 +15,7 @@ from gazeward_agent.matchers.extraction import Extracted, joined, table_of
 from gazeward_agent.scoring.gallery import Gallery
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.tables import STEP_MS, STEPS, Tables
+from gazeward_agent.signal.tables import STEP_MS, STEPS, Tables, later
 from gazeward_protocol.events import Answer
 from gazeward_protocol.samples import Eye, StreamInfo
 
@@ -32,7 +32,7 @@ class _Part:
     tables: dict[Eye, list[Tables]] = field(default_factory=dict)  # kept of the first part only
 
 
-class Stay:
+class ParticipantSession:
     """One session. `answers` has one for each part so far, and only the last can still change."""
 
     def __init__(self, scorer: Scorer) -> None:
@@ -93,7 +93,7 @@ class Stay:
             self._part = _Part(gaze, self._presumed)
             self.answers.append(self._presumed if self._reference else Answer.SAME)
         part, step = self._part, now.step._replace(start_ms=self._now_ms)
-        tables = {eye: _later(own, self._offset_ms) for eye, own in now.tables.items()}
+        tables = {eye: later(own, self._offset_ms) for eye, own in now.tables.items()}
         part.gaze.add(step, tables)
         part.saccades += max(len(own[scorer.matcher.table()]) for own in tables.values())
         for eye, own in tables.items():
@@ -130,10 +130,3 @@ class Stay:
             return
         self._reference_saccades += part.saccades
         self._gallery = Gallery(scorer, {"": self._reference})
-
-
-def _later(tables: Tables, by_ms: float) -> Tables:
-    moved = {name: rows.copy() for name, rows in tables.items()}
-    for rows in moved.values():
-        rows[:, 0] += by_ms
-    return moved

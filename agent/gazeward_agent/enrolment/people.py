@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from gazeward_agent.decision.tries import Tries
-from gazeward_agent.liveness import Enrolled
+from gazeward_agent.liveness.guard import Enrolled
 from gazeward_agent.matchers.extraction import traces_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer

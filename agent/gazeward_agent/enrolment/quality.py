@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
+from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.extraction import EYES, Prepared, best_tables, usable_s
 from gazeward_agent.matchers.learned.pooling import TYPES
 from gazeward_agent.recordings.tasks import saccade_types

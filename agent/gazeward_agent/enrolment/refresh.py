@@ -4,7 +4,6 @@ The gaze must match the original enrolment. Earlier additions have no say in tha
 look-alikes cannot lead away from the owner.
 """
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
@@ -13,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeward_agent.matchers.extraction import Encoded, Extracted, Prepared, best_tables
+from gazeward_agent.matchers.extraction import Encoded, Prepared
 from gazeward_agent.recordings.eyes import one_eye, tracked_eyes
 from gazeward_agent.recordings.sitters import second_person
+from gazeward_agent.recordings.tasks import Activity
 from gazeward_agent.scoring.identification import evidence_of
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
-from gazeward_agent.signal.columns import AMPLITUDE_X, AMPLITUDE_Y, KIND, SACCADE
-from gazeward_agent.signal.tables import EVENTS, STEP_MS
+from gazeward_agent.signal.tables import STEP_MS
 from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store.archive import MAX_LATER, MAX_LATER_S, Enrolment, Later
 from gazeward_agent.verdict import Verdict
@@ -33,9 +32,6 @@ SEQUEL_S = 30.0  # most swaps without a gap are noticed sooner
 _MAX_UNJUDGED_S = 2.0  # a step or two; more means that the tracker's clock is stuck
 # Nats above the threshold. An addition lasts, so it needs more evidence than `verified` does.
 WIDE_MARGIN = 2.0
-
-_SMALL_DEG = 2.0  # smaller saccades are mostly corrections, which say little of the task
-_SAME_UPRIGHT, _SAME_SIZE_RATIO = 0.15, 2.0
 
 
 class FreshGaze(NamedTuple):
@@ -104,28 +100,6 @@ class Collector:
 
 def _in_steps(seconds: float) -> int:
     return round(seconds * 1000 / STEP_MS)
-
-
-class Activity(NamedTuple):
-    """What a person is doing, as far as their saccades show it."""
-
-    upright: float  # the share of movement that is vertical: 0.03 in reading, a third for dots
-    size_deg: float
-
-    @classmethod
-    def of(cls, extracted: Extracted) -> "Activity":
-        events = best_tables(extracted)[EVENTS]
-        x_deg, y_deg = events[events[:, KIND] == SACCADE][:, [AMPLITUDE_X, AMPLITUDE_Y]].T
-        if not len(sizes_deg := np.hypot(x_deg, y_deg)):
-            return cls(math.nan, math.nan)
-        weights = 1 / (sizes_deg**2 + _SMALL_DEG**2)
-        upright = (weights @ y_deg**2) / (weights @ sizes_deg**2)
-        return cls(float(upright), float(np.median(sizes_deg)))
-
-    def is_like(self, other: "Activity") -> bool:
-        small_deg, large_deg = sorted([self.size_deg, other.size_deg])
-        alike = abs(self.upright - other.upright) < _SAME_UPRIGHT
-        return alike and large_deg < _SAME_SIZE_RATIO * small_deg
 
 
 class ExtractedExcerpt(NamedTuple):

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
 from gazeward_agent.verdict import PASSWORD_WITHIN_S, EventMaker, Verdict
-from gazeward_protocol.choice import ANYONE, Choice
-from gazeward_protocol.events import IdentityEvent, Reason, State
+from gazeward_protocol.events import ANYONE, Choice, IdentityEvent, Reason, State
 from gazeward_protocol.samples import StreamInfo
 
 WARNING_S = 10.0

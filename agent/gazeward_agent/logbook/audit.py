@@ -11,10 +11,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 import msgspec
 
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.events import MAX_LEASE_S, IdentityEvent, State
 from gazeward_protocol.home import BusyError, Home, locked, private_folder
-from gazeward_protocol.tally import Tally
 
 FILE_NAME = "audit.jsonl"
 # Changes to people and colleagues have their own log, so that no flood of states pushes one out.

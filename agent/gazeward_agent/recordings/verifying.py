@@ -1,18 +1,25 @@
-"""Gives one answer for a whole recording, which it reads a block at a time."""
+"""Gives one answer for a whole recording: whether it is a person's, or whose it is."""
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_agent.lock.rule import ImaginedDesktop, Lock
 from gazeward_agent.matchers.extraction import Encoded, joined
-from gazeward_agent.recordings.sitters import OddPart, clearest_sign, is_confirmed, threshold
-from gazeward_agent.recordings.stretches import FileClock, seen_s
+from gazeward_agent.recordings.sitters import (
+    OddPart,
+    clearest_sign,
+    is_confirmed,
+    second_person,
+    threshold,
+)
+from gazeward_agent.recordings.stretches import FileClock, seen_s, windows
 from gazeward_agent.scoring.gallery import Evidence
-from gazeward_agent.scoring.identification import evidence_of, is_sound
-from gazeward_agent.scoring.profiles import Summary, added
+from gazeward_agent.scoring.identification import Candidate, evidence_of, identify, is_sound, llr_of
+from gazeward_agent.scoring.profiles import Profile, Summary, added
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.meter import Step
 from gazeward_agent.signal.tables import STEPS, Tables
@@ -176,3 +183,34 @@ class RecordingVerifier:
             sign = clearest_sign(self._scorer, section, profile)
             if sign and not (user in self._signs and self._signs[user].llr <= sign.llr):
                 self._signs[user] = sign
+
+
+@dataclass(frozen=True)
+class Ranking:
+    candidates: list[Candidate]  # best first; none is accepted if there is a second person
+    second_person: OddPart | None
+
+    @property
+    def user(self) -> str | None:
+        return next((each.user for each in self.candidates if each.accepted), None)
+
+
+def rank(scorer: Scorer, gaze: Encoded, profiles: Mapping[str, Profile]) -> Ranking:
+    candidates = identify(scorer, gaze, profiles)
+    if not candidates or not (best := candidates[0]).accepted:
+        return Ranking(candidates, second_person(scorer, {"": gaze}))
+    sign = clearest_sign(scorer, gaze, profiles[best.user].for_verifying(gaze.eyes))
+    if not sign or sign.llr > threshold(seen_s(gaze)):
+        sign = _another_enrolled(scorer, gaze, profiles, best.user)
+    return Ranking([replace(best, accepted=not sign), *candidates[1:]], sign)
+
+
+def _another_enrolled(
+    scorer: Scorer, gaze: Encoded, profiles: Mapping[str, Profile], user: str
+) -> OddPart | None:
+    """A visitor who is enrolled can be recognised, which is surer than noticing a change."""
+    for window in windows(gaze):
+        llr = llr_of(scorer, window.gaze, profiles[user])
+        if llr < 0 and identify(scorer, window.gaze, profiles)[0].accepted:
+            return OddPart(llr, window)
+    return None

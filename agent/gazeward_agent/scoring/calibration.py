@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from gazeward_agent.scoring.levels import Levels
-from gazeward_agent.scoring.setups import Setup
+from gazeward_agent.signal.quality import Setup
 from gazeward_agent.signal.tables import Floats
 from gazeward_protocol.compiled import kernel
 

@@ -15,7 +15,7 @@ from gazeward_agent.matchers.extraction import (
     best_tables,
     usable_s,
 )
-from gazeward_agent.scoring.setups import Setup
+from gazeward_agent.signal.quality import Setup
 from gazeward_agent.signal.tables import STEPS, Floats
 from gazeward_protocol.samples import Eye
 

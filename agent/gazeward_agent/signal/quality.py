@@ -1,7 +1,8 @@
-"""Limits on the rate, noise and smoothness of gaze, outside which nobody is judged by it."""
+"""The rate, noise and smoothness of gaze: their limits, and whether two set-ups are alike."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,9 @@ _MAX_SMOOTH_SHARE, _MIN_SMOOTH_MS = 0.55, 200.0
 _LAG_S, _PIECE_S = 0.004, 20.0
 _MOVING_DEG, _MAX_BEND_DEG = 0.25, 0.5  # over two lags; sharper bends are mostly blinks
 _FROM_HZ, _UNTIL_HZ, _BAND_HZ = 22.5, 127.5, 5.0
+# Nearly all pairs of people on one set-up differ by less than these factors.
+_RATE_RATIO, _NOISE_RATIO, _SMOOTH_RATIO = 1.1, 2.5, 2.5
+_LEAST_SMOOTH_SHARE = 0.02
 
 
 def supports_rate(rate_hz: float) -> bool:
@@ -71,3 +75,25 @@ def beat_of(trace: Trace) -> float:
     first, last, band = (round(2 * _PIECE_S * hz) for hz in (_FROM_HZ, _UNTIL_HZ, _BAND_HZ))
     bands = (power[at : at + band] for at in range(first, min(last, piece - band), band))
     return max((float(own.max() / np.median(own)) for own in bands if own.all()), default=0.0)
+
+
+class Setup(NamedTuple):
+    """A tracker's set-up as its recordings show it, to tell whether two were made alike."""
+
+    rate_hz: float
+    noise_deg: float
+    smooth_share: float  # of the movement; it follows the tracker's filter
+
+    @classmethod
+    def of(cls, rate_hz: float, steps: Sequence[Rows]) -> "Setup":
+        table = np.vstack(steps)
+        noises_deg = table[table[:, NOISE_DEG] > 0, NOISE_DEG]
+        moving_ms, _, smooth_ms = table[:, MOVEMENT].sum(axis=0).tolist()[:3]
+        smooth_share = max(smooth_ms / (moving_ms or math.inf), _LEAST_SMOOTH_SHARE)
+        return cls(rate_hz, float(np.median(noises_deg)) if len(noises_deg) else 0.0, smooth_share)
+
+    def is_like(self, other: "Setup") -> bool:
+        ratios = (_RATE_RATIO, _NOISE_RATIO, _SMOOTH_RATIO)
+        return all(
+            max(a, b) < min(a, b) * most for a, b, most in zip(self, other, ratios, strict=True)
+        )

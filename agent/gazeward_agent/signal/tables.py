@@ -29,3 +29,11 @@ def between(rows: Rows, start_ms: float, end_ms: float) -> Rows:
 
 def during(tables: Tables, start_ms: float, end_ms: float = np.inf) -> Tables:
     return {name: between(rows, start_ms, end_ms) for name, rows in tables.items()}
+
+
+def later(tables: Tables, by_ms: float) -> Tables:
+    """A copy of the tables, with every row this much later."""
+    moved = {name: rows.copy() for name, rows in tables.items()}
+    for rows in moved.values():
+        rows[:, 0] += by_ms
+    return moved

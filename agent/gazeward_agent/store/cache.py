@@ -3,12 +3,22 @@
 import hashlib
 import zlib
 from pathlib import Path
+from types import ModuleType
 
 import gazeward_agent
-from gazeward_agent.code_version import source_digest
 from gazeward_protocol.home import write_private
 
 MODELS_KEPT = 4  # for each person, so that comparing a few models does not compute them in turn
+
+
+def source_digest(*packages: ModuleType) -> str:
+    """16 hex digits that change whenever the source of one of these packages does."""
+    digest = hashlib.sha256()
+    for folder in (Path(folder) for package in packages for folder in package.__path__):
+        for source in sorted(folder.rglob("[!.]*.py")):  # an editor's lock file is no source
+            digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
 
 # Taken on import: an agent that outlives an upgrade must not write under the new code's name.
 _CODE = source_digest(gazeward_agent)

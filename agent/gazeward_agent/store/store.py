@@ -22,10 +22,9 @@ from gazeward_agent.store import archive, cache
 from gazeward_agent.store.archive import DamagedEnrolmentError, Description, Enrolment, Later
 from gazeward_agent.store.journal import Journal
 from gazeward_agent.store.names import checked_name, file_name, name_in
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import BusyError, Home, locked, private_folder, write_private
 from gazeward_protocol.samples import SampleBlock
-from gazeward_protocol.tally import Tally
 
 log = logging.getLogger(__name__)
 

@@ -1,34 +1,24 @@
-"""gazeward audit"""
-
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
+from gazeward_cli.console import printable
 from gazeward_cli.options import (
     FILE_OR_FOLDER,
-    FOLDER,
+    NEW_FILE,
+    NEW_FOLDER,
+    PathLists,
     json_option,
     labels_option,
+    model_option,
     spreading_options,
 )
-from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 
 
-class _ManyAfterNew(click.Command):
-    """Lets `--new` take every path that follows it. An option of click's takes only one."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        for word in args:
-            follows = spread[-2:-1] == ["--new"] and not word.startswith("-")
-            spread += ["--new", word] if follows else [word]
-        return super().parse_args(ctx, spread)
-
-
-@click.command("audit", cls=_ManyAfterNew)
+@click.command("audit", cls=PathLists)
 @click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
 @labels_option
 @click.option("--dry-run", is_flag=True, help="Show who is taken for whom, and read no gaze.")
@@ -36,15 +26,15 @@ class _ManyAfterNew(click.Command):
     "--new",
     metavar="FILE...",
     multiple=True,
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=NEW_FILE,
     help="Judge only these files: same, different or undecided. Give it after DATA.",
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NEW_FOLDER,
     help="Write report.html and findings.csv in this folder.",
 )
-@click.option("--model", type=FOLDER, help="A model other than the shipped one.")
+@model_option
 @spreading_options
 @json_option
 def command(
@@ -91,11 +81,11 @@ def command(
 
     if out and new:
         raise click.UsageError("--new writes no report: leave out --out, or audit the whole study.")
-    config = current_config()
+    config = current_config(model=model)
     if out:
         check_destination(out)
     entries, unlabelled, arrived = survey(paths, labels, config.bridge, new)
-    workers, model = Workers(config.bridge, jobs or -1), model or config.core.model
+    workers, model = Workers(config.bridge, jobs or -1), config.core.model
     if dry_run:
         show = text.labels_as_json_lines if as_json else text.labels_as_lines
         _echo(show(entries, unlabelled))

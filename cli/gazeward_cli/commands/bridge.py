@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gazeward_bridge.settings import RouteName
-from gazeward_cli.options import FILE, Number
+from gazeward_cli.options import FILE, NEW_FILE, Number
 
 _speed = click.option(
     "--speed",
@@ -27,7 +27,6 @@ _patience = click.option(
 _seconds = click.option(
     "--seconds", type=Number(0.01, 1e9), metavar="S", help="Stop after this much gaze."
 )
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _config() -> Any:
@@ -130,7 +129,7 @@ def replay(files: tuple[Path, ...], speed: float, join: bool, patience: float) -
 @_seconds
 @_speed
 @_patience
-@click.option("--out", type=_NEW_FILE, help="Write a CSV file instead, by default of a minute.")
+@click.option("--out", type=NEW_FILE, help="Write a CSV file instead, by default of a minute.")
 def simulate(
     seconds: float | None, speed: float, patience: float, out: Path | None, **who: Any
 ) -> None:
@@ -155,7 +154,7 @@ def simulate(
 
 
 @command.command()
-@click.argument("file", type=_NEW_FILE)
+@click.argument("file", type=NEW_FILE)
 @_seconds
 def record(file: Path, seconds: float | None) -> None:
     """Save what a running bridge publishes, in a file that only you can read.

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import click
 import msgspec
 
-from gazeward_cli import screen
+from gazeward_cli.console import CLEAR, dot, full_screen, write
 from gazeward_cli.options import Number, json_option
 from gazeward_protocol.checks import MAX_TIMEOUT_S, USUAL_TIMEOUT_S, CheckReason
 from gazeward_protocol.errors import GazewardError
@@ -38,11 +38,11 @@ def command(name: str, dots: bool, timeout: float, live_only: bool, as_json: boo
     from gazeward_protocol import Subscriber
 
     def draw(x: float, y: float) -> None:
-        screen.write(screen.CLEAR + screen.dot(x, y, *shutil.get_terminal_size()))
+        write(CLEAR + dot(x, y, *shutil.get_terminal_size()))
 
     with (
         Subscriber(current_config().endpoints.events, live_only=live_only) as identity,
-        screen.full_screen() if dots else nullcontext(),
+        full_screen() if dots else nullcontext(),
     ):
         result = identity.check(name, timeout, draw if dots else None)
     if as_json:

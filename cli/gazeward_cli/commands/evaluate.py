@@ -4,16 +4,16 @@ from typing import Any, get_args
 import click
 
 from gazeward_agent.settings import FusionName
+from gazeward_cli.console import printable_lines
 from gazeward_cli.options import (
     FILE,
     FILE_OR_FOLDER,
-    FOLDER,
+    NEW_FOLDER,
     json_option,
     labels_option,
+    model_option,
     spreading_options,
-    with_overrides,
 )
-from gazeward_cli.printable import printable_lines
 from gazeward_protocol.errors import MissingExtraError
 from gazeward_trainer.evaluation.settings import STUDIES, EvaluationSettings
 
@@ -32,7 +32,7 @@ _USUAL = EvaluationSettings()
 )
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NEW_FOLDER,
     help="Write report.html, results.json, figures, tables and pyeer's score files here.",
 )
 @click.option(
@@ -44,7 +44,7 @@ _USUAL = EvaluationSettings()
 )
 @click.option("--round", "--day", "days", multiple=True, help="Use only this day; repeatable.")
 @click.option("--task", "tasks", multiple=True, help="Use only this task; repeatable.")
-@click.option("--model", type=FOLDER, help="A model other than the shipped one.")
+@model_option
 @click.option(
     "--matcher",
     "matchers",
@@ -119,10 +119,10 @@ def command(
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
 
-    config = current_config()
+    config = current_config(model=model and model.absolute(), fusion=fusion)
     settings = EvaluationSettings(
         studies=STUDIES if "all" in studies else studies,
-        core=with_overrides(config.core, model=model and model.absolute(), fusion=fusion),
+        core=config.core,
         **chosen,
     )
     if out:

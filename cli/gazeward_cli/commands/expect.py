@@ -22,7 +22,7 @@ def command(name: str | None, anyone: bool, nobody: bool, forgive: bool) -> None
     choices = (name is not None) + anyone + nobody
     if choices > 1 or not (choices or forgive):
         raise click.UsageError("Give either NAME, --anyone or --nobody, or --forgive by itself.")
-    from gazeward_protocol.choice import Choice
+    from gazeward_protocol.events import Choice
     from gazeward_protocol.transport import control
 
     if choices:

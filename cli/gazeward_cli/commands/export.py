@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, with_overrides
-from gazeward_cli.printable import printable
+from gazeward_cli.console import printable
+from gazeward_cli.options import FILE_OR_FOLDER, NEW_FOLDER, model_option
 
 
 @click.command()
@@ -13,10 +13,10 @@ from gazeward_cli.printable import printable
     "--out",
     required=True,
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NEW_FOLDER,
     help="The folder for the tables. No file in it is replaced.",
 )
-@click.option("--model", type=FOLDER, help="A model other than the shipped one.")
+@model_option
 def command(paths: tuple[Path, ...], out: Path, model: Path | None) -> None:
     """Write recordings' events, features and embeddings as CSV tables.
 
@@ -36,8 +36,8 @@ def command(paths: tuple[Path, ...], out: Path, model: Path | None) -> None:
     from gazeward_cli.config import current_config
     from gazeward_trainer.export.files import export
 
-    config = current_config()
-    written, skipped = export(paths, out, with_overrides(config.core, model=model), config.bridge)
+    config = current_config(model=model)
+    written, skipped = export(paths, out, config.core, config.bridge)
     names = ", ".join(map(printable, written))
     click.echo(f"Wrote {names}. They are biometric data, and not encrypted.")
     sys.exit(2 if skipped else 0)

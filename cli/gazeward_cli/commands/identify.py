@@ -8,7 +8,7 @@ import msgspec
 from gazeward_cli.options import FILE, json_option, model_options
 
 if TYPE_CHECKING:
-    from gazeward_agent.recordings.naming import Ranking
+    from gazeward_agent.recordings.verifying import Ranking
 
 _NEARLY_SURE = 0.9
 
@@ -33,7 +33,7 @@ def command(file: Path, top: int, as_json: bool, **overrides: object) -> None:
     from gazeward_cli.config import current_config
     from gazeward_cli.rig import recogniser_of
 
-    ranking = recogniser_of(current_config(), **overrides).identify(file)
+    ranking = recogniser_of(current_config(**overrides)).identify(file)
     candidates = ranking.candidates
     if as_json and ranking.second_person:
         click.echo(_answer(ranking), err=True)

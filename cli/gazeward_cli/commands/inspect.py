@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER, json_option
+from gazeward_cli.options import FILE_OR_FOLDER, NEW_FILE, json_option
 
 
 @click.command("inspect")
@@ -13,7 +13,7 @@ from gazeward_cli.options import FILE_OR_FOLDER, json_option
 @json_option
 @click.option(
     "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=NEW_FILE,
     metavar="IMAGE",
     help="Draw one recording's gaze and events into this .png, .svg or .pdf file.",
 )

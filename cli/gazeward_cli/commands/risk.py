@@ -3,8 +3,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_cli.options import FILE_OR_FOLDER, FOLDER, json_option, labels_option, with_overrides
-from gazeward_cli.printable import printable, printable_lines
+from gazeward_cli.console import printable, printable_lines
+from gazeward_cli.options import (
+    FILE_OR_FOLDER,
+    NEW_FOLDER,
+    jobs_option,
+    json_option,
+    labels_option,
+    model_option,
+)
 from gazeward_protocol.errors import MissingExtraError
 
 
@@ -13,12 +20,12 @@ from gazeward_protocol.errors import MissingExtraError
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=NEW_FOLDER,
     help="Write risk.html and risk.json here.",
 )
 @labels_option
-@click.option("--model", type=FOLDER, help="A model other than the shipped one.")
-@click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
+@model_option
+@jobs_option
 @json_option
 def command(
     paths: tuple[Path, ...],
@@ -48,11 +55,11 @@ def command(
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
 
-    config = current_config()
+    config = current_config(model=model)
     if out:
         report.check_destination(out)
     entries, workers = discover(paths, labels, config.bridge), Workers(config.bridge, jobs or -1)
-    risk = attack.assess_risk(entries, with_overrides(config.core, model=model), workers)
+    risk = attack.assess_risk(entries, config.core, workers)
     click.echo(msgspec.json.encode(risk) if as_json else printable_lines(report.as_text(risk)))
     if out:
         click.echo(f"Wrote {printable(report.write_report(risk, out))}", err=True)

@@ -6,32 +6,14 @@ from pathlib import Path
 
 import click
 
-from gazeward_agent.spreadsheet import inert
-from gazeward_cli.options import FILE_OR_FOLDER, Number, model_options, with_overrides
-from gazeward_cli.printable import printable
-
-_LISTS = ("--gallery", "--probes")
-
-
-class _PathLists(click.Command):
-    """Lets an option take every path that follows it, as a shell's wildcard gives them."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        spread: list[str] = []
-        option = None
-        for word in args:
-            if word.startswith("-"):
-                option = word.partition("=")[0]
-            elif option in _LISTS and spread[-1] != option:
-                spread.append(option)
-            spread.append(word)
-        return super().parse_args(ctx, spread)
-
+from gazeward_cli.console import printable
+from gazeward_cli.options import FILE_OR_FOLDER, Number, PathLists, model_options
+from gazeward_trainer.output import inert
 
 _paths = partial(click.option, type=FILE_OR_FOLDER, multiple=True, required=True, metavar="PATH...")
 
 
-@click.command(cls=_PathLists)
+@click.command(cls=PathLists)
 @_paths("--gallery", help="Files or folders; each recording is one template.")
 @_paths("--probes", help="Files or folders to score against every template.")
 @click.option(
@@ -56,9 +38,8 @@ def command(
     from gazeward_bridge.files import read_blocks, recordings_in
     from gazeward_cli.config import current_config
 
-    config = current_config()
-    core = with_overrides(config.core, **overrides)
-    scorer = Scorer(load_model(core.model), core)
+    config = current_config(**overrides)
+    scorer = Scorer(load_model(config.core.model), config.core)
     templates, files = (recordings_in(each, config.bridge) for each in (gallery, probes))
     read = partial(read_blocks, settings=config.bridge)  # so that no samples are held
     profiles = [scorer.profile([scorer.extract(read(path))]) for path in templates]

@@ -4,8 +4,8 @@ import unicodedata
 import click
 import msgspec
 
+from gazeward_cli.console import headline
 from gazeward_cli.options import json_option
-from gazeward_cli.printable import headline
 from gazeward_protocol import IdentityEvent, State
 from gazeward_protocol.reasons import explain
 

@@ -1,14 +1,10 @@
-"""gazeward train"""
-
 import re
 from pathlib import Path
 
 import click
 
-from gazeward_cli.options import FILE_OR_FOLDER
+from gazeward_cli.options import FILE_OR_FOLDER, NEW_FOLDER, jobs_option
 from gazeward_protocol.errors import MissingExtraError
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 def _fold(
@@ -24,7 +20,7 @@ def _fold(
 
 @click.command("train")
 @click.argument("paths", metavar="DATA...", nargs=-1, required=True, type=FILE_OR_FOLDER)
-@click.option("--out", required=True, type=_FOLDER, help="The model's folder.")
+@click.option("--out", required=True, type=NEW_FOLDER, help="The model's folder.")
 @click.option(
     "--labs",
     multiple=True,
@@ -46,9 +42,9 @@ def _fold(
     metavar="NAME",
     help="Also fit this plug-in; repeatable.",
 )
-@click.option("--checkpoints", type=_FOLDER, help="Keep finished networks here, to resume from.")
+@click.option("--checkpoints", type=NEW_FOLDER, help="Keep finished networks here, to resume from.")
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
-@click.option("--jobs", type=click.IntRange(1), help="Processes. By default, one for each core.")
+@jobs_option
 def command(
     paths: tuple[Path, ...],
     out: Path,
@@ -78,7 +74,7 @@ def command(
         from gazeward_trainer.datasets import discover
         from gazeward_trainer.datasets.splitting import Fold, split
         from gazeward_trainer.datasets.workers import Workers
-        from gazeward_trainer.evaluation.model import acceptance
+        from gazeward_trainer.evaluation.model.streams import try_out
         from gazeward_trainer.fitting import saving
     except ModuleNotFoundError as error:
         raise MissingExtraError("train") from error
@@ -91,7 +87,7 @@ def command(
     entries, other_labs = (discover(each, settings=workers.settings) for each in (paths, labs))
     saving.save_model(training.train(entries, settings, workers, other_labs), out)
     click.echo(f"Wrote {out}")
-    tried = acceptance.try_out(out, split(entries, settings.hold_out).testers, workers)
+    tried = try_out(out, split(entries, settings.hold_out).testers, workers)
     click.echo(tried.summary)
     if tried.fault:
         click.echo(f"This model is unfit for use. {tried.fault}")

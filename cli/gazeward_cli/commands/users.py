@@ -5,8 +5,15 @@ from pathlib import Path
 import click
 import msgspec
 
-from gazeward_cli.options import FILE, consent_option, duplicate_option, json_option, yes_option
-from gazeward_cli.printable import printable
+from gazeward_cli.console import printable
+from gazeward_cli.options import (
+    FILE,
+    NEW_FILE,
+    consent_option,
+    duplicate_option,
+    json_option,
+    yes_option,
+)
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import Home
 
@@ -73,7 +80,7 @@ def remove(name: str) -> None:
 
 @command.command()
 @click.argument("name")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=NEW_FILE)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def export(name: str, file: Path, force: bool) -> None:
     """Copy an enrolment to FILE, for another rig.

@@ -46,7 +46,7 @@ def command(
     from gazeward_cli.rig import recogniser_of
     from gazeward_cli.verifying import summarise_files, verify_files
 
-    recogniser = recogniser_of(current_config(), **overrides)
+    recogniser = recogniser_of(current_config(**overrides))
     if summary:
         same = summarise_files(recogniser, name, files, trust_unlock=trust_unlock, as_json=as_json)
     else:

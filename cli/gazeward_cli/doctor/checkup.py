@@ -9,20 +9,19 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.tries import stored_tries
 from gazeward_agent.enrolment.people import names_for_anyone
 from gazeward_agent.enrolment.quality import Fitness, fitness_in
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.recordings.tasks import saccade_types
 from gazeward_agent.store import Store
 from gazeward_cli.config import Config, given_config_file, load_config
+from gazeward_cli.console import headline
 from gazeward_cli.doctor import Diagnosis, fail, ok, skip, stream, warn
 from gazeward_cli.doctor.site import CohortReport
 from gazeward_cli.doctor.system import lock_findings, permissions, service_findings
 from gazeward_cli.enrolment.users import ageing
-from gazeward_cli.printable import headline
 from gazeward_cli.rig import bridge_advice, recogniser_of
 from gazeward_cli.watching.mqtt import prepared_client
 from gazeward_protocol import GazewardError, Reason, Subscriber
-from gazeward_protocol.choice import ANYONE, NOBODY, Choice
-from gazeward_protocol.events import MAX_LAG_S
+from gazeward_protocol.events import ANYONE, MAX_LAG_S, NOBODY, Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import LAG_REMEDY, explain
 from gazeward_protocol.samples import SampleBlock, StreamInfo
@@ -59,7 +58,7 @@ def examine(
         yield "configuration", fail(str(error), "Put that right first: all else depends on it.")
         return
     yield "configuration", ok(str(file) if file.exists() else f"Defaults, as there is no {file}.")
-    own = _Checks(home, config, user and unicodedata.normalize("NFC", user), listen_s)
+    own = _Checkup(home, config, user and unicodedata.normalize("NFC", user), listen_s)
     checks: dict[str, Callable[[], Iterable[Diagnosis]]] = {
         "permissions": lambda: permissions(home, config),
         "model": own.model,
@@ -87,7 +86,7 @@ def examine(
             yield name, _failure(error)
 
 
-class _Checks:
+class _Checkup:
     """The checks that build on what earlier ones have found."""
 
     def __init__(self, home: Home, config: Config, user: str | None, listen_s: float) -> None:
@@ -96,7 +95,7 @@ class _Checks:
         self._sound: list[str] = []  # the enrolments that were checked, and opened
         self._streams: list[StreamInfo] = []  # of those that the live gaze is compared with
         self._fitness: list[Fitness] = []
-        self.recogniser: Recogniser | None = None  # if the model loads
+        self.recogniser: CoreRecogniser | None = None  # if the model loads
         self.gaze: SampleBlock | None = None
 
     def model(self) -> Iterator[Diagnosis]:

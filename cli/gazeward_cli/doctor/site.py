@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 
 from gazeward_agent.enrolment.colleagues import Demand
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.scoring.cohort import COLLEAGUE, MIN_PEOPLE
 from gazeward_agent.store.names import adding_command, as_argument
 from gazeward_cli.doctor import Diagnosis, ok, warn
@@ -20,7 +20,7 @@ _MORE_PEOPLE = (
 class CohortReport:
     """The cohort as it is now, with its demands on the people in `names`, or on all enrolled."""
 
-    def __init__(self, recogniser: Recogniser, names: Collection[str] | None = None) -> None:
+    def __init__(self, recogniser: CoreRecogniser, names: Collection[str] | None = None) -> None:
         self._scorer, profiles = recogniser.scorer, recogniser.profiles()
         self.enrolled = len(profiles)
         self.colleagues = sum(name.startswith(COLLEAGUE) for name in self._scorer.cohort.people)

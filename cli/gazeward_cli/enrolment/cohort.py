@@ -16,13 +16,13 @@ from gazeward_agent.enrolment.colleagues import (
 from gazeward_agent.enrolment.drafts import Unsaved
 from gazeward_agent.enrolment.guided import Recorded
 from gazeward_agent.enrolment.identity import Doubt
-from gazeward_agent.recogniser import Recogniser, opening
+from gazeward_agent.recogniser import CoreRecogniser, opening
 from gazeward_agent.store import checked_name
 from gazeward_agent.verifier import Verifier
 from gazeward_bridge.files import recordings_in
 from gazeward_bridge.settings import BridgeSettings
+from gazeward_cli.console import printable
 from gazeward_cli.doctor.site import CohortReport, colleagues, listed
-from gazeward_cli.printable import printable
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.samples import concatenate
 
@@ -34,7 +34,7 @@ _WITHOUT = "calibrate on the folder again, with --without and a part of those fi
 class CohortEdit:
     """Changes to the colleagues, which `unsaved` then offers for saving."""
 
-    def __init__(self, recogniser: Recogniser) -> None:
+    def __init__(self, recogniser: CoreRecogniser) -> None:
         self._recogniser, self._before = recogniser, CohortReport(recogniser)
         self.draft = SiteDraft(recogniser.store, recogniser.scorer, recogniser.profiles())
         self._said: list[str] = []

@@ -7,7 +7,7 @@ import click
 
 from gazeward_agent.store import Store
 from gazeward_agent.store.archive import MAX_LATER, MAX_LATER_S
-from gazeward_cli.printable import printable
+from gazeward_cli.console import printable
 from gazeward_protocol.errors import GazewardError
 
 if TYPE_CHECKING:  # it would load the whole pipeline

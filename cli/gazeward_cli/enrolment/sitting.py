@@ -13,7 +13,7 @@ from gazeward_agent.enrolment.drafts import Request, Unsaved
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording, Recorded, View
 from gazeward_agent.enrolment.identity import Doubt
 from gazeward_agent.enrolment.quality import fitness_in
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Verifier
 from gazeward_cli.config import Config
@@ -88,7 +88,7 @@ def record(
 
 
 def enrolment_of(
-    recogniser: Recogniser, request: Request, recorded: Recorded, *, one_sitting: bool = True
+    recogniser: CoreRecogniser, request: Request, recorded: Recorded, *, one_sitting: bool = True
 ) -> Unsaved:
     draft = recogniser.draft(request, recorded.parts, one_sitting=one_sitting)
 
@@ -98,7 +98,7 @@ def enrolment_of(
     return Unsaved([*(Doubt("yes", each) for each in recorded.doubts), *draft.doubts], save)
 
 
-def outlook(recogniser: Recogniser, name: str) -> list[str]:
+def outlook(recogniser: CoreRecogniser, name: str) -> list[str]:
     """What may hold back somebody who has just enrolled: too little gaze, or the cohort."""
     try:
         fitness = fitness_in(recogniser.store, recogniser.scorer, name)

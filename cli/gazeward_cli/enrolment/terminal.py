@@ -16,8 +16,8 @@ from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.verifier import Verifier
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config
+from gazeward_cli.console import CLEAR, at, dot, full_screen, write
 from gazeward_cli.enrolment.sitting import pages_from, record
-from gazeward_cli.screen import CLEAR, at, dot, full_screen, write
 
 _TEXT_COLUMNS = 72
 _REPORT_EVERY_S = 10

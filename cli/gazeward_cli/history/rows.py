@@ -13,9 +13,9 @@ from gazeward_agent.lock.policy import Cause
 from gazeward_agent.logbook.audit import Note
 from gazeward_agent.logbook.intervals import Interval, Occupant
 from gazeward_agent.logbook.timeline import SET_BACK
-from gazeward_agent.spreadsheet import inert
-from gazeward_cli.printable import printable
+from gazeward_cli.console import printable
 from gazeward_protocol import CheckReason, Source
+from gazeward_trainer.output import inert
 
 _COLUMNS = "start", "end", "seconds", "what", "user", "verified_share", "source", "text"
 _SEATS = {

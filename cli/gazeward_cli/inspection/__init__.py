@@ -11,8 +11,8 @@ from gazeward_agent.signal import columns
 from gazeward_bridge.files import recordings_in, sessions_in
 from gazeward_bridge.native import import_extra
 from gazeward_bridge.settings import BridgeSettings
+from gazeward_cli.console import printable, printable_lines
 from gazeward_cli.inspection import survey
-from gazeward_cli.printable import printable, printable_lines
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import naming
 

@@ -13,8 +13,8 @@ from gazeward_bridge.eyelink import NoRouteError, checked_route
 from gazeward_cli.config import Config
 from gazeward_cli.services.units import LOCK_SESSION, unit
 from gazeward_cli.watching.mqtt import prepared_client
-from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.errors import GazewardError, MissingExtraError
+from gazeward_protocol.events import ANYONE, Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.keys import Keyring
 from gazeward_protocol.transport.access import pinned_key

@@ -12,7 +12,7 @@ import msgspec
 from aiohttp import web
 
 from gazeward_agent.daemon.announcer import SILENCE_S
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.store import Store
 from gazeward_agent.warming import warm_up
 from gazeward_cli.config import Config, given_config_file, load_config, overridden
@@ -64,7 +64,7 @@ class Backend(ExitStack):
         if self._warming.ident is None:
             self._warming.start()
 
-    async def recogniser(self) -> Recogniser:
+    async def recogniser(self) -> CoreRecogniser:
         """A recogniser for the caller alone, once the kernels are loaded."""
         self.begin_warming()
         while self._warming.is_alive():

@@ -12,7 +12,7 @@ from gazeward_cli.services import has_services, locking_command
 from gazeward_cli.services.plan import lock_obstacle
 from gazeward_cli.ui.wording import explanation
 from gazeward_protocol import GazewardError, IdentityEvent, Reason, Source
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import Choice
 
 _LOCKS = {
     "running": (True, "on", "`gazeward doctor --lock` proves it, by locking the screen once."),

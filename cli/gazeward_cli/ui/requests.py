@@ -15,7 +15,7 @@ from msgspec.structs import asdict, replace
 
 from gazeward_agent.enrolment.identity import namesakes
 from gazeward_agent.enrolment.quality import fitness_in
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.scoring.cohort import MIN_PEOPLE
 from gazeward_agent.store import checked_name
 from gazeward_cli.doctor.site import CohortReport
@@ -42,7 +42,7 @@ def check_name(backend: Backend, name: str) -> dict[str, object]:
     return {"name": name, "enrolled": name in backend.store, "namesakes": doubts}
 
 
-def people(backend: Backend, recogniser: Recogniser) -> list[dict[str, object]]:
+def people(backend: Backend, recogniser: CoreRecogniser) -> list[dict[str, object]]:
     store, now, demands = backend.store, datetime.now(UTC), CohortReport(recogniser).demands
     rows = []
     for summary in users.summaries(store):
@@ -72,7 +72,7 @@ def export(backend: Backend, name: str) -> list[str]:
     return [f"Wrote {path}", "It is biometric data, and not encrypted. Only you can read it."]
 
 
-def site(backend: Backend, recogniser: Recogniser) -> dict[str, object]:
+def site(backend: Backend, recogniser: CoreRecogniser) -> dict[str, object]:
     report = CohortReport(recogniser)
     return {
         "findings": [replace(e, remedy=backend.worded(e.remedy)) for e in report.findings()],
@@ -83,7 +83,9 @@ def site(backend: Backend, recogniser: Recogniser) -> dict[str, object]:
     }
 
 
-def read_folder(backend: Backend, recogniser: Recogniser, path: str, confirmed: bool) -> list[str]:
+def read_folder(
+    backend: Backend, recogniser: CoreRecogniser, path: str, confirmed: bool
+) -> list[str]:
     """`confirmed` says that any earlier colleagues may be erased."""
     typed = path.strip()
     folder = Path.home() / typed[2:] if typed.startswith("~/") else Path(typed)
@@ -96,7 +98,7 @@ def read_folder(backend: Backend, recogniser: Recogniser, path: str, confirmed: 
     return save()
 
 
-def settle(recogniser: Recogniser, name: str) -> list[str]:
+def settle(recogniser: CoreRecogniser, name: str) -> list[str]:
     (edit := CohortEdit(recogniser)).settle(name)
     return edit.unsaved().save()
 

@@ -27,15 +27,15 @@ from gazeward_cli.ui.backend import REFUSED, Backend
 from gazeward_cli.ui.checklist import checklist, cohort_task
 from gazeward_cli.ui.wording import explanation
 from gazeward_protocol import GazewardError, State, Subscriber
-from gazeward_protocol.choice import Choice
 from gazeward_protocol.compiled import compiling
+from gazeward_protocol.events import Choice
 from gazeward_protocol.transport import clock
 
 _SEND_EVERY_S = 0.6  # at the least; the page believes a status for a second
 _LOCK_EVERY_S = 1.5  # asking may start systemctl
 
 
-class _Sitter(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _SittingRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mode: Literal["new", "add", "replace", "colleague"] = "new"
     name: str = ""
     confirmed: bool = False  # that the old enrolment is to go, or that a namesake is someone else
@@ -102,7 +102,7 @@ async def check(backend: Backend, page: Page) -> None:
     async def conduct(message: str) -> None:
         with suppress(ConnectionError):
             try:
-                name = msgspec.json.decode(message, type=_Sitter).name
+                name = msgspec.json.decode(message, type=_SittingRequest).name
                 result = await backend.agent.check_async(name, draw=lambda *at: _tell(page, dot=at))
                 await _tell(page, passed=result.passed, text=backend.worded(result))
             except REFUSED as error:
@@ -122,17 +122,17 @@ async def sitting(backend: Backend, page: Page) -> None:
         await _tell(page, type="outcome", outcome=outcome, lines=list(map(backend.worded, lines)))
 
     try:
-        sitter = msgspec.json.decode(await _hear(page), type=_Sitter)
+        asked = msgspec.json.decode(await _hear(page), type=_SittingRequest)
         if backend.seated is not None and not backend.seated.closed:
             raise GazewardError("Another tab has a sitting open: finish or close that first.")
         backend.seated, stop = page, threading.Event()
         async with backend.seat:  # a sitting that was just stopped takes a moment to end
-            request = _request_of(backend.store, sitter)
+            request = _request_of(backend.store, asked)
             await _tell(page, type="pages", pages=backend.pages)
             hearing = asyncio.create_task(_hear(page))
             hearing.add_done_callback(lambda _: stop.set())  # the page speaks only when asked
             try:
-                doubts, save = await _record(backend, page, request, sitter.full_screen, stop)
+                doubts, save = await _record(backend, page, request, asked.full_screen, stop)
                 if stop.is_set():
                     raise GazewardError(STOPPED)
                 await report("ready", [each.text for each in doubts])
@@ -145,14 +145,14 @@ async def sitting(backend: Backend, page: Page) -> None:
         await report("failed", [error])
 
 
-def _request_of(store: Store, sitter: _Sitter) -> Request | None:
+def _request_of(store: Store, asked: _SittingRequest) -> Request | None:
     """None for a colleague. Raises if the page has not confirmed what needs confirming."""
-    if sitter.mode == "colleague":
+    if asked.mode == "colleague":
         return None
-    request = Request.checked(store, sitter.name, sitter.mode)
-    if request.replace and not sitter.confirmed:
+    request = Request.checked(store, asked.name, asked.mode)
+    if request.replace and not asked.confirmed:
         raise GazewardError(f"Confirm that the enrolment of {request.name} is to be replaced.")
-    if request.doubts and not sitter.confirmed:
+    if request.doubts and not asked.confirmed:
         raise GazewardError(" ".join(each.text for each in request.doubts))
     return request
 

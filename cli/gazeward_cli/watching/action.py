@@ -14,8 +14,8 @@ import msgspec
 from gazeward_agent.lock.policy import RETRY_S, Cause, LockPolicy
 from gazeward_agent.lock.rule import LockRule
 from gazeward_protocol import GazewardError, IdentityEvent, State
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.reasons import explain
-from gazeward_protocol.tally import Tally
 
 MAX_RUNNING = 16
 _OURS_ALONE = ("NOTIFY_SOCKET", "WATCHDOG_PID", "WATCHDOG_USEC")

@@ -17,7 +17,7 @@ import msgspec
 from gazeward_agent.daemon.systemd import SystemdNotifier
 from gazeward_agent.lock.policy import LockPolicy
 from gazeward_cli.config import Config
-from gazeward_cli.printable import headline
+from gazeward_cli.console import headline
 from gazeward_cli.watching.action import Action
 from gazeward_cli.watching.desktop import Logind
 from gazeward_cli.watching.lock.screen_lock import ScreenLock

@@ -129,7 +129,7 @@ def _opened(path: AnyPath) -> Iterator[tuple[Any, Callable[[bytes], None]]]:
         if isinstance(path, Path) and path.exists() and not path.is_file():
             raise GazewardError("it is not a regular file; save the recording to one first")
         with path.open("rb") as raw, _opener(path, raw)(raw) as stream:
-            yield stream, _Limits(path, raw, stream).check
+            yield stream, _SizeCheck(path, raw, stream).check
     except (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise GazewardError(f"it cannot be decompressed ({error}); copy it again") from None
     except UnicodeError as error:
@@ -146,7 +146,7 @@ def _opener(path: AnyPath, raw: Any) -> Any:
     return _OPENERS.get(suffix, nullcontext)
 
 
-class _Limits:
+class _SizeCheck:
     """Refuses a file that is too large, or that expands as only a decompression bomb does.
 
     Expansion is judged in every 32 MiB, so that a large bomb is caught as soon as a small one.

@@ -31,7 +31,7 @@ class Pairing(NamedTuple):
         return cls(pinned_key(host, keyring), keyring.secret_key)
 
 
-class Doorkeeper:
+class AccessList:
     """Admits subscribers to one channel. `admits` is called from another thread."""
 
     def __init__(self, channel: Channel, keyring: Keyring) -> None:

@@ -1,7 +1,5 @@
 """The clock that leases run on, and how another machine's is related to it."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import sys

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 
 import zmq
 
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import Home
 from gazeward_protocol.keys import Keyring
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 from gazeward_protocol.transport.access import Pairing
 from gazeward_protocol.transport.endpoints import Ipc, Tcp

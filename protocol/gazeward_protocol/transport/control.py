@@ -1,15 +1,13 @@
 """Requests to the agent on this machine. Only the home's own user can make them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import msgspec
 import zmq
 
-from gazeward_protocol.choice import ANYONE, Choice
 from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.events import ANYONE, Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.transport import clock, sockets, wire
 from gazeward_protocol.transport.endpoints import locate
@@ -19,7 +17,7 @@ _ANSWER_MS = 120_000  # an agent that has only just started may still be compili
 _UNLOCK_FRESH_S = 3.0  # by the time that a busy agent hears of it, somebody else may have sat down
 
 
-class _Request(msgspec.Struct, frozen=True):
+class _ControlRequest(msgspec.Struct, frozen=True):
     expect: wire.Identifier | msgspec.UnsetType | None = msgspec.UNSET
     anyone: bool = False
     forgive: bool = False
@@ -45,7 +43,7 @@ class _Request(msgspec.Struct, frozen=True):
         )
 
 
-class _Answer(msgspec.Struct, frozen=True):
+class _Reply(msgspec.Struct, frozen=True):
     error: str | None
 
 
@@ -61,20 +59,20 @@ def expect(
         raise GazewardError("That is no user's name: `gazeward users list` shows them.")
     if anyone and user is not None:
         raise GazewardError("Expect either a user or anyone.")
-    _ask(_Request(msgspec.UNSET if anyone else user, anyone, forgive), home)
+    _ask(_ControlRequest(msgspec.UNSET if anyone else user, anyone, forgive), home)
 
 
 def forgive(*, home: Home | None = None) -> None:
     """Make the agent forget the failed tries against whoever it expects."""
-    _ask(_Request(forgive=True), home)
+    _ask(_ControlRequest(forgive=True), home)
 
 
 def note_unlock(*, home: Home | None = None) -> None:
     """Tell the agent that whoever is at the tracker has just given the desktop's password."""
-    _ask(_Request(unlocked_s=clock.steady_s()), home)
+    _ask(_ControlRequest(unlocked_s=clock.steady_s()), home)
 
 
-def _ask(request: _Request, home: Home | None) -> None:
+def _ask(request: _ControlRequest, home: Home | None) -> None:
     home = home or Home.locate()
     place = locate("control", None, home)
     with sockets.dialling(zmq.REQ, place, home) as socket:
@@ -85,7 +83,7 @@ def _ask(request: _Request, home: Home | None) -> None:
         socket.send(msgspec.msgpack.encode(request))
         if not socket.poll(_ANSWER_MS):
             raise GazewardError("The agent does not answer: see `gazeward status`, or restart it.")
-        if error := wire.decode(socket.recv(), _Answer).error:
+        if error := wire.decode(socket.recv(), _Reply).error:
             raise GazewardError(error)
 
 
@@ -110,9 +108,9 @@ class Requests:
             payload = self.socket.recv_multipart(zmq.NOBLOCK)[0]
         except zmq.Again:  # it was no request, and ZeroMQ dropped it
             return
-        answer = _Answer(None)
+        answer = _Reply(None)
         try:
-            request = wire.decode(payload, _Request)
+            request = wire.decode(payload, _ControlRequest)
             if request.choice is not None:
                 on_expect(request.choice)
             if request.forgive:
@@ -120,7 +118,7 @@ class Requests:
             if request.is_fresh_unlock:
                 on_unlock()
         except (GazewardError, OSError) as error:
-            answer = _Answer(str(error))
+            answer = _Reply(str(error))
         self.socket.send(msgspec.msgpack.encode(answer))
 
 

@@ -1,7 +1,5 @@
 """Where a channel lives. Only two kinds of place are accepted: a private path, or keyed TCP."""
 
-from __future__ import annotations
-
 import os
 import re
 import zlib

@@ -11,10 +11,9 @@ from typing import Generic, TypeVar
 import msgspec
 import zmq
 
-from gazeward_protocol.errors import WireError
+from gazeward_protocol.errors import Tally, WireError
 from gazeward_protocol.events import MAX_LEASE_S
 from gazeward_protocol.home import Home
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock, sockets, wire
 from gazeward_protocol.transport.connection import Connection, open_connection
 from gazeward_protocol.transport.endpoints import Channel, Tcp, locate

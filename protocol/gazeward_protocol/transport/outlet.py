@@ -1,7 +1,5 @@
 """The publishing end of a channel: numbers and stamps messages, and answers subscribers."""
 
-from __future__ import annotations
-
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping

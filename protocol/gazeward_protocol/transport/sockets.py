@@ -12,12 +12,11 @@ from typing import TypeAlias
 
 import zmq
 
-from gazeward_protocol.errors import GazewardError
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import BusyError, Home, locked
 from gazeward_protocol.keys import Keyring, to_z85
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
-from gazeward_protocol.transport.access import Doorkeeper, Pairing
+from gazeward_protocol.transport.access import AccessList, Pairing
 from gazeward_protocol.transport.endpoints import THIS_MACHINE, Channel, Ipc, Tcp, private_ipc
 from gazeward_protocol.transport.wire import MAX_FRAME_BYTES
 
@@ -44,12 +43,12 @@ class Listener:
         channel: Channel,
         place: Ipc | Tcp,
         lock: ExitStack,
-        doorkeeper: Doorkeeper | None,
+        access_list: AccessList | None,
     ) -> None:
         self.socket = socket
         self._place = place
         self._lock = lock
-        self._doorkeeper = doorkeeper
+        self._access_list = access_list
         self._busy = (
             f"Another {_OWNER[channel]} is already running at {place}: stop that one first."
         )
@@ -68,7 +67,7 @@ class Listener:
                 self._restore(self._place)
             elif not self._bound:
                 self._bind()
-            elif self._doorkeeper and self._doorkeeper.is_outdated():
+            elif self._access_list and self._access_list.is_outdated():
                 # ZeroMQ cannot hang up on one peer, so all must show their keys again.
                 self.socket.unbind(self.socket.get_string(zmq.LAST_ENDPOINT))
                 self._bound, self._look_at_s = False, now_s + _PORT_FREE_S
@@ -91,8 +90,8 @@ class Listener:
             if place.path.exists() and not place.path.is_socket():
                 raise GazewardError(f"{place.path} exists and is no socket: choose another path.")
             self._lock.enter_context(locked(_lock_file(place), self._busy))
-        if self._doorkeeper:
-            self.socket.curve_secretkey = to_z85(self._doorkeeper.secret_key)
+        if self._access_list:
+            self.socket.curve_secretkey = to_z85(self._access_list.secret_key)
         try:
             self.socket.bind(_bindable(place))
         except (zmq.ZMQError, OSError, UnicodeError) as error:
@@ -110,11 +109,11 @@ def listening(kind: int, channel: Channel, place: Ipc | Tcp, home: Home) -> Iter
         context = zmq.Context()
         stack.callback(context.term)
         socket = stack.enter_context(_socket(context, kind, _LAST_WORDS_MS))
-        doorkeeper = None
+        access_list = None
         if isinstance(place, Tcp):
-            doorkeeper = Doorkeeper(channel, Keyring(home))
-            _admit_by(doorkeeper, socket, channel)
-        yield Listener(socket, channel, place, lock, doorkeeper)
+            access_list = AccessList(channel, Keyring(home))
+            _admit_by(access_list, socket, channel)
+        yield Listener(socket, channel, place, lock, access_list)
 
 
 @contextmanager
@@ -162,18 +161,18 @@ def _socket(context: zmq.Context[Socket], kind: int, linger_ms: int) -> Socket:
     return socket
 
 
-def _admit_by(doorkeeper: Doorkeeper, socket: Socket, channel: Channel) -> None:
+def _admit_by(access_list: AccessList, socket: Socket, channel: Channel) -> None:
     """Check each peer's key in a thread. pyzmq's own authenticator fails on Windows."""
     socket.curve_server = True
     socket.zap_domain = channel.encode()
-    socket.zap_enforce_domain = 1  # without a doorkeeper admit nobody, rather than everybody
+    socket.zap_enforce_domain = 1  # without an answer admit nobody, rather than everybody
     requests = _socket(socket.context, zmq.REP, linger_ms=0)
     requests.bind(_ZAP)
-    answering = doorkeeper, requests
+    answering = access_list, requests
     threading.Thread(target=_answer, args=answering, name="gazeward-door", daemon=True).start()
 
 
-def _answer(doorkeeper: Doorkeeper, requests: Socket) -> None:
+def _answer(access_list: AccessList, requests: Socket) -> None:
     """Speaks the ZeroMQ Authentication Protocol, as in its RFC 27."""
     faults = Tally(log)
     with requests, suppress(zmq.ContextTerminated):
@@ -181,7 +180,7 @@ def _answer(doorkeeper: Doorkeeper, requests: Socket) -> None:
             version, number, _, _, _, mechanism, *keys = requests.recv_multipart()
             is_admitted = False
             try:
-                is_admitted = mechanism == b"CURVE" and doorkeeper.admits(keys[0].hex())
+                is_admitted = mechanism == b"CURVE" and access_list.admits(keys[0].hex())
             except Exception as error:  # or one fault would shut everybody out for good
                 faults.add("failed admissions", repr(error))
             status = b"200" if is_admitted else b"400"

@@ -1,7 +1,5 @@
 """What messages look like: a topic frame, then a msgpack map. See docs/apps.md."""
 
-from __future__ import annotations
-
 import math
 from typing import Annotated, TypeVar
 

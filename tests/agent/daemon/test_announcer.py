@@ -8,7 +8,7 @@ import pytest
 from gazeward_agent.daemon.announcer import Announcer, Arrival
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import Quality, Reason, State
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import Choice
 from gazeward_protocol.transport import clock
 from support.peers import block
 

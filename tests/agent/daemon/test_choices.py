@@ -8,7 +8,7 @@ import pytest
 from gazeward_agent.daemon.choices import Choices, UnreadableChoiceError
 from gazeward_agent.settings import AgentSettings
 from gazeward_protocol import GazewardError
-from gazeward_protocol.choice import ANYONE, NOBODY, Choice
+from gazeward_protocol.events import ANYONE, NOBODY, Choice
 from gazeward_protocol.home import Home
 from support.stored import STORED
 

@@ -9,14 +9,13 @@ import pytest
 from _disguises import Disguise, steps_of
 
 from gazeward_agent.daemon.history import SPARE_PRINTS, SavedHistory
-from gazeward_agent.liveness import Enrolled, LivenessGuard, fingerprints
-from gazeward_agent.liveness.guard import HISTORY_PRINTS
+from gazeward_agent.liveness.guard import HISTORY_PRINTS, Enrolled, LivenessGuard, fingerprints
 from gazeward_agent.signal.trace import trace_of
 from gazeward_agent.store import NotEnrolledError, Store, archive
 from gazeward_agent.store.journal import HEADER
 from gazeward_bridge.simulator import simulate
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.home import Home
-from gazeward_protocol.tally import Tally
 from support.peers import block
 from support.stored import STORED
 

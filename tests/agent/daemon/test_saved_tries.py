@@ -7,7 +7,7 @@ import pytest
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.tries import SavedTries
 from gazeward_agent.decision.tries import Tries
-from gazeward_protocol.tally import Tally
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.transport import clock
 from support.peers import block
 

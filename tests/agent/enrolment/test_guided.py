@@ -7,7 +7,7 @@ import pytest
 from gazeward_agent.enrolment.colleagues import SiteDraft
 from gazeward_agent.enrolment.drafts import Request
 from gazeward_agent.enrolment.guided import GUIDED, PASSIVE, GuidedRecording
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.events import Source
 from support.gaze import gaze
@@ -16,7 +16,7 @@ from support.sitter import TO_DEG, Sitter
 
 @pytest.fixture
 def recogniser():
-    return Recogniser()
+    return CoreRecogniser()
 
 
 def start(recogniser, steps=GUIDED, check=True):

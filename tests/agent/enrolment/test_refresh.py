@@ -12,12 +12,12 @@ from gazeward_agent.enrolment import refresh
 from gazeward_agent.enrolment.refresh import (
     SEQUEL_S,
     WIDE_MARGIN,
-    Activity,
     ExtractedExcerpt,
     FreshGaze,
     refreshed,
 )
 from gazeward_agent.model import load_model
+from gazeward_agent.recordings.tasks import Activity
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.settings import CoreSettings
 from gazeward_agent.store.archive import MAX_LATER, Enrolment, Later

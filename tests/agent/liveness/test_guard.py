@@ -7,8 +7,7 @@ from _disguises import DISGUISES, Disguise, alarms, steps_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazeward_agent.liveness import Enrolled, History, LivenessGuard
-from gazeward_agent.liveness.guard import TAPE_S
+from gazeward_agent.liveness.guard import TAPE_S, Enrolled, History, LivenessGuard
 from gazeward_agent.liveness.movement import MovementBuffer
 from gazeward_agent.signal.trace import Trace, trace_of
 from gazeward_bridge.files import read_recording

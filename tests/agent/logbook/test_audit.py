@@ -9,13 +9,13 @@ import pytest
 
 from gazeward_agent.logbook import audit
 from gazeward_agent.logbook.audit import DAMAGE, read_notes
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.home import locked
-from gazeward_protocol.tally import Tally
 
 WRITER = """
 import logging, pathlib, sys
 from gazeward_agent.logbook import audit
-from gazeward_protocol.tally import Tally
+from gazeward_protocol.errors import Tally
 audit.MAX_FILE_BYTES = 5000
 log = audit.AuditLog(pathlib.Path(sys.argv[1]), Tally(logging.getLogger()))
 print(flush=True)

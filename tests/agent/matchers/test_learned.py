@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazeward_agent.matchers.learned import LearnedMatcher
-from gazeward_agent.matchers.learned.pursuit import take_out_pursuit
 from gazeward_agent.matchers.learned.twins import Copy, copied
 from gazeward_agent.matchers.learned.waveforms import (
     BEFORE,
@@ -18,6 +17,7 @@ from gazeward_agent.matchers.learned.waveforms import (
     VELOCITY,
     WaveformExtractor,
     displacement_deg,
+    take_out_pursuit,
 )
 from gazeward_agent.signal.trace import Trace, trace_of
 from support.gaze import OWNER, described, gaze, lost, paused

@@ -7,7 +7,7 @@ import pytest
 
 from gazeward_agent.matchers.learned.matcher import LearnedMatcher
 from gazeward_agent.matchers.learned.waveforms import WaveformExtractor
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.recordings.sitters import second_person
 from gazeward_agent.recordings.verifying import RecordingVerifier
 from gazeward_agent.verifier import Expected, Verifier
@@ -35,18 +35,18 @@ def work(monkeypatch):
 
 def test_enrolling_two_files_extracts_each_once_and_makes_one_set_of_twins(work):
     files = [gaze(OWNER, 30, take=take) for take in (0, 1)]
-    Recogniser().enrol("ada", *files)
+    CoreRecogniser().enrol("ada", *files)
     assert work["samples"] == sum(map(len, files))
     assert work["encoded"] - work["saccades"] == pytest.approx(11 * work["saccades"] / 2, rel=0.1)
 
 
-@pytest.mark.parametrize("ask", [lambda r, own: r.verify("ada", own), Recogniser.identify])
+@pytest.mark.parametrize("ask", [lambda r, own: r.verify("ada", own), CoreRecogniser.identify])
 def test_judging_extracts_once_and_the_known_are_not_profiled_again(store, work, ask):
     store.create("ada", [gaze(OWNER, 30, take=0)])
     store.calibrate([gaze(STRANGER, 30)])
-    Recogniser().verifiers("ada")
+    CoreRecogniser().verifiers("ada")
     work.clear()
-    ask(Recogniser(), own := gaze(OWNER, 30))
+    ask(CoreRecogniser(), own := gaze(OWNER, 30))
     assert (work["samples"], work["encoded"]) == (len(own), work["saccades"])
 
 

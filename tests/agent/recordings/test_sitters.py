@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.recordings import sitters
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_bridge.playback import joined
@@ -43,7 +43,7 @@ def test_a_change_of_task_is_forgiven_unless_wary(scorer, with_odd_end, task, wa
 
 def test_an_odd_part_that_is_like_the_enrolment_accuses_nobody(store, with_odd_end):
     store.create("ada", [gaze(60, 0)])
-    found = Recogniser().verify("ada", with_odd_end("reading"))
+    found = CoreRecogniser().verify("ada", with_odd_end("reading"))
     assert (found.answer, round(found.odd_part.where.start_ms, -4)) == ("undecided", 60_000)
 
 

@@ -16,7 +16,7 @@ from gazeward_bridge.simulator import simulate
 from gazeward_cli.config import Config
 from gazeward_cli.doctor import stream
 from gazeward_protocol import Publisher, Source
-from gazeward_protocol.choice import ANYONE
+from gazeward_protocol.events import ANYONE
 from gazeward_protocol.home import Home
 from support.peers import block, eventually, repeating
 

@@ -8,7 +8,7 @@ import pytest
 
 from gazeward_agent.enrolment import colleagues
 from gazeward_agent.enrolment.colleagues import SiteDraft
-from gazeward_agent.recogniser import Recogniser
+from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.scoring.cohort import Cohort
 from gazeward_bridge.recorder import record
 from gazeward_bridge.simulator import simulate
@@ -90,7 +90,7 @@ def test_the_answer_holds_for_the_next_folder_and_nothing_is_asked(gazeward, sto
 def test_the_answer_covers_a_near_match_only_if_it_is_the_very_same_recording(store, ada):
     def near_miss(recording):
         """A draft under the highest threshold at which this colleague is still a look-alike."""
-        recogniser = Recogniser()
+        recogniser = CoreRecogniser()
         draft = SiteDraft(store, scorer := recogniser.scorer, recogniser.profiles())
         draft.drop_files()
         draft.add_file("later.csv", recording)
@@ -173,7 +173,7 @@ def test_when_there_is_no_more_room_a_look_alike_takes_a_place(
 
 def test_live_colleagues_count_from_the_first_and_outlast_a_folder(gazeward, store, ada, old):
     def sit(person, take=5):
-        recogniser = Recogniser()
+        recogniser = CoreRecogniser()
         draft = SiteDraft(store, recogniser.scorer, recogniser.profiles())
         draft.add_live(as_stream(gaze(person, take)))
         draft.save()
@@ -182,7 +182,7 @@ def test_live_colleagues_count_from_the_first_and_outlast_a_folder(gazeward, sto
     with pytest.raises(GazewardError, match="sat already"):
         sit(2, take=6)
     sit(OWNER)
-    assert CohortReport(Recogniser()).demands["ada"].alike_colleagues == [1]
+    assert CohortReport(CoreRecogniser()).demands["ada"].alike_colleagues == [1]
     gazeward("calibrate", old / "sub-2", old / "sub-3")
     assert [each.stream.source for each in store.site()] == ["live", "live", "replay"]
 
@@ -192,12 +192,12 @@ def test_a_look_alike_is_found_whatever_their_name(store, ada):
     for number in range(33):
         store.create(f"b{number}", [other])
     store.create("zoe", [gaze(OWNER)])
-    assert CohortReport(Recogniser(), ["ada"]).demands["ada"].look_alikes == ["zoe"]
+    assert CohortReport(CoreRecogniser(), ["ada"]).demands["ada"].look_alikes == ["zoe"]
 
 
 def test_colleagues_from_another_set_up_give_no_relief_and_are_told_of(gazeward, store, ada):
     store.calibrate([gaze(person, rate_hz=500.0) for person in OTHERS])
-    demand = CohortReport(Recogniser()).demands["ada"]
+    demand = CohortReport(CoreRecogniser()).demands["ada"]
     assert demand.needed >= demand.alone
     assert "warn 4 of the 4 others were recorded on another set-up" in doctors(gazeward)
 
@@ -217,7 +217,7 @@ def test_doctor_asks_for_people_or_says_how_they_score(
 def test_one_person_five_times_scores_more_alike_than_five_people(store):
     def likeness(recordings):
         store.calibrate(recordings, discard=True)
-        return Recogniser().scorer.cohort.likeness()
+        return CoreRecogniser().scorer.cohort.likeness()
 
     five = likeness([gaze(person) for person in (OWNER, *OTHERS)])
     assert likeness([gaze(2, take) for take in range(5)]) > five + 3

@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.audit import AuditLog
 from gazeward_bridge.simulator import simulate
 from gazeward_protocol.checks import CheckReason
-from gazeward_protocol.tally import Tally
+from gazeward_protocol.errors import Tally
 from support.stored import STORED
 
 OLD_LOG = """\

@@ -11,7 +11,7 @@ from gazeward_agent.lock.policy import Cause, LockPolicy
 from gazeward_agent.settings import AgentSettings
 from gazeward_cli.services import NAMES, manager, plan
 from gazeward_cli.watching import follow
-from gazeward_protocol.choice import ANYONE, NOBODY
+from gazeward_protocol.events import ANYONE, NOBODY
 from gazeward_protocol.home import Home
 from support.peers import eventually
 

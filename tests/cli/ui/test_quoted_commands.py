@@ -13,7 +13,7 @@ from gazeward_agent.daemon.choices import Choices
 from gazeward_cli.config import load_config
 from gazeward_cli.services import manager, plan
 from gazeward_protocol import IdentityEvent, Reason, Source
-from gazeward_protocol.choice import Choice
+from gazeward_protocol.events import Choice
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
 from support.desktop import systemctl  # noqa: F401 (a fixture)

@@ -13,7 +13,7 @@ from gazeward_trainer import training
 from gazeward_trainer.datasets import discover
 from gazeward_trainer.datasets.splitting import Fold
 from gazeward_trainer.datasets.workers import Workers
-from gazeward_trainer.evaluation.model import acceptance
+from gazeward_trainer.evaluation.model.streams import try_out
 from gazeward_trainer.fitting import saving
 from support.stored import STORED
 
@@ -52,7 +52,7 @@ def test_an_unfit_model_is_called_so(lab, tmp_path, threshold, fault):
     if threshold:
         model.manifest.parts["evidence"]["rules"]["fused"]["threshold"] = threshold
     saving.save_model(model, tmp_path)
-    tried = acceptance.try_out(tmp_path, discover([lab])[:8], Workers(jobs=1))
+    tried = try_out(tmp_path, discover([lab])[:8], Workers(jobs=1))
     assert "of 4 owners' minutes" in tried.summary
     assert fault in tried.fault if fault else tried.fault is None
 
@@ -81,10 +81,17 @@ def test_an_earlier_model_may_be_replaced(tmp_path):
 
 
 def test_a_folder_that_cannot_be_written_is_refused_at_once(gazeward, lab, tmp_path, monkeypatch):
-    monkeypatch.setattr(saving.os, "access", lambda path, _: path != tmp_path)
+    monkeypatch.setattr("os.access", lambda path, _: path != tmp_path)
     result = gazeward("train", lab, "--out", tmp_path / "model")
     assert result.exit_code == 2
     assert f"Cannot write in {tmp_path}" in result.stderr
+
+
+def test_tables_are_found_by_their_configured_columns(gazeward, home, tmp_path):
+    (home / "config.toml").write_text('[bridge.files]\nx_column = "across"\ny_column = "up"\n')
+    for name in ("p1_a", "p1_b", "p2_a", "p2_b"):
+        (tmp_path / f"{name}.csv").write_text("time_ms,across,up\n0,1,1\n")
+    assert "there are 2 " in gazeward("train", tmp_path, "--out", tmp_path / "model").stderr
 
 
 def test_too_few_people_are_refused(gazeward, lab, tmp_path):

@@ -1,9 +1,7 @@
 """The folder that `audit --out` writes: one self-contained page, and a table."""
 
 import base64
-import csv
 import hashlib
-import io
 import os
 from collections.abc import Iterable
 from importlib.resources import files
@@ -12,12 +10,15 @@ from pathlib import Path, PurePath
 import msgspec
 import numpy as np
 
-from gazeward_agent.spreadsheet import inert
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import write_private
 from gazeward_trainer.audit.findings import clock
 from gazeward_trainer.audit.results import Audit, Finding, Similarities
 from gazeward_trainer.fitting.saving import check_writable
+from gazeward_trainer.output import (
+    check_replaceable,
+    for_spreadsheet,
+    inert,
+    write_files,
+)
 
 PAGE, TABLE = "report.html", "findings.csv"
 _COLUMNS = Finding.__struct_fields__
@@ -29,20 +30,16 @@ _TICKS_S = (5, 10, 30, 60, 120, 300, 600, 1800, 3600)
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse, before the long run, a place where writing would fail or replace another's files."""
     check_writable(folder)
-    for name, opening in _OPENINGS.items():
-        if (file := folder / name).exists() and not file.read_bytes().startswith(opening):
-            raise GazewardError(f"{file} is not from an audit: pick another --out.")
+    check_replaceable(folder, _OPENINGS, "an audit")
 
 
 def write_report(audit: Audit, folder: Path | str) -> Path:
     """Replace any earlier audit in `folder`, and give the page's path. The files are private."""
     check_destination(folder := Path(folder))
-    page, table = _as_html(audit), _as_csv(audit.findings)
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    write_private(folder / PAGE, page.encode(errors="replace"))
-    write_private(folder / TABLE, table.encode("utf-8-sig", errors="replace"))  # as Excel needs it
+    rows = (map(_cell, msgspec.structs.astuple(each)) for each in audit.findings)
+    table = for_spreadsheet([_COLUMNS, *rows], "\r\n")
+    write_files(folder, [(PAGE, _as_html(audit).encode(errors="replace")), (TABLE, table)])
     return folder / PAGE
 
 
@@ -50,13 +47,6 @@ def labels_in_doubt(finding: Finding) -> str:
     """For a heading. Somebody whom another label's file resembles may have no part in it."""
     is_one_label = finding.finding in ("mismatch", "changed_hands")
     return ", ".join(finding.people[:1] if is_one_label else finding.people) or "no label"
-
-
-def _as_csv(findings: Iterable[Finding]) -> str:
-    table = csv.writer(text := io.StringIO())
-    table.writerow(_COLUMNS)
-    table.writerows(map(_cell, msgspec.structs.astuple(each)) for each in findings)
-    return text.getvalue()
 
 
 def _cell(value: object) -> object:

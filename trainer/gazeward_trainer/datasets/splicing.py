@@ -8,7 +8,7 @@ import numpy as np
 
 from gazeward_agent.matchers.extraction import Extracted, best_tables, joined, table_of
 from gazeward_agent.signal.meter import USABLE_MS, Step
-from gazeward_agent.signal.tables import STEP_MS, STEPS, Rows, Tables, during
+from gazeward_agent.signal.tables import STEP_MS, STEPS, Rows, Tables, during, later
 from gazeward_protocol.samples import Eye
 
 _Gaze = TypeVar("_Gaze", bound=Extracted)
@@ -51,9 +51,7 @@ def spliced(runs: Sequence[_Gaze], gap_s: float) -> _Gaze:
 
 
 def _later(tables: Tables, by_ms: float) -> Tables:
-    moved = {name: rows.copy() for name, rows in tables.items()}
-    for rows in moved.values():
-        rows[:, 0] += by_ms
+    moved = later(tables, by_ms)
     moved[STEPS][:, _TRACKER_MS] = moved[STEPS][:, 0] + STEP_MS
     return moved
 

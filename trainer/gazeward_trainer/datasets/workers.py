@@ -23,8 +23,8 @@ import gazeward_agent
 import gazeward_bridge
 import gazeward_trainer
 from gazeward_agent import registry
-from gazeward_agent.code_version import source_digest
 from gazeward_agent.matchers.base import Matcher
+from gazeward_agent.store.cache import source_digest
 from gazeward_bridge.settings import BridgeSettings
 from gazeward_protocol.errors import GazewardError, MissingExtraError
 from gazeward_protocol.home import Home, private_folder, write_private

@@ -41,9 +41,6 @@ class Scores:
     def cmc(self) -> Floats:
         return metrics.cmc(self.values, self.mates)
 
-    def rank1(self) -> float:
-        return float(self.cmc()[0])
-
     def among(self, people: Collection[str]) -> "Scores":
         """Only these people, as probes and as enrolments."""
         columns = np.flatnonzero([person in people for person in self.people])

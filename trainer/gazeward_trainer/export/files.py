@@ -14,12 +14,12 @@ import numpy as np
 
 from gazeward_agent.model import load_model
 from gazeward_agent.settings import CoreSettings
-from gazeward_agent.spreadsheet import inert
 from gazeward_bridge.files import read_blocks, recordings_in
 from gazeward_bridge.settings import DEFAULTS, BridgeSettings
 from gazeward_protocol.errors import GazewardError
 from gazeward_protocol.home import replacing, require_writable
 from gazeward_trainer.export.tables import TABLES, Table, Tabulator
+from gazeward_trainer.output import inert
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.matchers.base import Matcher, Template
-from gazeward_agent.scoring.setups import Setup
 from gazeward_agent.signal.meter import USABLE_MS, Step
+from gazeward_agent.signal.quality import Setup
 from gazeward_agent.signal.tables import STEP_MS, STEPS, Floats, Tables, during
 
 # The gaze in a stretch as it grows. Pauses do not count.

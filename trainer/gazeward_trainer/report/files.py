@@ -1,22 +1,20 @@
 """The folder that `evaluate --out` writes."""
 
-import csv
-import io
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 
-from gazeward_agent.spreadsheet import inert
 from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import naming, private_folder, write_private
+from gazeward_protocol.home import naming, private_folder
 from gazeward_trainer.evaluation.results import Evaluation
 from gazeward_trainer.evaluation.scores import Scores
 from gazeward_trainer.evaluation.settings import STUDIES
 from gazeward_trainer.fitting.saving import check_writable
+from gazeward_trainer.output import for_spreadsheet, inert, write_files
 from gazeward_trainer.report.page import Heading, Sections, as_html, sections_of
 from gazeward_trainer.report.plots import Plot
 from gazeward_trainer.report.tables import NO_FIGURE, Table
@@ -46,14 +44,10 @@ def write_report(evaluation: Evaluation, folder: Path | str) -> Path:
     check_destination(folder := Path(folder))
     sections = sections_of(evaluation)
     page = as_html(evaluation.figures, sections)
-    folder.mkdir(parents=True, exist_ok=True)
-    write_private(folder / RESULTS, evaluation.figures.to_json())
-    write_private(folder / PAGE, page)
+    write_files(folder, [(RESULTS, evaluation.figures.to_json()), (PAGE, page)])
     for file in _earlier_part_files(folder):
         file.unlink()
-    for name, content in _part_files(sections):
-        (folder / name).parent.mkdir(0o700, exist_ok=True)
-        write_private(folder / name, content)
+    write_files(folder, _part_files(sections))
     scores = private_folder(folder / SCORES)
     _remove_scores(scores)
     for name, tables in evaluation.scores.items():
@@ -80,7 +74,7 @@ def _part_files(sections: Sections) -> Iterator[tuple[str, bytes]]:
                 if isinstance(part, Plot):
                     yield f"figures/{stem}.svg", part.svg
                 else:
-                    yield f"tables/{stem}.csv", _as_csv(part)
+                    yield f"tables/{stem}.csv", for_spreadsheet(_cells(part))
 
 
 def _earlier_part_files(folder: Path) -> list[Path]:
@@ -95,13 +89,11 @@ def _slug(text: str) -> str:
     return textwrap.shorten(words, 40, placeholder="").replace(" ", "_")
 
 
-def _as_csv(table: Table) -> bytes:
-    writer = csv.writer(out := io.StringIO(), lineterminator="\n")
-    writer.writerow(map(inert, table.head))
+def _cells(table: Table) -> Iterator[Iterable[str]]:
+    yield map(inert, table.head)
     for row in table.rows:
         figures = ("" if c == NO_FIGURE else c.replace(",", "") for c in row[table.labels :])
-        writer.writerow((*map(inert, row[: table.labels]), *figures))
-    return out.getvalue().encode("utf-8-sig", "replace")  # the mark, or Excel garbles "°"
+        yield (*map(inert, row[: table.labels]), *figures)
 
 
 def _remove_scores(scores: Path) -> None:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from gazeward_protocol.errors import GazewardError
-from gazeward_protocol.home import write_private
 from gazeward_trainer.datasets.pairing import grouped
 from gazeward_trainer.fitting.saving import check_writable
+from gazeward_trainer.output import check_replaceable, write_files
 from gazeward_trainer.report import page
 from gazeward_trainer.report.tables import Table, percent
 from gazeward_trainer.risk.attack import LONGEST_S, LineUp, Rate, Risk
@@ -24,20 +23,16 @@ def as_text(risk: Risk) -> str:
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse, before the long run, a place where writing would fail or replace another's files."""
     check_writable(folder)
-    for name, mark in _MARKS.items():
-        if (file := folder / name).exists() and mark not in file.read_bytes()[:1000]:
-            raise GazewardError(f"{file} is not from `gazeward risk`: pick another --out.")
+    check_replaceable(folder, _MARKS, "`gazeward risk`")
 
 
 def write_report(risk: Risk, folder: Path | str) -> Path:
     """Replace any earlier one, and give the page's path. The page names nobody."""
     check_destination(folder := Path(folder))
     parts = [*_parts(risk), *map(_details, risk.line_ups)]
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    write_private(folder / RESULTS, msgspec.json.encode(risk))
-    write_private(folder / PAGE, page.rendered("layout.html", title=_TITLE, parts=parts))
+    html = page.rendered("layout.html", title=_TITLE, parts=parts)
+    write_files(folder, [(RESULTS, msgspec.json.encode(risk)), (PAGE, html)])
     return folder / PAGE
 
 

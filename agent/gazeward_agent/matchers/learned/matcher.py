@@ -21,9 +21,13 @@ from gazeward_agent.matchers.learned.pooling import (
     WEIGHT,
     place_among_types,
 )
-from gazeward_agent.matchers.learned.pursuit import take_out_pursuit
 from gazeward_agent.matchers.learned.twins import Copy, copied, spread_over
-from gazeward_agent.matchers.learned.waveforms import Layout, WaveformExtractor, displacement_deg
+from gazeward_agent.matchers.learned.waveforms import (
+    Layout,
+    WaveformExtractor,
+    displacement_deg,
+    take_out_pursuit,
+)
 from gazeward_agent.model import Model, ModelError
 from gazeward_agent.onnx_runner import Graph
 from gazeward_agent.settings import FusionName

@@ -45,6 +45,7 @@ _MOVING_FROM, _MOVING_UNTIL = MOVING.start, MOVING.stop
 # The rows of a table of gaze. _IS_CUT is 1 at a break, where the sample is lost for good: that
 # keeps every filter from reaching across it.
 _X_DEG, _Y_DEG, _TIME_MS, _IS_CUT = range(_ROWS := 4)
+_STEADY_BEFORE, _STEADY_AFTER = 9, 12  # grid points at each end, outside the saccade
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -292,3 +293,28 @@ def _tremor(
             xx, yy, xy = xx + across**2 / terms, yy + up**2 / terms, xy + across * up / terms
         for kind, product in enumerate((xx, yy, xy)):
             products[kind * len(TREMOR_LAGS) + which] = product
+
+
+@kernel
+def take_out_pursuit(rows: Rows, slow_deg_s: float, fast_deg_s: float) -> None:
+    """Remove the steady velocity under each saccade: none of a slow one, and all of a fast one.
+
+    Saccades made while following a moving target then look like those that the network knows.
+    """
+    steady_deg_s = np.empty(2)
+    for row in rows:
+        for axis in range(2):
+            velocity, steady_deg_s[axis] = row[1 + axis * POINTS :], 0.0
+            for point in range(_STEADY_BEFORE):
+                steady_deg_s[axis] += velocity[point] / (2 * _STEADY_BEFORE)
+            for point in range(POINTS - _STEADY_AFTER, POINTS):
+                steady_deg_s[axis] += velocity[point] / (2 * _STEADY_AFTER)
+        speed_deg_s = np.sqrt(steady_deg_s[0] ** 2 + steady_deg_s[1] ** 2)
+        share = min(max((speed_deg_s - slow_deg_s) / (fast_deg_s - slow_deg_s), 0.0), 1.0)
+        for axis in range(2):
+            for point in range(POINTS):
+                row[1 + axis * POINTS + point] -= share * steady_deg_s[axis]
+            row[_DRIFT + 1 + axis] *= 1 - share
+        if share > 0.5:  # there was no fixation, and so no tremor to measure
+            for column in range(_TREMOR, WIDTH):
+                row[column] = 0.0

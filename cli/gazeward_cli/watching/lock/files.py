@@ -10,10 +10,9 @@ from pathlib import Path
 import msgspec
 
 from gazeward_agent.lock.policy import MAX_SNOOZE_MINUTES
-from gazeward_agent.logbook import AuditLog
-from gazeward_protocol.errors import GazewardError
+from gazeward_agent.logbook.audit import AuditLog
+from gazeward_protocol.errors import GazewardError, Tally
 from gazeward_protocol.home import Home, write_private
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 
 _BEAT_S, _FRESH_S = 1.0, 4.0

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from gazeward_agent.lock.policy import GRACE_S, Cause, LockPolicy
 from gazeward_agent.lock.rule import WARNING_S, Due, LockRule
-from gazeward_agent.logbook import AuditLog
+from gazeward_agent.logbook.audit import AuditLog
 from gazeward_cli.watching.action import environment_for
 from gazeward_cli.watching.desktop import NO_LOGIN, BusError, Logind, current_login
 from gazeward_cli.watching.lock.files import Heartbeat, ProofFiles, current_snooze, runtime_file
@@ -19,9 +19,9 @@ from gazeward_cli.watching.lock.locker import Locker
 from gazeward_cli.watching.lock.observer import CONFIRM_S, TRANSITIONS, Cue, Screen, ScreenObserver
 from gazeward_cli.watching.notifications import notify
 from gazeward_protocol import GazewardError, IdentityEvent, Reason
+from gazeward_protocol.errors import Tally
 from gazeward_protocol.home import Home
 from gazeward_protocol.reasons import explain
-from gazeward_protocol.tally import Tally
 from gazeward_protocol.transport import clock
 from gazeward_protocol.transport.control import note_unlock
 

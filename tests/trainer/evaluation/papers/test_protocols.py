@@ -64,7 +64,7 @@ def test_shuffled_identities_give_chance(lab_events, matcher):
         shuffled += fused_scores(matcher, *mixed, ["wm"])
     assert np.mean([table.eer() for table in true]) < 0.3
     assert np.mean([table.eer() for table in shuffled]) == pytest.approx(0.5, abs=0.12)
-    assert np.mean([table.rank1() for table in shuffled]) == pytest.approx(1 / 6, abs=0.12)
+    assert np.mean([table.cmc()[0] for table in shuffled]) == pytest.approx(1 / 6, abs=0.12)
 
 
 def test_the_cases_have_the_papers_features():

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
 
+from gazeward_agent.model import load_model
 from gazeward_agent.scoring.profiles import Profile
 from gazeward_agent.scoring.scorer import Scorer
+from gazeward_agent.settings import CoreSettings
 from gazeward_protocol.samples import SampleBlock
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.alterations import Alteration, in_trials
-from gazeward_trainer.datasets.pairing import Block, Condition, grouped
+from gazeward_trainer.datasets.pairing import Block, Condition, grouped, window_conditions
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.evaluation.model.held_out import Recipe
 from gazeward_trainer.evaluation.model.outcomes import (
@@ -24,6 +27,7 @@ from gazeward_trainer.evaluation.model.outcomes import (
 from gazeward_trainer.evaluation.model.playing import Played, Stream
 from gazeward_trainer.evaluation.model.scenarios import (
     ALONE,
+    CONTINUOUS,
     WITH_COLLEAGUES,
     Scenario,
     Sessions,
@@ -35,6 +39,10 @@ MINUTE_S = 60.0
 _PEOPLE_IN_A_JOB = 5
 
 _Profiles: TypeAlias = Mapping[str, Sequence[Profile]]  # by person
+_MIN_OWNERS_SHARE = 0.7
+# Five times the default target, since one look-alike among a few people is bad luck.
+_MAX_IMPOSTORS_SHARE = 0.05
+_MORE = "Train on more people, or use the shipped model."
 
 
 class StreamResult(msgspec.Struct, frozen=True):
@@ -172,3 +180,31 @@ def _play(group: _ScenarioGroup, job: tuple[Sequence[str], _Profiles]) -> list[O
 
 def _by_person(entries: Iterable[Entry]) -> Sessions:
     return grouped(sorted(set(entries)), lambda entry: entry.person)
+
+
+class Acceptance(NamedTuple):
+    summary: str
+    fault: str | None  # why the model must not be used
+
+
+def try_out(folder: Path, testers: Sequence[Entry], workers: Workers) -> Acceptance:
+    """Play a new model the streams of the people whom its training kept back."""
+    testers = list(workers.extract(testers, len, "Reading").results)
+    if not (conditions := window_conditions(testers)):
+        fault = "It is untested: fewer than two of those kept back have two readable sessions."
+        return Acceptance("Nobody could be tested.", f"{fault} {_MORE}")
+    condition = hardest(conditions)
+    recipe = Recipe(CoreSettings(model=folder), load_model(folder).fingerprint, workers.settings)
+    (outcomes,) = play(recipe, condition, [CONTINUOUS], workers).values()
+    owners, others = outcomes.owners, outcomes.others
+    verified, admitted = (sum(each.verified_s > 0 for each in side) for side in (owners, others))
+    summary = (
+        f"On {len({each.sitter for each in owners})} people kept back ({condition.setting}), "
+        f"{verified} of {len(owners)} owners' minutes and {admitted} of {len(others)} impostors' "
+        "were verified."
+    )
+    if admitted > _MAX_IMPOSTORS_SHARE * len(others):
+        return Acceptance(summary, f"It verifies too many impostors. {_MORE}")
+    if verified < _MIN_OWNERS_SHARE * len(owners):
+        return Acceptance(summary, f"It verifies too few owners. {_MORE}")
+    return Acceptance(summary, None)

@@ -1,8 +1,14 @@
-"""Users' text and events as a terminal may show them."""
+"""What a terminal shows: users' text made harmless, and dots on the whole screen."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
 
 from gazeward_protocol.events import IdentityEvent, Source
+
+CLEAR = "\x1b[2J"
 
 
 def printable(text: object) -> str:
@@ -25,3 +31,25 @@ def headline(event: IdentityEvent) -> str:
     user = f" {event.user}" if event.user else ""
     source = "" if event.source in (None, Source.LIVE) else f" [{event.source}]"
     return f"{event.state}{user}{source}"
+
+
+@contextmanager
+def full_screen() -> Iterator[None]:
+    """The alternate screen, without a cursor."""
+    write("\x1b[?1049h\x1b[?25l")
+    try:
+        yield
+    finally:
+        write("\x1b[?25h\x1b[?1049l")
+
+
+def at(row: int, column: int) -> str:
+    return f"\x1b[{row + 1};{column + 1}H"
+
+
+def dot(x: float, y: float, columns: int, rows: int) -> str:
+    return at(round(y * (rows - 1)), round(x * (columns - 1))) + "●"
+
+
+def write(text: str) -> None:
+    click.echo(text, nl=False, err=True, color=True)
