@@ -15,7 +15,7 @@ import numpy as np
 from _folds import folds_of
 
 from gazeward_agent.check import Check
-from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, Following, Landing, next_place
+from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, DotBet, Landing, next_place
 from gazeward_agent.verifier import Expected
 from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.settings import ScreenSettings
@@ -59,7 +59,7 @@ class Run:
 
 
 def dots_to_live(places, landings):
-    following = Following()
+    following = DotBet()
     for count, pair in enumerate(zip(places, landings, strict=False), 1):
         following.add(*pair)
         if abs(following.nats) >= LIVE_NATS:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazeward_agent.decision.states import MIN_VERIFY_S
-from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, Following, Landing, Place
+from gazeward_agent.liveness.challenge import DWELL_S, LIVE_NATS, DotBet, Landing, Place
 from gazeward_agent.scoring.scorer import Scorer
 from gazeward_agent.signal.tables import Floats
 from gazeward_agent.verdict import Verdict
@@ -93,7 +93,7 @@ class _Challenge:
 
     def __init__(self) -> None:
         self.dots: deque[tuple[Place, float]] = deque()  # shown, and not yet judged
-        self._eyes: list[Following] = []
+        self._eyes: list[DotBet] = []
         self._parts: list[tuple[SampleBlock, Floats]] = []
         self._held: list[SampleBlock] = []  # of the latest dots judged
         self.judged = self.landings = 0
@@ -101,7 +101,7 @@ class _Challenge:
 
     def push(self, block: SampleBlock, times_s: Floats) -> SampleBlock | None:
         """Returns the gaze that followed its dots, but only once an eye is known to be live."""
-        self._eyes = self._eyes or [Following() for _ in block.stream.eyes]
+        self._eyes = self._eyes or [DotBet() for _ in block.stream.eyes]
         self._parts.append((block, times_s))
         while self.dots and times_s[-1] >= self.dots[0][1] + DWELL_S:
             self._judge(*self.dots.popleft())

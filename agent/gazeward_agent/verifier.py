@@ -9,7 +9,7 @@ from gazeward_agent.decision.seat import Candidates, Seat
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.liveness.guard import Enrolled, History, LivenessGuard
 from gazeward_agent.matchers.extraction import (
-    Moment,
+    ExtractedStep,
     StreamExtractor,
     eyes_of,
     joined,
@@ -109,7 +109,7 @@ class Verifier:
         if self._stream:
             self._seat.note_password()
 
-    def _encoded(self, eye: Eye, moments: list[Moment]) -> list[Moment]:
+    def _encoded(self, eye: Eye, moments: list[ExtractedStep]) -> list[ExtractedStep]:
         """Encode all of a block's steps in one call, which is several times quicker."""
         tables = self._scorer.matcher.encoded(joined([each.tables for each in moments]))
         if self._on_encoded:
@@ -144,7 +144,7 @@ class Verifier:
             enrolled, history = expected.enrolled or Enrolled([]), expected.history or History()
             self._guards = {eye: LivenessGuard(enrolled, history, i) for i, eye in enumerate(eyes)}
 
-    def _verdict(self, alarm: Reason | None, *moments: Moment) -> Verdict:
+    def _verdict(self, alarm: Reason | None, *moments: ExtractedStep) -> Verdict:
         """Judge one step, given each eye's part of it."""
         self.alarm, seen = alarm, {}
         for place, eye in enumerate(self._extractors):
@@ -164,7 +164,7 @@ class Verifier:
             tables = {name: rows[:0] for name, rows in tables.items()}
         return step._replace(gap_ms=max(step.gap_ms, self._unseen_ms + step.blind_ms)), tables
 
-    def _alarms(self, by_eye: Mapping[Eye, list[Moment]]) -> list[Reason | None]:
+    def _alarms(self, by_eye: Mapping[Eye, list[ExtractedStep]]) -> list[Reason | None]:
         """For each step, the first reason that any eye's guard gives."""
         alarms: list[Reason | None] = []
         for place in range(len(next(iter(by_eye.values())))):

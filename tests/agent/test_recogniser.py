@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazeward_agent.enrolment.colleagues import Demand
+from gazeward_agent.enrolment.colleagues import ScoreNeeded
 from gazeward_agent.model import SHIPPED
 from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_bridge.recorder import record
@@ -31,7 +31,9 @@ def test_a_doubt_saves_nothing_until_it_is_settled():
         recogniser.enrol("bob", gaze(OWNER, 30), one_person=True)
     assert recogniser.store.names() == ["ada"]
     recogniser.enrol("bob", gaze(OWNER, 30), allow_duplicate=True)
-    assert Demand.of(recogniser.scorer, "ada", recogniser.profiles()["ada"]).look_alikes == ["bob"]
+    assert ScoreNeeded.of(recogniser.scorer, "ada", recogniser.profiles()["ada"]).look_alikes == [
+        "bob"
+    ]
 
 
 @pytest.mark.parametrize(

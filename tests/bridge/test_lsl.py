@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bridge.rig import SCREEN, SCREEN_TOML
-from gazeward_agent.daemon.pace import Pace
+from gazeward_agent.daemon.pace import LagMeter
 from gazeward_bridge import lsl
 from gazeward_bridge.geometry import from_fractions
 from gazeward_bridge.lsl import GazeChannels, SteadyClock
@@ -71,7 +71,7 @@ def test_a_tracker_that_is_slower_than_it_states_does_not_fall_behind():
 
 def relayed(monkeypatch, arrivals_s, clock_s, time_channel):
     """Blocks of 50 ms come and end at these times: the streams made, and if the last is late."""
-    coming, pace, streams = zip(arrivals_s, clock_s, strict=True), Pace(), set()
+    coming, pace, streams = zip(arrivals_s, clock_s, strict=True), LagMeter(), set()
     inlet = mock.Mock()
 
     def pull_chunk(timeout):

@@ -7,7 +7,7 @@ from gazeward_agent.daemon.announcer import SILENCE_S, Announcer, Arrival
 from gazeward_agent.daemon.checks import Checks
 from gazeward_agent.daemon.choices import Choices
 from gazeward_agent.daemon.live_verifier import LiveVerifier
-from gazeward_agent.daemon.pace import Pace
+from gazeward_agent.daemon.pace import LagMeter
 from gazeward_agent.daemon.refresher import Refresher
 from gazeward_agent.logbook.audit import AuditLog
 from gazeward_agent.verdict import NOBODY_THERE, PASSWORD_WITHIN_S, Verdict
@@ -42,7 +42,7 @@ class Agent:
         self._refresher = refresher
         self._checks = checks
         self._faults = faults
-        self._pace = Pace()
+        self._pace = LagMeter()
         self._block_s = clock.steady_s()  # when the latest block was sent
         self._eye_s = -math.inf  # when the tracker last saw an eye at the end of a block
         self._away_s = 0.0

@@ -7,7 +7,7 @@ from gazeward_protocol.transport.clock import MAX_DRIFT
 _MIN_UNSEEN_S = 1.5  # less is the jitter of a busy computer
 
 
-class Pace:
+class LagMeter:
     """Notices time that passed for the sitter but not in the samples.
 
     The lag is how much later a block comes than the promptest block of its stream did. It shrinks

@@ -20,11 +20,8 @@ MAX_PARTICIPANTS = 4
 
 class _Follower:
     def __init__(self, scorer: Scorer) -> None:
-        self._scorer, self._stay, self._id = (
-            scorer,
-            ParticipantSession(scorer),
-            secrets.token_hex(8),
-        )
+        self._scorer, self._id = scorer, secrets.token_hex(8)
+        self._session = ParticipantSession(scorer)
         self._stream: StreamInfo | None = None
         self._gaze_s = -math.inf  # when there was last usable gaze, on the steady clock
         self._reports = 0
@@ -33,16 +30,16 @@ class _Follower:
         if (stream := block.stream) != self._stream:
             self._stream, extractors = stream, self._scorer.extractors
             self._eyes = {eye: StreamExtractor(extractors, stream, eye) for eye in eyes_of(stream)}
-            self._stay.open(stream)
-        self._stay.note_gap(unseen_s)
+            self._session.open(stream)
+        self._session.note_gap(unseen_s)
         for moments in zip(*(each.push(block) for each in self._eyes.values()), strict=True):
             seen = {eye: (e.step, e.tables) for eye, e in zip(self._eyes, moments, strict=True)}
-            if (blind_s := self._stay.take(seen)) is not None:
+            if (blind_s := self._session.take(seen)) is not None:
                 since_s = max(block.time_ms[-1] - moments[0].step.tracker_ms, 0.0) / 1000
                 self._gaze_s = last_s - float(since_s) - blind_s
 
     def report(self, outlet: Outlet, topic: bytes) -> None:
-        parts = "".join(each.value[0] for each in self._stay.answers)
+        parts = "".join(each.value[0] for each in self._session.answers)
         age_s = clock.steady_s() - self._gaze_s
         report = StayReport(self._id, parts, max(age_s, 0.0) if age_s < math.inf else None)
         outlet.send(topic, {**msgspec.structs.asdict(report), "seq": self._reports})

@@ -32,15 +32,17 @@ class _Verifiable(NamedTuple):
 class _Waiting(NamedTuple):
     excerpt: FreshGaze
     seen: datetime
-    seat: _Verifiable  # as it was then
+    verifiable: _Verifiable  # as it was then
 
 
 class Refresher:
-    """It picks gaze by the verdicts, so it never takes any that the agent may not verify."""
+    """Holds gaze that was verified, and adds it to the enrolment when the seat is empty."""
 
     def __init__(self, store: Store, audit: AuditLog, faults: Tally) -> None:
         self._store, self._audit, self._faults = store, audit, faults
-        self._seat: _Verifiable | None = None  # None unless someone who is expected has consented
+        self._verifiable: _Verifiable | None = (
+            None  # None unless someone who is expected has consented
+        )
         self._collector = Collector(())
         self._waiting: list[_Waiting] = []
         self._occupied_s = -math.inf
@@ -51,16 +53,16 @@ class Refresher:
         self._waiting = [
             each
             for each in self._waiting
-            if self._consent(each.excerpt.user) == each.seat.consents[each.excerpt.user]
+            if self._consent(each.excerpt.user) == each.verifiable.consents[each.excerpt.user]
         ]
         consents = {user: when for user in profiles if (when := self._consent(user))}
-        self._seat = _Verifiable(scorer, profiles, consents) if consents else None
+        self._verifiable = _Verifiable(scorer, profiles, consents) if consents else None
         self._collector = Collector(consents)
 
     def push(self, block: SampleBlock, verdicts: Sequence[Verdict]) -> None:
         if any(each.state not in NOBODY_THERE for each in verdicts):
             self._occupied_s = clock.steady_s()
-        if self._seat:
+        if self._verifiable:
             self._hold(self._collector.push(block, verdicts))
 
     def add_if_quiet(self, now_s: float) -> None:
@@ -78,9 +80,9 @@ class Refresher:
             self._try(each)
 
     def _hold(self, excerpts: Sequence[FreshGaze]) -> None:
-        if self._seat and excerpts:
+        if self._verifiable and excerpts:
             now = datetime.now(UTC).astimezone()  # a day is the person's own
-            self._waiting += [_Waiting(each, now, self._seat) for each in excerpts]
+            self._waiting += [_Waiting(each, now, self._verifiable) for each in excerpts]
         while len(self._waiting) > MAX_WAITING:
             # From the middle of whoever has most, since the ends are likelier to differ in task.
             users = [each.excerpt.user for each in self._waiting]
@@ -102,7 +104,7 @@ class Refresher:
             self._faults.add("failed refreshes", repr(error))
 
     def _add(self, waiting: _Waiting) -> None:
-        user, (scorer, profiles, consents) = waiting.excerpt.user, waiting.seat
+        user, (scorer, profiles, consents) = waiting.excerpt.user, waiting.verifiable
         if self._consent(user) != consents[user]:
             return
         before = self._store.load(user)

@@ -55,7 +55,7 @@ class Stretch:
             self._trim(start_ms)
 
     def window(self) -> dict[Eye, Tables]:
-        """Of the eyes that still move. A lost eye's past says nothing of who is there now."""
+        """The latest tables of the eyes that still move. A lost eye says nothing of now."""
         table, lately_ms = self._matcher.table(), self.ago_ms(LAPSE_MS / 1000)
         return {
             eye: own

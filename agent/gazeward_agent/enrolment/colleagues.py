@@ -116,12 +116,12 @@ class SiteDraft:
             recordings, discard=discard, amend=amend, stamp=self._stamp, same=self._same
         )
 
-    def _demand(self, name: str) -> "Demand":
+    def _demand(self, name: str) -> "ScoreNeeded":
         if name not in self._enrolled:
             self._store.load(name)  # which says what is wrong
             raise NotEnrolledError(name)
         scorer = self._scorer.at_site(self._enrolled, [each.profile for each in self.colleagues])
-        return Demand.of(scorer, name, self._enrolled[name])
+        return ScoreNeeded.of(scorer, name, self._enrolled[name])
 
     def _drop(self, name: str, same: list[Colleague]) -> list[Colleague]:
         self.colleagues = [each for each in self.colleagues if each not in same]
@@ -138,10 +138,12 @@ class SiteDraft:
     def _weighed(self, gaze: SampleBlock) -> tuple[Colleague, int | None]:
         """The gaze as a colleague, and the index of the known colleague whom it matches, if any."""
         scorer = self._scorer
-        accepted_s([take := scorer.prepare(gaze)])
-        new = self._colleague(gaze, scorer.profile([take]))
+        accepted_s([prepared := scorer.prepare(gaze)])
+        new = self._colleague(gaze, scorer.profile([prepared]))
         known = {str(place): each.profile for place, each in enumerate(self.colleagues)}
-        found = scorer.at_site(known).cohort.closest(new.profile.for_both_eyes().summary(take.eyes))
+        found = scorer.at_site(known).cohort.closest(
+            new.profile.for_both_eyes().summary(prepared.eyes)
+        )
         # With no margin: to take two people for one costs a colleague, and lets nobody in.
         is_known = found and found[1] >= scorer.usual_threshold - scorer.levels.whole_relief
         return new, int(found[0]) if found and is_known else None
@@ -169,7 +171,7 @@ def _is_live(colleague: Colleague) -> bool:
     return colleague.samples.stream.source is Source.LIVE
 
 
-class Demand(NamedTuple):
+class ScoreNeeded(NamedTuple):
     """The LLR that one person needs to be verified at this site, and what makes it so."""
 
     needed: float
@@ -179,7 +181,7 @@ class Demand(NamedTuple):
     look_alikes: list[str]  # by their names in the cohort, the closest first
 
     @classmethod
-    def of(cls, scorer: Scorer, name: str, profile: Profile) -> "Demand":
+    def of(cls, scorer: Scorer, name: str, profile: Profile) -> "ScoreNeeded":
         cohort, nobody = scorer.cohort, scorer.at_site({}).cohort
         peers = cohort.peers(name, profile)
         return cls(

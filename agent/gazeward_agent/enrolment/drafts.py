@@ -70,22 +70,23 @@ def draft(
     labelled = {label: scorer.prepare(each) for label, each in recordings.items()}
     labelled = worth_keeping(labelled)
     refuse_copies(labelled, onto.recordings if onto else [])
-    takes, held = list(labelled.values()), list(map(scorer.prepare, onto.original if onto else []))
-    usable = f"{accepted_s(takes):.0f} s of usable gaze"
+    prepared = list(labelled.values())
+    held = list(map(scorer.prepare, onto.original if onto else []))
+    usable = f"{accepted_s(prepared):.0f} s of usable gaze"
     doubts = identity.unrelated_eyes(labelled, held)
     if held and not one_sitting:  # other days differ, and each is compared with the enrolment
-        for label, take in labelled.items():
-            doubts += identity.two_people(scorer, {label: take})
+        for label, recording in labelled.items():
+            doubts += identity.two_people(scorer, {label: recording})
     else:
         doubts += identity.two_people(scorer, labelled)
     # By themselves, a sitting's dots would often be too little to match.
-    wholes = {"This gaze": Encoded.pooled(takes)} if one_sitting else labelled
+    wholes = {"This gaze": Encoded.pooled(prepared)} if one_sitting else labelled
     mismatches = identity.mismatches(scorer, name, held, wholes) if held else []
     if mismatches or not held:
-        doubts += [*mismatches, *identity.duplicates(scorer, name, takes, enrolled)]
+        doubts += [*mismatches, *identity.duplicates(scorer, name, prepared, enrolled)]
 
     def save() -> list[str]:
-        gaze, keep_fresh = [each.samples for each in takes], request.keep_fresh
+        gaze, keep_fresh = [each.samples for each in prepared], request.keep_fresh
         if onto:
             store.add(name, gaze, onto=onto, keep_fresh=keep_fresh)
             return [f"Added {usable} to {name}."]

@@ -146,10 +146,10 @@ class GuidedRecording:
             self._task = self._later_tasks.pop(0)
             return
         recordings = list(self._parts.values())
-        accepted_s(takes := list(map(self._scorer.prepare, recordings)))
+        accepted_s(prepared := list(map(self._scorer.prepare, recordings)))
         if self._check:
             # Without the cohort, since this person may be in it already.
-            expected = Expected.of({"": self._scorer.profile(takes)}, recordings)
+            expected = Expected.of({"": self._scorer.profile(prepared)}, recordings)
             self._checker = Verifier(self._scorer.at_site({}), expected)
         else:
             self._finish([], [])

@@ -100,7 +100,7 @@ def _other_files(scorer: Scorer, labelled: Mapping[str, Prepared]) -> Iterator[s
     """Describes each recording that does not match the longest one of the same eye."""
     profile = cache(lambda label: scorer.profile([labelled[label]]))
     for eye in tracked_eyes(list(labelled.values())):
-        own = {label: take.of_eye(eye) for label, take in labelled.items() if eye in take.eyes}
+        own = {label: each.of_eye(eye) for label, each in labelled.items() if eye in each.eyes}
         longest, *others = sorted(own, key=lambda label: -seen_s(own[label]))
         for label in others:
             if llr_of(scorer, own[label], profile(longest)) <= sitters.threshold(0.0):

@@ -43,29 +43,31 @@ class Assessment(NamedTuple):
     flaw: Flaw | None  # for which the recordings must be refused
 
 
-def assess(takes: Sequence[Prepared]) -> Assessment:
+def assess(prepared: Sequence[Prepared]) -> Assessment:
     """The seconds of usable gaze in the better eye, and the first flaw that is found."""
-    if not takes:
+    if not prepared:
         return Assessment(0.0, Flaw("There is no gaze.", "Give a recording."))
-    signals = [(each.rate_hz, best_tables(each)[STEPS]) for each in takes]
+    signals = [(each.rate_hz, best_tables(each)[STEPS]) for each in prepared]
     flaws = (check(*each) for check in (rate_flaw, noise_flaw) for each in signals)
-    by_eye = [[each.eyes[eye] for each in takes if eye in each.eyes] for eye in EYES]
+    by_eye = [[each.eyes[eye] for each in prepared if eye in each.eyes] for eye in EYES]
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
-    flaw = next(filter(None, flaws), None) or _too_little(own) or _looped(takes)
+    flaw = next(filter(None, flaws), None) or _too_little(own) or _looped(prepared)
     # Last, since a loop has a beat too.
-    flaw = flaw or next(filter(None, (beat_flaw(trace_of(each.samples)) for each in takes)), None)
+    flaw = flaw or next(
+        filter(None, (beat_flaw(trace_of(each.samples)) for each in prepared)), None
+    )
     return Assessment(sum(map(usable_s, own)), flaw)
 
 
 def refuse_copies(labelled: Mapping[str, Prepared], held: Sequence[SampleBlock]) -> None:
     """Raises if a recording is part of another, since it would count as gaze but add none."""
     earlier = [("what is enrolled already", each) for each in held]
-    for label, take in labelled.items():
+    for label, recording in labelled.items():
         for other_label, other in earlier:
-            shorter, longer = sorted(map(_gaze_bytes, (take.samples, other)), key=len)
+            shorter, longer = sorted(map(_gaze_bytes, (recording.samples, other)), key=len)
             if shorter in longer:
                 raise GazewardError(f"{label} repeats {other_label}: give a new recording.")
-        earlier.append((label, take.samples))
+        earlier.append((label, recording.samples))
 
 
 def _gaze_bytes(recording: SampleBlock) -> bytes:
@@ -102,10 +104,10 @@ def _too_little(own: Sequence[Tables]) -> Flaw | None:
     return None
 
 
-def _looped(takes: Sequence[Prepared]) -> Flaw | None:
+def _looped(prepared: Sequence[Prepared]) -> Flaw | None:
     """A flaw if a recording repeats itself: a few seconds in a loop could pass for a minute."""
-    for take in takes:
-        trace, rate_hz = trace_of(take.samples), take.rate_hz
+    for recording in prepared:
+        trace, rate_hz = trace_of(recording.samples), recording.rate_hz
         guard, length = LivenessGuard(Enrolled([]), History()), round(rate_hz * STEP_MS / 1000)
         alarms = [guard.push(trace[i : i + length]) for i in range(0, len(trace), length)]
         if alarms.count(Reason.LOOPED_GAZE) > len(alarms) / 4:
@@ -113,9 +115,9 @@ def _looped(takes: Sequence[Prepared]) -> Flaw | None:
     return None
 
 
-def accepted_s(takes: Sequence[Prepared]) -> float:
+def accepted_s(prepared: Sequence[Prepared]) -> float:
     """The seconds of usable gaze. Raises GazewardError if it is not good enough to enrol on."""
-    usable_s, flaw = assess(takes)
+    usable_s, flaw = assess(prepared)
     if flaw:
         raise GazewardError(str(flaw))
     return usable_s

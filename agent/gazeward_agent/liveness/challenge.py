@@ -65,7 +65,7 @@ class Landing(NamedTuple):
         return cls(end_deg, bool(last_deg < max(_MIN_MOVE_DEG, first_deg / 2)))
 
 
-class Following:
+class DotBet:
     """One eye's bet. Each hypothesis has a screen, an error, and the dots that it takes for hits.
 
     It learns each axis's offset and gain from those hits, by Bayesian linear regression.

@@ -20,7 +20,7 @@ Encoder: TypeAlias = Callable[[Tables], Tables]
 EYES: tuple[Eye, Eye] = ("L", "R")
 
 
-class Moment(NamedTuple):
+class ExtractedStep(NamedTuple):
     """One step of a stream."""
 
     step: Step
@@ -83,10 +83,10 @@ class StreamExtractor:
     def due_ms(self) -> float:
         return self._stepper.due_ms
 
-    def push(self, block: SampleBlock) -> list[Moment]:
+    def push(self, block: SampleBlock) -> list[ExtractedStep]:
         """The steps that this block completes. It is quicker to run them stage by stage."""
         cuts = list(self._stepper.push(self._tracer.push(block), block.time_ms))
-        moments = [Moment(self._meter.measure(cut), cut.trace, {}) for cut in cuts]
+        moments = [ExtractedStep(self._meter.measure(cut), cut.trace, {}) for cut in cuts]
         lefts = [as_left(cut.trace, self._eye) for cut in cuts]
         for name, extractor in self._extractors.items():
             for moment, rows in zip(moments, map(extractor.push, lefts), strict=True):

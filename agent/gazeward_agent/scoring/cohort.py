@@ -67,7 +67,7 @@ class Cohort:
         return len(self.people)
 
     def llrs(self, gaze: Summary) -> Floats:
-        """Of the gaze against each of the people."""
+        """The LLR of the gaze against each of the people."""
         return self._panel.weigh(gaze)[0] if self.people else np.empty(0)
 
     def likeness(self) -> float:
@@ -89,7 +89,7 @@ class Cohort:
         return list(self.people)[best], llrs[best] - max(self._excess(self._level(rest), rest), 0.0)
 
     def peers(self, name: str, profile: Profile) -> Peers:
-        """For this enrolment. Whoever has its name in the cohort is the same person."""
+        """How the cohort scores against this enrolment. Whoever has its name is left out."""
         panel = self._panel_of([profile])
         llrs = np.array(
             [

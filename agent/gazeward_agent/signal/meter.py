@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeward_agent.signal.arithmetic import median
-from gazeward_agent.signal.steps import Cut
+from gazeward_agent.signal.steps import StepSamples
 from gazeward_agent.signal.tables import STEP_MS, Floats
 from gazeward_agent.signal.trace import Samples
 from gazeward_protocol.compiled import allocating, kernel, subroutine
@@ -51,7 +51,7 @@ class QualityMeter:
         # When the current run of valid samples began, and when there last was a usable eye
         self._clock_ms = np.array([np.nan, -np.inf])
 
-    def measure(self, cut: Cut) -> Step:
+    def measure(self, cut: StepSamples) -> Step:
         samples = cut.trace.samples
         measures = _measure(samples, self._period_ms, cut.end_ms, self._clock_ms)
         count = 0 if cut.late else len(samples[0])

@@ -15,7 +15,7 @@ MAX_EMPTY_STEPS = 64  # the rest of a longer pause is skipped
 _MOST_HELD, _SMALL_SAMPLES = 32, 256  # blocks, in case the clock is stuck; and their size
 
 
-class Cut(msgspec.Struct):
+class StepSamples(msgspec.Struct):
     """The samples of one step."""
 
     end_ms: float
@@ -39,7 +39,7 @@ class Stepper:
         """The tracker's time before which no sample ends the step, unless its clock turns back."""
         return self._end_ms + self._offset_ms - 2 * self._period_ms
 
-    def push(self, trace: Trace, tracker_ms: Floats) -> Iterator[Cut]:
+    def push(self, trace: Trace, tracker_ms: Floats) -> Iterator[StepSamples]:
         """The steps that these samples complete. A step ends with its own last sample."""
         time_ms, count, start, empty = trace.time_ms.data, len(trace), 0, 0
         while start < count:
@@ -56,7 +56,7 @@ class Stepper:
             empty = 0 if self._parts else empty + 1
             end_ms, whole = self._end_ms, self._joined()
             self._end_ms, self._parts, self._room = end_ms + STEP_MS, [], self._capacity
-            yield Cut(end_ms, end_ms + self._offset_ms, whole, last_ms >= self._end_ms)
+            yield StepSamples(end_ms, end_ms + self._offset_ms, whole, last_ms >= self._end_ms)
             if empty >= MAX_EMPTY_STEPS:
                 self._end_ms = max(self._end_ms, (last_ms // STEP_MS + 1) * STEP_MS)
             start = stop

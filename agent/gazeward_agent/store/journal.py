@@ -20,7 +20,7 @@ class UnknownJournalError(GazewardError):
 
 
 class Journal:
-    """`turn` takes the store's lock, so that `replace` cannot undo a removal of the file."""
+    """Reads and writes the file. `turn` takes the store's lock, so no write undoes a removal."""
 
     def __init__(self, path: Path, turn: Callable[[], AbstractContextManager[None]]) -> None:
         self._path = path

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 
-from gazeward_agent.enrolment.colleagues import Demand
+from gazeward_agent.enrolment.colleagues import ScoreNeeded
 from gazeward_agent.recogniser import CoreRecogniser
 from gazeward_agent.scoring.cohort import COLLEAGUE, MIN_PEOPLE
 from gazeward_agent.store.names import adding_command, as_argument
@@ -26,7 +26,7 @@ class CohortReport:
         self.colleagues = sum(name.startswith(COLLEAGUE) for name in self._scorer.cohort.people)
         self.people = self.enrolled + self.colleagues
         self.demands = {
-            name: Demand.of(self._scorer, name, profile)
+            name: ScoreNeeded.of(self._scorer, name, profile)
             for name, profile in profiles.items()
             if self._scorer.is_calibrated and (names is None or name in names)
         }

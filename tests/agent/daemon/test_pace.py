@@ -9,7 +9,7 @@ import pytest
 
 from gazeward_agent.daemon.agent import Agent
 from gazeward_agent.daemon.announcer import Announcer
-from gazeward_agent.daemon.pace import Pace
+from gazeward_agent.daemon.pace import LagMeter
 from gazeward_agent.verdict import Verdict
 from gazeward_protocol import IdentityEvent, Quality, Reason, Source, State
 from gazeward_protocol.transport import clock
@@ -98,7 +98,7 @@ def test_a_recording_may_play_slowly(hear, source):
 
 
 def test_a_new_stream_starts_without_lag():
-    pace = Pace()
+    pace = LagMeter()
     pace.follow(LIVE.stream, 0, 0)
     assert (pace.follow(LIVE.stream, 500, 10), pace.is_late) == (9.5, True)
     assert (pace.follow(LIVE.stream, 1000, 10.5), pace.is_late) == (0, True)
@@ -106,5 +106,5 @@ def test_a_new_stream_starts_without_lag():
 
 
 def test_a_trickle_of_samples_cannot_hide_the_time_that_passes():
-    pace = Pace()
+    pace = LagMeter()
     assert 58 < sum(pace.follow(LIVE.stream, second, second) for second in range(61)) < 60

@@ -63,7 +63,7 @@ def _to_compare(new: Entry, earlier: dict[str, list[Entry]]) -> Iterator[Entry]:
 
 
 def answers(batch: Batch[Pieces], new: Sequence[Entry]) -> Iterator[NewFileAnswer]:
-    """For recordings that have been read. One new file never vouches for another."""
+    """An answer for each new file, once all are read. No new file vouches for another."""
     if len({entry.person for entry in batch.results}) < MIN_PEOPLE:
         raise GazewardError(f"Nobody was checked: fewer than {MIN_PEOPLE} labels have usable gaze.")
     study = Study(batch.results)

@@ -76,7 +76,7 @@ class StudyScale:
 
 
 def calibrate(genuine: Pairs, impostor: Pairs, people: int) -> StudyScale:
-    """From a study's pairs of files under one label, and under two."""
+    """Fit a scale to a study's pairs of files under one label, and its pairs under two."""
     # A large study shows its own far tail, out to about each person's second nearest stranger.
     beyond = min(0.05, 2 / people)
     median, upper = np.quantile(fisher_z(impostor.cosine), [0.5, 1 - beyond])

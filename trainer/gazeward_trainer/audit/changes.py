@@ -36,7 +36,7 @@ class Handover:
 
 
 def changes(study: Study) -> dict[int, Handover]:
-    """By file."""
+    """The change of person in each file that has one, under the file's number."""
     cuts = {file: cut for file in range(len(study)) if (cut := _likeliest(study, file))}
     found: dict[int, Handover] = {}
     for site, between in enumerate(study.by_site):

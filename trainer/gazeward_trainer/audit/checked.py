@@ -23,7 +23,7 @@ class CheckedRow(NamedTuple):
     files: list[str]
 
     def covers(self, finding: Finding) -> bool:
-        """A finding that takes in a further file needs another look, unless it is of two labels."""
+        """Whether this row lists all of the finding's files, or for a duplicate, some of them."""
         if finding.finding != self.finding:
             return False
         paths = (PurePath(os.path.relpath(name, self.folder)).as_posix() for name in finding.files)

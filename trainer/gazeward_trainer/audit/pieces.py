@@ -57,7 +57,7 @@ def matcher_of(model: Path | None, fingerprint: str) -> learned.LearnedMatcher:
 
 
 def pieces_of(encoded: Extracted) -> Pieces:
-    """Two eyes make the same saccades, so together they weigh as much as one."""
+    """Sum a recording by pieces. Two eyes make the same saccades, so they weigh as one."""
     sound = {
         e: own[learned.PART] for e, own in encoded.eyes.items() if is_sound(encoded.rate_hz, own)
     }

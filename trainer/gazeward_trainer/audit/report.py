@@ -44,7 +44,7 @@ def write_report(audit: Audit, folder: Path | str) -> Path:
 
 
 def labels_in_doubt(finding: Finding) -> str:
-    """For a heading. Somebody whom another label's file resembles may have no part in it."""
+    """The labels for a finding's heading. One that a file only resembles is left out."""
     is_one_label = finding.finding in ("mismatch", "changed_hands")
     return ", ".join(finding.people[:1] if is_one_label else finding.people) or "no label"
 

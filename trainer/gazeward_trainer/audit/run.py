@@ -23,7 +23,7 @@ from gazeward_trainer.audit.sitters import MISMATCH_THRESHOLD
 from gazeward_trainer.audit.study import Study
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.discovery import at_sites
-from gazeward_trainer.datasets.patterns import Names, advice, labels_of
+from gazeward_trainer.datasets.patterns import PathWords, advice, labels_of
 from gazeward_trainer.datasets.workers import Batch, Workers
 
 log = logging.getLogger(__name__)
@@ -123,7 +123,7 @@ def _unread(batch: Batch[Pieces], unlabelled: Mapping[Path, str]) -> Iterator[Fi
 
 
 def _finding(kind: Kind, entries: Sequence[Entry], words: str) -> Finding:
-    """One for which no gaze was compared."""
+    """A finding for which no gaze was compared."""
     return Finding(
         finding=kind,
         people=list(dict.fromkeys(entry.person for entry in entries)),
@@ -134,13 +134,13 @@ def _finding(kind: Kind, entries: Sequence[Entry], words: str) -> Finding:
 
 
 def _refuse_misread(files: Mapping[Entry, Pieces], found: Audit) -> None:
-    """Where many labels are in doubt, the fault is likelier the layout's than the participants'."""
+    """Raise if so many labels are in doubt that the paths were probably misread."""
     doubts = _doubts(found)
     if not files or 3 * len({name for each in doubts for name in each.people}) < found.people:
         return
     root = os.path.commonpath([Path(entry.name).parent for entry in files])
     names = {entry: Path(entry.name).relative_to(root).as_posix() for entry in files}
-    for pattern, _ in Names(names.values()).readings():
+    for pattern, _ in PathWords(names.values()).readings():
         labels: dict[Entry, Any] = {e: own for e in files if (own := labels_of(names[e], pattern))}
         entries = at_sites([replace(e, **{"dataset": "", "site": "", **labels[e]}) for e in labels])
         other = judge(
@@ -170,7 +170,7 @@ def _count_files(found: Sequence[Finding]) -> int:
 
 
 def _similarities(study: Study, found: Sequence[Found]) -> Similarities:
-    """Of a very large study, the people with findings and as many others as fit."""
+    """The matrix of all files. A very large study shows the people with findings first."""
     named = {person for each, _ in found for person in each.people}
     first = np.argsort([entry.person not in named for entry in study.entries], kind="stable")
     shown = np.sort(first[:_MAX_SHOWN_FILES])

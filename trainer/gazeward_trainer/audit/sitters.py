@@ -21,7 +21,7 @@ class Sitter:
 
 
 class Sitters:
-    """`views` has a row for each file, which leaves out a second person who was found in it."""
+    """Groups each label's files by person. `views` has each file without any second person."""
 
     def __init__(self, study: Study, views: Views) -> None:
         self._study, self._views = study, views
@@ -48,7 +48,7 @@ class Sitters:
         return nobody_else or usual
 
     def llr(self, files: Files, others: Files) -> float:
-        """The mean over the pairs. A sum would count one odd day many times."""
+        """The mean LLR over the pairs of files. A sum would count one odd day many times."""
         return float(self._study.llr(self._views[files], self._views[others]).mean())
 
     def _grouped(self, person: int) -> list[Sitter]:
@@ -65,7 +65,7 @@ class Sitters:
                 yield self._all[place], float(means[place])
 
     def _most_often(self, sitters: Sequence[Sitter]) -> list[Sitter]:
-        """By days, or else by sessions: a stand-in's one visit may leave many files."""
+        """Those who came on most days, or else sessions. One visit may leave many files."""
         entries = [[self._study.entries[file] for file in each.files] for each in sitters]
         one_day = len({entry.day for own in entries for entry in own}) == 1
         visits = [len({e.session if one_day else e.day for e in own}) for own in entries]

@@ -30,7 +30,7 @@ _MAX_SAMPLED_FILES = 200  # of a site, to calibrate on
 
 
 class Study:
-    """`files` holds one and the same Pieces for each copy of a recording."""
+    """Compares a study's files by number. Copies of a recording must share one `Pieces`."""
 
     def __init__(self, files: Mapping[Entry, Pieces]) -> None:
         files = dict(
@@ -53,7 +53,7 @@ class Study:
         return len(self.entries)
 
     def llr(self, rows: Views, columns: Views) -> Floats:
-        """The rows are from one site. A pair within it is judged by that site's own people."""
+        """The LLR of each row, all of one site, against each column. That site has its own scale."""
         pairs, site = compare(rows, columns), rows.site[0]
         llrs, is_local = self.by_site[site](pairs), columns.site == site
         return llrs if is_local.all() else np.where(is_local, llrs, self.calibration(pairs))
@@ -91,7 +91,7 @@ class Study:
 
 
 def _originals(files: Mapping[Entry, Pieces]) -> list[Pieces]:
-    """One for all that hold the same gaze, whose likeness says nothing about people."""
+    """For each file, the first with the same gaze. Two such files say nothing about people."""
     originals = dict(files)
     for own in grouped(files, lambda entry: entry.person).values():
         for earlier, later in combinations([entry for entry in own if entry.origin], 2):

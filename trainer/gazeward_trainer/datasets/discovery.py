@@ -16,7 +16,7 @@ from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import UNKNOWN_TASK, Entry, opened_zip, origin_of
 from gazeward_trainer.datasets.layouts import labelled
 from gazeward_trainer.datasets.manifest import read_manifest
-from gazeward_trainer.datasets.patterns import Labels, Names, stem_of
+from gazeward_trainer.datasets.patterns import Labels, PathWords, stem_of
 
 log = logging.getLogger(__name__)
 
@@ -117,7 +117,7 @@ def at_sites(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _key(entry: Entry) -> object:
-    """The same for a published recording whether it is zipped or not."""
+    """What tells recordings apart. A published one has the same key, zipped or not."""
     if entry.origin and entry.origin.task != UNKNOWN_TASK:
         return entry.origin
     return entry.path.resolve(), entry.members, entry.part
@@ -150,7 +150,7 @@ def _survey(
 
 
 def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Discovered | None:
-    """Of a file that holds a whole study. The sessions' labels are read as files' names are."""
+    """The sessions in a file that holds a whole study. Their labels are read like file names."""
     unknown = {
         f"{part.label}.txt": Entry(dataset=stem_of(file.name), person="", path=file, part=part)
         for part in sessions_in(file, settings)
@@ -158,7 +158,7 @@ def _sessions(file: Path, labels: str | None, settings: BridgeSettings) -> Disco
     if not unknown:
         return None
     if not labels and not any("_" in name for name in unknown):
-        plain = (each.pattern for each in Names(unknown).readings() if each.is_plain)
+        plain = (each.pattern for each in PathWords(unknown).readings() if each.is_plain)
         labels = next((each for each in plain if each.count("{") > 1), "{person}")
     return _with_labels(unknown, labelled(list(unknown), labels))
 

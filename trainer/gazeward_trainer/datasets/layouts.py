@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets.entry import plain_label
-from gazeward_trainer.datasets.patterns import Labels, Names, advice, labels_of, stem_of
+from gazeward_trainer.datasets.patterns import Labels, PathWords, advice, labels_of, stem_of
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def labelled(names: Sequence[str], pattern: str | None = None) -> dict[str, Labe
     if pattern:
         found = _by_pattern(names, pattern)
         if not (fitting := list(_people(found))):
-            readings = (each.pattern for each in Names(names).readings())
+            readings = (each.pattern for each in PathWords(names).readings())
             raise GazewardError(
                 f"No recording fits {pattern!r}: one is {names[0]}. {advice(readings)}"
             )
@@ -52,7 +52,7 @@ def labelled(names: Sequence[str], pattern: str | None = None) -> dict[str, Labe
 def _unaided(names: Sequence[str]) -> dict[str, Labels | str]:
     is_flat = 2 * sum("/" not in name for name in names) > len(names)
     found, how = _flat(names) if is_flat else _by_folder(names)
-    people, words = _people(found), Names(names)
+    people, words = _people(found), PathWords(names)
     if not people or words.contradict(people) or (is_flat and _end_in_sessions(people)):
         readings = words.readings()
         if not readings or not readings[0].is_plain:
@@ -80,7 +80,7 @@ def _by_pattern(names: Sequence[str], pattern: str) -> dict[str, Labels | str]:
 
 
 def _one_form_each(names: Sequence[str]) -> list[str]:
-    """p01_1.edf and p01_1.asc are one recording, which must not confirm its own label."""
+    """Keep one of p01_1.edf and p01_1.asc, or a recording would confirm its own label."""
     kept: dict[str, str] = {}
     for name in sorted(names, key=_needs):
         kept.setdefault(stem_of(name), name)
@@ -140,7 +140,7 @@ def _shared_parts(names: Sequence[Sequence[str]]) -> int:
 
 
 def _end_in_sessions(people: dict[str, str]) -> bool:
-    """ann_s1 and bob_s1 may be two people's first sessions, or the first people of two sites."""
+    """Whether these labels seem to end in a session, as ann_s1 and bob_s1 may."""
     labels = [label.split("_") for label in set(people.values())]
     shared = _shared_parts(labels)
     own = (parts[shared:] for parts in labels)

@@ -130,7 +130,7 @@ def _blocks(pairs: Iterable[tuple[dict[str, Entry], dict[str, Entry]]]) -> tuple
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:
-    """By day and session, with each recording once."""
+    """The entries by day and session, with each recording once."""
     return _without_twins(sorted(entries, key=lambda e: (_natural(e.day), _natural(e.session), e)))
 
 
@@ -166,7 +166,7 @@ def _without_twins(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _visits(ordered: Sequence[Entry]) -> dict[Entry, str]:
-    """A published round is the same for all. Elsewhere dates differ, so count each one's days."""
+    """Number each person's days, since their dates differ. A published round keeps its name."""
     visits = {}
     for own in grouped(ordered, lambda entry: (entry.dataset, entry.person)).values():
         days = list(dict.fromkeys(entry.day for entry in own))

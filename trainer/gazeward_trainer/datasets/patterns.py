@@ -30,7 +30,7 @@ _MARKS = {
 _SESSION_WORDS = r"(?i:(pre|post|re)-?(test)?|test|before|after|baseline|followup)"
 
 
-class Reading(NamedTuple):
+class PatternGuess(NamedTuple):
     pattern: str
     is_plain: bool  # whether the names leave no doubt about it
 
@@ -52,7 +52,7 @@ def labels_of(name: str, pattern: str) -> Labels | None:
 
 @functools.cache
 def _compiled(pattern: str) -> tuple[re.Pattern[str], list[str]]:
-    """The person takes as little text as it can. A field that touches it takes one character."""
+    """The pattern as a regex, with its fields. One that touches {person} takes one character."""
     parts = re.split(r"(\{[^{}]*\}|\*+)", pattern.replace("\\", "/").removeprefix("./"))
     fields = [part[1:-1] for part in parts[1::2] if part[0] == "{"]
     if "person" not in fields or set(fields) - set(FIELDS):
@@ -75,7 +75,7 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[str]]:
     return re.compile("".join(regex), re.IGNORECASE), fields
 
 
-class Names:
+class PathWords:
     """The most common form of some names, as columns of words. The other names are left out."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -103,10 +103,10 @@ class Names:
                 return True
         return False
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[PatternGuess]:
         """The patterns that could be meant, the likeliest first."""
         if len(self._fields) == 1 and self._end_in_sessions(self._columns[min(self._fields)]):
-            return [Reading(self._pattern({min(self._fields): "{person}{session}"}), True)]
+            return [PatternGuess(self._pattern({min(self._fields): "{person}{session}"}), True)]
         marked = [place for place, field in self._fields.items() if field == "person"]
         unknown = [place for place, field in self._fields.items() if field is None]
         places = marked or sorted(unknown, key=lambda place: -len(set(self._columns[place])))
@@ -116,7 +116,7 @@ class Names:
         found = [each for place in places for each in self._with_person(place, is_plain=is_plain)]
         return found[:2] if is_one and found and not found[0].is_plain else found
 
-    def _with_person(self, person: int, *, is_plain: bool) -> list[Reading]:
+    def _with_person(self, person: int, *, is_plain: bool) -> list[PatternGuess]:
         """A word before the person that varies for one label may be a site, or a session."""
         fields = {person: "{person}"}
         for place, field in self._fields.items():
@@ -126,8 +126,10 @@ class Names:
                 fields[place] = "{session}" if place > person else "{site or day}"
         pattern = self._pattern(fields)
         if "{site or day}" not in pattern:
-            return [Reading(pattern, is_plain)]
-        return [Reading(pattern.replace("site or day", each), False) for each in ("day", "site")]
+            return [PatternGuess(pattern, is_plain)]
+        return [
+            PatternGuess(pattern.replace("site or day", each), False) for each in ("day", "site")
+        ]
 
     def _pattern(self, fields: dict[int, str]) -> str:
         words = (
@@ -154,7 +156,7 @@ class Names:
 
     @staticmethod
     def _end_in_sessions(words: Sequence[str]) -> bool:
-        """As z011, z012, z021, z022 and so on do, and p11, p12, p13 ... p21 do not."""
+        """Whether the last character is a session: as in z011, z012, z021, but not p11 to p21."""
         stems, ends = {word[:-1] for word in words}, "".join(sorted({w[-1] for w in words}))
         are_sessions = any(each.startswith(ends.lower()) for each in ("12345", "abcde"))
         return are_sessions and len(stems) > max(len(ends), 2) and len(words) >= 1.5 * len(stems)
@@ -165,7 +167,7 @@ def _all(regex: str, words: Iterable[str]) -> bool:
 
 
 def advice(patterns: Iterable[str]) -> str:
-    """For the end of a refusal."""
+    """The sentences that end a refusal, with patterns to try."""
     options = " or ".join(f"--labels {each!r}" for each in list(dict.fromkeys(patterns))[:3])
     return (
         f"Say where the labels are, as with {options or '--labels PATTERN'}, or list the files in"

@@ -29,14 +29,14 @@ def after_gaze_ms(gaze: Extracted, seconds: float) -> float:
 
 
 def part(gaze: _Gaze, start_ms: float, stop_ms: float = math.inf) -> _Gaze:
-    """On a clock of its own, which starts at 0."""
+    """The gaze between these times, on a clock of its own that starts at 0."""
     stop_ms = min(stop_ms, end_ms(gaze))
     eyes = {e: _later(during(own, start_ms, stop_ms), -start_ms) for e, own in gaze.eyes.items()}
     return type(gaze)(gaze.rate_hz, stop_ms - start_ms, eyes)
 
 
 def spliced(runs: Sequence[_Gaze], gap_s: float) -> _Gaze:
-    """One after another, with no eye for `gap_s` between them. All have the same eyes."""
+    """Join the runs, with no eye for `gap_s` between them. All must have the same eyes."""
     parts: dict[Eye, list[Tables]] = {eye: [] for eye in runs[0].eyes}
     at_ms = 0.0
     for place, run in enumerate(runs):
@@ -57,7 +57,7 @@ def _later(tables: Tables, by_ms: float) -> Tables:
 
 
 def _after_gap(steps: Rows, lost_ms: float, gap_ms: float) -> Rows:
-    """With the gap's own steps before them. A recording starts as if no eye had ever been seen."""
+    """Put a gap's steps before these, and count their time without an eye from its start."""
     for column in (_BLIND_MS, _GAP_MS):
         since_ms = steps[:, 0] + STEP_MS * (steps[:, _BLIND_MS] == np.inf) - lost_ms
         steps[:, column] = np.where(steps[:, column] == np.inf, since_ms, steps[:, column])

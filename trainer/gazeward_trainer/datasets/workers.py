@@ -115,7 +115,7 @@ class Workers:
     def _read(
         self, function: Callable[[SampleBlock], _Result], entry: Entry
     ) -> tuple[str, _Result]:
-        """With a digest of the samples, which a copy keeps when it is zipped or saved anew."""
+        """A digest of the samples, which any copy of them shares, and the function's result."""
         recording = entry.load(self.settings)
         digest = hashlib.sha256(np.ascontiguousarray(recording.time_ms).data)
         digest.update(np.ascontiguousarray(recording.gaze_deg).data)

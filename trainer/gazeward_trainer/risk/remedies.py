@@ -25,7 +25,7 @@ _LONGEST_SACCADE_MS = 250.0  # a longer time between two fixations is a blink or
 
 
 def remedies_for(rate_hz: float) -> dict[str, Alteration]:
-    """By name. Only rates below the recordings' own are tried."""
+    """Each remedy under its name. Only rates below the recordings' own are tried."""
     rates_hz = [each for each in _RATES_HZ if each < 0.9 * rate_hz]
     return {
         AS_RECORDED: replace,

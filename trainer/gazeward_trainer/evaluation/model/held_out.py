@@ -106,11 +106,11 @@ def observe_all(
 
 
 def _observed_arrays(recipe: Recipe, recording: SampleBlock) -> Arrays:
-    take = recipe.scorer.prepare(recording)
-    extracted = take.extracted
+    prepared = recipe.scorer.prepare(recording)
+    extracted = prepared.extracted
     return {
         "clock": np.array([extracted.rate_hz, extracted.duration_ms]),
-        "refused": np.array(assess([take]).flaw is not None),
+        "refused": np.array(assess([prepared]).flaw is not None),
         **{
             f"{eye}.{name}": rows
             for eye, own in extracted.eyes.items()
