@@ -40,9 +40,7 @@ class Refresher:
 
     def __init__(self, store: Store, audit: AuditLog, faults: Tally) -> None:
         self._store, self._audit, self._faults = store, audit, faults
-        self._verifiable: _Verifiable | None = (
-            None  # None unless someone who is expected has consented
-        )
+        self._verifiable: _Verifiable | None = None  # while nobody who is expected has consented
         self._collector = Collector(())
         self._waiting: list[_Waiting] = []
         self._occupied_s = -math.inf

@@ -141,9 +141,8 @@ class SiteDraft:
         accepted_s([prepared := scorer.prepare(gaze)])
         new = self._colleague(gaze, scorer.profile([prepared]))
         known = {str(place): each.profile for place, each in enumerate(self.colleagues)}
-        found = scorer.at_site(known).cohort.closest(
-            new.profile.for_both_eyes().summary(prepared.eyes)
-        )
+        summary = new.profile.for_both_eyes().summary(prepared.eyes)
+        found = scorer.at_site(known).cohort.closest(summary)
         # With no margin: to take two people for one costs a colleague, and lets nobody in.
         is_known = found and found[1] >= scorer.usual_threshold - scorer.levels.whole_relief
         return new, int(found[0]) if found and is_known else None

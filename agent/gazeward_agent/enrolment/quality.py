@@ -53,9 +53,8 @@ def assess(prepared: Sequence[Prepared]) -> Assessment:
     own = max(by_eye, key=lambda tables: sum(map(usable_s, tables)))
     flaw = next(filter(None, flaws), None) or _too_little(own) or _looped(prepared)
     # Last, since a loop has a beat too.
-    flaw = flaw or next(
-        filter(None, (beat_flaw(trace_of(each.samples)) for each in prepared)), None
-    )
+    beats = (beat_flaw(trace_of(each.samples)) for each in prepared)
+    flaw = flaw or next(filter(None, beats), None)
     return Assessment(sum(map(usable_s, own)), flaw)
 
 

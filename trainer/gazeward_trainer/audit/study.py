@@ -53,7 +53,7 @@ class Study:
         return len(self.entries)
 
     def llr(self, rows: Views, columns: Views) -> Floats:
-        """The LLR of each row, all of one site, against each column. That site has its own scale."""
+        """The LLR of each row, all of one site, against each column. A site has its own scale."""
         pairs, site = compare(rows, columns), rows.site[0]
         llrs, is_local = self.by_site[site](pairs), columns.site == site
         return llrs if is_local.all() else np.where(is_local, llrs, self.calibration(pairs))

@@ -127,9 +127,7 @@ class PathWords:
         pattern = self._pattern(fields)
         if "{site or day}" not in pattern:
             return [PatternGuess(pattern, is_plain)]
-        return [
-            PatternGuess(pattern.replace("site or day", each), False) for each in ("day", "site")
-        ]
+        return [PatternGuess(pattern.replace("site or day", e), False) for e in ("day", "site")]
 
     def _pattern(self, fields: dict[int, str]) -> str:
         words = (
