@@ -25,6 +25,7 @@ TEMPI = [
 ]
 
 _GAIN_SD, _CROSSTALK_SD = 0.05, 0.03
+_WRONG_SCALE_SD, _WRONG_SCALE_SHARE = 0.25, 0.5  # of the log of a gain on both axes
 # What came before a saccade follows the task, so it may not be leant on.
 _OTHER_CONTEXT_SHARE, _PURSUIT_SHARE = 0.25, 0.125
 _NOISE_DEG, _NOISE_SPREAD = 0.01, 0.8  # log-normal, on the 4 ms grid
@@ -35,7 +36,10 @@ _NOISES, _TIMINGS = 20_000, 256
 
 
 class Augmenter:
-    def __init__(self) -> None:
+    """With `wrong_scales`, some bags look as if the distance to the screen had been misjudged."""
+
+    def __init__(self, *, wrong_scales: bool) -> None:
+        self._wrong_scales = wrong_scales
         # Drawing noise and timings anew for each batch would take longer than the network does.
         places = torch.arange(POINTS + 1.0)
         band = 2 * CUTOFF_HZ * GRID_MS / 1000
@@ -54,6 +58,9 @@ class Augmenter:
         """`bags` is (bags, saccades, columns), and `tempo` each one's place in TEMPI."""
         count, size, _ = bags.shape
         timing, geometry = tempo * _TIMINGS + torch.randint(_TIMINGS, (count,)), _geometry(count)
+        if self._wrong_scales:
+            is_wrong = _sometimes(count, _WRONG_SCALE_SHARE)
+            geometry *= (_WRONG_SCALE_SD * torch.randn(count, 1, 1) * is_wrong).exp()
         velocity = bags[:, :, VELOCITY].reshape(count, 2 * size, POINTS) @ self._timings[timing]
         x, y = velocity.reshape(count, size, 2, POINTS).chunk(2, 2)
         velocity = torch.addcmul(geometry[:, None, :, :1] * x, geometry[:, None, :, 1:], y)

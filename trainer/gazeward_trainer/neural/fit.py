@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -18,10 +18,12 @@ from gazeward_agent.signal.tables import Floats, Rows
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.workers import Workers
 from gazeward_trainer.neural.ensemble import Ensemble
+from gazeward_trainer.neural.lessons import FineLesson, HardyLesson, Lesson
 from gazeward_trainer.neural.projection import discriminant, pooled
 from gazeward_trainer.neural.training import train_member
 
-MEMBERS = 3
+# Each kind of network, how many of it there are, and how many axes the projection keeps of them
+_KINDS: list[tuple[type[Lesson], int, int]] = [(HardyLesson, 1, 48), (FineLesson, 2, 64)]
 _MIN_SACCADES = 16
 _CENTRE_SACCADES = 24  # of each recording, for the centre of each kind of twin
 
@@ -40,8 +42,8 @@ def fit_learned(
     job = partial(
         train_member, [rows.astype(np.float32) for rows in tables], people, steps, checkpoints
     )
-    seeds = [seed * MEMBERS + each for each in range(MEMBERS)]
-    ensemble = Ensemble(list(workers.map(job, seeds, "Training networks"))).eval()
+    members = [(kind, seed * count + each) for kind, count, _ in _KINDS for each in range(count)]
+    ensemble = Ensemble(list(workers.map(job, members, "Training networks"))).eval()
 
     def outputs_of(rows: Rows) -> Floats:
         with torch.no_grad():
@@ -52,7 +54,8 @@ def fit_learned(
     random = np.random.default_rng(seed)
     few = np.vstack([random.permutation(rows)[:_CENTRE_SACCADES] for rows in tables])
     centres = np.array([pooled(outputs_of(copied(few, copy))) for copy in COPIES])
-    centre, matrix = discriminant(outputs, people, centres[[c.stretch == 1 for c in COPIES]])
+    mirrored = centres[[copy.stretch == 1 for copy in COPIES]]
+    centre, matrix = discriminant(outputs, people, mirrored, list(_blocks()))
     ensemble.projection = _affine(centre, matrix)
     embeddings = (np.array([pooled(each) for each in outputs]) - centre) @ matrix
     shifts = ((centres - centres[0]) @ matrix).round(4).tolist()
@@ -62,6 +65,12 @@ def fit_learned(
         list(map(matcher.Twin, COPIES[1:], shifts[1:])),
     )
     return Fitted({matcher.PART: part}, {matcher.NETWORK_FILE: export(ensemble)})
+
+
+def _blocks() -> Iterator[tuple[slice, int]]:
+    start = 0
+    for kind, count, axes in _KINDS:
+        yield slice(start, start := start + count * kind.network.embedding), axes
 
 
 def export(ensemble: Ensemble) -> bytes:

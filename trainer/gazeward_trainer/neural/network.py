@@ -1,9 +1,10 @@
-"""The network: one saccade in, a weight and an embedding out.
+"""The networks: one saccade in, a weight and an embedding out.
 
-It sees every saccade mirrored so that it goes right and up, and so learns once what holds for four
-directions. The quarters of its embedding then get the signs back: none, that of x, that of y, and
-both. So a mirrored person's embedding differs from the person's only in those signs.
+There are two kinds, which make different mistakes. `FineNetwork` is the better one on the training
+people's set-up, and `HardyNetwork` on other days and in other labs.
 """
+
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -22,9 +23,9 @@ from gazeward_agent.matchers.learned.waveforms import (
     WIDTH,
 )
 
-HIDDEN, BLOCKS, EMBEDDING = 160, 2, 96
-QUARTERS = 4
+BLOCKS, QUARTERS = 2, 4
 _SEEN = slice(3, POINTS - 5)  # the margins let training stretch a waveform
+_SEEN_POINTS = _SEEN.stop - _SEEN.start
 _CORE = slice(4, 28)  # of the seen points: the saccade and its wobble
 _KNEE_DEG_S = 20.0  # speeds count linearly below it, and by their logarithm above
 _LEAST_TREMOR_DEG, _USUAL_TREMOR_DEG = 0.001, 0.03
@@ -39,7 +40,11 @@ MIRRORS = quarter_signs(torch.tensor([[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.
 
 
 def views(rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Each saccade along and across its direction, at several compressions; its quarters' signs."""
+    """Returns what a network sees of each saccade, and the signs that say which way it went.
+
+    The saccade is mirrored so that it goes right and up. Its velocity along and across its own
+    direction comes first, and the tremor last.
+    """
     velocity = rows[:, VELOCITY].reshape(-1, 2, POINTS)
     at_peak = velocity[:, :, BEFORE - 1 : BEFORE + 2].mean(2)
     signs = 2 * (at_peak >= 0).float() - 1
@@ -94,42 +99,71 @@ def _compress(values: Tensor) -> Tensor:
 
 
 VIEWS = views(torch.ones(1, WIDTH))[0].shape[1]
+_TREMOR_VIEWS = _tremor(torch.ones(1, WIDTH)[:, TREMOR], torch.ones(1, 1)).shape[1]
 
 
 class _Block(nn.Module):
     """Gated, because a person's mark on a waveform depends on its size and direction."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.mix = nn.Sequential(nn.BatchNorm1d(HIDDEN), nn.Linear(HIDDEN, HIDDEN))
-        self.out = nn.Linear(HIDDEN // 2, HIDDEN)
+        self.mix = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, width))
+        self.out = nn.Linear(width // 2, width)
 
     def forward(self, hidden: Tensor) -> Tensor:
-        value, gate = self.mix(hidden).split(HIDDEN // 2, 1)
+        value, gate = self.mix(hidden).split(self.out.in_features, 1)
         result: Tensor = hidden + self.out(value * functional.silu(gate))
         return result
 
 
 class Network(nn.Module):
-    """From what `views` returns to a weight between 0 and 1, and an embedding."""
+    """Turns what `views` returns into a weight between 0 and 1, and an embedding."""
+
+    inputs: ClassVar[int]
+    width: ClassVar[int]
+    embedding: ClassVar[int]
 
     def __init__(self) -> None:
         super().__init__()
-        self.standard = nn.BatchNorm1d(VIEWS).requires_grad_(False)  # spares the views' gradient
+        # With nothing to learn here, training needs no gradient of the views.
+        self.standard = nn.BatchNorm1d(self.inputs).requires_grad_(False)
         self.layers = nn.Sequential(
-            nn.Linear(VIEWS, HIDDEN),
-            *(_Block() for _ in range(BLOCKS)),
-            nn.BatchNorm1d(HIDDEN),
+            nn.Linear(self.inputs, self.width),
+            *(_Block(self.width) for _ in range(BLOCKS)),
+            nn.BatchNorm1d(self.width),
             nn.SiLU(),
-            nn.Linear(HIDDEN, 1 + EMBEDDING),
+            nn.Linear(self.width, 1 + self.embedding),
         )
+
+    def _outputs(self, standardised: Tensor) -> tuple[Tensor, Tensor]:
+        logit, embedding = self.layers(standardised).split([1, self.embedding], 1)
+        return logit.sigmoid(), embedding
+
+
+class FineNetwork(Network):
+    """Reads the tremor too, and learns once what holds for all four directions.
+
+    The quarters of its embedding get the saccade's signs back: none, that of x, that of y, and
+    both. So a mirrored person's embedding differs from the person's only in those signs.
+    """
+
+    inputs, width, embedding = VIEWS, 160, 96
 
     def forward(
         self, seen: Tensor, signs: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
         seen = self.standard(seen)
-        logit, embedding = self.layers(seen if mask is None else seen * mask).split(
-            [1, EMBEDDING], 1
-        )
-        quarters = embedding.reshape(-1, QUARTERS, EMBEDDING // QUARTERS) * signs[:, :, None]
-        return logit.sigmoid(), quarters.flatten(1)
+        weight, embedding = self._outputs(seen if mask is None else seen * mask)
+        quarters = embedding.reshape(-1, QUARTERS, self.embedding // QUARTERS) * signs[:, :, None]
+        return weight, quarters.flatten(1)
+
+
+class HardyNetwork(Network):
+    """Learns each direction apart, and reads no tremor, since that changes with the set-up."""
+
+    inputs, width, embedding = VIEWS - _TREMOR_VIEWS + 3 + 2 * _SEEN_POINTS, 256, 128
+
+    def forward(self, seen: Tensor, signs: Tensor) -> tuple[Tensor, Tensor]:
+        along, across = seen[:, :_SEEN_POINTS], seen[:, _SEEN_POINTS : 2 * _SEEN_POINTS]
+        directed = [signs[:, 1:], along * signs[:, 1:2], across * signs[:, 3:]]
+        return self._outputs(self.standard(torch.cat([seen[:, :-_TREMOR_VIEWS], *directed], 1)))

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.neural.ensemble import TYPES
 
-DIMENSIONS = 80
 _BAG_SIZE = 16  # about five seconds of reading
 # The network has learnt its own people's recordings, so they differ less than a stranger's will.
 _RECORDING_STRESS = 4.0
@@ -24,12 +23,18 @@ def pooled(outputs: Floats) -> Floats:
 
 
 def discriminant(
-    outputs: Sequence[Floats], people: NDArray[np.intp], mirrored: Floats
+    outputs: Sequence[Floats],
+    people: NDArray[np.intp],
+    mirrored: Floats,
+    blocks: Sequence[tuple[slice, int]],
 ) -> tuple[Floats, Floats]:
     """The centre, and the matrix that leaves what differs between people and not within them.
 
     `mirrored` is everyone's mean embedding in each mirror. The matrix first takes out what is usual
     for a saccade's type, since any two people at one task would have that in common.
+
+    Each of `blocks` is some columns of the embedding, and how many axes to keep of them. In one
+    analysis, the network that has learnt the training people best would crowd out the others.
     """
     unusual = _less_types(outputs)
     whole = np.array([pooled(each) for each in outputs])
@@ -41,10 +46,15 @@ def discriminant(
         for bag in np.array_split(each, max(1, len(each) // _BAG_SIZE))
     ] @ unusual
     within = _RECORDING_STRESS * np.cov(means - own, rowvar=False) + np.cov(momentary, rowvar=False)
-    within += _SHRINKAGE * np.trace(within) / len(within) * np.eye(len(within))
-    within += _MIRROR_STRESS * np.cov(mirrored @ unusual, rowvar=False, bias=True)
-    axes = scipy.linalg.eigh(np.cov(means, rowvar=False), within)[1]
-    return whole.mean(axis=0), unusual @ axes[:, ::-1][:, :DIMENSIONS]
+    between = np.cov(means, rowvar=False)
+    mirrors = _MIRROR_STRESS * np.cov(mirrored @ unusual, rowvar=False, bias=True)
+    matrices = []
+    for columns, count in blocks:
+        noise = within[columns, columns]
+        noise = noise + _SHRINKAGE * np.trace(noise) / len(noise) * np.eye(len(noise))
+        axes = scipy.linalg.eigh(between[columns, columns], noise + mirrors[columns, columns])[1]
+        matrices.append(unusual[:, columns] @ axes[:, ::-1][:, :count])
+    return whole.mean(axis=0), np.hstack(matrices)
 
 
 def _less_types(outputs: Sequence[Floats]) -> Floats:
