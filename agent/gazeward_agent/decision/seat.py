@@ -193,7 +193,7 @@ class Seat:
         if evidence:
             extra = self._extra(present, evidence.user)
             if self._has_returned(evidence, gaze):
-                extra = -self._scorer.levels.return_relief
+                extra = self._candidates.tries.penalty - self._scorer.levels.return_relief
             seen = Observation(evidence, gaze_s, extra)
             present.standing = step(present.standing, seen, self._scorer.levels)
             self._link(evidence, gaze)
@@ -227,7 +227,8 @@ class Seat:
         is_long = present.gaze.gaze_s >= levels.password_s
         if present.has_password and is_long and user in candidates.learners:
             return -levels.password_relief
-        return candidates.tries.penalty - candidates.relief
+        early = levels.early_extra(present.gaze.gaze_s)
+        return candidates.tries.penalty + early - candidates.relief
 
     def _link(self, evidence: Evidence, gaze: Summary) -> None:
         """For a lock that trusts an earlier stretch: find out whether this one matches it."""

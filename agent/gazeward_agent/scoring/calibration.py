@@ -73,9 +73,9 @@ UNCALIBRATED = DecisionRule(_RAW, _NO_OPINION, _NO_OPINION, math.inf, 0.0, 0.0)
 class CohortRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How the people known at a site normalise a score. Amounts are in nats."""
 
-    weight: float = 0.4  # of the level at which they score, if they are many
+    weight: float = 0.35  # of the level at which they score, if they are many
     half_people: float = 2.0  # so many have half that weight
-    margin_share: float = 0.8  # of the margin for a strange set-up, for which many stand in
+    margin_share: float = 1.25  # they replace the margin for a strange set-up: eight, all of it
     # They also score low if they did another task, and a stranger at the owner's task does not.
     max_relief: float = 0.5
     luck: float = 1.0  # a look-alike's best moment lies this far above their whole recording

@@ -115,7 +115,7 @@ class Cohort:
     def normaliser(self, peers: Peers, known: Floats | None = None) -> Normaliser:
         """`known` is `llrs` of the gaze. Without it, gaze is taken to score as the others do."""
         rule, known = self._rule, peers.llrs if known is None else known
-        margin = peers.margin * (1 - rule.margin_share * rule.share_of(len(peers.local)))
+        margin = peers.margin * max(1 - rule.margin_share * rule.share_of(len(peers.local)), 0.0)
         shift = max(self._excess(peers.local_level, known[peers.local]) + margin, -rule.max_relief)
         # People from another set-up score low for that reason alone, so they give no relief.
         if len(peers.others) > len(peers.local):

@@ -22,6 +22,9 @@ class StayLevels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     min_eye_s: float = 10.0  # of an enrolled eye that is to be verified
+    # A stretch's first seconds give strangers their luckiest moments, so the threshold starts...
+    early: float = 1.0  # ...this much higher...
+    early_s: float = 10.0  # ...and half as much after this much gaze
     keep: float = -4.5  # a verified stretch stays so down to this margin...
     join: float = -1.5  # ...and joins the reference if it ends above this one
     added_share: float = 0.35  # of what such stretches add to an LLR; the rest may be the task
@@ -30,9 +33,9 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     relent: float = -2.0  # the score at which `rejected` ends
     # The latest gaze, in these shares of the window, must reach these LLRs against that before it.
     lags: tuple[float, ...] = (0.1, 0.2, 0.35, 0.55)
-    hold: tuple[float, ...] = (-5.0, -3.5, -1.0, 2.7)
+    hold: tuple[float, ...] = (-5.0, -3.0, -0.5, 2.8)
     nearly_swap: float = -1.0  # the least of those, since a gap just too short for a swap
-    unverified_hold: float = -3.0  # and the most, while nobody is verified
+    unverified_hold: float = -4.0  # and the most, while nobody is verified
     enrolment_credit: float = 1.5  # a score against the enrolment counts as an LLR this much higher
     fresh_s: float = 8.0  # after a change, only this much of the latest gaze is kept
     return_llr: float = 3.5  # if the gaze since is this much like that before after all...
@@ -43,7 +46,11 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     password_relief: float = 1.5  # ...by this much...
     password_s: float = 45.0  # ...once the stretch has this much gaze
     # A check with dots is short, and so gives an impostor few lucky moments.
-    check_relief: float = 0.3  # Its threshold is this much lower...
+    check_relief: float = 0.6  # Its threshold is this much lower...
     check_s: float = 15.0  # ...for this long
     whole_relief: float = 1.0  # the same for a whole recording, which is judged only once
     stay: StayLevels = StayLevels()
+
+    def early_extra(self, gaze_s: float) -> float:
+        """How much higher the threshold is for a stretch that has only this much gaze."""
+        return self.early * self.early_s / (self.early_s + gaze_s)

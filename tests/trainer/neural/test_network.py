@@ -6,19 +6,19 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from gazeward_agent.matchers.learned.twins import Copy, copied  # noqa: E402
-from gazeward_agent.matchers.learned.waveforms import WaveformExtractor  # noqa: E402
+from gazeward_agent.matchers.learned.waveforms import TREMOR, WaveformExtractor  # noqa: E402
 from gazeward_agent.signal.trace import trace_of  # noqa: E402
 from gazeward_trainer.neural.ensemble import TYPES, Ensemble  # noqa: E402
-from gazeward_trainer.neural.network import EMBEDDING, QUARTERS, Network  # noqa: E402
+from gazeward_trainer.neural.network import QUARTERS, FineNetwork, HardyNetwork  # noqa: E402
 from gazeward_trainer.neural.projection import discriminant  # noqa: E402
 from support.gaze import OWNER, gaze  # noqa: E402
 
+EMBEDDING = FineNetwork.embedding
 
-@pytest.fixture
-def outputs_of():
+
+def outputs_of(rows, kind=FineNetwork):
     torch.manual_seed(0)
-    ensemble = Ensemble([Network()]).eval()
-    return lambda rows: ensemble(torch.tensor(rows, dtype=torch.float32)).detach().numpy()
+    return Ensemble([kind()]).eval()(torch.tensor(rows, dtype=torch.float32)).detach().numpy()
 
 
 def rows_of(recording):
@@ -26,7 +26,7 @@ def rows_of(recording):
 
 
 @pytest.mark.parametrize(("x", "y"), [(-1, 1), (1, -1), (-1, -1)])
-def test_a_mirror_changes_only_the_signs_of_an_embeddings_quarters(outputs_of, x, y):
+def test_a_mirror_changes_only_the_signs_of_an_embeddings_quarters(x, y):
     recording = gaze(OWNER, 10)
     mirrored = rows_of(replace(recording, gaze_deg=recording.gaze_deg * np.float32([x, y])))
     assert copied(rows_of(recording), Copy(x, y, 1.0)) == pytest.approx(mirrored, abs=1e-9)
@@ -35,7 +35,15 @@ def test_a_mirror_changes_only_the_signs_of_an_embeddings_quarters(outputs_of, x
     assert outputs_of(mirrored)[:, :-TYPES] == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_freak_saccade_is_no_longer_than_any_other(outputs_of):
+def test_only_the_fine_network_reads_the_tremor():
+    rows = rows_of(gaze(OWNER, 10))
+    noisier = rows.copy()
+    noisier[:, TREMOR] *= 4
+    assert np.array_equal(outputs_of(noisier, HardyNetwork), outputs_of(rows, HardyNetwork))
+    assert not np.allclose(outputs_of(noisier), outputs_of(rows), atol=1e-3)
+
+
+def test_a_freak_saccade_is_no_longer_than_any_other():
     rows = rows_of(gaze(OWNER, 10))
     rows[0] *= 1000
     lengths = np.linalg.norm(outputs_of(rows)[:, 1:-TYPES], axis=1)
@@ -52,7 +60,10 @@ def test_the_projection_keeps_the_person_and_drops_what_is_usual_for_a_type():
 
     people = np.arange(40) // 2
     recordings = [outputs(person, np.arange(64) % TYPES) for person in people]
-    centre, matrix = discriminant(recordings, people, np.zeros((4, EMBEDDING + TYPES)))
+    blocks = [(slice(0, 32), 8), (slice(32, EMBEDDING), 12)]
+    centre, matrix = discriminant(recordings, people, np.zeros((4, EMBEDDING + TYPES)), blocks)
+    assert matrix.shape[1] == 20
+    assert not matrix[32:EMBEDDING, :8].any()
     one, other_type, other_person = (
         (outputs(person, [kind])[0, 1:] - centre) @ matrix
         for person, kind in [(0, 0), (0, 1), (1, 0)]

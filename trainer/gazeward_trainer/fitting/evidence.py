@@ -10,6 +10,7 @@ from gazeward_agent.decision.states import MIN_VERIFY_S
 from gazeward_agent.matchers.base import Columns, Matcher
 from gazeward_agent.matchers.extraction import Extracted
 from gazeward_agent.scoring.calibration import Calibration, DecisionRule, FamiliarRule, Scale
+from gazeward_agent.scoring.levels import Levels
 from gazeward_agent.signal.tables import Floats
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.fitting.calibration import Sample, Shares, fit_calibration, fit_threshold
@@ -139,7 +140,8 @@ def _strangers_llrs(trials: Compared, rule: DecisionRule) -> Floats:
 def _peaks(trials: Compared, rule: DecisionRule) -> Floats:
     """The highest score that each stranger's sitting reached against each enrolment."""
     others = ~trials.enrolled.genuine
-    scores = np.fmax.reduce(_strangers_llrs(trials, rule), axis=1)
+    early = [Levels().early_extra(each) for each in LOOKS_S[LOOKS_S >= MIN_VERIFY_S]]
+    scores = np.fmax.reduce(_strangers_llrs(trials, rule) - early, axis=1)
     if rule.strange:
         scores -= [rule.margin_for(each) for each in trials.strangeness[others]]
     peaks = np.full(trials.sittings.max() + 1, np.nan)

@@ -35,6 +35,7 @@ _SHARES = {
     "locked_from_empty": "strangers_locked_in_65_s_share",
     "verified_after_gap": "strangers_verified_after_a_gap_of_6_or_30_s_share",
     "still_verified": "strangers_still_verified_45_s_after_a_quick_swap_share",
+    "verified_late": "strangers_verified_over_70_s_after_a_quick_swap_share",
     "locked_after_gap": "strangers_locked_in_65_s_after_a_gap_share",
     "locked_after_trusted": "strangers_locked_in_65_s_after_a_trusted_owner_share",
     "locked_quick": "strangers_locked_in_65_s_after_a_quick_swap_share",

@@ -80,8 +80,11 @@ class Trials:
                 verified_s = self._take_over(seat.copy(), owner, gap_s, gaze, "after_gap")
                 self.tally["verified_after_gap"].append(bool(verified_s))
             for gap_s in QUICK_GAPS_S:
-                verified_s = self._take_over(seat.copy(), owner, gap_s, _opening(gaze), "quick")
-                self.tally["still_verified"].append(max(verified_s, default=0.0) >= STILL_S)
+                verified_s = self._take_over(seat.copy(), owner, gap_s, gaze, "quick")
+                self.tally["still_verified"].append(
+                    any(STILL_S <= each <= _STRANGER_S for each in verified_s)
+                )
+                self.tally["verified_late"].append(max(verified_s, default=0.0) > _STRANGER_S)
 
     def _take_over(
         self, seat: Workstation, owner: Encoded, gap_s: float, stranger: Encoded, kind: str
