@@ -33,7 +33,7 @@ def _fold(
     type=click.IntRange(0),
     default=3500,
     show_default=True,
-    help="For each small network, and twice as many for the large one; 0 fits the papers' matchers alone.",
+    help="The largest network takes twice as many; 0 fits the papers' matchers alone.",
 )
 @click.option(
     "--matcher",
