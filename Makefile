@@ -52,7 +52,7 @@ build/sittings: | .venv/base.installed
 	mv $@.part $@
 
 build/fold%/manifest.json: agent/gazeward_agent/shipped_model/manifest.json | .venv/neural.installed build/sittings
-	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --hold-out $*/4 --out $(@D)
+	$(BIN)/gazeward train $(TRAINING) --checkpoints build/checkpoints --skip-papers --hold-out $*/4 --out $(@D)
 
 # `make bench AGAINST=COMMIT` measures that commit too, in turns with the present code.
 bench: .venv/bench.installed build/sittings

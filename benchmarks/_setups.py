@@ -45,4 +45,9 @@ SETUPS = (
     Scenario("five colleagues enrolled", colleagues=5),
     *(Scenario(f"lab {name}", alter=RIGS[name], enrolled_alike=True) for name in RIGS),
     *(Scenario(f"stream {n}", alter=RIGS[n]) for n in ("noisy", "smoothed", "250 Hz", "gain 0.7")),
+    # `enroll` refuses such gaze, but a stream can come too little at a time to show the fault.
+    Scenario(
+        "stream linear from 60 Hz, under noise",
+        alter=lambda recording: noisier(RIGS["linear from 60 Hz"](recording), 0.03),
+    ),
 )

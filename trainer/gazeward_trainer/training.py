@@ -49,6 +49,7 @@ class TrainingSettings:
     hold_out: Fold | None = None
     checkpoints: Path | None = None
     matchers: tuple[str, ...] = ()  # installed plug-ins, to fit beside those built in or registered
+    skip_papers: bool = False  # if there are networks; those thresholds take longest to fit
 
     @property
     def kinds(self) -> list[type[Matcher]]:
@@ -87,15 +88,18 @@ def train(
         _altered(list(home), extracted, extractors, workers),
         {lab: {entry: extracted[entry] for entry in own} for lab, own in by_lab.items()},
     )
-    evidence = _fit_evidence(matchers, settings.kinds, material, workers)
+    evidence = _fit_evidence(matchers, settings, material, workers)
     return Model.of({**fitted.parts, calibration.PART: evidence}, fitted.files, people)
 
 
 def _fit_evidence(
-    matchers: Model, kinds: list[type[Matcher]], material: Material, workers: Workers
+    matchers: Model, settings: TrainingSettings, material: Material, workers: Workers
 ) -> calibration.EvidencePart:
+    kinds = settings.kinds
     if learned.PART not in matchers.manifest.parts:
         kinds.remove(FusedMatcher)
+    elif settings.skip_papers:
+        kinds = [kind for kind in kinds if kind not in (CembMatcher, CempMatcher)]
     # Those with one fusion take longest, so they start first.
     kinds.sort(key=lambda kind: len(kind.fusions))
     choices = [(kind, fusion) for kind in kinds for fusion in kind.fusions]

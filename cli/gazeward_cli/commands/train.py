@@ -42,6 +42,7 @@ def _fold(
     metavar="NAME",
     help="Also fit this plug-in; repeatable.",
 )
+@click.option("--skip-papers", is_flag=True, help="Fit no thresholds for the papers' matchers.")
 @click.option("--checkpoints", type=NEW_FOLDER, help="Keep finished networks here, to resume from.")
 @click.option("--seed", type=click.IntRange(0, 2**30), default=0, show_default=True)
 @jobs_option
@@ -52,6 +53,7 @@ def command(
     hold_out: tuple[int, int] | None,
     steps: int,
     matchers: tuple[str, ...],
+    skip_papers: bool,
     checkpoints: Path | None,
     seed: int,
     jobs: int | None,
@@ -81,7 +83,7 @@ def command(
 
     workers = Workers(current_config().bridge, jobs or -1)
     settings = training.TrainingSettings(
-        steps, seed, hold_out and Fold(*hold_out), checkpoints, matchers
+        steps, seed, hold_out and Fold(*hold_out), checkpoints, matchers, skip_papers
     )
     saving.check_model_folder(out)
     entries, other_labs = (discover(each, settings=workers.settings) for each in (paths, labs))
