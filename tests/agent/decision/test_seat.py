@@ -125,6 +125,15 @@ def test_the_password_is_for_the_stretch_that_begins_with_it(scorer, ada, passwo
     assert verdicts[-1].has_password == counts
 
 
+def test_a_stretchs_first_seconds_need_a_higher_score(scorer, ada):
+    def first_s(early):
+        own = copy.copy(scorer)
+        own.levels = msgspec.structs.replace(scorer.levels, early=early)
+        return first_verified_s(played(own, ada, [(OWNER, 60)]))
+
+    assert first_s(0.0) + 3 < first_s(15.0) < 60
+
+
 def test_many_tries_are_named_as_the_reason(scorer, ada):
     strict = just_out_of_reach(scorer, ada, 20)
     strict.threshold -= 1

@@ -72,9 +72,8 @@ def test_a_look_alike_counts_however_many_come_before_them(scorer, profile, is_e
 
 
 def test_gaze_that_matches_a_colleague_better_is_not_the_owners(scorer):
-    thin, full = (scorer.profile([gaze(OWNER, s, take=0)]) for s in (11, 90))
-    evidence = evidence_of(
-        scorer.at_site({}, [full]), scorer.extract(gaze(OWNER, 30)), {"ada": thin}
-    )
+    probe = scorer.extract(gaze(OWNER, 60))
+    thin, colleague = scorer.profile([gaze(OWNER, 11, take=3)]), scorer.profile([probe])
+    evidence = evidence_of(scorer.at_site({}, [colleague]), probe, {"ada": thin})
     assert evidence.lead < 0
     assert not evidence.clears(-99)

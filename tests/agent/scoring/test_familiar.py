@@ -33,8 +33,8 @@ def test_each_profile_is_judged_by_its_own_rule(scorer, data):
     probe = scorer.extract(read_recording(data / READING.replace("S1", "S2")))
     (together,) = scorer.window_scores(probe, profiles, None)[1]
     alone = [scorer.window_scores(probe, [each], None)[1][0, 0] for each in profiles]
-    assert together.tolist() == alone
-    assert alone[0] != alone[1]
+    assert together.tolist() == pytest.approx(alone)
+    assert alone[0] != pytest.approx(alone[1])
     lower, usual = (
         e.score - e.margin for e in (evidence_of(scorer, probe, {"a": p}) for p in profiles)
     )

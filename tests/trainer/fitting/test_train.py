@@ -1,6 +1,7 @@
 """Training end to end, on simulated people."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -125,7 +126,10 @@ def test_the_network_trains_and_resumes_from_checkpoints(lab, tmp_path, monkeypa
     assert Scorer(model, CoreSettings()).matcher.name == "fused"
     assert ranks_newcomers(model)
     monkeypatch.setattr("gazeward_trainer.neural.training._fit", None)
-    resumed = training.train(discover([lab]), settings, Workers(jobs=1))
+    resumed = training.train(discover([lab]), replace(settings, skip_papers=True), Workers(jobs=1))
+    rules = [each.manifest.parts["evidence"]["rules"] for each in (model, resumed)]
+    assert "cemb_wm" in rules[0]
+    assert rules[1] == {"fused": rules[0]["fused"]}
     assert resumed.files["learned_network.onnx"] == model.files["learned_network.onnx"]
 
 
@@ -138,10 +142,10 @@ def test_onnx_agrees_with_torch():
     from gazeward_agent.signal.trace import trace_of
     from gazeward_trainer.neural.ensemble import Ensemble
     from gazeward_trainer.neural.fit import export
-    from gazeward_trainer.neural.network import Network
+    from gazeward_trainer.neural.network import FineNetwork, HardyNetwork
 
     torch.manual_seed(0)
-    ensemble = Ensemble([Network(), Network()]).eval()
+    ensemble = Ensemble([HardyNetwork(), FineNetwork()]).eval()
     rows = WaveformExtractor(1000.0).push(trace_of(simulate(1, 10)))
     expected = ensemble(torch.tensor(rows, dtype=torch.float32)).detach().numpy()
     assert Graph(export(ensemble), OUTPUT)(rows) == pytest.approx(expected, abs=1e-4)
