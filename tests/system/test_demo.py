@@ -33,10 +33,11 @@ def test_a_folder_with_one_person_is_refused(gazeward, tmp_path):
 
 
 def test_a_failure_is_quoted_from_a_log_that_cannot_keep_the_folder_from_being_erased():
-    with DemoHome() as stage:
+    with DemoHome() as demo:
+        demo.start("nonsense").wait()
         with pytest.raises(GazewardError, match=r"(?s)`gazeward nonsense` failed.*No such command"):
-            stage.run("nonsense")
-        assert not list(stage.home.data_root.iterdir())
+            demo.check()
+        assert not list(demo.home.data_root.iterdir())
 
 
 @pytest.mark.full

@@ -51,6 +51,7 @@ def test_it_scores_with_no_training_but_verifies_nobody():
         api.Recogniser(core).enrol("ada", gallery[0])
 
 
+@pytest.mark.full
 def test_it_is_evaluated_in_other_processes(lab):
     settings = api.EvaluationSettings(
         studies=("windows", "streams", "labs"),
