@@ -6,6 +6,7 @@ import io
 import logging
 import shutil
 import sys
+import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -63,6 +64,8 @@ class Workers:
         for matcher in registry.registered.values():  # whose module a worker may not find
             cloudpickle.register_pickle_by_value(sys.modules[matcher.__module__])
         job = partial(_with_matchers, dict(registry.registered), function)
+        # joblib replaces a worker that has grown, as by importing torch, and loses no job.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
         parallel = joblib.Parallel(self.jobs, return_as="generator", max_nbytes=None)
         results: Iterable[_Result] = parallel(map(joblib.delayed(job), items))
         hidden = not sys.stderr.isatty()
