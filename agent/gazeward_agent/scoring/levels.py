@@ -33,10 +33,10 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     relent: float = -2.0  # the score at which `rejected` ends
     # The latest gaze, in these shares of the window, must reach these LLRs against that before it.
     lags: tuple[float, ...] = (0.1, 0.2, 0.35, 0.55)
-    hold: tuple[float, ...] = (-5.0, -3.0, -0.5, 2.8)
+    hold: tuple[float, ...] = (-5.5, -3.5, -0.5, 3.1)
     nearly_swap: float = -1.0  # the least of those, since a gap just too short for a swap
-    unverified_hold: float = -4.0  # and the most, while nobody is verified
-    enrolment_credit: float = 1.5  # a score against the enrolment counts as an LLR this much higher
+    unverified_hold: float = -5.0  # and the most, while nobody is verified
+    enrolment_credit: float = 1.2  # a score against the enrolment counts as an LLR this much higher
     fresh_s: float = 8.0  # after a change, only this much of the latest gaze is kept
     return_llr: float = 3.5  # if the gaze since is this much like that before after all...
     return_relief: float = 3.5  # ...the threshold is this much lower
@@ -46,7 +46,7 @@ class Levels(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     password_relief: float = 1.5  # ...by this much...
     password_s: float = 45.0  # ...once the stretch has this much gaze
     # A check with dots is short, and so gives an impostor few lucky moments.
-    check_relief: float = 0.6  # Its threshold is this much lower...
+    check_relief: float = 0.5  # Its threshold is this much lower...
     check_s: float = 15.0  # ...for this long
     whole_relief: float = 1.0  # the same for a whole recording, which is judged only once
     stay: StayLevels = StayLevels()

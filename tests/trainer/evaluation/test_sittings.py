@@ -17,7 +17,7 @@ from gazeward_trainer.datasets.splicing import spliced
 from gazeward_trainer.datasets.visits import ENROLMENT_S, OTHER_DAY, visits_of
 from gazeward_trainer.evaluation.model.playing import joined
 from gazeward_trainer.evaluation.sittings.study import ALONE
-from gazeward_trainer.evaluation.sittings.trials import Trials
+from gazeward_trainer.evaluation.sittings.trials import SeatTrials
 from gazeward_trainer.evaluation.sittings.workstation import Workstation
 from support.gaze import OWNER, STRANGER, gaze, lost
 
@@ -59,7 +59,7 @@ def test_a_spliced_takeover_gets_the_states_that_the_agent_gives_its_samples(sco
 
 @pytest.mark.parametrize(("person", "is_owner"), [(STRANGER, False), (OWNER, True)])
 def test_the_strangers_figures_count_whoever_gets_in(scorer, ada, person, is_owner):
-    trials = Trials(scorer, ada, scorer.encoded(gaze(OWNER, 40)))
+    trials = SeatTrials(scorer, ada, scorer.encoded(gaze(OWNER, 40)))
     strangers = [scorer.encoded(gaze(person, 70, take=2))]
     trials.play_owner()
     trials.play_strangers(strangers)
@@ -71,7 +71,7 @@ def test_the_strangers_figures_count_whoever_gets_in(scorer, ada, person, is_own
 
 
 def test_a_sitter_who_is_never_verified_is_locked_out_again_and_again(scorer, ada):
-    trials = Trials(scorer, ada, scorer.encoded(gaze(STRANGER, 130)))
+    trials = SeatTrials(scorer, ada, scorer.encoded(gaze(STRANGER, 130)))
     trials.play_owner()
     assert (trials.tally["time_verified"], trials.tally["false_locks"][0] > 1) == ([0], True)
 

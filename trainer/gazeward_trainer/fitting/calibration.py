@@ -21,7 +21,7 @@ _HALF_AMOUNT_PERCENTILE = 20
 _DIGITS = 5
 _TAIL_SHARE = 0.025
 # Thresholds from so few people err either way, and only one way is safe.
-_SAFETY = 0.18
+_SAFETY = 0.2
 
 
 class Shares(NamedTuple):

@@ -24,8 +24,9 @@ _CONTINUED_SHARE = 0.3  # of the identity's calibration, for references that a s
 _OWNERS_PRIOR = 0.1  # low, so that the fit is best where owners part from the luckiest impostors
 _HOME_SAFETY = 0.45  # the share of `false_accept` to aim at, where there are many people to go by
 # The next lab may be worse than any so far. Where a matcher can tell that a set-up is strange, its
-# margin grows from nothing, at the home lab's median, to the larger of these.
-_MARGIN, _STRANGE_MARGIN, _STRANGE_SPAN = 0.6, 3.0, 0.07
+# margin grows from nothing to the larger of these...
+_MARGIN, _STRANGE_MARGIN = 0.6, 3.0
+_STRANGE_FROM, _STRANGE_UNTIL = 0.02, 0.09  # ...between these, above the home lab's median
 
 
 class Material(NamedTuple):
@@ -72,7 +73,7 @@ def _fit_rule(trials: AllTrials, matcher: Matcher) -> DecisionRule:
     usual = float(np.median(np.concatenate([each.strangeness for each in trials.home])))
     rule = DecisionRule(identity, continuity, sameness, 0.0, 0.0, _MARGIN)
     if np.isfinite(usual):
-        strange = (usual, usual + _STRANGE_SPAN)
+        strange = (usual + _STRANGE_FROM, usual + _STRANGE_UNTIL)
         rule = msgspec.structs.replace(rule, margin=_STRANGE_MARGIN, strange=strange)
     # Imitated set-ups stand in for real labs only where there are none.
     abroad = list(trials.labs.values()) or [[each] for each in trials.altered]

@@ -20,7 +20,7 @@ from gazeward_trainer.evaluation.model.held_out import Recipe, observe_all
 from gazeward_trainer.evaluation.model.outcomes import StreamFigures
 from gazeward_trainer.evaluation.model.scenarios import circle
 from gazeward_trainer.evaluation.model.streams import StreamResult
-from gazeward_trainer.evaluation.sittings.trials import Tally, Trials
+from gazeward_trainer.evaluation.sittings.trials import SeatTrials, Tally
 
 ALONE, WITH_COLLEAGUES = "no colleagues", "seven colleagues"
 COLLEAGUES = 7
@@ -105,7 +105,7 @@ def _play(recipe: Recipe, interval: str, job: _Job) -> dict[str, Tally]:
             # A stranger's other eye would flatter the figures.
             sittings = [each.sittings[interval] for each in rest if interval in each.sittings]
             strangers = [each for each in sittings if enrolled[owner].for_eyes(each.eyes)]
-            trials = Trials(scorer, enrolled, people[owner].sittings[interval])
+            trials = SeatTrials(scorer, enrolled, people[owner].sittings[interval])
             trials.play_owner()
             trials.play_learning()
             trials.play_strangers(strangers)

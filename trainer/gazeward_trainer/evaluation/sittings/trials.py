@@ -27,7 +27,7 @@ _STRANGER_S = 70.0  # of a takeover that need only be followed until it is locke
 Tally: TypeAlias = defaultdict[str, list[float]]
 
 
-class Trials:
+class SeatTrials:
     def __init__(self, scorer: Scorer, owner: Mapping[str, Profile], sitting: Encoded) -> None:
         self.tally: Tally = defaultdict(list)
         self._sitting, self._seat = sitting, partial(Workstation, scorer, owner, sitting)
