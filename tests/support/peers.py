@@ -29,7 +29,7 @@ def block(samples=20, start_ms=0.0, eyes="L"):
 
 
 def block_fields(samples, **changes):
-    """A block as docs/apps.md describes it, less the header."""
+    """A block as docs/wire.md describes it, less the header."""
     return {
         "stream": msgspec.to_builtins(samples.stream),
         "time_ms": samples.time_ms.astype("<f8").tobytes(),

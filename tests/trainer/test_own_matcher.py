@@ -1,4 +1,4 @@
-"""A matcher written from docs/how-it-works.md alone. The people are simulated."""
+"""A matcher written from docs/research/matchers.md alone. The people are simulated."""
 
 import numpy as np
 import pytest

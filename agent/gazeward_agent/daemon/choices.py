@@ -1,7 +1,7 @@
 """The choice made with `expect`, kept so that no restart brings the earlier person back.
 
 It stands until the operator configures somebody else, since that is then the newer wish.
-docs/reference.md gives the file's layout.
+docs/research/formats.md gives the file's layout.
 """
 
 import zlib

@@ -1,4 +1,4 @@
-"""What a matcher is. docs/how-it-works.md shows how to write one."""
+"""What a matcher is. docs/research/matchers.md shows how to write one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

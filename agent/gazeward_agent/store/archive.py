@@ -1,4 +1,4 @@
-"""The file that holds an enrolment or a site calibration; docs/reference.md gives its layout."""
+"""The file that holds an enrolment or the colleagues; docs/research/formats.md has its layout."""
 
 import io
 import math

@@ -1,4 +1,4 @@
-"""The file of the liveness guard's fingerprints, oldest first; docs/reference.md has its layout.
+"""The liveness guard's file of fingerprints; docs/research/formats.md has its layout.
 
 It is added to twice a second, so it grows in place and is only now and then written whole.
 """

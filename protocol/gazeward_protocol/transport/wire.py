@@ -1,4 +1,4 @@
-"""What messages look like: a topic frame, then a msgpack map. See docs/apps.md."""
+"""What messages look like: a topic frame, then a msgpack map. See docs/wire.md."""
 
 import math
 from typing import Annotated, TypeVar

@@ -1,4 +1,4 @@
-"""How alike two sums of saccades are, in several ways. docs/how-it-works.md explains them."""
+"""How alike two sums of saccades are, in several ways. docs/research/method.md explains them."""
 
 from typing import TypeAlias
 
