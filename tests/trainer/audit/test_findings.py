@@ -11,7 +11,7 @@ from gazeward_protocol.samples import concatenate
 from gazeward_trainer.audit.calibration import BETWEEN_FILES, StudyScale
 from gazeward_trainer.audit.cohort import Pairs
 from gazeward_trainer.audit.pieces import observe
-from gazeward_trainer.audit.run import judge
+from gazeward_trainer.audit.run import _refuse_misread, judge
 from gazeward_trainer.audit.sitters import MISMATCH_THRESHOLD
 from gazeward_trainer.datasets import Entry
 from gazeward_trainer.datasets.workers import Batch
@@ -185,3 +185,26 @@ def test_evidence_grows_with_the_cosine_and_unreliable_gaze_accuses_nobody():
     assert (np.diff(sure) >= 0).all()
     assert sure[0] < -3 and sure[-1] > 10
     assert unsure.min() > MISMATCH_THRESHOLD
+
+
+def test_a_stand_in_who_begins_a_file_is_said_to_be_its_first_part(audited, pieces):
+    (finding,) = audited({"p1_2": pieces(4, 1, take=3)}).findings
+    assert finding.summary.endswith("resembles p1. So it is the first part that is in doubt.")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        (lambda who, take: f"P{who:02}{' b' * take}", "' b' at the end of a label marks a session"),
+        (lambda who, take: f"{'ab'[who // 6]}/x{who % 6}_{'xy'[take]}", "'{site}/{person}_"),
+    ],
+)
+def test_misread_labels_are_refused_with_the_best_remedy(pieces, name, message):
+    files = {}
+    for who, take in np.ndindex(12, 2):
+        path = Path("/study", f"{name(who, take)}.csv")
+        entry = Entry(dataset="d", person=Path(name(who, take)).parts[0], path=path)
+        files[entry] = pieces(who, take=take + 1)
+    with pytest.raises(GazewardError, match=message) as refusal:
+        _refuse_misread(files, judge(Batch(files, {}, {})))
+    assert "{day}" not in str(refusal.value)

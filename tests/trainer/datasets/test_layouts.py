@@ -211,3 +211,32 @@ def test_one_report_of_a_whole_study_is_a_data_set(tmp_path, labels, people):
     assert len({entry.digest() for entry in found}) == 3
     settings = BridgeSettings(screen=ScreenSettings(530, 300, 700, 1920, 1080))
     assert [len(entry.load(settings)) for entry in found] == [100, 200, 300]
+
+
+def test_a_first_visit_needs_no_session_in_its_name(tmp_path):
+    found = discover(touch(tmp_path, *grid("P{p}{n}.csv", others=("", "_retest")), "P05.csv"))
+    assert [entry.person for entry in found] == sorted([*2 * ["P01", "P02", "P03", "P04"], "P05"])
+    assert [entry.path.name for entry in found[:2]] == ["P01.csv", "P01_retest.csv"]
+
+
+def test_a_folder_of_unmarked_codes_is_no_person(tmp_path):
+    names = grid("data/0{p}_Stroop_2024-03-1{n}_14h31.12.345.csv")
+    assert len({entry.person for entry in discover(touch(tmp_path / "a", *names))}) == 4
+    visits = ("pre", "post")
+    names = grid("ctrl/S{p}_{n}.csv", others=visits) + grid("pat/S1{p}_{n}.csv", others=visits)
+    with pytest.raises(GazewardError, match=r"'\*/{person}_{session}'"):
+        discover(touch(tmp_path / "b", *names))
+
+
+def test_pictures_that_everybody_saw_are_no_people(tmp_path):
+    people = ("ann", "bob", "cy", "di")
+    names = [n for who in people for n in grid(who + "/img{p}_day{n}.csv", "123456")]
+    assert {entry.person for entry in discover(touch(tmp_path, *names))} == set(people)
+
+
+@pytest.mark.parametrize("other", ["Oslo", "Tel Aviv"])
+def test_a_site_may_have_a_name_of_two_words(tmp_path, other):
+    touch(tmp_path, *grid("{n}/Visit 1/P{p}.csv", others=("New York", other)))
+    touch(tmp_path, *grid("{n}/Visit 2/P{p}.csv", others=("New York", other)))
+    with pytest.raises(GazewardError, match=r"as with --labels '{site}/Visit {day}/{person}'"):
+        discover(tmp_path)

@@ -44,6 +44,8 @@ def _changed_hands(study: Study, file: int, change: Handover) -> Found:
     for name, part in zip(names, ("first", "second"), strict=True):
         if name and names[0] != names[1]:
             words += f" The {part} person resembles {name}."
+    if names[1] == label != names[0]:
+        words += " So it is the first part that is in doubt."
     finding = Finding(
         finding="changed_hands",
         people=list(dict.fromkeys(filter(None, [label, *names]))),

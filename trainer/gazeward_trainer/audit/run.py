@@ -140,6 +140,7 @@ def _refuse_misread(files: Mapping[Entry, Pieces], found: Audit) -> None:
         return
     root = os.path.commonpath([Path(entry.name).parent for entry in files])
     names = {entry: Path(entry.name).relative_to(root).as_posix() for entry in files}
+    doubted: dict[str, int] = {}  # by pattern, the files that it leaves in doubt
     for pattern, _ in PathWords(names.values()).readings():
         labels: dict[Entry, Any] = {e: own for e in files if (own := labels_of(names[e], pattern))}
         entries = at_sites([replace(e, **{"dataset": "", "site": "", **labels[e]}) for e in labels])
@@ -148,9 +149,20 @@ def _refuse_misread(files: Mapping[Entry, Pieces], found: Audit) -> None:
         )
         left = _count_files(_doubts(other)) + len(files) - len(labels)
         if other.has_compared and 3 * left < _count_files(doubts):
+            doubted[pattern] = left
+    if doubted:
+        best = (pattern for pattern, left in doubted.items() if left == min(doubted.values()))
+        raise GazewardError(
+            f"{_MISREAD}: the gaze fits another reading of the paths in {root}."
+            f" Give that folder as DATA. {advice(best)}"
+        )
+    pairs = [sorted(each.people) for each in doubts if each.finding == "duplicate"]
+    endings = Counter(b.removeprefix(a) for a, b in pairs if b.startswith(a))
+    for ending, count in endings.most_common(1):
+        if count > max(2, len(pairs) / 2):
             raise GazewardError(
-                f"{_MISREAD}: the gaze fits another reading of the paths in {root}."
-                f" Give that folder as DATA. {advice([pattern])}"
+                f"{_MISREAD}: the gaze says that {ending!r} at the end of a label marks a session."
+                " Name every file PERSON_SESSION, or list the files in a manifest."
             )
     mismatched = {each.people[0] for each in doubts if each.finding == "mismatch"}
     doubled = {name for each in doubts if each.finding == "duplicate" for name in each.people}

@@ -131,6 +131,13 @@ def _flat(names: Sequence[str]) -> tuple[dict[str, Labels | str], str]:
         numbered = (i for i in range(shared, len(parts) - 1) if re.search(r"\d", parts[i]))
         end = next(numbered, len(parts) - 2) + 1
         found[name] = {"person": "_".join(parts[:end]), "session": "_".join(parts[end:])}
+    # A first visit often has no session in its name, as with p07 beside p07_retest.
+    people = set(_people(found).values())
+    if len(first := [name for name in split if stem_of(name) in people]) > 1:
+        # Those who did not come back are named in the same way.
+        forms = {re.sub(r"\d+", "0", stem_of(name)) for name in first}
+        first = [name for name in split if re.sub(r"\d+", "0", stem_of(name)) in forms]
+        found |= {name: {"person": stem_of(name), "session": "0"} for name in first}
     return found, "names as PERSON_SESSION"
 
 

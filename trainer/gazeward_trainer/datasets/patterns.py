@@ -19,15 +19,18 @@ _DATE = (
     r"(?:(?:19|20)\d\d[-_.]?(?:[01]\d|[A-Z][a-z]{2})[-_.]?[0-3]\d|\d\d[-.]\d\d[-.](?:19|20)\d\d)"
     r"(?:[_T ]\d\d[-h.]\d\d[-.\d]*)?(?![^/_ -])"
 )
-_WORD = re.compile(rf"({_DATE}|[^/_ -]+)")
 # Words that say what the rest of a word, or the next word, stands for
 _MARKS = {
-    "person": r"(?i:sub(j(ect)?)?|participant|pid|id|pp|vp|p)",
+    "person": r"(?i:sub(?:j(?:ect)?)?|participant|pid|id|pp|vp|p)",
     "day": r"(?i:day|visit|wave|week)",
-    "session": r"(?i:ses(s(ion)?)?|run|block|trial)",
-    "site": r"(?i:site|lab|cent(re|er))",
+    "session": r"(?i:ses(?:s(?:ion)?)?|run|block|trial)",
+    "site": r"(?i:site|lab|cent(?:re|er))",
 }
-_SESSION_WORDS = r"(?i:(pre|post|re)-?(test)?|test|before|after|baseline|followup)"
+_SESSION_WORDS = r"(?i:(?:pre|post|re)-?(?:test)?|test|before|after|baseline|followup)"
+_KEYWORD = rf"(?:{'|'.join([*_MARKS.values(), _SESSION_WORDS])})\b"
+_NAME_PART = rf"(?!{_KEYWORD})[A-Z][^\W\d_]+"
+_PLACE = rf"(?<![^/]){_NAME_PART}(?: {_NAME_PART})+(?=/)"  # New York/ is one word, as Oslo/ is
+_WORD = re.compile(rf"({_DATE}|{_PLACE}|[^/_ -]+)")
 
 
 class PatternGuess(NamedTuple):
@@ -92,11 +95,17 @@ class PathWords:
     def contradict(self, people: Labels) -> bool:
         """Whether these labels, by name, hold a session, a day or a site, or several people."""
         labels = [people.get(name, "") for name in self._rows]
+        has_visits = bool({"session", "day"} & set(self._fields.values()))
         for place, field in self._fields.items():
+            words = set(self._columns[place])
             pairs = set(zip(self._columns[place], labels, strict=True))
             # Few words under many labels, as in ann/p1 and bob/p1, are parts rather than people.
-            is_many = len(set(self._columns[place])) > len(set(labels))
-            if field == "person" and is_many and len(pairs) >= 2 * len(set(labels)):
+            is_many = len(words) > len(set(labels)) and len(pairs) >= 2 * len(set(labels))
+            # An unmarked code that comes back for visits, as in controls/S01_pre, is a person too.
+            # Under many labels it must keep to one, or it may be a stimulus that everybody saw.
+            comes_back = has_visits and len(words) > 3 and len(labels) >= 1.5 * len(pairs)
+            is_code = comes_back and (len(pairs) == len(words) or len(set(labels)) < 4)
+            if is_many and (field == "person" or (field is None and is_code)):
                 return True
             # A label may end between a date and its time of day.
             if field not in (None, "person") and all(w[:10] in label for w, label in pairs):
@@ -127,7 +136,8 @@ class PathWords:
         pattern = self._pattern(fields)
         if "{site or day}" not in pattern:
             return [PatternGuess(pattern, is_plain)]
-        return [PatternGuess(pattern.replace("site or day", e), False) for e in ("day", "site")]
+        options = ("site", "day") if "{day}" in pattern else ("day", "site")
+        return [PatternGuess(pattern.replace("site or day", each), False) for each in options]
 
     def _pattern(self, fields: dict[int, str]) -> str:
         words = (
