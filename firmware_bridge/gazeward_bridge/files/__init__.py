@@ -74,7 +74,9 @@ def recordings_in(paths: Iterable[Path], settings: BridgeSettings = DEFAULTS) ->
             continue
         files = [file for file in sorted(path.rglob("*")) if _may_be_one(file, path)]
         inside = [file for file in files if _is_recording(InputFile(file, settings))]
-        if others := sorted(set(files) - set(inside)):
+        # To say that the audit's own tables were passed over would suggest that they do not count.
+        own = {file for file in files if file.name in ("audit-checked.csv", "findings.csv")}
+        if others := sorted(set(files) - set(inside) - own):
             log.info("Passed over %d file(s) without gaze, such as %s.", len(others), others[0])
         if not inside:
             kinds = "ASC, EDF, BIDS, XDF, ioHub, CSV or TSV"

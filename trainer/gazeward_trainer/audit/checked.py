@@ -38,14 +38,24 @@ def read_checked(paths: Iterable[Path]) -> list[CheckedRow]:
     rows = []
     for folder in {path if path.is_dir() else path.parent for path in paths}:
         if (table := folder / CHECKED).exists():
-            for line, row in read_table(table, ("finding", "files")).items():
+            # Excel's plain CSV is not UTF-8, which does no harm in a note.
+            for line, row in read_table(table, ("finding", "files"), errors="replace").items():
+                kind = row["finding"].lower()
                 names = row["files"].replace("\\", "/").splitlines()
-                if row["finding"] not in get_args(Kind) or not names:
+                if kind not in get_args(Kind) or not names:
                     raise GazewardError(
                         f"{table}, line {line} needs files, and one of {', '.join(get_args(Kind))}."
                     )
-                rows.append(CheckedRow(folder, row["finding"], [n.strip("' ") for n in names]))
+                if any("\ufffd" in name and not _is_below(folder, name) for name in names):
+                    raise GazewardError(f"{table}, line {line}: save the table as CSV in UTF-8.")
+                rows.append(CheckedRow(folder, kind, [n.strip("' ") for n in names]))
     return rows
+
+
+def _is_below(folder: Path, name: str) -> bool:
+    """Whether the end of this path is a file in the folder."""
+    parts = name.split("/")
+    return any(folder.joinpath(*parts[start:]).is_file() for start in range(len(parts)))
 
 
 def set_aside(audit: Audit, rows: Sequence[CheckedRow]) -> Audit:

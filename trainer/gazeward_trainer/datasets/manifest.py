@@ -1,6 +1,8 @@
 """A manifest: a CSV that lists recordings and says whose they are."""
 
+import codecs
 import csv
+import io
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,10 +40,19 @@ def read_manifest(path: Path) -> list[Entry]:
     return entries
 
 
-def read_table(path: Path, needed: Sequence[str], known: Sequence[str] = ()) -> dict[int, _Row]:
+def open_table(path: Path, errors: str) -> io.TextIOWrapper:
+    """UTF-8, or the UTF-16 that Excel's "Unicode Text" and PowerShell's `>` write."""
+    with path.open("rb") as file:
+        is_utf16 = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return path.open(newline="", encoding="utf-16" if is_utf16 else "utf-8-sig", errors=errors)
+
+
+def read_table(
+    path: Path, needed: Sequence[str], known: Sequence[str] = (), errors: str = "strict"
+) -> dict[int, _Row]:
     """The rows of a CSV as a spreadsheet saves it, by line. Each has every `known` column."""
     try:
-        with path.open(newline="", encoding="utf-8-sig") as text:
+        with open_table(path, errors) as text:
             return dict(_rows(path, text.readlines(), needed, known or needed))
     except (UnicodeDecodeError, csv.Error) as error:
         raise GazewardError(f"Cannot read {path} ({error}): save it as CSV in UTF-8.") from error

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from gazeward_trainer import metrics
+from gazeward_trainer.datasets import Entry
+from gazeward_trainer.evaluation.model.given import read_scores
 from gazeward_trainer.evaluation.model.windows import paired_tests
 from gazeward_trainer.evaluation.scores import Scores
 from support.scores import windows_of
@@ -93,3 +95,23 @@ def test_the_paired_test_counts_people_and_not_windows():
     same = {"a": [windows_of(20, 1)], "b": [windows_of(20, 1)]}
     assert next(paired_tests(None, 5, same, 0)).p == 1
     assert not list(paired_tests(None, 5, same | {"b": [windows_of(19, 1)]}, 0))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_spreadsheets_encoding_and_empty_rows_change_nothing(tmp_path, encoding):
+    text = "\r\n".join([HEAD, *SOUND, ",,,,"]).replace(",a,", ",é,").replace(",a,", ",é,")
+    (tmp_path / "s.csv").write_bytes(
+        text.replace(",b,", ",ü,").replace(",b,", ",ü,").encode(encoding)
+    )
+    (table,) = read_scores(tmp_path / "s.csv", [])
+    assert table.values.tolist() == [[2, 1], [0, 3]]
+
+
+def test_recordings_may_be_named_without_their_suffix(tmp_path):
+    entries = [
+        Entry(dataset="d", person=name[0], path=tmp_path / f"{name}.asc")
+        for name in ("a1", "a2", "b1", "b2")
+    ]
+    (tmp_path / "s.csv").write_text("gallery,probe,score\na1,a2,2\nb1,a2,1\na1,b2,0\nb1,b2,3")
+    (table,) = read_scores(tmp_path / "s.csv", entries)
+    assert (table.people, table.values.tolist()) == (["a", "b"], [[2, 1], [0, 3]])

@@ -10,7 +10,9 @@ import numpy as np
 
 from gazeward_protocol.errors import GazewardError
 from gazeward_trainer.datasets import Entry
+from gazeward_trainer.datasets.manifest import open_table
 from gazeward_trainer.datasets.pairing import grouped
+from gazeward_trainer.datasets.patterns import stem_of
 from gazeward_trainer.evaluation.scores import Scores
 
 _SIDES = ("gallery", "probe")
@@ -52,7 +54,7 @@ def read_scores(file: Path, entries: Sequence[Entry]) -> list[Scores]:
 def _comparisons(
     file: Path, person_of: Callable[[str], str]
 ) -> Iterator[tuple[_Named, _Named, float]]:
-    with file.open(encoding="utf-8-sig", errors="replace", newline="") as text:
+    with open_table(file, errors="backslashreplace") as text:
         first = text.readline()
         delimiter = max(",;\t", key=first.count)
         names = [name.strip().lower() for name in next(csv.reader([first], delimiter=delimiter))]
@@ -61,6 +63,8 @@ def _comparisons(
         rows = csv.DictReader(text, names, delimiter=delimiter)
         try:
             for row in rows:
+                if not any(row.values()):  # a spreadsheet's empty row
+                    continue
                 if None in row or None in row.values():
                     raise ValueError(f"it does not have {len(names)} cells")
                 if row["gallery"] == row["probe"]:
@@ -77,15 +81,18 @@ def _comparisons(
 
 
 def _labeller(entries: Sequence[Entry]) -> Callable[[str], str]:
-    """Finds a recording's person by its path or, if that has moved, by its name alone."""
+    """Finds a recording's person by its path, or else by its name, whatever the suffix."""
     by_path = {Path(entry.name).resolve(): entry.person for entry in entries}
     by_name = grouped(entries, lambda entry: Path(entry.name).name)
+    by_stem = grouped(entries, lambda entry: stem_of(Path(entry.name).name))
 
     @cache
     def person_of(name: str) -> str:
         if person := by_path.get(Path(name).resolve()):
             return person
-        if len(alike := by_name.get(Path(name).name, [])) != 1:
+        own = Path(name).name
+        alike = by_name.get(own) or by_stem.get(own) or by_stem.get(stem_of(own), [])
+        if len(alike) != 1:
             raise ValueError(
                 f"nothing says whose {name} is. Add the columns gallery_person and probe_person,"
                 " or give the recordings as DATA"
