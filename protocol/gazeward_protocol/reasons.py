@@ -93,7 +93,7 @@ _EXPLANATIONS = {
     ),
     Reason.MISMATCH: (
         "The eye movements are somebody else's.",
-        "The enrolled person gets back in by looking for longer than usual.",
+        "If this is the enrolled person, keep looking: it takes longer than usual.",
     ),
     Reason.STILL_EYE: (
         "The eye is stiller than a living one.",

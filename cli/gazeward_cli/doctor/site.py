@@ -81,11 +81,10 @@ class CohortReport:
             return warn(f"{known} {margin}", _MORE_PEOPLE)
         if not self._scorer.is_calibrated or math.isnan(likeness := self._scorer.cohort.likeness()):
             return ok(known)
-        than = f"pairs score {likeness:+.1f} against usual strangers, and +{_ALIKE} counts as alike"
         if likeness < _ALIKE:
-            return ok(f"{known} They score far apart: {than}.")
+            return ok(f"{known} They score far apart, as different people should.")
         return warn(
-            f"{known} They score alike: {than}. Verifying allows for it.",
+            f"{known} They score alike, {likeness:.1f} above the usual, which is allowed for.",
             "Check the distance to the screen and the tracker's filter. If they are right, expect "
             "verifying to be slower here, and add gaze to each enrolment.",
         )
