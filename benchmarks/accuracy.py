@@ -84,7 +84,9 @@ def watching(entries):
     people = {entry.person for entry in entries}
     more = discover([DATA / "bioeye", DATA / "bioeye-more", DATA / "gazebase-tasks"])
     own = [entry for entry in more if entry.person in people and entry.day == "1"]
-    probes = tuple(e for e in own if e.task in ("VD1", "BLG") and e.session == "2")
+    enrolled = {e.person for e in own if (e.task, e.session) == ("TEX", "1")}
+    watched = (e for e in own if e.task in ("VD1", "BLG") and e.session == "2")
+    probes = tuple(e for e in watched if e.person in enrolled)
     galleries = (
         tuple(e for e in own if (e.task, e.session) == (task, "1")) for task in ("TEX", "RAN")
     )

@@ -50,6 +50,7 @@ class Matcher(ABC):
     continuity_columns: ClassVar[Columns] = Columns([1])
     sameness_columns: ClassVar[Columns] = Columns([1])
     familiar_columns: ClassVar[Columns | None] = None  # for `FamiliarRule`, which needs `task`
+    other_task_column: ClassVar[int]  # and a measure that goes from 0 to 1 as the tasks differ
     least_threshold: ClassVar[float] = -np.inf
 
     def __init__(self, model: Model, fusion: FusionName = "wm") -> None:  # noqa: B027

@@ -23,6 +23,7 @@ class FusedMatcher(LearnedMatcher):
     continuity_columns = Columns([*_LIKENESS, m.CENTRED_COSINE], _CONTEXT + _TWINS)
     sameness_columns = Columns(_LIKENESS, _CONTEXT)
     familiar_columns = Columns([*_LIKENESS, m.SECOND_OPINION], [m.OVERLAP, m.COVER])
+    other_task_column = m.OTHER_TASK
     # The network's false accepts come from a few look-alikes, and a small group may hold none.
     least_threshold = 2.5
 

@@ -37,6 +37,13 @@ class FamiliarRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     task: tuple[float, ...]  # as `Matcher.task` gives it
     setups: list[Setup]
     least_likeness: float = 0.93  # of the tasks
+    other_task: float = 1.5  # strangers are luckier at another task, so its LLRs lose up to this
+
+    def calibration(self, other_task_column: int) -> Calibration:
+        """Returns `identity`, with that loss on the measure that is 1 for another task."""
+        first = list(self.identity.first)
+        first[other_task_column] -= self.other_task
+        return msgspec.structs.replace(self.identity, first=tuple(first))
 
     def covers(self, task: Floats, setup: Setup) -> bool:
         likeness = float(task @ self.task)

@@ -71,8 +71,8 @@ class Scorer:
             Scale(each, part.second_eye if self.is_calibrated else 0.0)
             for each in (rule.identity, rule.continuity, rule.sameness)
         )
-        familiar = rule.familiar
-        self._familiar = Scale(familiar.identity, part.second_eye) if familiar else self._identity
+        familiar = rule.familiar and rule.familiar.calibration(self.matcher.other_task_column)
+        self._familiar = Scale(familiar, part.second_eye) if familiar else self._identity
         self.threshold = rule.threshold_for(settings.false_accept)  # the score for `verified`
         self.usual_threshold = rule.threshold
         self.cohort = self._cohort_of({})

@@ -6,6 +6,7 @@ import pytest
 
 from gazeward_agent.decision.tries import Tries
 from gazeward_agent.scoring.gallery import Gallery
+from gazeward_agent.scoring.levels import Levels
 from gazeward_bridge.simulator import simulate
 from support.daemon import Daemon
 from support.thresholds import weighing_at_most
@@ -26,6 +27,7 @@ def penalty_after(failures):
 @pytest.fixture
 def restart(store, monkeypatch):
     """The seat expects somebody else, so that only the checks count as Ada's tries."""
+    monkeypatch.setattr(Levels, "early_extra", lambda levels, gaze_s: 0.0)  # the tries alone count
     for name, person in (("ada", 1), ("bob", 3)):
         store.create(name, [simulate(person, 60, rate_hz=250.0)])
     return lambda: Daemon(monkeypatch, "bob")
