@@ -109,7 +109,9 @@ print(trace.__file__, len(trace._follow.stats.cache_hits))
         "XDG_CACHE_HOME": str(tmp_path / "cache"),
         "NUMBA_CACHE_DIR": "",
     }
-    for hits in (0, 1):
-        said = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-        assert said == f"{installed / 'signal' / 'trace.py'} {hits}\n"
+    for is_first in (True, False):
+        command = [sys.executable, "-c", program]
+        run = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+        assert run.stdout == f"{installed / 'signal' / 'trace.py'} 1\n"
+        assert ("Compiling" in run.stderr) == is_first
     assert any((tmp_path / "cache").rglob("*.nbi"))

@@ -93,7 +93,7 @@ def test_the_example_installs_and_runs_beside_ours_and_a_broken_one(
     assert (theirs["cllr"], theirs["min_cllr"], theirs["reliability"]) == (None, None, None)
     assert theirs["eer"] < 0.4
     assert ours["cllr"] > 0
-    (file,) = out.glob("tables/windows-02-*")
+    (file,) = out.glob("tables/windows-03-*")
     rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
     assert [(row["Matcher"], bool(row["Cllr"])) for row in rows] == [
         ("fused", True),
